@@ -1,0 +1,50 @@
+"""The one parser behind `--help`, the man pages and the completions.
+
+This package only declares commands. It imports nothing that runs them, so that help stays quick.
+"""
+
+import argparse
+from collections.abc import Sequence
+
+from graft import __version__
+from graft.cli.grammar import setup, state
+from graft.cli.grammar.base import Parser, add_global_options
+
+# Heading in `graft --help` -> command -> (summary, the function that declares it).
+SECTIONS = {
+    "queries": {
+        "init": ("start a graft.yaml that suits this repository", setup.init),
+        "state": ("run queries at any commit and manage their results", state.declare),
+    },
+    "shell": {
+        "completions": ("print a completion script for bash, zsh or fish", setup.completions),
+    },
+}
+
+
+def build_parser(argv: Sequence[str] | None = None) -> Parser:
+    """Build the whole parser, or just the part that `argv` can reach."""
+    parser = Parser(prog="graft", summary="answer questions about a git repository")
+    parser.explain(
+        "Runs the commands named in graft.yaml at any commit, never twice for the same content.",
+        examples=[
+            ("Write a first graft.yaml", "graft init"),
+            ("Ask about an old release", "graft state query files --commit v1.0"),
+        ],
+    )
+    parser.sections = {
+        heading: {name: summary for name, (summary, _) in commands.items()}
+        for heading, commands in SECTIONS.items()
+    }
+    add_global_options(parser, default=None)
+    parser.add_argument("--version", action="version", version=f"graft {__version__}")
+    for commands in SECTIONS.values():
+        for name, (summary, declare) in commands.items():
+            command = parser.command(name, summary)
+            if argv is None or name in argv:
+                declare(command)
+    return parser
+
+
+def parse(argv: Sequence[str]) -> argparse.Namespace:
+    return build_parser(argv).parse_args(argv)
