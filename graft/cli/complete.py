@@ -1,0 +1,76 @@
+"""What a shell asks for on Tab, and the scripts that ask.
+
+A key press waits for this module, so each kind imports only what it needs.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import argparse
+    from collections.abc import Callable, Iterable
+
+SCRIPTS = {"bash": "graft.bash", "zsh": "_graft", "fish": "graft.fish"}
+
+
+def _queries(line: list[str]) -> Iterable[str]:
+    from graft import config
+
+    path = _path_after("--config", line) or config.find(os.getcwd())
+    return config.load(path).queries if path else ()
+
+
+def _refs(line: list[str]) -> Iterable[str]:
+    from graft.git.repository import Repository
+
+    return Repository.discover(os.getcwd()).ref_names()
+
+
+KINDS: dict[str, Callable[[list[str]], Iterable[str]]] = {
+    "queries": _queries,
+    "refs": _refs,
+}
+
+
+def candidates(argv: list[str]) -> int:
+    """Serve `graft __complete KIND [WORD...]`, where the words are the line being completed."""
+    try:
+        kind, *line = argv
+        if directory := _path_after("-C", line):
+            os.chdir(directory)
+        # A line break would split a name in two, and an escape would act on the terminal.
+        text = "".join(f"{name}\n" for name in KINDS[kind](line) if name.isprintable())
+        # Not sys.stdout, which complains at exit if the shell has stopped reading.
+        with open(1, "wb", closefd=False) as output:
+            output.write(text.encode())
+    except (Exception, KeyboardInterrupt):  # noqa: BLE001 - an error would garble the prompt
+        pass
+    return 0
+
+
+def _path_after(flag: str, line: list[str]) -> str | None:
+    """The last value given to `flag`. The shell has removed quotes but expanded nothing."""
+    attached = f"{flag}=" if flag.startswith("--") else flag
+    value = None
+    for index, word in enumerate(line):
+        if index and line[index - 1] == flag:
+            value = word
+        elif word != flag and word.startswith(attached):
+            value = word.removeprefix(attached)
+    if value and not os.path.exists(value):
+        return os.path.expanduser(os.path.expandvars(value))
+    return value
+
+
+def print_script(args: argparse.Namespace) -> int:
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    folder = os.path.join(package, "completions")
+    if not os.path.isdir(folder):
+        # An editable install runs from the checkout, where the scripts lie beside the package.
+        folder = os.path.join(os.path.dirname(package), "completions")
+    with open(os.path.join(folder, SCRIPTS[args.shell]), encoding="utf-8") as script:
+        sys.stdout.write(script.read())
+    return 0
