@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: test demo lint generate bench
+
+test: $(READY)
+	$(BIN)/python -m pytest -n auto $(ARGS)
+
+demo: $(READY)
+	@set -e; PATH="$$PWD/$(BIN):$$PATH"; \
+	GRAFT_CACHE_DIR=$$(mktemp -d); export GRAFT_CACHE_DIR; \
+	trap 'rm -rf "$$GRAFT_CACHE_DIR"' EXIT; \
+	show() { printf '\n# %s\n' "$$1"; shift; echo "$$ $$*"; "$$@"; }; \
+	older=$$(git rev-list --first-parent --max-count=6 HEAD | tail -n 1 | cut -c 1-12); \
+	show 'The queries in graft.yaml' graft state list; \
+	show 'A miss: the command runs' graft state query files -v; \
+	show 'A hit: nothing runs' graft state query files -v --raw; \
+	show 'Another query' graft state query lines --raw; \
+	show 'Up to five commits ago, as far as this clone reaches' \
+		graft state query lines --commit "$$older" --allow-dirty -v --raw
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy --strict graft
+
+generate: $(READY)
+	$(BIN)/python man/generate.py
+	$(BIN)/python completions/generate.py
+
+bench: $(READY)
+	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+# pip goes first: an old one has no --group, and its launcher imports `re`, which slows every hit.
+$(READY): pyproject.toml
+	@test -x $(BIN)/pip || $(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("graft needs Python 3.11 or later: try make PYTHON=python3.13")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --upgrade pip
+	$(BIN)/python -m pip install --quiet --editable . --group dev
+	touch $@
