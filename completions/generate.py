@@ -13,7 +13,9 @@ from graft.cli.grammar import build_parser
 from graft.cli.grammar.base import Parser
 
 HERE = Path(__file__).resolve().parent
-PATHS = {"file": shtab.FILE, "directory": shtab.DIRECTORY}
+# shtab's own takes all of `--flag=value` for the path.
+FISH_FILE = "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))"
+PATHS = {"file": {**shtab.FILE, "fish": FISH_FILE}, "directory": shtab.DIRECTORY}
 
 
 def walk(parser: Parser) -> Iterator[Parser]:
