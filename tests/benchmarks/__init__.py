@@ -1,0 +1,9 @@
+"""Ratios measured side by side: `python -m tests.benchmarks [--repo PATH] [NAME...]`.
+
+A module has a docstring and a function `ratios(lab)` that yields `Ratio`s. Each is measured
+before the function resumes. To add a module, add its name here.
+"""
+
+MODULES = [
+    "hits",
+]

@@ -1,0 +1,126 @@
+"""After a SIGKILL at any point, the next run removes what was left."""
+
+import contextlib
+import itertools
+import json
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.git.probes import filed_under, linked_worktree, two_commits
+from tests.support import wait_until
+
+# While ~/hang exists, starts processes that ignore SIGTERM and writes their ids there.
+HANGING = """\
+if [ -e "$HOME/hang" ]; then
+  trap '' TERM
+  for part in 1 2; do sleep 120 & echo $! >> "$HOME/hang"; done
+  echo $$ >> "$HOME/hang"
+  wait
+fi
+cat value
+"""
+
+
+def alive(pid):
+    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
+    return state.strip()[:1] not in (b"", b"Z")
+
+
+@pytest.fixture
+def kill_mid_run(repo):
+    """Kills graft while its command runs, and returns the command's processes."""
+    hang, pids = Path.home() / "hang", []
+
+    def kill(*options):
+        hang.touch()
+        victim = repo.start("state", "query", "hanging", *options, stdout=None, stderr=None)
+        try:
+            wait_until(lambda: len(hang.read_text().split()) == 3)
+        finally:
+            victim.kill()
+            victim.wait()
+        pids.extend(map(int, hang.read_text().split()))
+        hang.unlink()
+        return pids
+
+    yield kill
+    for pid in filter(alive, pids):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
+
+
+def test_a_kill_after_each_change_to_the_disk_is_undone_by_a_hit(repo):
+    old = two_commits(repo)
+    before = repo.snapshot()
+    watched = [str(repo.path / ".git" / name) for name in ("graft-tmp", "worktrees", "refs/heads")]
+    watched.append(os.environ["TMPDIR"])
+    miss = ("state", "query", "tree", "--commit", old, "--refresh")
+    repo.query("value")
+    leftovers = set()
+
+    for point in itertools.count(1):
+        env = {
+            "PYTHONPATH": str(Path(__file__).parent / "tripwire"),
+            "TRIPWIRE": json.dumps([point, watched]),
+        }
+        status = repo.graft(*miss, env=env, status=None).returncode
+        if status == 0:
+            break
+        assert status == -signal.SIGKILL
+        leftovers |= {part for part, left in repo.snapshot().items() if left != before[part]}
+        assert repo.data("value") == 2
+        assert repo.snapshot() == before, f"killed at change {point}"
+
+    assert leftovers >= {"refs", "worktrees", "temporary files"}
+    assert repo.runs("value") == 1
+
+
+@pytest.mark.parametrize("options", [(), ("--commit", "HEAD~1")], ids=["in-place", "worktree"])
+def test_no_process_outlives_the_next_hit(repo, kill_mid_run, options):
+    two_commits(repo, hanging=HANGING)
+    before = repo.snapshot()
+    repo.query("value", "--commit", "HEAD")
+
+    pids = kill_mid_run(*options)
+
+    assert repo.data("value", "--commit", "HEAD") == 2
+    assert repo.runs("value") == 1
+    wait_until(lambda: not any(map(alive, pids)), seconds=10)
+    assert repo.snapshot() == before
+
+
+@pytest.mark.parametrize("damage", ["commondir", "gitdir", "HEAD", "everything"])
+def test_a_half_written_worktree_entry_is_removed(repo, kill_mid_run, damage):
+    old = two_commits(repo, hanging=HANGING)
+    before = repo.snapshot()
+    kill_mid_run("--commit", old)
+    assert filed_under(repo, old) == []
+    (entry,) = repo.path.glob(".git/worktrees/graft-tmp-*")
+    # As a kill inside libgit2, which no Python hook can time, would have left it.
+    if damage == "everything":
+        shutil.rmtree(entry)
+        entry.mkdir()
+    else:
+        (entry / damage).write_text("")
+
+    assert repo.data("hanging", "--commit", old) == 1
+    assert repo.snapshot() == before
+
+
+def test_any_command_cleans_up_from_any_worktree_and_temporary_directory(
+    repo, kill_mid_run, tmp_path
+):
+    old = two_commits(repo, hanging=HANGING)
+    linked = linked_worktree(repo, tmp_path / "linked")
+    before = repo.snapshot()
+    kill_mid_run("--commit", old)
+    assert repo.snapshot() != before
+
+    linked.graft("state", "list", env={"TMPDIR": str(tmp_path)})
+
+    assert repo.snapshot() == before

@@ -1,0 +1,164 @@
+"""The fast path, the full path and simply running the command agree, whatever just happened.
+
+Seeded walks make one change after another with no pauses. To walk further, raise SEEDS.
+"""
+
+import json
+import os
+import random
+import subprocess
+import tempfile
+
+import pytest
+
+from tests.support import Repo
+
+SEEDS = range(2)
+FILES = ["a", "b.log", "sub/c", "sub/d.log", "sub/deep/e", "other/f"]
+IGNORE_FILES = [".gitignore", "sub/.gitignore", ".git/info/exclude"]
+
+# Depends on all that a result may rest on: where it runs, HEAD, the index, and the contents and
+# modes of the files that git does not ignore. An untracked graft.yaml is documented not to count.
+COMMAND = """\
+printf '["%s", "%s"]' SALT "$({
+  git rev-parse --show-prefix HEAD
+  cd "$(git rev-parse --show-toplevel)"
+  git ls-files --stage
+  git ls-files --cached --others --exclude-standard --exclude graft.yaml | while read -r file; do
+    [ -x "$file" ] && echo executable
+    [ -f "$file" ] && cksum "$file"
+  done
+} | cksum)"
+"""
+
+
+class Walk:
+    """A repository that is asked from `sub/`, and the changes that can befall it."""
+
+    def __init__(self, repo, seed):
+        self.repo, self.random = repo, random.Random(seed)
+        self.define("graft.yaml")
+        self.commits = [repo.commit({**dict.fromkeys(FILES[::2], "0000"), "sub/.keep": ""})]
+        repo.git("tag", "mark")
+
+    def text(self):
+        return f"{self.random.randrange(10_000):04}"
+
+    def existing(self):
+        paths = [self.repo.path / name for name in FILES if (self.repo.path / name).exists()]
+        return self.random.choice(paths) if paths else self.create()
+
+    def define(self, name):
+        # JSON is YAML, and every salt has the same length.
+        self.overwrite(name, json.dumps({"state": {"q": COMMAND.replace("SALT", self.text())}}))
+
+    def overwrite(self, name, text):
+        path = self.repo.path / name
+        old = path.stat() if path.exists() else None
+        self.repo.write({name: text})
+        if old:
+            os.utime(path, ns=(old.st_atime_ns, old.st_mtime_ns))
+
+    def edit_keeping_size_and_mtime(self):
+        self.overwrite(self.existing(), self.text())
+
+    def create(self):
+        absent = [name for name in FILES if not (self.repo.path / name).exists()]
+        name = self.random.choice(absent or FILES)
+        self.repo.write({name: self.text()})
+        return self.repo.path / name
+
+    def delete(self):
+        self.existing().unlink()
+
+    def chmod(self):
+        path = self.existing()
+        path.chmod(path.stat().st_mode ^ 0o111)
+
+    def edit_ignores(self):
+        rules = self.random.sample(["*.log", "!d.log", "deep/", "other", "!b.log"], 2)
+        self.repo.write({self.random.choice(IGNORE_FILES): "\n".join(rules) + "\n"})
+
+    def stage(self):
+        self.repo.git("add", "--force", self.existing())
+
+    def unstage(self):
+        self.repo.git("reset", "-q")
+
+    def commit(self):
+        self.commits.append(self.repo.commit())
+
+    def checkout(self):
+        how = self.random.choice([("--detach",), ("-B", "main"), ("-B", "topic/x")])
+        self.repo.git("checkout", "-q", "--force", *how, self.random.choice(self.commits))
+
+    def move_tag(self):
+        self.commits.append(self.repo.git("commit-tree", "-m", self.text(), "HEAD^{tree}"))
+        how = self.random.choice([(), ("-a", "-m", "annotated")])
+        self.repo.git("tag", "--force", *how, "mark", self.random.choice(self.commits[-2:]))
+
+    def pack_refs(self):
+        self.repo.git("pack-refs", "--all")
+
+    def edit_definition(self):
+        self.define(self.definition())
+
+    def toggle_nearer_definition(self):
+        if self.definition() == self.repo.path / "graft.yaml":
+            self.define("sub/graft.yaml")
+        else:
+            self.definition().unlink()
+
+    def invalidate(self):
+        self.repo.graft("state", "invalidate", "--all", cwd="sub")
+        self.repo.graft("state", "query", "q", "--cached", cwd="sub", status=3)
+
+    def definition(self):
+        nearer = self.repo.path / "sub/graft.yaml"
+        return nearer if nearer.exists() else self.repo.path / "graft.yaml"
+
+    def run_command(self, root):
+        command = json.loads(self.definition().read_text())["state"]["q"]
+        directory = root / self.definition().parent.relative_to(self.repo.path)
+        return json.loads(subprocess.check_output(command, shell=True, cwd=directory))
+
+    def run_command_at(self, ref):
+        with tempfile.TemporaryDirectory() as scratch:
+            self.repo.git("clone", "-q", "--no-checkout", ".", scratch)
+            clone = Repo(scratch)
+            clone.git("checkout", "-q", self.repo.git("rev-parse", f"{ref}^{{commit}}"))
+            return self.run_command(clone.path)
+
+    def check(self, expected, *options):
+        """The first call meets the receipt from before the change; the second meets its own."""
+        args = ("state", "query", "q", *options)
+        first, repeat = (self.repo.graft(*args, cwd="sub").stdout for _ in range(2))
+        full = self.repo.graft(*args, cwd="sub", env={"GRAFT_NO_RECEIPT": "1"}).stdout
+        assert json.loads(first)["data"] == expected
+        assert first == repeat == full
+
+
+CHANGES = [
+    *[Walk.edit_keeping_size_and_mtime, Walk.create, Walk.commit, Walk.edit_ignores] * 2,
+    Walk.delete,
+    Walk.chmod,
+    Walk.stage,
+    Walk.unstage,
+    Walk.checkout,
+    Walk.move_tag,
+    Walk.pack_refs,
+    Walk.edit_definition,
+    Walk.toggle_nearer_definition,
+    Walk.invalidate,
+]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_all_three_agree_after_every_change(repo, seed):
+    walk = Walk(repo, seed)
+
+    for change in [Walk.commit, *walk.random.sample(CHANGES, len(CHANGES))]:
+        print(change.__name__)
+        change(walk)
+        walk.check(walk.run_command_at("mark"), "--commit", "mark", "--allow-dirty")
+        walk.check(walk.run_command(repo.path))

@@ -1,0 +1,77 @@
+"""The shape of the package, read from its source."""
+
+import ast
+import sys
+
+from tests.support import ROOT
+
+# A package may import those on lower layers. The top-level modules are layer 0.
+LAYERS = {"config": 1, "git": 1, "state": 2, "history": 3, "work": 3, "cli": 4}
+ENTRY_POINTS = {"graft.__init__", "graft.__main__"}
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(path.read_bytes())
+    for path in sorted((ROOT / "graft").rglob("*.py"))
+}
+
+
+def package(module):
+    """`git` for `graft.git.status`; None for a base module."""
+    name = [*module.split("."), ""][1]
+    return name if name and (ROOT / "graft" / name).is_dir() else None
+
+
+def imports(module):
+    """The full name of all that a module imports, inside functions too."""
+    for node in ast.walk(MODULES[module]):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            parts = module.split(".")[: -node.level] + ([node.module] if node.module else [])
+            yield from (".".join([*parts, alias.name]) for alias in node.names)
+
+
+def importers(library):
+    return {m for m in MODULES if any(name.split(".")[0] == library for name in imports(m))}
+
+
+def test_every_package_has_a_layer():
+    assert {package(module) for module in MODULES} - {None} <= set(LAYERS)
+
+
+def test_imports_point_one_way():
+    wrong = [
+        (module, name)
+        for module in MODULES.keys() - ENTRY_POINTS
+        for name in imports(module)
+        if name.startswith("graft.")
+        and package(name) != package(module)
+        and LAYERS.get(package(name), 0) >= LAYERS.get(package(module), 0)
+    ]
+    assert wrong == []
+
+
+def test_only_the_git_package_imports_pygit2():
+    assert {package(module) for module in importers("pygit2")} == {"git"}
+
+
+def test_the_receipt_imports_only_the_standard_library():
+    names = set(imports("graft.receipt")) - {"graft.__version__"}
+    assert {name.split(".")[0] for name in names} <= sys.stdlib_module_names
+
+
+def test_only_the_command_line_prints_or_exits():
+    # A receipt replays what the command line printed, so it speaks for the command line.
+    allowed = ENTRY_POINTS | {"graft.receipt"}
+    voices = {"print", "exit", "quit", "SystemExit", "sys.exit", "sys.stdout", "sys.stderr"}
+    wrong = [
+        (module, name)
+        for module, tree in MODULES.items()
+        if package(module) != "cli" and module not in allowed
+        for name in [*imports(module), *map(ast.unparse, names(tree))]
+        if name in voices or name.split(".")[0] == "rich"
+    ]
+    assert wrong == []
+
+
+def names(tree):
+    return (node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute))
