@@ -1,0 +1,101 @@
+"""Finding the repository and its graft.yaml, and what is said when that or the usage is wrong."""
+
+import json
+from importlib.metadata import version
+
+import pytest
+
+from tests.state.helpers import error_of, start_with
+from tests.support import Repo, graft
+
+
+def test_version():
+    assert graft("--version").stdout == f"graft {version('graft-state')}\n"
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        ("", "COMMAND"),
+        ("state coverage", "coverage"),
+        ("state query", "NAME"),
+        ("state query q --comit HEAD", "--comit"),
+        ("state query q --refresh --cached", "--cached"),
+        ("state invalidate", "--all"),
+        ("state invalidate q --all", "--all"),
+    ],
+)
+def test_bad_usage_exits_with_2(repo, args, cause):
+    start_with(repo)
+    done = repo.graft(*args.split(), status=2)
+    assert done.stdout == ""
+    assert done.stderr.startswith("graft: error: ")
+    assert cause in done.stderr.splitlines()[0]
+
+
+def test_dash_c_goes_before_or_after_the_command(repo):
+    start_with(repo)
+    assert graft("-C", "app", "state", "query", "q", "--raw").stdout == "1\n"
+    assert graft("state", "query", "q", "--raw", "-C", "app").stdout == "1\n"
+    assert "nowhere" in error_of(repo, "q", "-C", "nowhere")
+
+
+def test_config_runs_an_outside_file_at_the_root(repo, tmp_path):
+    repo.write({"sub/value.json": "99"})
+    old = start_with(repo, "echo 0")
+    repo.commit({"value.json": "2"})
+    (tmp_path / "outside.yaml").write_text("state: {q: cat value.json}")
+    config = ["--config", "../../outside.yaml"]
+    assert repo.data("q", *config, cwd="sub") == 2
+    assert repo.data("q", *config, "--commit", old, cwd="sub") == 1
+    assert repo.data("q", cwd="sub") == 0
+    # As with git, a path on the command line is relative to -C.
+    done = graft("-C", "app/sub", *config, "state", "query", "q")
+    assert json.loads(done.stdout)["data"] == 2
+
+
+@pytest.mark.parametrize("path", ["absent.yaml", "folder"])
+def test_a_config_that_cannot_be_read_is_named(repo, path):
+    start_with(repo)
+    (repo.path / "folder").mkdir()
+    assert path in error_of(repo, "q", "--config", path)
+
+
+def test_the_search_for_graft_yaml_stops_at_the_root(repo, tmp_path):
+    repo.commit()
+    (tmp_path / "graft.yaml").write_text("state: {q: echo 1}")
+    message = error_of(repo, "q")
+    assert "graft.yaml" in message
+    assert "graft init" in message
+
+
+def test_no_state_section(repo):
+    repo.commit({"graft.yaml": "name: app\n"})
+    message = error_of(repo, "q")
+    assert "state:" in message
+    assert "graft.yaml" in message
+
+
+def test_an_unknown_query_lists_the_known_ones(repo):
+    start_with(repo, coverage="echo 1", lint="echo 2")
+    message = error_of(repo, "covrage")
+    assert all(name in message for name in ("covrage", "coverage", "lint"))
+
+
+def test_no_repository(tmp_path):
+    plain = Repo(tmp_path / "plain")
+    plain.define({"q": "echo 1"})
+    assert "git repository" in error_of(plain, "q")
+
+
+def test_no_commits_yet(repo):
+    repo.define({"q": "echo 1"})
+    assert "no commits" in error_of(repo, "q")
+    assert repo.entries() == []
+
+
+def test_a_path_with_spaces_quotes_and_accents(tmp_path):
+    repo = Repo.init(tmp_path / "my 'größe' $app")
+    old = start_with(repo)
+    repo.commit({"value.json": "2"})
+    assert (repo.data("q"), repo.data("q", "-c", old)) == (2, 1)
