@@ -80,7 +80,10 @@ def _invalidate(parser: Parser) -> None:
         "Forgets the cached results of one query or of all, and says how many there were.",
         examples=[
             ("Forget one query", "graft state invalidate coverage"),
-            ("Forget all that is known of one commit", "graft state invalidate --all --commit v1.0"),
+            (
+                "Forget all that is known of one commit",
+                "graft state invalidate --all --commit v1.0",
+            ),
         ],
     )
     add_query_name(parser, nargs="?")

@@ -1,0 +1,56 @@
+"""Choose the command, load it, and turn whatever goes wrong into a message and a status."""
+
+import os
+from collections.abc import Sequence
+
+from graft.errors import AnswerIsNo, GraftError, Interrupted
+
+
+def run(argv: Sequence[str]) -> int:
+    if argv and argv[0] == "__complete":
+        from graft.cli.complete import candidates
+
+        return candidates(list(argv[1:]))
+
+    from graft.cli.grammar import parse
+
+    args = parse(argv)
+
+    import importlib
+
+    from graft import receipt, signals
+
+    signals.raise_on_signals()
+    try:
+        try:
+            args.question = receipt.identity(argv)
+            args.started_in = os.getcwd()
+            if os.environ.get("GRAFT_CACHE_DIR"):
+                os.environ["GRAFT_CACHE_DIR"] = receipt.cache_root()  # before -C can move it
+            if args.directory:
+                os.chdir(args.directory)
+        except OSError as error:
+            place = args.directory or "the current directory"
+            raise GraftError(f"cannot change to {place}: {error.strerror}") from None
+        module, function = args.handler.split(":")
+        return int(getattr(importlib.import_module(f"graft.cli.{module}"), function)(args))
+    except GraftError as error:
+        _report(error)
+        return 3 if isinstance(error, AnswerIsNo) else 1
+    except Interrupted as interruption:
+        return 128 + interruption.signal
+    except BrokenPipeError:
+        return 141
+    except OSError as error:
+        subject = f": {os.fsdecode(error.filename)}" if isinstance(error.filename, str) else ""
+        _report(GraftError(f"{error.strerror or error}{subject}"))
+        return 1
+    except MemoryError:
+        _report(GraftError("out of memory"))
+        return 1
+
+
+def _report(error: GraftError) -> None:
+    from graft.cli import terminal
+
+    terminal.tell(terminal.worded(error))

@@ -1,0 +1,107 @@
+"""The two streams: data on stdout; errors, notes and progress on stderr."""
+
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+
+from graft import jsonio
+from graft.errors import AnswerIsNo, GraftError
+from graft.state.listener import Listener
+from graft.text import printable, printable_block
+
+_STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+COLOUR_VARIABLES = ("NO_COLOR", "TERM")
+
+
+def interactive(stream: int) -> bool:
+    return os.isatty(stream) and os.environ.get("TERM") != "dumb"
+
+
+def styled(text: str, style: str, stream: int = 1) -> str:
+    if not text or os.environ.get("NO_COLOR") or not interactive(stream):
+        return text
+    return f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
+
+
+def write(chunks: Iterable[bytes]) -> None:
+    for chunk in chunks:
+        view = memoryview(chunk)
+        while view:
+            view = view[os.write(1, view) :]
+
+
+def encoded(lines: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace")
+
+
+def say(*lines: str) -> None:
+    write([encoded(lines)])
+
+
+def say_json(value: object) -> None:
+    write([jsonio.dumps(value, pretty=True) + b"\n"])
+
+
+def tell(message: str) -> None:
+    with contextlib.suppress(OSError, AttributeError):  # stderr may be closed
+        sys.stderr.write(message)
+        sys.stderr.flush()
+
+
+def worded(error: GraftError) -> str:
+    label = "" if isinstance(error, AnswerIsNo) else styled("error:", "red", 2) + " "
+    lines = (label + printable(error.cause), *map(printable_block, (error.details, error.remedy)))
+    return "graft: " + "".join(f"{line}\n" for line in lines if line)
+
+
+class Console(Listener):
+    """Prints each distinct note and warning once, and keeps them for a receipt."""
+
+    def __init__(self, verbose: bool = False, spinner: bool = True, muted: bool = False) -> None:
+        self.verbose, self._muted = verbose, muted
+        self._spinner = spinner and not verbose and not muted and interactive(2)
+        self.said: dict[str, None] = {}
+
+    def note(self, message: str) -> None:
+        self._once(styled(f"graft: {printable(message)}", "dim", 2))
+
+    def warn(self, message: str) -> None:
+        self._once(f"graft: {styled('warning:', 'yellow', 2)} {printable(message.strip())}")
+
+    def explain(self, message: str) -> None:
+        if self.verbose:
+            self.note(message)
+
+    def stderr(self, chunk: bytes) -> None:
+        tell(printable_block(os.fsdecode(chunk)))
+
+    @contextlib.contextmanager
+    def busy(self, activity: str) -> Iterator[None]:
+        if not self._spinner:
+            yield
+            return
+        done = threading.Event()
+        thread = threading.Thread(target=_spin, args=(printable(activity), done), daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+
+    def _once(self, line: str) -> None:
+        if line not in self.said and not self._muted:
+            tell(f"{line}\n")
+        self.said[line] = None
+
+
+def _spin(activity: str, done: threading.Event) -> None:
+    if done.wait(0.2):
+        return
+    from rich.console import Console as Screen
+    from rich.text import Text
+
+    with Screen(stderr=True).status(Text(activity)):
+        done.wait()

@@ -1,0 +1,52 @@
+"""graft.yaml, read into frozen definitions."""
+
+import os
+from collections.abc import Iterator
+
+from graft.config import nodes
+from graft.config.model import Config, Query
+from graft.config.queries import read_queries
+
+__all__ = ["FILE_NAME", "Config", "Query", "candidates", "find", "load", "parse"]
+
+FILE_NAME = "graft.yaml"
+
+
+def candidates(start: str, root: str | None = None) -> Iterator[str]:
+    """Where graft.yaml may be, nearest first, up to `root` or the first directory with a `.git`."""
+    directory = start
+    while True:
+        yield os.path.join(directory, FILE_NAME)
+        at_root = directory == root if root else os.path.lexists(f"{directory}/.git")
+        if at_root or directory == os.path.dirname(directory):
+            return
+        directory = os.path.dirname(directory)
+
+
+def find(start: str) -> str | None:
+    return next(filter(os.path.lexists, candidates(start)), None)
+
+
+def load(path: str | os.PathLike[str]) -> Config:
+    return parse(nodes.read(os.fspath(path)))
+
+
+def parse(document: nodes.Node) -> Config:
+    sections = document.fields("the file")
+    queries = read_queries(sections["state"]) if "state" in sections else {}
+    return Config(document.path, _name(sections), queries)
+
+
+def _name(sections: dict[str, nodes.Node]) -> str | None:
+    node = sections.get("name")
+    if node is None and "metadata" in sections and sections["metadata"].kind == "a mapping":
+        node = sections["metadata"].fields("'metadata'").get("name")
+    if node is None:
+        return None
+    name = node.text("'name'")
+    if {"", ".", ".."} & set(name.split("/")) or len(name.encode()) > 200:
+        raise node.error(
+            f"'{name}' cannot be the repository's name",
+            "It names a directory of the cache: use a plain name of at most 200 bytes.",
+        )
+    return name.replace("/", "-")

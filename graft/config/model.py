@@ -1,0 +1,39 @@
+"""What graft.yaml defines.
+
+Named tuples, because importing dataclasses would slow every Tab.
+"""
+
+from typing import NamedTuple
+
+from graft import files
+from graft.errors import ConfigError, choices
+
+
+class Query(NamedTuple):
+    name: str
+    lines: dict[str, str]  # key -> "graft.yaml:12", for errors that show only when it is used
+    run: str
+    description: str = ""
+    shell: tuple[str, ...] = ("/bin/sh",)
+    env: tuple[tuple[str, str], ...] = ()
+    exit_codes: tuple[int, ...] = (0,)
+    timeout: float = 300
+    jq: str | None = None
+    setup: str | None = None
+    deterministic: bool = True
+
+
+class Config(NamedTuple):
+    path: str
+    name: str | None
+    queries: dict[str, Query]
+
+    def query(self, name: str) -> Query:
+        if name in self.queries:
+            return self.queries[name]
+        if not self.queries:
+            raise ConfigError(
+                f"no state queries are defined in {files.shown(self.path)}",
+                "Add a `state:` section with queries to it, or run `graft init`.",
+            )
+        raise ConfigError(f"unknown query '{name}'", choices(name, self.queries, "queries"))

@@ -1,0 +1,173 @@
+"""YAML as nodes that keep their raw text and their line.
+
+PyYAML's own loading guesses types (`on`, `1:30`), drops duplicate keys and a leading `!`, and
+expands aliases without bound. So only its parser is used.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+import yaml
+
+from graft import files, times
+from graft.errors import ConfigError, choices
+
+MAX_BYTES = 1 << 20
+MAX_NODES = 100_000
+MAX_DEPTH = 100
+
+_QUOTING = "If this is a command, write it as a block: `run: |`, then the command indented below."
+_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class Node:
+    """A scalar (`raw`), or a list or mapping (`children`; in a mapping, keys and values in turn)."""
+
+    __slots__ = ("children", "depth", "kind", "line", "path", "plain", "raw", "size", "tag")
+
+    def __init__(self, path: str, line: int, kind: str, tag: str | None = None) -> None:
+        self.path, self.line, self.kind, self.tag = path, line, kind, tag
+        self.raw, self.plain = "", True
+        self.children: list[Node] = []
+        self.size = self.depth = 1
+
+    @property
+    def where(self) -> str:
+        return f"{files.shown(self.path)}:{self.line}"
+
+    @property
+    def empty(self) -> bool:
+        nothing = self.raw in ("", "~", "null", "Null", "NULL")
+        return self.kind == "text" and self.plain and nothing and not self.tag
+
+    def error(self, cause: str, remedy: str = "") -> ConfigError:
+        return ConfigError(f"{self.where}: {cause}", remedy)
+
+    def _expect(self, kind: str, what: str) -> None:
+        if self.tag and not self.tag.startswith("tag:yaml.org,2002:"):
+            raise self.error(f"YAML takes the '{self.tag}' in {what} for a tag", _QUOTING)
+        if self.kind != kind:
+            found = f"'{self.raw[:40]}'" if self.kind == "text" else self.kind
+            raise self.error(f"{what} must be {kind}, not {found}", _QUOTING * (what == "'run'"))
+
+    def text(self, what: str) -> str:
+        self._expect("text", what)
+        if "\0" in self.raw:
+            raise self.error(f"{what} holds a NUL character")
+        return self.raw
+
+    def boolean(self, what: str) -> bool:
+        if (truth := _TRUTH.get(self.text(what).lower())) is None:
+            raise self.error(f"{what} must be true or false, not '{self.raw}'")
+        return truth
+
+    def duration(self, what: str) -> float:
+        try:
+            return times.seconds(self.text(what))
+        except ValueError as error:
+            raise self.error(f"{what}: {error}") from None
+
+    def items(self, what: str) -> list[Node]:
+        """A list's items. A lone scalar is a list of one."""
+        if self.kind == "text":
+            return [] if self.empty else [self]
+        self._expect("a list", what)
+        return self.children
+
+    def pairs(self, what: str) -> dict[str, tuple[Node, Node]]:
+        """A mapping's (key, value) nodes by key, with `<<` merged in."""
+        if self.empty:
+            return {}
+        self._expect("a mapping", what)
+        merged: dict[str, tuple[Node, Node]] = {}
+        own: dict[str, tuple[Node, Node]] = {}
+        for key, value in zip(self.children[::2], self.children[1::2], strict=True):
+            name = key.text(f"a key of {what}")
+            if name == "<<" and key.plain:
+                for source in value.children if value.kind == "a list" else [value]:
+                    merged = source.pairs("'<<'") | merged
+            elif name in own:
+                first = own[name][0].line
+                raise key.error(f"duplicate key '{name}' in {what}, first used on line {first}")
+            else:
+                own[name] = key, value
+        return merged | own
+
+    def fields(self, what: str, known: Collection[str] | None = None) -> dict[str, Node]:
+        """The values that are not empty. If `known` is given, any other key is an error."""
+        pairs = self.pairs(what)
+        for name, (key, _) in pairs.items():
+            if known is not None and name not in known:
+                raise key.error(f"unknown key '{name}' in {what}", choices(name, known, "keys"))
+        return {name: value for name, (_, value) in pairs.items() if not value.empty}
+
+
+def read(path: str) -> Node:
+    return parse(files.read_text(path, MAX_BYTES, ConfigError), path)
+
+
+def parse(text: str, path: str) -> Node:
+    try:
+        return _compose(text, path)
+    except yaml.MarkedYAMLError as error:
+        lines = text.splitlines() or [""]
+        mark = error.problem_mark
+        line = min(mark.line + 1 if mark else 1, len(lines))
+        begun = error.context_mark.line + 1 if error.context_mark else line
+        cause = f"invalid YAML: {error.problem}"
+        if error.context and begun < line:
+            cause += f" ({error.context} from line {begun})"
+        remedy = _QUOTING
+        if re.match(r" *\t", lines[line - 1]):
+            remedy = "Indent with spaces: YAML allows no tabs there."
+        raise ConfigError(
+            f"{files.shown(path)}:{line}: {cause}", remedy, f"  {lines[line - 1][:200]}"
+        ) from None
+    except yaml.reader.ReaderError as error:
+        line = text.encode().count(b"\n", 0, error.position) + 1
+        raise Node(path, line, "text").error(f"invalid YAML: {error.reason}") from None
+
+
+def _compose(text: str, path: str) -> Node:
+    documents = Node(path, 1, "a list")
+    open_nodes: list[tuple[Node, str | None]] = [(documents, None)]
+    anchors: dict[str | None, Node] = {}
+    count = 0
+    for event in yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
+        line = event.start_mark.line + 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            kind = "a mapping" if isinstance(event, yaml.MappingStartEvent) else "a list"
+            open_nodes.append((Node(path, line, kind, event.tag), event.anchor))
+            node = open_nodes[-1][0]
+        elif isinstance(event, yaml.CollectionEndEvent):
+            node, anchor = open_nodes.pop()
+            anchors[anchor] = node
+        elif isinstance(event, yaml.ScalarEvent):
+            node = anchors[event.anchor] = Node(path, line, "text", event.tag)
+            node.raw, node.plain = event.value, not event.style
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                cause = f"no anchor for the alias *{event.anchor}"
+                raise Node(path, line, "text").error(
+                    cause, "Put quotes around text that starts with *."
+                )
+            node = anchors[event.anchor]
+        else:
+            continue
+        count += 0 if isinstance(event, yaml.CollectionEndEvent) else node.size
+        if count > MAX_NODES:
+            cause = f"the file expands to more than the limit of {MAX_NODES:,} nodes"
+            raise Node(path, line, "text").error(cause)
+        if len(open_nodes) + node.depth > MAX_DEPTH:
+            raise node.error(f"the file is nested deeper than the limit of {MAX_DEPTH} levels")
+        if not isinstance(event, yaml.CollectionStartEvent):
+            parent = open_nodes[-1][0]
+            parent.children.append(node)
+            parent.size += node.size
+            parent.depth = max(parent.depth, node.depth + 1)
+    found = [document for document in documents.children if not document.empty]
+    if len(found) > 1:
+        raise found[1].error("a second YAML document starts here", "Remove the `---` above it.")
+    return found[0] if found else Node(path, 1, "text")

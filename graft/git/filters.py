@@ -1,0 +1,77 @@
+"""Content that git converts and libgit2 does not: LFS, filter drivers, other encodings."""
+
+import contextlib
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Iterable
+
+from graft import files
+from graft.git import settings
+from graft.git.repository import Repository
+
+LFS = "LFS"
+POINTER_LIMIT = 1024
+_POINTER = re.compile(rb"version https://\S+\n(?:.*\n)*?oid sha256:([0-9a-f]{64})\nsize (\d+)\n")
+
+
+class Filters:
+    def __init__(self, repository: Repository, attribute_paths: Iterable[str]) -> None:
+        """`attribute_paths` are the tree's .gitattributes files, from its root."""
+        self._repository = repository
+        self.in_use = False
+        inside = [f"{repository.root}/{path}" for path in attribute_paths]
+        for path in settings.attribute_files(repository) + inside:
+            with contextlib.suppress(OSError):
+                text = files.read(path, 100 << 20)
+                self.in_use |= b"filter=" in text or b"working-tree-encoding=" in text
+
+    def of(self, path: str) -> str | None:
+        """`LFS`, words for another conversion that git would apply, or None."""
+        if not self.in_use:
+            return None
+        raw, name = self._repository.raw, os.fsencode(path)
+        driver = raw.get_attr(name, "filter")
+        if driver == "lfs":
+            return LFS
+        if isinstance(driver, str) and any(
+            self._repository.setting(f"filter.{driver}.{step}")
+            for step in ("smudge", "clean", "process")
+        ):
+            return f"the filter '{driver}'"
+        encoding = raw.get_attr(name, "working-tree-encoding")
+        if isinstance(encoding, str) and encoding.upper() not in ("UTF-8", "UTF8"):
+            return f"working-tree-encoding={encoding}"
+        return None
+
+
+def pointer(content: bytes) -> tuple[str, int] | None:
+    """The SHA-256 and size that an LFS pointer stands for."""
+    match = (
+        _POINTER.match(content.replace(b"\r\n", b"\n")) if len(content) <= POINTER_LIMIT else None
+    )
+    return (match[1].decode(), int(match[2])) if match else None
+
+
+def pointer_in(path: str) -> tuple[str, int] | None:
+    try:
+        return None if os.path.islink(path) else pointer(files.read(path, POINTER_LIMIT))
+    except OSError:
+        return None
+
+
+def sha256_of(path: str) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fill_from_lfs(store: Repository, wanted: tuple[str, int], path: str) -> bool:
+    """Put the object from the local LFS store in its pointer's place, if it is there intact."""
+    name, size = wanted
+    storage = os.path.join(store.common_dir, store.setting("lfs.storage") or "lfs")
+    source = f"{storage}/objects/{name[:2]}/{name[2:4]}/{name}"
+    if not os.path.isfile(source) or os.path.getsize(source) != size or sha256_of(source) != name:
+        return False
+    shutil.copyfile(source, path)
+    return True

@@ -1,0 +1,169 @@
+"""Temporary worktrees that never outlast their maker by more than one run of graft.
+
+Before anything is made, an intent file in the git directory names it. Its maker keeps it locked,
+so an unlocked one tells the next run what a killed one left: a directory, a worktree entry and a
+throwaway branch, all under the same name.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import re
+import tempfile
+from collections.abc import Collection, Iterator
+
+from graft import files
+from graft.errors import RepositoryError
+from graft.git.checkout import Checkout, Spoiled
+from graft.git.repository import FAILURES, Repository
+from graft.signals import shielded
+from graft.witness import NOBODY, Witness
+
+PREFIX = "graft-tmp"
+_NAME = re.compile(PREFIX + "-[0-9a-f]{16}")
+
+
+def is_temporary(name: str) -> bool:
+    return bool(_NAME.fullmatch(name))
+
+
+class TemporaryWorktree:
+    """Made at the first checkout, reused for later ones, and gone after `close`."""
+
+    def __init__(self, repository: Repository, keep: Collection[str] = ()) -> None:
+        self._repository, self._keep = repository, keep
+        self._checkout: Checkout | None = None
+        self._intent: tuple[str, int] | None = None
+
+    def at(self, commit: str) -> Checkout:
+        """A pristine checkout of the commit."""
+        previous, self._checkout = self._checkout, None
+        if previous:
+            with contextlib.suppress(Spoiled, *FAILURES):
+                previous.switch(commit)
+                self._checkout = previous
+                return previous
+        self.close()
+        try:
+            with self._repository.reading(f"check out {commit[:7]} in a temporary worktree"):
+                self._checkout = self._add(commit)
+        except RepositoryError as error:
+            self.close()
+            if ".git/worktrees" in error.cause or "already checked out" in error.cause:
+                error.remedy = "An entry in .git/worktrees may be broken: try `git worktree prune`."
+            raise
+        return self._checkout
+
+    def close(self) -> None:
+        self._checkout = None
+        with shielded():
+            if self._intent:
+                (name, lock), self._intent = self._intent, None
+                try:
+                    # What cannot be removed now keeps its intent, for the next run.
+                    with contextlib.suppress(*FAILURES):
+                        _remove_files(self._repository, name)
+                        with worktree_lock(self._repository):
+                            _remove_traces(self._repository, name)
+                finally:
+                    os.close(lock)
+
+    def _add(self, commit: str) -> Checkout:
+        repository, raw = self._repository, self._repository.raw
+        name = f"{PREFIX}-{os.urandom(8).hex()}"
+        scratch = f"{os.path.realpath(tempfile.gettempdir())}/{name}"
+        root = f"{scratch}/{repository.name}"
+        with worktree_lock(repository):
+            _remove_abandoned(repository)
+            with shielded():
+                os.makedirs(_intents(repository), exist_ok=True)
+                self._intent = name, files.claim(f"{_intents(repository)}/{name}")
+            os.write(self._intent[1], b"%d %s" % (os.getpid(), os.fsencode(scratch)))
+            os.mkdir(scratch, 0o700)
+            # libgit2 can only add a worktree on a branch.
+            branch = raw.references.create(f"refs/heads/{name}", commit)
+            raw.add_worktree(name, root, branch)
+            Repository(f"{root}/.git").raw.set_head(repository.commit(commit).id)
+            branch.delete()
+        return Checkout(root, commit, repository, scratch, self._keep)
+
+
+def clean_up(repository: Repository, witness: Witness = NOBODY) -> None:
+    """Remove what killed runs left. A receipt must not hide the next such thing."""
+    if os.path.exists(_intents(repository)):
+        with contextlib.suppress(*FAILURES), worktree_lock(repository, wait=False):
+            _remove_abandoned(repository)
+    witness.file(_intents(repository))
+    for name in files.names_in(_intents(repository)):
+        owner = _read_intent(repository, name)[0]
+        if owner.isdigit():
+            witness.process(int(owner))
+        else:
+            witness.doubt()
+
+
+@contextlib.contextmanager
+def worktree_lock(repository: Repository, wait: bool = True) -> Iterator[None]:
+    """libgit2 misreads a worktree that is half added, so one is added or pruned at a time."""
+    directory = os.open(repository.common_dir, os.O_RDONLY)
+    try:
+        fcntl.flock(directory, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+    finally:
+        os.close(directory)
+
+
+def _intents(repository: Repository) -> str:
+    return f"{repository.common_dir}/{PREFIX}"
+
+
+def _read_intent(repository: Repository, name: str) -> tuple[str, str]:
+    """The maker's process id, and its directory."""
+    try:
+        text = os.fsdecode(files.read(f"{_intents(repository)}/{name}", 1 << 20))
+    except OSError:
+        text = ""
+    owner, _, scratch = text.partition(" ")
+    return owner, scratch
+
+
+def _remove_abandoned(repository: Repository) -> None:
+    names = files.names_in(_intents(repository))
+    names += files.names_in(f"{repository.common_dir}/worktrees")
+    for name in filter(is_temporary, set(names)):
+        with contextlib.ExitStack() as stack:
+            try:
+                intent = stack.enter_context(open(f"{_intents(repository)}/{name}", "rb+"))
+                if not files.try_lock(intent.fileno()):
+                    continue
+            except FileNotFoundError:
+                pass
+            except PermissionError:
+                continue  # another user's
+            with contextlib.suppress(*FAILURES):
+                _remove_files(repository, name)
+                _remove_traces(repository, name)
+    files.remove_if_empty(_intents(repository))
+
+
+def _remove_files(repository: Repository, name: str) -> None:
+    scratch = _read_intent(repository, name)[1]
+    if os.path.basename(scratch) == name:
+        files.remove(scratch)
+
+
+def _remove_traces(repository: Repository, name: str) -> None:
+    common = repository.common_dir
+    with contextlib.suppress(*FAILURES):
+        repository.raw.lookup_worktree(name).prune(3)  # 3: although valid or locked
+    files.remove(f"{common}/worktrees/{name}")  # libgit2 cannot look up a half-written entry
+    files.remove_if_empty(f"{common}/worktrees")
+    branch = f"refs/heads/{name}"
+    files.remove(f"{common}/{branch}.lock")
+    if branch in repository.raw.references:
+        repository.raw.references.delete(branch)
+    files.remove(f"{common}/logs/{branch}")
+    files.remove(f"{_intents(repository)}/{name}")
+    files.remove_if_empty(_intents(repository))

@@ -1,0 +1,162 @@
+"""JSON in and out, with every number spelled as its author spelled it.
+
+A document is checked by parsing, but stored and printed by moving only its white space.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+from typing import Any
+
+import orjson
+
+from graft.text import encoding_of
+
+MAX_DEPTH = 1000
+
+_CHUNK = 1 << 18
+_LONG_NUMBER = re.compile(rb"\d{19}")
+_TERMINAL_CONTROL = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
+_BRACKET = re.compile(rb"([\[\]{}])")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+
+loads_plain = orjson.loads  # for graft's own documents, whose numbers are small
+
+
+def loads(document: bytes) -> Any:
+    """Parse with integers of any size intact. Raises ValueError."""
+    if not _LONG_NUMBER.search(document):
+        try:
+            return orjson.loads(document)
+        except orjson.JSONDecodeError:
+            pass
+    return _loads_rare(document)
+
+
+def dumps(value: Any, *, pretty: bool = False) -> bytes:
+    try:
+        document = orjson.dumps(value)
+    except orjson.JSONEncodeError:  # huge integers, deep nesting, undecodable paths
+        import json
+
+        text = _with_room(lambda: json.dumps(value, separators=(",", ":"), default=_plain))
+        document = text.encode()
+    document = _defused(document)
+    return b"".join(indented(document)) if pretty else document
+
+
+def _plain(value: Any) -> Any:
+    return _loads_rare(orjson.dumps(value))
+
+
+def verbatim(document: bytes) -> object:
+    """Stands for a compact document inside a value given to `dumps`."""
+    return orjson.Fragment(document)
+
+
+def to_utf8(raw: bytes) -> bytes:
+    """Undo a byte order mark or UTF-16. Raises ValueError."""
+    encoding = encoding_of(raw)
+    return raw if encoding == "utf-8" else raw.decode(encoding).encode()
+
+
+def compact(raw: bytes) -> bytes:
+    """Check that `raw` is one JSON value, and drop its white space. Raises ValueError."""
+    document = to_utf8(raw)
+    try:
+        orjson.loads(document)
+    except orjson.JSONDecodeError as error:
+        if "depth" in error.msg or "recursion" in error.msg:
+            raise _too_deep() from None
+        if "surrogate" not in error.msg and "infinity" not in error.msg:
+            raise ValueError(f"{error.msg} at line {error.lineno}, column {error.colno}") from None
+        _loads_rare(document, parse_int=len)
+    depth = 0
+
+    def squeeze(structure: bytes) -> bytes:
+        nonlocal depth
+        steps = memoryview(structure.translate(_STEPS, _NOT_BRACKETS)).cast("b")
+        if max(accumulate(steps, initial=depth)) > MAX_DEPTH:
+            raise _too_deep()
+        depth += sum(steps)
+        return structure.translate(None, b" \t\r\n")
+
+    return _defused(b"".join(_between_strings(document, squeeze)))
+
+
+def indented(document: bytes, depth: int = 0) -> Iterator[bytes]:
+    """A compact document laid out with two spaces a level, a piece at a time."""
+
+    def lay_out(structure: bytes) -> bytes:
+        nonlocal depth
+        structure = structure.replace(b"[]", b"\x03").replace(b"{}", b"\x04").replace(b":", b": ")
+        pieces = _BRACKET.split(structure)
+        margin = b"\n" + b"  " * depth
+        pieces[0] = pieces[0].replace(b",", b"," + margin)
+        for at in range(1, len(pieces), 2):
+            if pieces[at] in b"[{":
+                margin += b"  "
+                pieces[at] += margin
+            else:
+                margin = margin[:-2]
+                pieces[at] = margin + pieces[at]
+            pieces[at + 1] = pieces[at + 1].replace(b",", b"," + margin)
+        depth = len(margin) // 2
+        return b"".join(pieces).replace(b"\x03", b"[]").replace(b"\x04", b"{}")
+
+    return _between_strings(document, lay_out)
+
+
+def _between_strings(document: bytes, change: Callable[[bytes], bytes]) -> Iterator[bytes]:
+    """Apply `change` to all that lies outside strings; in its input a NUL stands for each string.
+
+    Valid JSON holds no raw control characters but white space, so they are free as markers.
+    """
+    inside = 0
+    start = 0
+    while start < len(document):
+        end = start + _CHUNK
+        if document[end - 1 : end + 1] in (b"[]", b"{}"):
+            end += 1
+        chunk = document[start:end].replace(b"\\\\", b"\x01")
+        if chunk.endswith(b"\\"):  # leave half an escape to the next chunk
+            chunk, end = chunk[:-1], end - 1
+        pieces = chunk.replace(b'\\"', b"\x02").split(b'"')
+        if outside := pieces[inside::2]:
+            pieces[inside::2] = change(b"\0".join(outside)).split(b"\0")
+        inside = (inside + len(pieces) - 1) % 2
+        yield b'"'.join(pieces).replace(b"\x02", b'\\"').replace(b"\x01", b"\\\\")
+        start = end
+
+
+def _defused(document: bytes) -> bytes:
+    """Escape the controls that JSON allows raw and that terminals act on."""
+    if b"\x7f" not in document and b"\xc2" not in document:
+        return document
+    return _TERMINAL_CONTROL.sub(lambda match: b"\\u00%02x" % match[0][-1], document)
+
+
+def _too_deep() -> ValueError:
+    return ValueError(f"it is nested deeper than the limit of {MAX_DEPTH:,} levels")
+
+
+def _loads_rare(document: bytes, parse_int: Callable[[str], Any] = int) -> Any:
+    """For what orjson alters or refuses: huge numbers and unpaired surrogates."""
+    import json
+
+    def refuse(word: str) -> None:
+        raise ValueError(f"{word} is not a JSON value")
+
+    text = document.decode()
+    return _with_room(lambda: json.loads(text, parse_int=parse_int, parse_constant=refuse))
+
+
+def _with_room(work: Callable[[], Any]) -> Any:
+    import sys
+
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 3 * MAX_DEPTH))
+    try:
+        return work()
+    except RecursionError:
+        raise _too_deep() from None

@@ -1,0 +1,157 @@
+"""The fast hit: print a remembered answer if nothing that it rested on has changed.
+
+A receipt decides nothing. It repeats the full path's verdict while every file signature and
+variable that `graft.witness` recorded is the same. Only built-in modules may be imported here.
+
+A receipt's bytes are: the output, the marshalled conditions, the output's length, a checksum.
+"""
+
+from __future__ import annotations
+
+import _imp
+import marshal
+import os
+import sys
+import time
+from _operator import attrgetter
+
+from graft import __version__
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+BLOCK = 1 << 20
+signature = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
+
+# A second process costs about as much as checking this many runs of files.
+_RUNS_WORTH_A_FORK = 4
+
+
+def cache_root() -> str:
+    if explicit := os.environ.get("GRAFT_CACHE_DIR"):
+        return os.path.abspath(os.path.expanduser(explicit))
+    base = os.environ.get("XDG_CACHE_HOME", "")
+    return (base if base.startswith("/") else os.path.expanduser("~/.cache")) + "/graft"
+
+
+def identity(argv: Sequence[str]) -> tuple[object, ...]:
+    """What makes two calls the same question."""
+    caller = (os.getcwd(), os.geteuid(), os.isatty(1), os.isatty(2))
+    return (__version__, __file__, sys.hexversion, *caller, *argv)
+
+
+def location(question: tuple[object, ...]) -> str:
+    return f"{cache_root()}/receipts/{digest(ascii(question).encode()).hex()}"
+
+
+def digest(data: bytes) -> bytes:
+    """SipHash, the one hash that is loaded before any import."""
+    return _imp.source_hash(0, data)
+
+
+def variable(name: str) -> bytes | None:
+    value = os.environ.get(name)
+    return None if value is None else digest(os.fsencode(value))
+
+
+def pack(signatures: list[tuple[int, ...]]) -> bytes:
+    return marshal.dumps(signatures, 2)  # later versions depend on reference counts
+
+
+def checksum(file: int, size: int) -> bytes:
+    blocks = (os.pread(file, min(BLOCK, size - at), at) for at in range(0, size, BLOCK))
+    return digest(b"".join(map(digest, blocks)))
+
+
+def serve(argv: Sequence[str]) -> None:
+    """Print the answer and end the process if a receipt holds; otherwise just return."""
+    if os.environ.get("GRAFT_NO_RECEIPT", "0") not in ("", "0"):
+        return
+    try:
+        question = identity(argv)
+        file = os.open(location(question), os.O_RDONLY | os.O_NONBLOCK)
+    except OSError:
+        return
+    try:
+        verdict = _verdict(file, question)
+    except (OSError, ValueError, EOFError, TypeError):
+        verdict = None
+    if verdict is None:
+        os.close(file)
+        return
+    length, notes, status = verdict
+    try:
+        _write(2, notes)
+        for at in range(0, length, BLOCK):
+            _write(1, os.pread(file, min(BLOCK, length - at), at))
+    except BrokenPipeError:
+        status = 141
+    except OSError as error:
+        os.write(2, f"graft: error: cannot write the output: {error.strerror}\n".encode())
+        status = 1
+    os._exit(status)  # the interpreter's shutdown takes longer than all of the above
+
+
+def _write(stream: int, data: bytes) -> None:
+    while data:
+        data = data[os.write(stream, data) :]
+
+
+def _verdict(file: int, question: tuple[object, ...]) -> tuple[int, bytes, int] | None:
+    about = os.fstat(file)
+    end = about.st_size - 16
+    trailer = os.pread(file, 16, end)
+    if about.st_uid != os.geteuid() or checksum(file, end + 8) != trailer[8:]:
+        return None
+    length = int.from_bytes(trailer[:8])
+    asked, period, variables, alive, absent, followed, runs, notes, status = marshal.loads(
+        os.pread(file, end - length, length)
+    )
+    if asked != question or not period[0] <= time.time() < period[1]:
+        return None
+    if any(variable(name) != value for name, value in variables):
+        return None
+    for process in alive:
+        os.kill(process, 0)
+    for path in absent:
+        if os.access(path, os.F_OK):
+            return None
+    if pack(list(map(signature, map(os.stat, followed[0])))) != followed[1]:
+        return None
+    same = _same(runs) if len(runs) < _RUNS_WORTH_A_FORK else _same_in_parallel(runs)
+    return (length, notes, status) if same else None
+
+
+def _same(runs: list[tuple[bytes, bytes, bytes]]) -> bool:
+    """Whether each run of (directory, paths in it, their packed signatures) is as it was."""
+    try:
+        for directory, paths, expected in runs:
+            base = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
+            try:
+                found = [signature(os.lstat(path, dir_fd=base)) for path in paths.split(b"\0")]
+            finally:
+                os.close(base)
+            if pack(found) != expected:
+                return False
+    except OSError:
+        return False
+    return True
+
+
+def _same_in_parallel(runs: list[tuple[bytes, bytes, bytes]]) -> bool:
+    """Share the work between processes, as `git status` does between threads."""
+    ways = min(os.cpu_count() or 1, len(runs) // 2, 8)
+    children = []
+    for way in range(1, ways):
+        if child := os.fork():
+            children.append(child)
+            continue
+        status = 1
+        try:
+            status = 0 if _same(runs[way::ways]) else 1
+        finally:
+            os._exit(status)
+    same = _same(runs[::ways])
+    statuses = [os.waitpid(child, 0)[1] for child in children]
+    return same and not any(statuses)

@@ -1,0 +1,1 @@
+"""Evaluate queries: what a result is filed under, the cache, and running commands."""

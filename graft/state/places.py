@@ -1,0 +1,63 @@
+"""Where a command runs: in the user's own tree, or in a temporary worktree."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+
+from graft import files
+from graft.errors import QueryFailed
+from graft.git import status
+from graft.git.repository import LOCAL_VARIABLES
+from graft.state.keys import Key
+from graft.state.site import Site
+
+CALLERS = "GRAFT_CALLERS"
+
+
+def call_token(site: Site, key: Key) -> str:
+    """Names this run to any graft that it starts, so that a cycle can be seen."""
+    return f"{site.cache.workspace}/{key.commit}/{key.query.name}"
+
+
+def callers() -> list[str]:
+    return os.environ.get(CALLERS, "").splitlines()
+
+
+def directory(site: Site, key: Key, root: str) -> str:
+    path = f"{root}/{site.place}".rstrip("/")
+    if not os.path.isdir(path):
+        raise QueryFailed(
+            f"query '{key.query.name}' runs in {site.place}, which does not exist at {key.commit[:7]}"
+        )
+    return path
+
+
+def environment(site: Site, key: Key, in_place: bool) -> dict[str, str]:
+    """Without the variables through which a hook would aim git at the commit being made."""
+    env = {name: value for name, value in os.environ.items() if name not in LOCAL_VARIABLES}
+    if not in_place:
+        env["GIT_NO_REPLACE_OBJECTS"] = "1"  # libgit2 checked out without them
+    elif root := site.repository.detached_root:
+        env.update(GIT_DIR=site.repository.git_dir, GIT_WORK_TREE=root)
+    if "GRAFT_CACHE_DIR" in env:
+        env["GRAFT_CACHE_DIR"] = site.cache.root
+    env.update(key.query.env)
+    env.update(GRAFT_QUERY=key.query.name, GRAFT_COMMIT=key.commit, GRAFT_ROOT=site.directory)
+    env[CALLERS] = "\n".join([*callers(), call_token(site, key)])
+    return env
+
+
+@contextlib.contextmanager
+def hook_index(site: Site) -> Iterator[dict[str, str]]:
+    """In a hook, let the command see the commit being made, but through a copy of its index."""
+    original = status.hook_index(site.repository)
+    if original is None:
+        yield {}
+        return
+    scratch = tempfile.mkdtemp(prefix="graft-index-")
+    try:
+        yield {"GIT_INDEX_FILE": shutil.copy2(original, scratch)}
+    finally:
+        files.remove(scratch)
