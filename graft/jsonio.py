@@ -3,9 +3,11 @@
 A document is checked by parsing, but stored and printed by moving only its white space.
 """
 
+import os
 import re
+import sys
 from collections.abc import Callable, Iterator
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import Any
 
 import orjson
@@ -34,25 +36,22 @@ def loads(document: bytes) -> Any:
     return _loads_rare(document)
 
 
+class Verbatim:
+    """Stands for a compact document inside a value given to `dumps`."""
+
+    __slots__ = ("document",)
+
+    def __init__(self, document: bytes) -> None:
+        self.document = document
+
+
 def dumps(value: Any, *, pretty: bool = False) -> bytes:
     try:
-        document = orjson.dumps(value)
-    except orjson.JSONEncodeError:  # huge integers, deep nesting, undecodable paths
-        import json
-
-        text = _with_room(lambda: json.dumps(value, separators=(",", ":"), default=_plain))
-        document = text.encode()
+        document = orjson.dumps(value, default=lambda part: orjson.Fragment(part.document))
+    except orjson.JSONEncodeError:
+        document = _dumps_rare(value)
     document = _defused(document)
     return b"".join(indented(document)) if pretty else document
-
-
-def _plain(value: Any) -> Any:
-    return _loads_rare(orjson.dumps(value))
-
-
-def verbatim(document: bytes) -> object:
-    """Stands for a compact document inside a value given to `dumps`."""
-    return orjson.Fragment(document)
 
 
 def to_utf8(raw: bytes) -> bytes:
@@ -69,6 +68,8 @@ def compact(raw: bytes) -> bytes:
     except orjson.JSONDecodeError as error:
         if "depth" in error.msg or "recursion" in error.msg:
             raise _too_deep() from None
+        if "UTF-8" in error.msg:
+            raise ValueError("it is not UTF-8 text") from None
         if "surrogate" not in error.msg and "infinity" not in error.msg:
             raise ValueError(f"{error.msg} at line {error.lineno}, column {error.colno}") from None
         _loads_rare(document, parse_int=len)
@@ -152,11 +153,27 @@ def _loads_rare(document: bytes, parse_int: Callable[[str], Any] = int) -> Any:
     return _with_room(lambda: json.loads(text, parse_int=parse_int, parse_constant=refuse))
 
 
-def _with_room(work: Callable[[], Any]) -> Any:
-    import sys
+def _dumps_rare(value: Any) -> bytes:
+    """For what orjson cannot print: huge integers, deep nesting, undecodable paths."""
+    import json
 
-    sys.setrecursionlimit(max(sys.getrecursionlimit(), 3 * MAX_DEPTH))
+    marker, parts = os.urandom(16).hex(), []
+
+    def set_aside(part: Verbatim) -> str:
+        parts.append(part.document)
+        return marker
+
+    text = _with_room(lambda: json.dumps(value, separators=(",", ":"), default=set_aside))
+    around = text.encode().split(f'"{marker}"'.encode())
+    return b"".join(chain.from_iterable(zip(around, [*parts, b""], strict=True)))
+
+
+def _with_room(work: Callable[[], Any]) -> Any:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(limit + 2 * MAX_DEPTH)
     try:
         return work()
     except RecursionError:
         raise _too_deep() from None
+    finally:
+        sys.setrecursionlimit(limit)

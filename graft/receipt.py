@@ -6,8 +6,6 @@ variable that `graft.witness` recorded is the same. Only built-in modules may be
 A receipt's bytes are: the output, the marshalled conditions, the output's length, a checksum.
 """
 
-from __future__ import annotations
-
 import _imp
 import marshal
 import os
@@ -17,9 +15,8 @@ from _operator import attrgetter
 
 from graft import __version__
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
+Signature = tuple[int, int, int, int]
+Question = tuple[str | int, ...]
 
 BLOCK = 1 << 20
 signature = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
@@ -35,13 +32,13 @@ def cache_root() -> str:
     return (base if base.startswith("/") else os.path.expanduser("~/.cache")) + "/graft"
 
 
-def identity(argv: Sequence[str]) -> tuple[object, ...]:
+def identity(argv: list[str]) -> Question:
     """What makes two calls the same question."""
     caller = (os.getcwd(), os.geteuid(), os.isatty(1), os.isatty(2))
     return (__version__, __file__, sys.hexversion, *caller, *argv)
 
 
-def location(question: tuple[object, ...]) -> str:
+def location(question: Question) -> str:
     return f"{cache_root()}/receipts/{digest(ascii(question).encode()).hex()}"
 
 
@@ -55,7 +52,7 @@ def variable(name: str) -> bytes | None:
     return None if value is None else digest(os.fsencode(value))
 
 
-def pack(signatures: list[tuple[int, ...]]) -> bytes:
+def pack(signatures: list[Signature]) -> bytes:
     return marshal.dumps(signatures, 2)  # later versions depend on reference counts
 
 
@@ -64,7 +61,7 @@ def checksum(file: int, size: int) -> bytes:
     return digest(b"".join(map(digest, blocks)))
 
 
-def serve(argv: Sequence[str]) -> None:
+def serve(argv: list[str]) -> None:
     """Print the answer and end the process if a receipt holds; otherwise just return."""
     if os.environ.get("GRAFT_NO_RECEIPT", "0") not in ("", "0"):
         return
@@ -98,7 +95,7 @@ def _write(stream: int, data: bytes) -> None:
         data = data[os.write(stream, data) :]
 
 
-def _verdict(file: int, question: tuple[object, ...]) -> tuple[int, bytes, int] | None:
+def _verdict(file: int, question: Question) -> tuple[int, bytes, int] | None:
     about = os.fstat(file)
     end = about.st_size - 16
     trailer = os.pread(file, 16, end)

@@ -9,10 +9,10 @@ import math
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 from graft import files, receipt
-
-Signature = tuple[int, ...]
+from graft.receipt import Question, Signature
 
 _SECOND = 1_000_000_000
 _TICK = _SECOND // 50  # twice the slowest kernel clock
@@ -103,7 +103,7 @@ class Recorder(Witness):
     def doubt(self) -> None:
         self.sure = False
 
-    def conditions(self) -> tuple[object, ...]:
+    def conditions(self) -> tuple[Any, ...]:
         """In the order in which `graft.receipt` unpacks them."""
         present = {os.fsencode(path): known for path, known in self._files.items() if known}
         return (
@@ -125,12 +125,12 @@ def _runs(root: str, signatures: dict[str, Signature]) -> Iterator[tuple[bytes, 
 
 def with_receipt(
     output: Iterable[bytes],
-    question: tuple[object, ...],
+    question: Question,
     recorder: Recorder,
     notes: bytes,
     status: int,
 ) -> Iterator[bytes]:
-    """Pass the output through, and keep it in a receipt. A cache that takes none costs no output."""
+    """Pass the output through, and keep it in a receipt if the cache will take one."""
     chunks = iter(output)
     path = receipt.location(question)
     with contextlib.suppress(OSError):

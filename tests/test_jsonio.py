@@ -112,4 +112,4 @@ def test_a_path_that_is_not_utf8_can_be_printed():
 
 @pytest.mark.parametrize("neighbour", ["plain", "caf\udce9", 2**70], ids=ascii)
 def test_a_verbatim_document_keeps_its_spelling(neighbour):
-    assert jsonio.dumps([neighbour, jsonio.verbatim(b"[1.10,1e3]")]).endswith(b",[1.10,1e3]]")
+    assert jsonio.dumps([neighbour, jsonio.Verbatim(b"[1.10,1e3]")]).endswith(b",[1.10,1e3]]")

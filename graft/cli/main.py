@@ -1,16 +1,15 @@
 """Choose the command, load it, and turn whatever goes wrong into a message and a status."""
 
 import os
-from collections.abc import Sequence
 
 from graft.errors import AnswerIsNo, GraftError, Interrupted
 
 
-def run(argv: Sequence[str]) -> int:
+def run(argv: list[str]) -> int:
     if argv and argv[0] == "__complete":
         from graft.cli.complete import candidates
 
-        return candidates(list(argv[1:]))
+        return candidates(argv[1:])
 
     from graft.cli.grammar import parse
 

@@ -23,7 +23,7 @@ _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "o
 
 
 class Node:
-    """A scalar (`raw`), or a list or mapping (`children`; in a mapping, keys and values in turn)."""
+    """A scalar (`raw`), or the `children` of a list or mapping (keys and values in turn)."""
 
     __slots__ = ("children", "depth", "kind", "line", "path", "plain", "raw", "size", "tag")
 
@@ -122,6 +122,13 @@ def parse(text: str, path: str) -> Node:
         remedy = _QUOTING
         if re.match(r" *\t", lines[line - 1]):
             remedy = "Indent with spaces: YAML allows no tabs there."
+        elif "nesting depth" in cause:
+            cause, remedy = f"the file is nested deeper than the limit of {MAX_DEPTH} levels", ""
+        elif "```" in lines[line - 1]:
+            remedy = "Remove the Markdown fences around the YAML."
+        elif odd := re.search(r"(?:^ *|:)([\xa0\u2000-\u200b\u3000])", text, re.MULTILINE):
+            at = text.count("\n", 0, odd.start()) + 1
+            remedy = f"Line {at} has U+{ord(odd[1]):04X} where YAML needs a plain space."
         raise ConfigError(
             f"{files.shown(path)}:{line}: {cause}", remedy, f"  {lines[line - 1][:200]}"
         ) from None
@@ -136,7 +143,7 @@ def _compose(text: str, path: str) -> Node:
     anchors: dict[str | None, Node] = {}
     count = 0
     for event in yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
-        line = event.start_mark.line + 1
+        line = event.start_mark.line + 1 if event.start_mark else 1
         if isinstance(event, yaml.CollectionStartEvent):
             kind = "a mapping" if isinstance(event, yaml.MappingStartEvent) else "a list"
             open_nodes.append((Node(path, line, kind, event.tag), event.anchor))

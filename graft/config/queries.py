@@ -31,7 +31,9 @@ def _variable_name(node: Node, what: str) -> str:
 
 def _env(node: Node, what: str) -> tuple[tuple[str, str], ...]:
     pairs = node.pairs(what).values()
-    return tuple(sorted((_variable_name(k, what), v.text(f"'{k.raw}'")) for k, v in pairs))
+    return tuple(
+        sorted((_variable_name(k, what), v.text(f"'{k.raw}' in {what}")) for k, v in pairs)
+    )
 
 
 def _exit_codes(node: Node, what: str) -> tuple[int, ...]:

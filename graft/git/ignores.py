@@ -67,9 +67,10 @@ class Ignores:
             for start in starts[: depth + 1]:
                 name = path[start:end]
                 for line in self._rules(path[:start]):
-                    if (rule := _rule(line)) and (name.endswith("/") or not rule[1]):
-                        if rule[0].search(name.rstrip("/")):
-                            ignored = not line.startswith("!")
+                    rule = _rule(line)
+                    applies = rule and (name.endswith("/") or not rule[1])
+                    if rule and applies and rule[0].search(name.rstrip("/")):
+                        ignored = not line.startswith("!")
             if ignored:
                 return True
         return False

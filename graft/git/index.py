@@ -11,6 +11,10 @@ _STAGE = 0x3000
 _SKIP_WORKTREE = 0x4000
 
 
+class Index(pygit2.Index):
+    _index: Any = ffi.NULL  # or else one that fails to open prints a traceback when collected
+
+
 class Entry(NamedTuple):
     mode: int
     id: bytes

@@ -19,10 +19,34 @@ FAILURES = (pygit2.GitError, KeyError, ValueError, OSError)
 
 # `git rev-parse --local-env-vars`: each ties a git command to one particular repository.
 LOCAL_VARIABLES = frozenset(
-    ["GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_CONFIG", "GIT_CONFIG_PARAMETERS", "GIT_CONFIG_COUNT", "GIT_OBJECT_DIRECTORY", "GIT_DIR", "GIT_WORK_TREE", "GIT_IMPLICIT_WORK_TREE", "GIT_GRAFT_FILE", "GIT_INDEX_FILE", "GIT_NO_REPLACE_OBJECTS", "GIT_REPLACE_REF_BASE", "GIT_PREFIX", "GIT_INTERNAL_SUPER_PREFIX", "GIT_SHALLOW_FILE", "GIT_COMMON_DIR"]
+    [
+        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+        "GIT_CONFIG",
+        "GIT_CONFIG_PARAMETERS",
+        "GIT_CONFIG_COUNT",
+        "GIT_OBJECT_DIRECTORY",
+        "GIT_DIR",
+        "GIT_WORK_TREE",
+        "GIT_IMPLICIT_WORK_TREE",
+        "GIT_GRAFT_FILE",
+        "GIT_INDEX_FILE",
+        "GIT_NO_REPLACE_OBJECTS",
+        "GIT_REPLACE_REF_BASE",
+        "GIT_PREFIX",
+        "GIT_INTERNAL_SUPER_PREFIX",
+        "GIT_SHALLOW_FILE",
+        "GIT_COMMON_DIR",
+    ]
 )
 
-_REF_PLACES = ("{}", "refs/{}", "refs/tags/{}", "refs/heads/{}", "refs/remotes/{}", "refs/remotes/{}/HEAD")  # fmt: skip
+_REF_PLACES = (
+    "{}",
+    "refs/{}",
+    "refs/tags/{}",
+    "refs/heads/{}",
+    "refs/remotes/{}",
+    "refs/remotes/{}/HEAD",
+)
 _PLAIN_REVISION = re.compile(r"([^~^:{]+)(?:[~^]\d*|\^\{\w*\})*")
 
 
@@ -33,9 +57,8 @@ class NoRepository(RepositoryError):
 class Repository:
     """One thread's handle on a checkout, or on a bare repository (`root` is None)."""
 
-    def __init__(self, git_dir: str, root: str | None = None) -> None:
-        self.raw = _open(git_dir)
-        self.detached_root = root
+    def __init__(self, git_dir: str, root: str | None = None, bare: bool = False) -> None:
+        self.raw = _open(git_dir, bare)
         if root:
             self.raw.workdir = root
         self.git_dir = os.path.realpath(self.raw.path)
@@ -54,7 +77,7 @@ class Repository:
         git_dir, root = witness.variable("GIT_DIR"), witness.variable("GIT_WORK_TREE")
         ceilings = witness.variable("GIT_CEILING_DIRECTORIES") or ""
         start = os.path.realpath(start)
-        _witness_discovery(start, witness)
+        top = _top_of(start, witness)
         try:
             found = pygit2.discover_repository(start, False, ceilings)
         except FAILURES as error:
@@ -73,11 +96,18 @@ class Repository:
         witness.file(f"{found}HEAD", f"{found}commondir")
         repository = cls(found)
         witness.file(f"{repository.common_dir}/config")
+        # From the git directory alone, libgit2 can only guess where a `.git` file lies.
+        if top and os.path.isfile(f"{top}/.git") and repository.root not in (None, top):
+            stated = repository.git_dir == repository.common_dir and repository.setting(
+                "core.worktree"
+            )
+            if not stated and not f"{start}/".startswith(f"{repository.git_dir}/"):
+                return cls(found, top)
         return repository
 
     def reopen(self) -> Repository:
         """Another handle, which has cached nothing and may go to another thread."""
-        return Repository(self.git_dir, self.detached_root)
+        return Repository(self.git_dir, self.root)
 
     @property
     def name(self) -> str:
@@ -195,14 +225,18 @@ class Repository:
                 ref = target
 
 
-def _witness_discovery(start: str, witness: Witness) -> None:
+def _top_of(start: str, witness: Witness) -> str | None:
+    """The nearest directory that has a `.git`."""
     directory = start
     while not os.path.isfile(f"{directory}/.git/HEAD"):
         witness.file(f"{directory}/.git")
-        if os.path.isfile(f"{directory}/.git") or directory == "/":
-            return
+        if os.path.isfile(f"{directory}/.git"):
+            return directory
+        if directory == "/":
+            return None
         directory = os.path.dirname(directory)
     witness.file(f"{directory}/.git/HEAD")
+    return directory
 
 
 def reason(error: Exception) -> str:
@@ -211,9 +245,11 @@ def reason(error: Exception) -> str:
     return str(error.args[0] if len(error.args) == 1 else error).strip()
 
 
-def _open(git_dir: str) -> pygit2.Repository:
+def _open(git_dir: str, bare: bool) -> pygit2.Repository:
     try:
-        return pygit2.Repository(git_dir, RepositoryOpenFlag.NO_SEARCH)
+        return pygit2.Repository(
+            git_dir, RepositoryOpenFlag.NO_SEARCH | (RepositoryOpenFlag.BARE if bare else 0)
+        )
     except FAILURES as error:
         cause, remedy = reason(error), ""
     if "refstorage" in cause.lower():

@@ -23,8 +23,8 @@ from graft.errors import RepositoryError
 from graft.git import filters, index, settings
 from graft.git.ignores import Ignores
 from graft.git.repository import FAILURES, Repository, reason
-from graft.receipt import signature
-from graft.witness import NOBODY, Signature, Witness, settled
+from graft.receipt import Signature, signature
+from graft.witness import NOBODY, Witness, settled
 
 # A larger file that differs is known by its status, so that asking never means reading gigabytes.
 _HASHED_UP_TO = 32 << 20
@@ -241,7 +241,7 @@ class _Walk:
 
 def _open_index(path: str) -> pygit2.Index:
     try:
-        return pygit2.Index(path)
+        return index.Index(path)
     except FAILURES as error:
         cause, remedy = f"the index cannot be read: {reason(error)}", ""
     if "'link'" in cause:

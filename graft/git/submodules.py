@@ -16,9 +16,10 @@ from graft.git.repository import FAILURES, Repository
 def store_with(source: Repository, root: str, path: str, commit: str) -> Repository | None:
     """The local repository that has the commit of the submodule at `path` in the tree `root`."""
     for git_dir in _stores(source, root, path):
-        with contextlib.suppress(RepositoryError):
-            if os.path.exists(git_dir) and commit in (store := Repository(git_dir)).raw:
-                return store
+        for bare in (False, True):  # once removed, a submodule's store names a lost tree
+            with contextlib.suppress(RepositoryError):
+                if commit in (store := Repository(git_dir, bare=bare)).raw:
+                    return store
     return None
 
 

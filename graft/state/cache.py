@@ -2,7 +2,8 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from graft import files, jsonio, receipt
@@ -46,16 +47,12 @@ class Cache:
         return None
 
     def write(self, path: str, result: Result) -> bool:
-        with self._writing():
-            if os.path.isdir(path):
-                files.remove(path)
-            with files.replacing(path, staging=self._staging) as file:
-                file.writelines(result.envelope())
-                file.write(b"\n")
-            if os.path.dirname(path).endswith(f"/{TREES}") and len(os.path.basename(path)) < 40:
+        if not self._write(path, chain(result.envelope(), [b"\n"])):
+            return False
+        if "tree" in result.metadata:
+            with contextlib.suppress(OSError):
                 files.trim(os.path.dirname(path), _MOST_TREES, _MOST_TREE_BYTES)
-            return True
-        return False
+        return True
 
     def read_note(self, path: str) -> dict[str, Any]:
         """Notes are hints about past runs; one that is lost costs at most a run."""
@@ -66,8 +63,7 @@ class Cache:
         return note if isinstance(note, dict) and note.get("format") == FORMAT else {}
 
     def write_note(self, path: str, note: dict[str, Any]) -> None:
-        with self._writing(), files.replacing(path, staging=self._staging) as file:
-            file.write(jsonio.dumps({"format": FORMAT, **note}) + b"\n")
+        self._write(path, [jsonio.dumps({"format": FORMAT, **note}), b"\n"])
 
     def last_runs(self) -> dict[str, Any]:
         runs = self.read_note(f"{self.directory}/.metadata.json").get("queries")
@@ -111,13 +107,17 @@ class Cache:
     def clear_abandoned(self) -> None:
         files.clear_abandoned(self._staging)
 
-    @contextlib.contextmanager
-    def _writing(self) -> Iterator[None]:
+    def _write(self, path: str, chunks: Iterable[bytes]) -> bool:
         try:
             self._prepare()
-            yield
+            if os.path.isdir(path):
+                files.remove(path)
+            with files.replacing(path, staging=self._staging) as file:
+                file.writelines(chunks)
         except OSError as error:
             self._listener.warn(f"cannot write to the cache at {self.root}: {error.strerror}")
+            return False
+        return True
 
     def _prepare(self) -> None:
         if not self._prepared and not files.names_in(self.root):

@@ -29,7 +29,8 @@ def directory(site: Site, key: Key, root: str) -> str:
     path = f"{root}/{site.place}".rstrip("/")
     if not os.path.isdir(path):
         raise QueryFailed(
-            f"query '{key.query.name}' runs in {site.place}, which does not exist at {key.commit[:7]}"
+            f"query '{key.query.name}' runs in {site.place}, "
+            f"which does not exist at {key.commit[:7]}"
         )
     return path
 
@@ -39,8 +40,8 @@ def environment(site: Site, key: Key, in_place: bool) -> dict[str, str]:
     env = {name: value for name, value in os.environ.items() if name not in LOCAL_VARIABLES}
     if not in_place:
         env["GIT_NO_REPLACE_OBJECTS"] = "1"  # libgit2 checked out without them
-    elif root := site.repository.detached_root:
-        env.update(GIT_DIR=site.repository.git_dir, GIT_WORK_TREE=root)
+    elif "GIT_DIR" in os.environ and not os.path.exists(f"{site.repository.root}/.git"):
+        env.update(GIT_DIR=site.repository.git_dir, GIT_WORK_TREE=site.repository.root or "")
     if "GRAFT_CACHE_DIR" in env:
         env["GRAFT_CACHE_DIR"] = site.cache.root
     env.update(key.query.env)

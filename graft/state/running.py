@@ -60,7 +60,7 @@ def run(
     try:
         document = jsonio.compact(bytes(outcome.stdout))
     except ValueError as error:
-        why = str(error) if outcome.stdout.strip() else "the output is empty"
+        why = str(error) if outcome.stdout.strip() else "it printed nothing"
         remedy = "The command must print exactly one JSON value, and anything else to stderr."
         raise QueryFailed(f"{what} printed invalid JSON: {why}", remedy, _shown(outcome)) from None
     return shape(query, document)
@@ -94,10 +94,13 @@ def _require_success(
     elif outcome.cut_short == "size":
         cause = f"printed more than the limit of {MAX_OUTPUT >> 20} MiB"
     elif outcome.status < 0:
-        cause = f"was killed by signal {-outcome.status} ({signal.strsignal(-outcome.status)})"
+        cause = "was killed by " + next(
+            (each.name for each in signal.Signals if each == -outcome.status),
+            f"signal {-outcome.status}",
+        )
     elif outcome.status not in accepted:
         cause = f"failed with exit status {outcome.status}"
-        if outcome.stdout.lstrip()[:1] in (b"{", b"["):
+        if outcome.stdout[:100].lstrip().startswith((b"{", b"[")):
             remedy = "If this status means success, list it under `exit_codes:` in graft.yaml."
     else:
         return
