@@ -1,3 +1,21 @@
 """Answer questions about a git repository at any commit, never twice for the same content."""
 
 __version__ = "0.1.0"
+
+__all__ = ["ConfigError", "GraftError", "Project", "QueryFailed", "RepositoryError", "Result"]
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from graft.api import Project
+    from graft.errors import ConfigError, GraftError, QueryFailed, RepositoryError
+    from graft.state.result import Result
+else:
+
+    def __getattr__(name: str) -> object:
+        """Load the interface on first use: every cache hit imports this module."""
+        if name not in __all__:
+            raise AttributeError(f"module 'graft' has no attribute '{name}'")
+        import importlib
+
+        homes = {"Project": "graft.api", "Result": "graft.state.result"}
+        return getattr(importlib.import_module(homes.get(name, "graft.errors")), name)

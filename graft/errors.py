@@ -12,6 +12,12 @@ class GraftError(Exception):
         self.remedy = remedy
         self.details = details
 
+    @property
+    def summary(self) -> str:
+        """One line: the cause, and the last thing that a failed command said."""
+        last = self.details.strip().rpartition("\n")[2].strip()[:300]
+        return f"{self.cause}: {last}" if last else self.cause
+
     def __str__(self) -> str:
         return "\n".join(part for part in (self.cause, self.details, self.remedy) if part)
 

@@ -21,8 +21,8 @@ Question = tuple[str | int, ...]
 BLOCK = 1 << 20
 signature = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 
-# A second process costs about as much as checking this many runs of files.
-_RUNS_WORTH_A_FORK = 4
+# The signatures of some 2,000 files, which take longer to check than a process takes to start.
+_WORTH_A_PROCESS = 100_000
 
 
 def cache_root() -> str:
@@ -34,7 +34,8 @@ def cache_root() -> str:
 
 def identity(argv: list[str]) -> Question:
     """What makes two calls the same question."""
-    caller = (os.getcwd(), os.geteuid(), os.isatty(1), os.isatty(2))
+    screen = os.get_terminal_size(1).columns if os.isatty(1) else -1
+    caller = (os.getcwd(), os.geteuid(), screen, os.isatty(2))
     return (__version__, __file__, sys.hexversion, *caller, *argv)
 
 
@@ -116,8 +117,7 @@ def _verdict(file: int, question: Question) -> tuple[int, bytes, int] | None:
             return None
     if pack(list(map(signature, map(os.stat, followed[0])))) != followed[1]:
         return None
-    same = _same(runs) if len(runs) < _RUNS_WORTH_A_FORK else _same_in_parallel(runs)
-    return (length, notes, status) if same else None
+    return (length, notes, status) if _same_in_parallel(runs) else None
 
 
 def _same(runs: list[tuple[bytes, bytes, bytes]]) -> bool:
@@ -138,7 +138,10 @@ def _same(runs: list[tuple[bytes, bytes, bytes]]) -> bool:
 
 def _same_in_parallel(runs: list[tuple[bytes, bytes, bytes]]) -> bool:
     """Share the work between processes, as `git status` does between threads."""
-    ways = min(os.cpu_count() or 1, len(runs) // 2, 8)
+    ways = sum(len(run[2]) for run in runs) // _WORTH_A_PROCESS
+    if ways < 2:
+        return _same(runs)
+    ways = min(ways, os.cpu_count() or 1, 8)
     children = []
     for way in range(1, ways):
         if child := os.fork():

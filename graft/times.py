@@ -3,6 +3,7 @@
 import re
 import time
 
+_END_OF_9999 = 253402300799
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _AMOUNT = r"(\d{1,12}(?:\.\d+)?|\.\d+)\s*([smhdw])"
 _SPOKEN = (
@@ -25,11 +26,11 @@ def seconds(text: str) -> float:
     return sum(float(amount) * _UNITS[unit] for amount, unit in re.findall(_AMOUNT, spelled))
 
 
-def stamp(moment: float | None = None) -> str:
+def stamp(moment: float | None = None, precise: bool = False) -> str:
     """ISO 8601 in UTC; by default, now."""
-    return time.strftime(
-        "%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() if moment is None else moment)
-    )
+    moment = min(time.time() if moment is None else moment, _END_OF_9999)
+    fraction = f".{int(moment % 1 * 1000):03}" if precise else ""
+    return time.strftime(f"%Y-%m-%dT%H:%M:%S{fraction}Z", time.gmtime(moment))
 
 
 def moment(text: object) -> float | None:

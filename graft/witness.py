@@ -103,6 +103,19 @@ class Recorder(Witness):
     def doubt(self) -> None:
         self.sure = False
 
+    def files_unchanged(self) -> bool:
+        for path, known in self._files.items():
+            if known is None:
+                if os.access(path, os.F_OK):
+                    return False
+                continue
+            try:
+                if receipt.signature(os.stat(path)) != known:
+                    return False
+            except OSError:
+                return False
+        return self.sure
+
     def conditions(self) -> tuple[Any, ...]:
         """In the order in which `graft.receipt` unpacks them."""
         present = {os.fsencode(path): known for path, known in self._files.items() if known}

@@ -7,7 +7,7 @@ from tests.support import ROOT
 
 # A package may import those on lower layers. The top-level modules are layer 0.
 LAYERS = {"config": 1, "git": 1, "state": 2, "history": 3, "work": 3, "cli": 4}
-ENTRY_POINTS = {"graft.__init__", "graft.__main__"}
+ENTRY_POINTS = {"graft.__init__", "graft.__main__", "graft.api"}
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(path.read_bytes())
     for path in sorted((ROOT / "graft").rglob("*.py"))

@@ -1,4 +1,4 @@
-"""`graft state list` and `invalidate`."""
+"""`graft state list`, `invalidate` and `prune`."""
 
 import argparse
 import contextlib
@@ -8,9 +8,9 @@ from typing import Any
 from graft import files, times
 from graft.cli import terminal
 from graft.cli.terminal import Console, styled
-from graft.errors import NotCached, RepositoryError
-from graft.git.temporary import TemporaryWorktree
-from graft.state import invalidation, running
+from graft.errors import ConfigError, NotCached, RepositoryError
+from graft.git.temporary import Worktrees
+from graft.state import invalidation, pruning, running
 from graft.state.evaluation import Evaluation, Options
 from graft.state.site import Site
 from graft.text import plural, printable, printable_block
@@ -20,9 +20,9 @@ def list_queries(args: argparse.Namespace) -> int:
     site = Site.open(os.getcwd(), args.config, Console())
     queries = site.config.queries.values()
     for query in queries:
-        running.check(query)
+        running.check(site, query)
     rows: list[dict[str, Any]] = [
-        {"name": query.name, "description": query.description, "command": query.run}
+        {"name": query.name, "description": query.description, "command": query.command}
         for query in queries
     ]
     if args.cache:
@@ -50,9 +50,9 @@ def _cached(site: Site) -> dict[str, dict[str, Any]]:
     found = {}
     with contextlib.suppress(RepositoryError):  # no commits yet
         options = Options(cached_only=True)
-        evaluation = Evaluation(site, None, options, TemporaryWorktree(site.repository))
+        evaluation = Evaluation(site, None, options, Worktrees(site.repository))
         for query in site.config.queries.values():
-            with contextlib.suppress(NotCached):
+            with contextlib.suppress(NotCached, ConfigError):
                 found[query.name] = evaluation.answer(query).metadata
     return found
 
@@ -84,3 +84,22 @@ def invalidate(args: argparse.Namespace) -> int:
     scope = "" if args.all else f" of '{printable(args.name)}'"
     terminal.say(f"Invalidated {plural(count, 'cached result')}{scope}.")
     return 0
+
+
+def prune(args: argparse.Namespace) -> int:
+    pruned = pruning.prune(args.older_than, args.max_size, args.dry_run)
+    if args.json:
+        terminal.say_json(pruned._asdict() | {"dry_run": args.dry_run})
+        return 0
+    verb = "Would remove" if args.dry_run else "Removed"
+    terminal.say(
+        *(f"Vanished: {printable(path)}" for path in pruned.vanished),
+        f"{verb} {plural(pruned.results, 'cached result')} ({_size(pruned.bytes)}), "
+        f"leaving {_size(pruned.remaining_bytes)}.",
+    )
+    return 0
+
+
+def _size(count: int) -> str:
+    power = min(max(count.bit_length() - 1, 0) // 10, 4)
+    return f"{count / 1024**power:.1f} {'KMGT'[power - 1]}iB" if power else plural(count, "byte")

@@ -28,7 +28,7 @@ def query(args: argparse.Namespace) -> int:
         result = evaluation.answer(site, args.name, args.commit, options)
         if result.cached and os.isatty(2) and not args.verbose:
             console.note(f"cached result from {result.metadata['timestamp']}")
-        ran = not result.cached and not args.refresh
+        ran = (site.cache.written or not result.cached) and not args.refresh
         return replay.Reply(_printed(result, args), result.metadata, ran)
 
     return replay.deliver(args, ask)

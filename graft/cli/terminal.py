@@ -92,6 +92,8 @@ class Console(Listener):
             thread.join()
 
     def _once(self, line: str) -> None:
+        if len(self.said) > 1000:  # a batch may run for days
+            self.said.clear()
         if line not in self.said and not self._muted:
             tell(f"{line}\n")
         self.said[line] = None

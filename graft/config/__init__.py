@@ -33,7 +33,9 @@ def load(path: str | os.PathLike[str]) -> Config:
 
 def parse(document: nodes.Node) -> Config:
     sections = document.fields("the file")
-    queries = read_queries(sections["state"]) if "state" in sections else {}
+    queries = (
+        read_queries(sections["state"], sections.get("commands")) if "state" in sections else {}
+    )
     return Config(document.path, _name(sections), queries)
 
 

@@ -12,7 +12,7 @@ from graft.errors import ConfigError, choices
 class Query(NamedTuple):
     name: str
     lines: dict[str, str]  # key -> "graft.yaml:12", for errors that show only when it is used
-    run: str
+    run: str = ""  # empty if it only composes
     description: str = ""
     shell: tuple[str, ...] = ("/bin/sh",)
     env: tuple[tuple[str, str], ...] = ()
@@ -20,7 +20,21 @@ class Query(NamedTuple):
     timeout: float = 300
     jq: str | None = None
     setup: str | None = None
+    working_dir: str = ""
+    compose: tuple[str, ...] = ()
+    schema: str | None = None  # inline, as JSON
+    schema_file: str | None = None
+    keep: tuple[str, ...] = ()
     deterministic: bool = True
+    ttl: float | None = None
+    inputs: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
+    cache_env: tuple[str, ...] = ()
+
+    @property
+    def command(self) -> str:
+        """What it does, for people."""
+        return self.run or f"compose: {', '.join(self.compose)}"
 
 
 class Config(NamedTuple):

@@ -19,6 +19,7 @@ MAX_NODES = 100_000
 MAX_DEPTH = 100
 
 _QUOTING = "If this is a command, write it as a block: `run: |`, then the command indented below."
+_NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -94,6 +95,19 @@ class Node:
             else:
                 own[name] = key, value
         return merged | own
+
+    def data(self) -> object:
+        """As JSON would have it: only null, true, false and plain numbers are not text."""
+        if self.kind == "a list":
+            return [child.data() for child in self.children]
+        if self.kind == "a mapping":
+            return {name: value.data() for name, (_, value) in self.pairs("a mapping").items()}
+        raw = self.text("a value")
+        if self.empty or not self.plain or self.tag:
+            return None if self.empty else raw
+        if re.fullmatch(_NUMBER, raw):
+            return int(raw) if raw.lstrip("+-").isdigit() and len(raw) < 400 else float(raw)
+        return {"true": True, "false": False}.get(raw.lower(), raw)
 
     def fields(self, what: str, known: Collection[str] | None = None) -> dict[str, Node]:
         """The values that are not empty. If `known` is given, any other key is an error."""

@@ -103,7 +103,7 @@ class Checkout:
             raise Spoiled
         for path, module in list(self.modules.items()):
             if path not in wanted:
-                module.switch(module.commit)
+                module.switch(str(tree[path].id))
             elif wanted[path] == FileMode.COMMIT and str(tree[path].id) in module.repository.raw:
                 module.switch(str(tree[path].id))
                 self._index.add(pygit2.IndexEntry(path, tree[path].id, FileMode.COMMIT))

@@ -50,6 +50,7 @@ class TreeState:
     commit: str
     changes: list[Change] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)  # directories end with a slash
+    submodules: set[str] = field(default_factory=set)
     signatures: dict[str, Signature] = field(default_factory=dict)  # of files that are not ignored
     unknown: RepositoryError | None = None  # why the differences cannot be told
 
@@ -118,11 +119,15 @@ class _Walk:
         tree = self.repository.commit(self.state.commit).tree
         for delta in tree.diff_to_index(self.index).deltas:
             new = delta.new_file
-            self.note(os.fsdecode(new.raw_path), Kind.STAGED, f"{new.mode:o} {new.id}")
+            self.note(path := os.fsdecode(new.raw_path), Kind.STAGED, f"{new.mode:o} {new.id}")
+            if FileMode.COMMIT in (delta.old_file.mode, new.mode):
+                self.state.submodules.add(path)
         pending = [""]
         while pending:
             self.visit(pending.pop(), pending)
         for path, entry in self.unmet.items():
+            if entry.mode == FileMode.COMMIT:
+                self.state.submodules.add(path)
             if entry.skipped:
                 self.note(path, Kind.MISSING, "outside the sparse checkout")
             else:
@@ -221,6 +226,7 @@ class _Walk:
 
     def submodule(self, path: str, entry: index.Entry, pending: list[str]) -> None:
         full = f"{self.root}/{path}"
+        self.state.submodules.add(path)
         if not os.path.lexists(f"{full}/.git"):
             self.note(path, Kind.MISSING, "a submodule that is not checked out")
             pending.append(path)
@@ -235,6 +241,7 @@ class _Walk:
             self.note(path, Kind.EDITED, f"commit {inner.commit}")
         for change in inner.changes:
             self.note(f"{path}/{change.path}", change.kind, change.state)
+        self.state.submodules.update(f"{path}/{each}" for each in inner.submodules)
         self.state.ignored += (f"{path}/{each}" for each in inner.ignored)
         self.state.signatures.update({f"{path}/{k}": v for k, v in inner.signatures.items()})
 

@@ -29,7 +29,29 @@ def is_temporary(name: str) -> bool:
     return bool(_NAME.fullmatch(name))
 
 
-class TemporaryWorktree:
+class Worktrees:
+    """One thread's temporary worktrees: a single one, unless queries keep different paths."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._by_keep: dict[tuple[str, ...], _Worktree] = {}
+
+    def __enter__(self) -> Worktrees:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with shielded():
+            for worktree in self._by_keep.values():
+                worktree.close()
+
+    def at(self, commit: str, keep: tuple[str, ...] = ()) -> Checkout:
+        """A pristine checkout of the commit, but for the untracked paths in `keep`."""
+        if keep not in self._by_keep:
+            self._by_keep[keep] = _Worktree(self._repository, keep)
+        return self._by_keep[keep].at(commit)
+
+
+class _Worktree:
     """Made at the first checkout, reused for later ones, and gone after `close`."""
 
     def __init__(self, repository: Repository, keep: Collection[str] = ()) -> None:
@@ -38,7 +60,6 @@ class TemporaryWorktree:
         self._intent: tuple[str, int] | None = None
 
     def at(self, commit: str) -> Checkout:
-        """A pristine checkout of the commit."""
         previous, self._checkout = self._checkout, None
         if previous:
             with contextlib.suppress(Spoiled, *FAILURES):

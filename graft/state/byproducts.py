@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from graft.git.status import Change, Kind, TreeState
-from graft.state import keys
+from graft.state import cache, keys
 from graft.state.site import Site
 
 
@@ -12,7 +12,7 @@ class ByProducts:
         self._cache = site.cache
         self._path = f"{site.cache.directory}/{query}/left/{keys.digest(site.repository.root)}"
         site.witness.file(self._path)
-        note = self._cache.read_note(self._path)
+        note = cache.read_note(self._path)
         try:
             # Path -> how many runs wrote it, and its state after the last.
             self._written = {path: (int(runs), state) for path, runs, state in note["written"]}

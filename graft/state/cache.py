@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
@@ -10,10 +11,9 @@ from graft import files, jsonio, receipt
 from graft.errors import GraftError
 from graft.state import keys
 from graft.state.listener import Listener
-from graft.state.result import FORMAT, MAX_OUTPUT, Result
+from graft.state.result import FORMAT, MAX_OUTPUT, Result, metadata_in
 from graft.witness import Witness
 
-TREES = "trees"
 _MOST_TREES = 32
 _MOST_TREE_BYTES = 256 << 20
 
@@ -28,7 +28,8 @@ class Cache:
         self._owner = {"repository": common_dir, "place": place}
         self._listener, self._witness = listener, witness
         self._staging = files.staging_in(self.root)
-        self._prepared = False
+        self._prepared = self.written = False
+        self._recorded: dict[str, float] = {}
 
     def path(self, query: str, name: str) -> str:
         """`name` is a commit id, or FOLDER/DIGEST."""
@@ -49,27 +50,31 @@ class Cache:
     def write(self, path: str, result: Result) -> bool:
         if not self._write(path, chain(result.envelope(), [b"\n"])):
             return False
+        self.written = True
         if "tree" in result.metadata:
             with contextlib.suppress(OSError):
                 files.trim(os.path.dirname(path), _MOST_TREES, _MOST_TREE_BYTES)
         return True
 
-    def read_note(self, path: str) -> dict[str, Any]:
-        """Notes are hints about past runs; one that is lost costs at most a run."""
-        try:
-            note = jsonio.loads(files.read(path, MAX_OUTPUT))
-        except (OSError, ValueError):
-            return {}
-        return note if isinstance(note, dict) and note.get("format") == FORMAT else {}
+    metadata = staticmethod(metadata_in)
+
+    @staticmethod
+    def identity(path: str, metadata: dict[str, Any]) -> object:
+        """Equal for the two names of one commit's result."""
+        return tuple(map(metadata.get, ("commit_hash", "definition", "tree"))) if metadata else path
 
     def write_note(self, path: str, note: dict[str, Any]) -> None:
         self._write(path, [jsonio.dumps({"format": FORMAT, **note}), b"\n"])
 
     def last_runs(self) -> dict[str, Any]:
-        runs = self.read_note(f"{self.directory}/.metadata.json").get("queries")
+        runs = read_note(f"{self.directory}/.metadata.json").get("queries")
         return runs if isinstance(runs, dict) else {}
 
     def record_run(self, query: str, run: dict[str, Any]) -> None:
+        """Once a second is enough for a sweep."""
+        if time.monotonic() - self._recorded.get(query, -1.0) < 1:
+            return
+        self._recorded[query] = time.monotonic()
         note = {**self._owner, "queries": {**self.last_runs(), query: run}}
         self.write_note(f"{self.directory}/.metadata.json", note)
 
@@ -87,13 +92,7 @@ class Cache:
         return [name for name in files.names_in(self.directory) if name != ".metadata.json"]
 
     def entries(self, query: str) -> Iterator[tuple[str, dict[str, Any]]]:
-        """Each entry's path and metadata, which is empty if the entry is damaged."""
-        for directory, _, names in os.walk(f"{self.directory}/{query}"):
-            for path in (f"{directory}/{name}" for name in names if name.endswith(".json")):
-                try:
-                    yield path, Result.read(files.read(path, 8 * MAX_OUTPUT)).metadata
-                except (OSError, ValueError):
-                    yield path, {}
+        return entries_under(f"{self.directory}/{query}")
 
     def drop(self, path: str) -> None:
         try:
@@ -126,3 +125,19 @@ class Cache:
             with files.replacing(f"{self.root}/.gitignore", staging=self._staging) as file:
                 file.write(b"*\n")
         self._prepared = True
+
+
+def read_note(path: str) -> dict[str, Any]:
+    """Notes are hints about past runs; one that is lost costs at most a run."""
+    try:
+        note = jsonio.loads(files.read(path, MAX_OUTPUT))
+    except (OSError, ValueError):
+        return {}
+    return note if isinstance(note, dict) and note.get("format") == FORMAT else {}
+
+
+def entries_under(top: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each entry's path and metadata, which is empty if the entry is damaged."""
+    for directory, _, names in os.walk(top):
+        for path in (f"{directory}/{name}" for name in names if name.endswith(".json")):
+            yield path, metadata_in(path)

@@ -1,9 +1,6 @@
 """Forget results."""
 
-from collections.abc import Iterable
-
 from graft.errors import GraftError
-from graft.state.cache import TREES
 from graft.state.keys import Key
 from graft.state.site import Site
 
@@ -14,21 +11,42 @@ def invalidate(site: Site, name: str | None, revision: str | None = None) -> int
     if name is not None and name not in stored:
         site.config.query(name)
     commit = None if revision is None else site.repository.resolve(revision)
-    count = 0
-    for query in stored if name is None else [name]:
-        for path, metadata in list(site.cache.entries(query)):
-            if commit in (None, metadata.get("commit_hash")) or path.endswith(f"/{commit}.json"):
-                site.cache.drop(path)
-                count += 1
-        if commit is None:
-            site.cache.drop(f"{site.cache.directory}/{query}")
-    return count
+    return sum(_drop(site, query, commit) for query in (stored if name is None else [name]))
 
 
-def drop_for_refresh(site: Site, keys: Iterable[Key]) -> None:
+def _drop(site: Site, name: str, commit: str | None) -> int:
+    entries = dict(site.cache.entries(name))
+    if commit is not None:
+        own = {
+            path: metadata
+            for path, metadata in entries.items()
+            if metadata.get("commit_hash") == commit or path.endswith(f"/{commit}.json")
+        }
+        inputs = {metadata.get("inputs") for metadata in own.values()}
+        if query := site.config.queries.get(name):
+            inputs.add(site.inputs_at(query, commit))
+        inputs.discard(None)
+        entries = own | {
+            path: each for path, each in entries.items() if each.get("inputs") in inputs
+        }
+    for path in entries:
+        site.cache.drop(path)
+    if commit is None:
+        site.cache.drop(f"{site.cache.directory}/{name}")
+    return len({site.cache.identity(path, metadata) for path, metadata in entries.items()})
+
+
+def drop_for_refresh(site: Site, key: Key, names: list[str]) -> None:
+    """Drop the entries of these names, and their copies under other commits."""
+    paths = [site.cache.path(key.query.name, name) for name in names]
+    if key.inputs and key.commit in names:
+        paths += (
+            path
+            for path, metadata in site.cache.entries(key.query.name)
+            if metadata.get("inputs") == key.inputs and "tree" not in metadata
+        )
     try:
-        for key in keys:
-            name = f"{TREES}/{key.tree}" if key.changes else key.commit
-            site.cache.drop(site.cache.path(key.query.name, name))
+        for path in paths:
+            site.cache.drop(path)
     except GraftError as error:
         site.listener.warn(error.cause)

@@ -1,16 +1,21 @@
 """What a result is filed under."""
 
+from __future__ import annotations
+
+import functools
 import hashlib
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from graft import jsonio
 from graft.config import Query
 from graft.git.status import Change, Kind
 
-# The fields of a query that shape its result. One at its default stays out of the digest, so
+TREES, CONTENT = "trees", "content"
+
+# Every other field of a query shapes its result. One at its default stays out of the digest, so
 # that a field added by a later release leaves stored results valid.
-_SHAPING = ("name", "run", "shell", "env", "exit_codes", "jq", "setup", "deterministic")
+_NOT_SHAPING = ("lines", "description", "timeout", "schema_file", "cache_env", "tools")
 
 Definition = dict[str, str]  # a part's name as the user knows it -> its digest
 
@@ -19,23 +24,35 @@ def digest(*values: object) -> str:
     return hashlib.sha256(jsonio.dumps(values)).hexdigest()[:32]
 
 
-def definition_of(query: Query, place: str) -> Definition:
+def digest_bytes(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
+
+
+def written_definition(query: Query, place: str) -> Definition:
+    """The parts of the definition that graft.yaml itself settles."""
     parts = {"place": digest(place)}
-    for field in _SHAPING:
-        if (value := getattr(query, field)) != Query._field_defaults.get(field):
+    for field, value in query._asdict().items():
+        if field not in _NOT_SHAPING and value != Query._field_defaults.get(field):
             parts[field] = digest(value)
     return parts
 
 
-class Key(NamedTuple):
+@dataclass
+class Key:
     query: Query
     commit: str
     definition: str
+    parts: Definition  # what `definition` is the digest of
+    find_inputs: Callable[[Query], str | None]  # put off: a commit's own entry is found without it
     changes: Sequence[Change] = ()  # those that count
+
+    @functools.cached_property
+    def inputs(self) -> str | None:
+        return self.find_inputs(self.query)
 
     @property
     def dirty(self) -> bool:
-        return any(change.kind not in _NOT_EDITS for change in self.changes)
+        return any(change.kind not in (Kind.MISSING, Kind.UNVERIFIED) for change in self.changes)
 
     @property
     def incomplete(self) -> bool:
@@ -44,8 +61,18 @@ class Key(NamedTuple):
     @property
     def tree(self) -> str | None:
         """The digest of a tree that is not the commit's."""
-        changes = [tuple(change) for change in self.changes]
-        return digest(self.definition, self.commit, changes) if changes else None
+        if not self.changes:
+            return None
+        return digest(self.definition, self.inputs or self.commit, list(map(tuple, self.changes)))
 
+    @property
+    def name(self) -> str:
+        """The entry's name in its query's folder."""
+        return f"{TREES}/{self.tree}" if self.changes else self.commit
 
-_NOT_EDITS = (Kind.MISSING, Kind.UNVERIFIED)
+    @property
+    def shared_name(self) -> str | None:
+        """A second name, for other commits, or for when a variable or tool changes back."""
+        if self.changes or not (self.inputs or self.query.cache_env or self.query.tools):
+            return None
+        return f"{CONTENT}/{digest(self.definition, self.inputs or self.commit)}"

@@ -1,6 +1,11 @@
 """Words for why a lookup was a hit or a miss."""
 
+import contextlib
+from typing import Any
+
 from graft import text
+from graft.errors import RepositoryError
+from graft.git import trees
 from graft.state.keys import Key
 from graft.state.result import Result
 from graft.state.site import Site
@@ -11,24 +16,46 @@ def remember(site: Site, key: Key, result: Result) -> None:
     run = {
         "last_updated": result.metadata["timestamp"],
         "commit": key.commit,
-        "definition": site.definition(key.query),
+        "definition": key.parts,
+        "changes": [change.path for change in key.changes[:100]],
     }
     site.cache.record_run(key.query.name, run)
 
 
 def source(key: Key, result: Result) -> str:
-    subject = f"commit {key.commit[:7]}" + " with the same changes" * bool(key.changes)
-    return f"cached for {subject} at {result.metadata['timestamp']} ({result.metadata['ran']})"
+    metadata = result.metadata
+    subject = f"commit {metadata['commit_hash'][:7]}" + " with the same changes" * bool(key.changes)
+    if metadata["commit_hash"] != key.commit:
+        subject += ", which has the same inputs,"
+    return f"cached for {subject} at {metadata['timestamp']} ({metadata['ran']})"
 
 
 def why(site: Site, key: Key) -> str:
+    if key.query.ttl == 0:
+        return "its ttl is 0"
+    for name in filter(None, (key.name, key.shared_name)):
+        stored = site.cache.metadata(site.cache.path(key.query.name, name))
+        if stored.get("definition") == key.definition and "expires" in stored:
+            return f"its ttl expired at {stored['expires']}"
     last = site.cache.last_runs().get(key.query.name)
     reasons = []
     if isinstance(last, dict) and isinstance(then := last.get("definition"), dict):
-        now = site.definition(key.query)
-        if changed := [part for part in now | then if now.get(part) != then.get(part)]:
+        if changed := [part for part in key.parts | then if key.parts.get(part) != then.get(part)]:
             reasons.append(f"the definition changed: {text.some(changed)}")
-    if key.changes:
+        if changed := _changed_inputs(site, key, last):
+            reasons.append(f"inputs changed since the last run: {text.some(changed)}")
+    if key.changes and key.query.run:
         paths = sorted({change.path for change in key.changes})
-        reasons.append(f"the working tree differs from HEAD: {text.some(paths)}")
+        subject = "inputs differ" if key.inputs else "the working tree differs"
+        reasons.append(f"{subject} from HEAD: {text.some(paths)}")
     return "; ".join(reasons) or f"no result for commit {key.commit[:7]}"
+
+
+def _changed_inputs(site: Site, key: Key, last: dict[str, Any]) -> list[str]:
+    inputs = site.inputs(key.query)
+    if inputs is None:
+        return []
+    paths = set(map(str, last.get("changes", ()))) - {change.path for change in key.changes}
+    with contextlib.suppress(RepositoryError):
+        paths.update(trees.changed_paths(site.repository, str(last.get("commit")), key.commit))
+    return sorted(filter(inputs.matches, paths))

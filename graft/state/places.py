@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterator
 
 from graft import files
-from graft.errors import QueryFailed
+from graft.errors import ConfigError, QueryFailed
 from graft.git import status
 from graft.git.repository import LOCAL_VARIABLES
 from graft.state.keys import Key
@@ -26,11 +26,13 @@ def callers() -> list[str]:
 
 
 def directory(site: Site, key: Key, root: str) -> str:
-    path = f"{root}/{site.place}".rstrip("/")
-    if not os.path.isdir(path):
+    place = os.path.normpath(site.place + key.query.working_dir)
+    if f"{place}/".startswith("../"):
+        where = key.query.lines["source"]
+        raise ConfigError(f"{where}: the command's working_dir lies outside the repository")
+    if not os.path.isdir(path := os.path.normpath(f"{root}/{place}")):
         raise QueryFailed(
-            f"query '{key.query.name}' runs in {site.place}, "
-            f"which does not exist at {key.commit[:7]}"
+            f"query '{key.query.name}' runs in {place}/, which does not exist at {key.commit[:7]}"
         )
     return path
 

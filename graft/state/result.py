@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import zlib
 from collections.abc import Iterator
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from graft import jsonio
 
 FORMAT = 1
+IN_PLACE, WORKTREE = "in-place", "worktree"
 MAX_OUTPUT = 256 << 20
 
 _OPENING, _MIDDLE = b'{"metadata":', b',"data":'
@@ -63,3 +65,18 @@ class Result:
 
 def checksum(data: bytes) -> str:
     return f"{zlib.crc32(data):08x}"
+
+
+def metadata_in(path: str) -> dict[str, Any]:
+    """An entry's metadata, unchecked and without reading its data; empty if it is damaged."""
+    try:
+        with open(
+            path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)
+        ) as file:
+            head = file.read(4096)
+            if not head.startswith(_OPENING + b'{"') or _MIDDLE not in head:
+                return Result.read(head + file.read()).metadata
+        metadata: dict[str, Any] = jsonio.loads_plain(head[len(_OPENING) : head.index(_MIDDLE)])
+    except (OSError, ValueError, AttributeError):
+        return {}
+    return {field: value for field, value in metadata.items() if not isinstance(value, list | dict)}

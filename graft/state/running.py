@@ -4,19 +4,25 @@ import os
 import signal
 import threading
 from collections.abc import Mapping
+from dataclasses import dataclass
 from itertools import islice
 
 from graft import jqlang, jsonio, process
 from graft.config import Query
 from graft.errors import ConfigError, GraftError, QueryFailed
+from graft.state import schemas
 from graft.state.listener import Listener
 from graft.state.result import MAX_OUTPUT
+from graft.state.site import Site
 
 _STDOUT_SHOWN = 4000
 
 
-def check(query: Query) -> None:
+def check(site: Site, query: Query) -> None:
     """Find the faults of a definition that take a library to see, before anything runs."""
+    site.inputs(query)
+    if schema := site.schema(query):
+        schemas.validator(schema, query.lines["schema"])
     if query.jq:
         try:
             jqlang.check(query.jq)
@@ -24,46 +30,64 @@ def check(query: Query) -> None:
             raise ConfigError(f"{query.lines['jq']}: {error.cause}") from None
 
 
-def run(
-    query: Query,
-    directory: str,
-    env: Mapping[str, str],
-    listener: Listener,
-    *,
-    setup: bool,
-    stop: threading.Event | None = None,
-) -> bytes:
-    def shell(
-        script: str, what: str, limit: int | None, accepted: tuple[int, ...]
+def validate(site: Site, query: Query, data: bytes) -> None:
+    if schema := site.schema(query):
+        schemas.validate(query.name, schema, query.lines["schema"], data)
+
+
+@dataclass
+class Launcher:
+    """Runs a query's scripts in one directory and environment."""
+
+    query: Query
+    directory: str
+    env: Mapping[str, str]
+    listener: Listener
+    stop: threading.Event | None
+
+    def set_up(self) -> None:
+        if self.query.setup:
+            self._shell(self.query.setup, f"the setup of query '{self.query.name}'", (0,), None)
+
+    def run(self, stdin: bytes) -> bytes:
+        query, what = self.query, f"query '{self.query.name}'"
+        outcome = self._shell(query.run, what, query.exit_codes, MAX_OUTPUT, stdin)
+        try:
+            document = jsonio.compact(bytes(outcome.stdout))
+        except ValueError as error:
+            why = str(error) if outcome.stdout.strip() else "it printed nothing"
+            raise QueryFailed(
+                f"{what} printed invalid JSON: {why}",
+                "The command must print exactly one JSON value, and anything else to stderr.",
+                _shown(outcome),
+            ) from None
+        return shape(query, document)
+
+    def _shell(
+        self,
+        script: str,
+        what: str,
+        accepted: tuple[int, ...],
+        limit: int | None,
+        stdin: bytes = b"",
     ) -> process.Outcome:
+        shell = self.query.shell
         try:
             outcome = process.run(
-                [*query.shell, "-c", script],
-                cwd=directory,
-                env={**env, "PWD": directory},
-                timeout=query.timeout,
+                [*shell, "-c", script],
+                cwd=self.directory,
+                env={**self.env, "PWD": self.directory},
+                timeout=self.query.timeout,
                 limit=limit,
-                on_stderr=listener.stderr if listener.verbose else None,
-                stop=stop,
+                stdin=stdin,
+                on_stderr=self.listener.stderr if self.listener.verbose else None,
+                stop=self.stop,
             )
         except OSError as error:
-            raise QueryFailed(
-                f"{what} cannot start the shell '{query.shell[0]}': {error.strerror}"
-            ) from None
-        _require_success(outcome, what, query, accepted)
+            cause = f"{what} cannot start the shell '{shell[0]}': {error.strerror}"
+            raise QueryFailed(cause) from None
+        _require_success(outcome, what, self.query, accepted)
         return outcome
-
-    what = f"query '{query.name}'"
-    if setup and query.setup:
-        shell(query.setup, f"the setup of {what}", None, (0,))
-    outcome = shell(query.run, what, MAX_OUTPUT, query.exit_codes)
-    try:
-        document = jsonio.compact(bytes(outcome.stdout))
-    except ValueError as error:
-        why = str(error) if outcome.stdout.strip() else "it printed nothing"
-        remedy = "The command must print exactly one JSON value, and anything else to stderr."
-        raise QueryFailed(f"{what} printed invalid JSON: {why}", remedy, _shown(outcome)) from None
-    return shape(query, document)
 
 
 def shape(query: Query, document: bytes) -> bytes:

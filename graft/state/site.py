@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 
-from graft import config, files
-from graft.config import Config, Query
+from graft import config, files, jsonio
+from graft.config import Config, Query, nodes
 from graft.errors import ConfigError
 from graft.git import temporary
 from graft.git.repository import Repository
 from graft.state import keys
 from graft.state.cache import Cache
+from graft.state.inputs import Inputs
 from graft.state.listener import SILENT, Listener
-from graft.witness import NOBODY, Witness
+from graft.state.result import Result
+from graft.witness import NOBODY, Recorder, Witness
 
 
 class NoDefinitions(ConfigError):
@@ -34,6 +36,8 @@ class Site:
         self.directory = f"{repository.root or repository.git_dir}/{place}".rstrip("/")
         name = definitions.name or repository.name
         self.cache = Cache(repository.common_dir, place, name, listener, witness)
+        self._written: dict[str, tuple[keys.Definition, str]] = {}
+        self._inputs: dict[str, Inputs] = {}
 
     @classmethod
     def open(
@@ -56,8 +60,83 @@ class Site:
         site.cache.clear_abandoned()
         return site
 
-    def definition(self, query: Query) -> keys.Definition:
-        return keys.definition_of(query, self.place)
+    def definition(self, query: Query, parts: dict[str, Result]) -> tuple[keys.Definition, str]:
+        """All but the tree that shapes a result: part by part, and as one digest."""
+        if query.name not in self._written:
+            written = keys.written_definition(query, self.place)
+            self._written[query.name] = written, keys.digest(written)
+        if not (parts or query.tools or query.cache_env or query.schema_file):
+            return self._written[query.name]
+        whole = dict(self._written[query.name][0])
+        for name, part in parts.items():
+            data = keys.digest_bytes(part.json)
+            whole[f"part {name}"] = keys.digest(part.metadata["definition"], data)
+        for name in query.cache_env:
+            whole[f"variable {name}"] = keys.digest(name, self.witness.variable(name))
+        for path in query.tools:
+            whole[f"tool {path}"] = self._tool(query, path)
+        if query.schema_file:
+            whole["schema"] = keys.digest_bytes(self.schema(query) or b"")
+        return whole, keys.digest(whole)
+
+    def _tool(self, query: Query, path: str) -> str:
+        self.witness.file(full := os.path.join(self.directory, path))
+        try:
+            return keys.digest_bytes(files.read(full, 1 << 30))
+        except OSError as error:
+            cause = f"{query.lines['tools']}: cannot read the tool '{path}': {error.strerror}"
+            raise ConfigError(cause, "List single files under `cache.tools`.") from None
+
+    def schema(self, query: Query) -> bytes | None:
+        if not (path := query.schema_file):
+            return query.schema.encode() if query.schema else None
+        self.witness.file(path)
+        try:
+            text = files.read_text(path, nodes.MAX_BYTES, ConfigError)
+            if path.endswith((".yaml", ".yml")):
+                return jsonio.dumps(nodes.parse(text, path).data())
+            return jsonio.compact(text.encode())
+        except (ConfigError, ValueError) as error:
+            why = error.cause if isinstance(error, ConfigError) else f"{files.shown(path)}: {error}"
+            raise ConfigError(f"{query.lines['schema']}: bad schema: {why}") from None
+
+    def inputs(self, query: Query) -> Inputs | None:
+        if query.inputs and query.name not in self._inputs:
+            self._inputs[query.name] = Inputs(query, self.place)
+        return self._inputs.get(query.name)
+
+    def inputs_at(self, query: Query, commit: str) -> str | None:
+        """The digest of the query's inputs, if it names any that the commit has."""
+        inputs = self.inputs(query)
+        digest = inputs and inputs.selection.digest(self.repository, commit)
+        if inputs and not digest:
+            self.listener.warn(
+                f"{query.lines['inputs']}: the inputs of '{query.name}' match no file of the "
+                "commit, so it is cached by commit"
+            )
+        return digest
+
+    def for_another_thread(self) -> Site:
+        return Site(self.repository.reopen(), self.config, self.place, self.listener)
+
+
+class LiveSite:
+    """For long-lived callers: opens the site again whenever graft.yaml may have changed."""
+
+    def __init__(self, start: str, config_file: str | None, listener: Listener) -> None:
+        self._start, self._config_file, self._listener = start, config_file, listener
+        self._open()
+
+    def current(self) -> Site:
+        if not self._recorder.files_unchanged():
+            self._open()
+        return self._site
+
+    def _open(self) -> None:
+        recorder = Recorder()
+        found = Site.open(self._start, self._config_file, self._listener, recorder)
+        self._site = Site(found.repository, found.config, found.place, self._listener)
+        self._recorder = recorder
 
 
 def _nearest(start: str, repository: Repository, witness: Witness) -> str:

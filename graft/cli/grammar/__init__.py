@@ -7,7 +7,7 @@ import argparse
 from collections.abc import Sequence
 
 from graft import __version__
-from graft.cli.grammar import setup, state
+from graft.cli.grammar import setup, state, workspace
 from graft.cli.grammar.base import Parser, add_global_options
 
 # Heading in `graft --help` -> command -> (summary, the function that declares it).
@@ -15,6 +15,7 @@ SECTIONS = {
     "queries": {
         "init": ("start a graft.yaml that suits this repository", setup.init),
         "state": ("run queries at any commit and manage their results", state.declare),
+        "workspace": ("ask many repositories at once", workspace.declare),
     },
     "shell": {
         "completions": ("print a completion script for bash, zsh or fish", setup.completions),

@@ -107,3 +107,40 @@ def add_jq(parser: Parser, help: str = "filter the data with a jq expression") -
 
 def add_json(parser: Parser) -> None:
     parser.flag("--json", help="print JSON")
+
+
+def add_format(
+    parser: Parser, formats: Sequence[str] = ("json", "jsonl", "csv", "markdown")
+) -> None:
+    parser.option(
+        "--format", choices=["table", *formats], default="table", help="the default is table"
+    )
+    parser.option(
+        "--json", dest="format", action="store_const", const="json", help="short for --format json"
+    )
+
+
+def add_jobs(parser: Parser, default: int, spelled: str) -> None:
+    parser.option(
+        "-j",
+        "--jobs",
+        metavar="N",
+        type=count,
+        default=default,
+        help=f"run N commands at once (default: {spelled})",
+    )
+
+
+def count(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 18 and int(text)):
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
+    return int(text)
+
+
+def duration(text: str) -> float:
+    from graft import times
+
+    try:
+        return times.seconds(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None

@@ -1,8 +1,9 @@
 """`graft state`: single queries and their cache."""
 
 import argparse
+import re
 
-from graft.cli.grammar.base import Parser, add_jq, add_json, add_query_name
+from graft.cli.grammar.base import Parser, add_jq, add_json, add_query_name, duration
 
 
 def declare(parser: Parser) -> None:
@@ -13,6 +14,8 @@ def declare(parser: Parser) -> None:
     _query(parser.command("query", "answer a query, from the cache if possible"))
     _list(parser.command("list", "show the queries and which are cached"))
     _invalidate(parser.command("invalidate", "forget cached results"))
+    _prune(parser.command("prune", "shrink the cache of all repositories"))
+    _batch(parser.command("batch", "answer requests from stdin, one JSON line each"))
 
 
 def _query(parser: Parser) -> None:
@@ -92,3 +95,40 @@ def _invalidate(parser: Parser) -> None:
         "-c", "--commit", metavar="REF", completes="refs", help="only the results of this commit"
     )
     parser.runs("cache:invalidate")
+
+
+def _size(text: str) -> int:
+    match = re.fullmatch(r"([0-9]{1,18}(?:\.[0-9]+)?) *(?:([KMGT])I?)?B?", text.strip().upper())
+    if not match:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a size; write bytes, or 500K, 20M or 1G")
+    return int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " "))
+
+
+def _prune(parser: Parser) -> None:
+    parser.explain(
+        "Removes expired results and those of repositories that no longer exist, and whatever "
+        "else the limits ask for. It covers the whole cache, and works from anywhere.",
+        examples=[
+            ("Keep a month, within 1 GiB", "graft state prune --older-than 30d --max-size 1G")
+        ],
+    )
+    parser.option(
+        "--older-than", metavar="AGE", type=duration, help="remove results older than, say, 30d"
+    )
+    parser.option(
+        "--max-size", metavar="SIZE", type=_size, help="remove the oldest until, say, 500M are left"
+    )
+    parser.flag("--dry-run", help="say what would go, and remove nothing")
+    add_json(parser)
+    parser.runs("cache:prune")
+
+
+def _batch(parser: Parser) -> None:
+    parser.explain(
+        "Reads lines of the form NAME or NAME REF, and answers each at once with one line: what "
+        '`graft state query` prints, or {"error": ..., "request": ...}. A bad line does not end '
+        "the stream or change the exit status. Commits and edits made meanwhile are seen.",
+        examples=[("Every tag", "git tag | sed 's/^/coverage /' | graft state batch")],
+    )
+    parser.flag("--cached", help="never run a command; a miss gets an error line")
+    parser.runs("batch:batch")

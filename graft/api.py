@@ -1,0 +1,52 @@
+"""The Python interface."""
+
+from __future__ import annotations
+
+import logging
+import os
+
+from graft.state import evaluation, invalidation
+from graft.state.listener import Listener
+from graft.state.result import Result
+from graft.state.site import LiveSite
+
+_log = logging.getLogger("graft")
+
+
+class _Logged(Listener):
+    def note(self, message: str) -> None:
+        _log.info("%s", message)
+
+    def warn(self, message: str) -> None:
+        _log.warning("%s", message)
+
+
+class Project:
+    """The queries of one graft.yaml. Each call sees the file and the repository as they are then.
+
+    Use one for each thread. Notes and warnings go to the logger `graft`.
+    """
+
+    def __init__(self, site: LiveSite) -> None:
+        self._site = site
+
+    @classmethod
+    def open(
+        cls, path: str | os.PathLike[str] = ".", config: str | os.PathLike[str] | None = None
+    ) -> Project:
+        """The nearest graft.yaml in or above `path`, or the file `config` for that repository."""
+        config_file = None if config is None else os.path.abspath(config)
+        return cls(LiveSite(os.path.abspath(path), config_file, _Logged()))
+
+    @property
+    def queries(self) -> list[str]:
+        return list(self._site.current().config.queries)
+
+    def query(self, name: str, commit: str | None = None, refresh: bool = False) -> Result:
+        """Answer about any revision or, by default, about the working tree."""
+        options = evaluation.Options(refresh=refresh)
+        return evaluation.answer(self._site.current(), name, commit, options)
+
+    def invalidate(self, name: str | None = None, commit: str | None = None) -> int:
+        """Forget results of one query or all, at one commit or all. Returns how many."""
+        return invalidation.invalidate(self._site.current(), name, commit)
