@@ -6,4 +6,8 @@ before the function resumes. To add a module, add its name here.
 
 MODULES = [
     "hits",
+    "stages",
+    "batch",
+    "workspaces",
+    "large",
 ]
