@@ -1,0 +1,93 @@
+"""The JSON Schema for editors knows the parser's keys, and judges files as the parser does."""
+
+import json
+from importlib import resources
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+
+from graft import config
+from graft.config.queries import CACHE_KEYS, KEYS, OTHER_KEYS
+from graft.errors import ConfigError
+
+SCHEMA = json.loads((resources.files("graft.config") / "graft.schema.json").read_text())
+VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
+QUERY, CACHE = (SCHEMA["definitions"][name]["properties"] for name in ("query", "cache"))
+
+
+def query(body):
+    return f"commands: {{test: {{run: x, other: 1}}}}\nstate:\n  part: x\n  q: {body}\n"
+
+
+def keys(*texts):
+    return [query(f"{{run: x, {text}}}") for text in texts]
+
+
+GOOD = [
+    "",
+    "state:\ncommands:\n",
+    "name: app\napiVersion: v0\ndeps: [a]\nmetadata: {name: app, owner: me}",
+    "state: {größe: echo 1, '1.0': echo 1}",
+    query("echo 1"),
+    query("{source: 'command:test'}"),
+    query("{compose: [part]}"),
+    query("{compose: part, jq: .part}"),
+    *keys("compose: [part]", "description: Text", "description: ", "entity: [any, thing]"),
+    *keys("shell: bash -eu", "shell: [bash, -eu]", "env: {A: 1, B: text}", "setup: make"),
+    *keys("exit_codes: [0, 255]", "exit_codes: 1", "jq: .a", "schema: {type: object}"),
+    *keys("schema: schema.json", "timeout: 0.5", "timeout: '30'", "timeout: 1h30m", "cache: "),
+    *keys("cache: {deterministic: false, ttl: 1d}", "cache: {deterministic: 'no', ttl: 0}"),
+    *keys("cache: {inputs: ['**/*.py', '!docs/**']}", "cache: {inputs: src}"),
+    *keys("cache: {env: [CC], tools: [schema.json]}"),
+]
+BAD = [
+    "[]",
+    "name: [a]",
+    "state: [a]",
+    "state: {a/b: echo 1}",
+    "state: {'..': echo 1}",
+    *map(query, ["", "[x]", "{}", "{run: }", "{run: ' '}", "{run: [x]}", "{jq: .}"]),
+    *map(query, ["{source: test}", "{compose: []}", "{compose: {part: 1}}"]),
+    *keys("rnu: x", "source: 'command:test'", "description: [a]", "shell: []", "jq: {a: b}"),
+    *keys("env: [A]", "env: {A=B: c}", "env: {A: [b]}", "setup: [make]"),
+    *keys("exit_codes: []", "exit_codes: [256]", "exit_codes: [one]"),
+    *keys("timeout: 0", "timeout: 0s", "timeout: -1", "timeout: soon", "cache: true"),
+    *keys("cache: {tll: 1d}", "cache: {ttl: 1y}", "cache: {ttl: -1}"),
+    *keys("cache: {deterministic: maybe}", "cache: {inputs: {a: b}}", "cache: {inputs: [[a]]}"),
+    *keys("cache: {env: [A=B]}", "cache: {env: {A: b}}", "cache: {tools: {a: b}}"),
+]
+
+
+def load(text):
+    Path("schema.json").write_text("{}")
+    Path("graft.yaml").write_text(text, encoding="utf-8")
+    return config.load("graft.yaml")
+
+
+def test_it_is_a_schema():
+    VALIDATOR.check_schema(SCHEMA)
+
+
+def test_it_has_the_keys_of_the_parser():
+    assert set(QUERY) == {*KEYS, *OTHER_KEYS}
+    assert set(CACHE) == set(CACHE_KEYS)
+
+
+def test_every_key_is_described():
+    for keys in (SCHEMA["properties"], QUERY, CACHE):
+        assert [name for name, key in keys.items() if not key.get("description")] == []
+
+
+@pytest.mark.parametrize("text", GOOD)
+def test_both_accept(text):
+    load(text)
+    VALIDATOR.validate(yaml.safe_load(text))
+
+
+@pytest.mark.parametrize("text", BAD)
+def test_both_refuse(text):
+    with pytest.raises(ConfigError):
+        load(text)
+    assert not VALIDATOR.is_valid(yaml.safe_load(text))
