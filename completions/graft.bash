@@ -5,14 +5,20 @@
 #    source ~/.local/share/bash_completion/graft
 # See also: https://github.com/scop/bash-completion/blob/main/doc/configuration.md
 
-_shtab_graft_state_subparsers=(query list invalidate)
-_shtab_graft_subparsers=(init state completions)
+_shtab_graft_state_subparsers=(query list invalidate prune batch)
+_shtab_graft_workspace_subparsers=(query list)
+_shtab_graft_subparsers=(init state workspace completions)
 
 _shtab_graft_init_option_strings=(-h --help -C --config)
 _shtab_graft_state_query_option_strings=(-h --help -c --commit -r --refresh --cached --allow-dirty --raw --jq -p --pretty --no-pretty -v --verbose -C --config)
 _shtab_graft_state_list_option_strings=(-h --help -c --cache --no-cache --json -C --config)
 _shtab_graft_state_invalidate_option_strings=(-h --help -a --all -c --commit -C --config)
+_shtab_graft_state_prune_option_strings=(-h --help --older-than --max-size --dry-run --json -C --config)
+_shtab_graft_state_batch_option_strings=(-h --help --cached -C --config)
 _shtab_graft_state_option_strings=(-h --help)
+_shtab_graft_workspace_query_option_strings=(-h --help -w --workspace --tag --format --json --where --jq --aggregate --cached -j --jobs -C --config)
+_shtab_graft_workspace_list_option_strings=(-h --help -w --workspace --tag --format --json -C --config)
+_shtab_graft_workspace_option_strings=(-h --help)
 _shtab_graft_completions_option_strings=(-h --help -C --config)
 _shtab_graft_option_strings=(-h --help -C --config --version)
 
@@ -30,14 +36,31 @@ _shtab_graft_state_invalidate__c_COMPGEN=_graft_refs
 _shtab_graft_state_invalidate___commit_COMPGEN=_graft_refs
 _shtab_graft_state_invalidate__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft_state_invalidate___config_COMPGEN=_shtab_compgen_files
+_shtab_graft_state_prune__C_COMPGEN=_shtab_compgen_dirs
+_shtab_graft_state_prune___config_COMPGEN=_shtab_compgen_files
+_shtab_graft_state_batch__C_COMPGEN=_shtab_compgen_dirs
+_shtab_graft_state_batch___config_COMPGEN=_shtab_compgen_files
+_shtab_graft_workspace_query_pos_0_COMPGEN=_graft_queries
+_shtab_graft_workspace_query__w_COMPGEN=_shtab_compgen_files
+_shtab_graft_workspace_query___workspace_COMPGEN=_shtab_compgen_files
+_shtab_graft_workspace_query__C_COMPGEN=_shtab_compgen_dirs
+_shtab_graft_workspace_query___config_COMPGEN=_shtab_compgen_files
+_shtab_graft_workspace_list__w_COMPGEN=_shtab_compgen_files
+_shtab_graft_workspace_list___workspace_COMPGEN=_shtab_compgen_files
+_shtab_graft_workspace_list__C_COMPGEN=_shtab_compgen_dirs
+_shtab_graft_workspace_list___config_COMPGEN=_shtab_compgen_files
 _shtab_graft_completions__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft_completions___config_COMPGEN=_shtab_compgen_files
 _shtab_graft__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft___config_COMPGEN=_shtab_compgen_files
 
-_shtab_graft_state_pos_0_choices=(query list invalidate)
+_shtab_graft_state_pos_0_choices=(query list invalidate prune batch)
+_shtab_graft_workspace_query___format_choices=(table json jsonl csv markdown)
+_shtab_graft_workspace_query___aggregate_choices=(sum avg min max)
+_shtab_graft_workspace_list___format_choices=(table json jsonl csv markdown)
+_shtab_graft_workspace_pos_0_choices=(query list)
 _shtab_graft_completions_pos_0_choices=(bash zsh fish)
-_shtab_graft_pos_0_choices=(init state completions)
+_shtab_graft_pos_0_choices=(init state workspace completions)
 
 _shtab_graft_init__h_nargs=0
 _shtab_graft_init___help_nargs=0
@@ -63,9 +86,26 @@ _shtab_graft_state_invalidate__h_nargs=0
 _shtab_graft_state_invalidate___help_nargs=0
 _shtab_graft_state_invalidate__a_nargs=0
 _shtab_graft_state_invalidate___all_nargs=0
+_shtab_graft_state_prune__h_nargs=0
+_shtab_graft_state_prune___help_nargs=0
+_shtab_graft_state_prune___dry_run_nargs=0
+_shtab_graft_state_prune___json_nargs=0
+_shtab_graft_state_batch__h_nargs=0
+_shtab_graft_state_batch___help_nargs=0
+_shtab_graft_state_batch___cached_nargs=0
 _shtab_graft_state_pos_0_nargs=A...
 _shtab_graft_state__h_nargs=0
 _shtab_graft_state___help_nargs=0
+_shtab_graft_workspace_query__h_nargs=0
+_shtab_graft_workspace_query___help_nargs=0
+_shtab_graft_workspace_query___json_nargs=0
+_shtab_graft_workspace_query___cached_nargs=0
+_shtab_graft_workspace_list__h_nargs=0
+_shtab_graft_workspace_list___help_nargs=0
+_shtab_graft_workspace_list___json_nargs=0
+_shtab_graft_workspace_pos_0_nargs=A...
+_shtab_graft_workspace__h_nargs=0
+_shtab_graft_workspace___help_nargs=0
 _shtab_graft_completions__h_nargs=0
 _shtab_graft_completions___help_nargs=0
 _shtab_graft_pos_0_nargs=A...

@@ -56,7 +56,7 @@ function _shtab_graft_using
   test "$_shtab_graft_cmdpath" = "$argv"
 end
 
-set -g _shtab_graft_commands init state 'state query' 'state list' 'state invalidate' completions
+set -g _shtab_graft_commands init state 'state query' 'state list' 'state invalidate' 'state prune' 'state batch' workspace 'workspace query' 'workspace list' completions
 set -g _shtab_graft_opts_with_value \
   :-C \
   :--config \
@@ -73,6 +73,29 @@ set -g _shtab_graft_opts_with_value \
   'state invalidate:--commit' \
   'state invalidate:-C' \
   'state invalidate:--config' \
+  'state prune:--older-than' \
+  'state prune:--max-size' \
+  'state prune:-C' \
+  'state prune:--config' \
+  'state batch:-C' \
+  'state batch:--config' \
+  'workspace query:-w' \
+  'workspace query:--workspace' \
+  'workspace query:--tag' \
+  'workspace query:--format' \
+  'workspace query:--where' \
+  'workspace query:--jq' \
+  'workspace query:--aggregate' \
+  'workspace query:-j' \
+  'workspace query:--jobs' \
+  'workspace query:-C' \
+  'workspace query:--config' \
+  'workspace list:-w' \
+  'workspace list:--workspace' \
+  'workspace list:--tag' \
+  'workspace list:--format' \
+  'workspace list:-C' \
+  'workspace list:--config' \
   completions:-C \
   completions:--config
 
@@ -115,6 +138,43 @@ complete -c graft -n '_shtab_graft_using state invalidate' -s c -l commit -xka "
 complete -c graft -n '_shtab_graft_using state invalidate' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using state invalidate' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using state invalidate; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates queries)" -d 'a query in graft.yaml'
+complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a prune -d 'shrink the cache of all repositories'
+complete -c graft -n '_shtab_graft_using state prune' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using state prune' -l older-than -x -d 'remove results older than, say, 30d'
+complete -c graft -n '_shtab_graft_using state prune' -l max-size -x -d 'remove the oldest until, say, 500M are left'
+complete -c graft -n '_shtab_graft_using state prune' -l dry-run -d 'say what would go, and remove nothing'
+complete -c graft -n '_shtab_graft_using state prune' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using state prune' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using state prune' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a batch -d 'answer requests from stdin, one JSON line each'
+complete -c graft -n '_shtab_graft_using state batch' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using state batch' -l cached -d 'never run a command; a miss gets an error line'
+complete -c graft -n '_shtab_graft_using state batch' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using state batch' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a workspace -d 'ask many repositories at once'
+complete -c graft -n '_shtab_graft_using workspace' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using workspace; and test $_shtab_graft_npos -eq 0' -a query -d 'answer a query in every repository'
+complete -c graft -n '_shtab_graft_using workspace query' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using workspace query' -s w -l workspace -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'the workspace file'
+complete -c graft -n '_shtab_graft_using workspace query' -l tag -x -d 'only repositories with this tag; repeat it to add others'
+complete -c graft -n '_shtab_graft_using workspace query' -l format -xka "table json jsonl csv markdown" -d 'the default is table'
+complete -c graft -n '_shtab_graft_using workspace query' -l json -d 'short for --format json'
+complete -c graft -n '_shtab_graft_using workspace query' -l where -x -d 'keep those whose data satisfies a jq expression'
+complete -c graft -n '_shtab_graft_using workspace query' -l jq -x -d 'filter the data with a jq expression'
+complete -c graft -n '_shtab_graft_using workspace query' -l aggregate -xka "sum avg min max" -d 'print one value instead of rows'
+complete -c graft -n '_shtab_graft_using workspace query' -l cached -d 'never run a command'
+complete -c graft -n '_shtab_graft_using workspace query' -s j -l jobs -x -d 'run N commands at once (default: the number of cores, at least 4)'
+complete -c graft -n '_shtab_graft_using workspace query' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using workspace query' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using workspace query; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates queries)" -d 'a query in graft.yaml'
+complete -c graft -n '_shtab_graft_using workspace; and test $_shtab_graft_npos -eq 0' -a list -d 'show the repositories and their queries'
+complete -c graft -n '_shtab_graft_using workspace list' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using workspace list' -s w -l workspace -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'the workspace file'
+complete -c graft -n '_shtab_graft_using workspace list' -l tag -x -d 'only repositories with this tag; repeat it to add others'
+complete -c graft -n '_shtab_graft_using workspace list' -l format -xka "table json jsonl csv markdown" -d 'the default is table'
+complete -c graft -n '_shtab_graft_using workspace list' -l json -d 'short for --format json'
+complete -c graft -n '_shtab_graft_using workspace list' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using workspace list' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a completions -d 'print a completion script for bash, zsh or fish'
 complete -c graft -n '_shtab_graft_using completions' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using completions' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'

@@ -23,6 +23,8 @@ ENVIRONMENT = {
     "XDG_CACHE_HOME": "The cache directory is graft under this one. The default is ~/.cache.",
     "GRAFT_NO_RECEIPT": "Set to 1 to check every hit against the repository in full, without "
     "the shortcut that makes a repeated hit fast. The output is the same.",
+    "GRAFT_WORKSPACE": "The workspace file, unless -w names one. The default is workspace.yaml in "
+    "or above the current directory, else ~/.config/grove/workspace.yaml.",
     "NO_COLOR": "If set and not empty, graft prints no colour.",
     "TMPDIR": "Where temporary worktrees are made.",
 }
