@@ -31,12 +31,24 @@ printf '["%s", "%s"]' SALT "$({
 } | cksum)"
 """
 
+# Depends on its inputs alone, so a result may be reused from any other commit or tree.
+INPUTS = ["**/c", "*.log", "deep/", "*.keep", "!b.log"]
+NARROW = """\
+printf '["%s", "%s"]' SALT "$(
+  git ls-files --cached --others --exclude-standard | sort -u |
+  grep -E '(^|/)(c|d[.]log|deep/e|[.]keep)$' | while read -r file; do
+    [ -x "$file" ] && echo executable
+    [ -f "$file" ] && cksum "$file"
+  done | cksum
+)"
+"""
+
 
 class Walk:
     """A repository that is asked from `sub/`, and the changes that can befall it."""
 
-    def __init__(self, repo, seed):
-        self.repo, self.random = repo, random.Random(seed)
+    def __init__(self, repo, name, seed):
+        self.repo, self.name, self.random = repo, name, random.Random(f"{name} {seed}")
         self.define("graft.yaml")
         self.commits = [repo.commit({**dict.fromkeys(FILES[::2], "0000"), "sub/.keep": ""})]
         repo.git("tag", "mark")
@@ -50,7 +62,12 @@ class Walk:
 
     def define(self, name):
         # JSON is YAML, and every salt has the same length.
-        self.overwrite(name, json.dumps({"state": {"q": COMMAND.replace("SALT", self.text())}}))
+        state = {
+            "q": COMMAND.replace("SALT", self.text()),
+            "narrow": {"run": NARROW.replace("SALT", self.text()), "cache": {"inputs": INPUTS}},
+            "both": {"compose": ["q", "narrow"]},
+        }
+        self.overwrite(name, json.dumps({"state": state}))
 
     def overwrite(self, name, text):
         path = self.repo.path / name
@@ -111,16 +128,20 @@ class Walk:
 
     def invalidate(self):
         self.repo.graft("state", "invalidate", "--all", cwd="sub")
-        self.repo.graft("state", "query", "q", "--cached", cwd="sub", status=3)
+        self.repo.graft("state", "query", self.name, "--cached", cwd="sub", status=3)
 
     def definition(self):
         nearer = self.repo.path / "sub/graft.yaml"
         return nearer if nearer.exists() else self.repo.path / "graft.yaml"
 
     def run_command(self, root):
-        command = json.loads(self.definition().read_text())["state"]["q"]
+        state = json.loads(self.definition().read_text())["state"]
         directory = root / self.definition().parent.relative_to(self.repo.path)
-        return json.loads(subprocess.check_output(command, shell=True, cwd=directory))
+        parts = {
+            name: json.loads(subprocess.check_output(command, shell=True, cwd=directory))
+            for name, command in [("q", state["q"]), ("narrow", state["narrow"]["run"])]
+        }
+        return {**parts, "both": parts}[self.name]
 
     def run_command_at(self, ref):
         with tempfile.TemporaryDirectory() as scratch:
@@ -131,7 +152,7 @@ class Walk:
 
     def check(self, expected, *options):
         """The first call meets the receipt from before the change; the second meets its own."""
-        args = ("state", "query", "q", *options)
+        args = ("state", "query", self.name, *options)
         first, repeat = (self.repo.graft(*args, cwd="sub").stdout for _ in range(2))
         full = self.repo.graft(*args, cwd="sub", env={"GRAFT_NO_RECEIPT": "1"}).stdout
         assert json.loads(first)["data"] == expected
@@ -154,8 +175,9 @@ CHANGES = [
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_all_three_agree_after_every_change(repo, seed):
-    walk = Walk(repo, seed)
+@pytest.mark.parametrize("name", ["q", "narrow", "both"])
+def test_all_three_agree_after_every_change(repo, name, seed):
+    walk = Walk(repo, name, seed)
 
     for change in [Walk.commit, *walk.random.sample(CHANGES, len(CHANGES))]:
         print(change.__name__)
