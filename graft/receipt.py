@@ -18,11 +18,15 @@ from graft import __version__
 Signature = tuple[int, int, int, int]
 Question = tuple[str | int, ...]
 
+# How to look, the directory of a TREE group, paths joined by NUL, and their packed signatures.
+Group = tuple[int, bytes, bytes, bytes]
+ABSENT, FOLLOWED, TREE = range(3)
+
 BLOCK = 1 << 20
 signature = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 
-# The signatures of some 2,000 files, which take longer to check than a process takes to start.
-_WORTH_A_PROCESS = 100_000
+# The signatures of some 1,000 files, which take longer to check than a process takes to start.
+_WORTH_A_PROCESS = 45_000
 
 
 def cache_root() -> str:
@@ -103,7 +107,7 @@ def _verdict(file: int, question: Question) -> tuple[int, bytes, int] | None:
     if about.st_uid != os.geteuid() or checksum(file, end + 8) != trailer[8:]:
         return None
     length = int.from_bytes(trailer[:8])
-    asked, period, variables, alive, absent, followed, runs, notes, status = marshal.loads(
+    asked, period, variables, alive, groups, notes, status = marshal.loads(
         os.pread(file, end - length, length)
     )
     if asked != question or not period[0] <= time.time() < period[1]:
@@ -112,35 +116,37 @@ def _verdict(file: int, question: Question) -> tuple[int, bytes, int] | None:
         return None
     for process in alive:
         os.kill(process, 0)
-    for path in absent:
-        if os.access(path, os.F_OK):
-            return None
-    if pack(list(map(signature, map(os.stat, followed[0])))) != followed[1]:
-        return None
-    return (length, notes, status) if _same_in_parallel(runs) else None
+    return (length, notes, status) if _same_in_parallel(groups) else None
 
 
-def _same(runs: list[tuple[bytes, bytes, bytes]]) -> bool:
-    """Whether each run of (directory, paths in it, their packed signatures) is as it was."""
+def _same(groups: list[Group]) -> bool:
     try:
-        for directory, paths, expected in runs:
-            base = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
-            try:
-                found = [signature(os.lstat(path, dir_fd=base)) for path in paths.split(b"\0")]
-            finally:
-                os.close(base)
-            if pack(found) != expected:
+        for kind, directory, joined, expected in groups:
+            paths = joined.split(b"\0")
+            if kind == ABSENT:
+                if any(os.access(path, os.F_OK) for path in paths):
+                    return False
+                continue
+            if kind == FOLLOWED:
+                found = list(map(os.stat, paths))
+            else:
+                base = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
+                try:
+                    found = [os.lstat(path, dir_fd=base) for path in paths]
+                finally:
+                    os.close(base)
+            if pack(list(map(signature, found))) != expected:
                 return False
     except OSError:
         return False
     return True
 
 
-def _same_in_parallel(runs: list[tuple[bytes, bytes, bytes]]) -> bool:
+def _same_in_parallel(groups: list[Group]) -> bool:
     """Share the work between processes, as `git status` does between threads."""
-    ways = sum(len(run[2]) for run in runs) // _WORTH_A_PROCESS
+    ways = sum(len(group[3]) for group in groups) // _WORTH_A_PROCESS
     if ways < 2:
-        return _same(runs)
+        return _same(groups)
     ways = min(ways, os.cpu_count() or 1, 8)
     children = []
     for way in range(1, ways):
@@ -149,9 +155,9 @@ def _same_in_parallel(runs: list[tuple[bytes, bytes, bytes]]) -> bool:
             continue
         status = 1
         try:
-            status = 0 if _same(runs[way::ways]) else 1
+            status = 0 if _same(groups[way::ways]) else 1
         finally:
             os._exit(status)
-    same = _same(runs[::ways])
+    same = _same(groups[::ways])
     statuses = [os.waitpid(child, 0)[1] for child in children]
     return same and not any(statuses)

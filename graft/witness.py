@@ -12,11 +12,11 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from graft import files, receipt
-from graft.receipt import Question, Signature
+from graft.receipt import Group, Question, Signature
 
 _SECOND = 1_000_000_000
 _TICK = _SECOND // 50  # twice the slowest kernel clock
-_RUN = 1000
+_GROUP = 200
 _MOST_RECEIPTS = 500
 _MOST_BYTES = 256 << 20
 
@@ -118,22 +118,21 @@ class Recorder(Witness):
 
     def conditions(self) -> tuple[Any, ...]:
         """In the order in which `graft.receipt` unpacks them."""
-        present = {os.fsencode(path): known for path, known in self._files.items() if known}
-        return (
-            (self._since, self._until),
-            list(self._variables.items()),
-            self._processes,
-            [os.fsencode(path) for path, known in self._files.items() if not known],
-            (list(present), receipt.pack(list(present.values()))),
-            [run for root, signatures in self._trees for run in _runs(root, signatures)],
-        )
+        present = {path: known for path, known in self._files.items() if known}
+        absent = [path for path, known in self._files.items() if not known]
+        groups = [
+            *_groups(receipt.ABSENT, "", absent, []),
+            *_groups(receipt.FOLLOWED, "", list(present), list(present.values())),
+        ]
+        for root, signatures in self._trees:
+            groups += _groups(receipt.TREE, root, list(signatures), list(signatures.values()))
+        return (self._since, self._until), list(self._variables.items()), self._processes, groups
 
 
-def _runs(root: str, signatures: dict[str, Signature]) -> Iterator[tuple[bytes, bytes, bytes]]:
-    paths, known = list(signatures), list(signatures.values())
-    for at in range(0, len(paths), _RUN):
-        names = os.fsencode("\0".join(paths[at : at + _RUN]))
-        yield os.fsencode(root), names, receipt.pack(known[at : at + _RUN])
+def _groups(kind: int, root: str, paths: list[str], known: list[Signature]) -> Iterator[Group]:
+    for at in range(0, len(paths), _GROUP):
+        names = os.fsencode("\0".join(paths[at : at + _GROUP]))
+        yield kind, os.fsencode(root), names, receipt.pack(known[at : at + _GROUP])
 
 
 def with_receipt(

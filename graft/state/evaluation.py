@@ -66,6 +66,8 @@ class Evaluation:
 
     def answer(self, query: Query) -> Result:
         if query.name not in self._answers:
+            if query.compose and not self.options.cached_only:
+                running.check(self.site, query)  # before its parts take their time
             parts = {name: self.answer(self.site.config.queries[name]) for name in query.compose}
             key = self._key(query, parts)
             found = None if self.options.refresh else self.lookup(key)

@@ -14,7 +14,7 @@ def validator(schema: bytes, where: str) -> Any:
     import referencing
 
     document = jsonio.loads(schema)
-    if not isinstance(document, dict | bool):
+    if type(document) not in (dict, bool):
         raise ConfigError(f"{where}: bad schema: it must be a mapping")
     try:
         kind = jsonschema.validators.validator_for(document, jsonschema.Draft202012Validator)

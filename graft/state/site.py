@@ -108,7 +108,7 @@ class Site:
     def inputs_at(self, query: Query, commit: str) -> str | None:
         """The digest of the query's inputs, if it names any that the commit has."""
         inputs = self.inputs(query)
-        digest = inputs and inputs.selection.digest(self.repository, commit)
+        digest = inputs.selection.digest(self.repository, commit) if inputs else None
         if inputs and not digest:
             self.listener.warn(
                 f"{query.lines['inputs']}: the inputs of '{query.name}' match no file of the "
