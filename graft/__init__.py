@@ -2,12 +2,21 @@
 
 __version__ = "0.1.0"
 
-__all__ = ["ConfigError", "GraftError", "Project", "QueryFailed", "RepositoryError", "Result"]
+__all__ = [
+    "ConfigError",
+    "GraftError",
+    "Project",
+    "QueryFailed",
+    "RepositoryError",
+    "Result",
+    "Row",
+]
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from graft.api import Project
     from graft.errors import ConfigError, GraftError, QueryFailed, RepositoryError
+    from graft.history.rows import Row
     from graft.state.result import Result
 else:
 
@@ -17,5 +26,5 @@ else:
             raise AttributeError(f"module 'graft' has no attribute '{name}'")
         import importlib
 
-        homes = {"Project": "graft.api", "Result": "graft.state.result"}
+        homes = {"Project": "graft.api", "Result": "graft.api", "Row": "graft.api"}
         return getattr(importlib.import_module(homes.get(name, "graft.errors")), name)

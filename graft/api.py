@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import logging
 import os
 
+from graft.errors import GraftError, NotCached
+from graft.history import rows, sweep
+from graft.history.rows import Row
+from graft.history.selection import Selection
 from graft.state import evaluation, invalidation
 from graft.state.listener import Listener
 from graft.state.result import Result
@@ -46,6 +51,36 @@ class Project:
         """Answer about any revision or, by default, about the working tree."""
         options = evaluation.Options(refresh=refresh)
         return evaluation.answer(self._site.current(), name, commit, options)
+
+    def history(
+        self,
+        name: str,
+        range: str | None = None,
+        *,
+        n: int | None = None,
+        since: str | None = None,
+        tags: str | bool = False,
+        every: str | None = None,
+        sample: int | None = None,
+        all_parents: bool = False,
+        cached: bool = False,
+        jq: str | None = None,
+        jobs: int = 1,
+    ) -> list[Row]:
+        """One row a commit, oldest first, as `graft state history` selects them.
+
+        A commit that fails has an `error` instead of `data`, even if all do.
+        """
+        if jobs < 1:
+            raise GraftError("jobs must be at least 1")
+        glob = "*" if tags is True else tags or None
+        selection = Selection(range, n, since, glob, every, sample, all_parents)
+        runner = None if cached else sweep.locally(jobs)
+        found: list[Row] = []
+        with contextlib.suppress(rows.AllFailed, NotCached):
+            for row in rows.history(self._site.current(), name, selection, runner, jq):
+                found.append(row)
+        return found
 
     def invalidate(self, name: str | None = None, commit: str | None = None) -> int:
         """Forget results of one query or all, at one commit or all. Returns how many."""

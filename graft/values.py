@@ -32,6 +32,11 @@ def delta(old: object, new: object) -> Number | None:
     return plain(exact(new) - exact(old)) if is_number(old) and is_number(new) else None
 
 
+def same(one: object, other: object) -> bool:
+    """For Python, true equals 1."""
+    return one == other and isinstance(one, bool) == isinstance(other, bool)
+
+
 def _step(key: str | int) -> str:
     if isinstance(key, int):
         return f"[{key}]"

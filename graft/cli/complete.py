@@ -16,11 +16,14 @@ if TYPE_CHECKING:
 SCRIPTS = {"bash": "graft.bash", "zsh": "_graft", "fish": "graft.fish"}
 
 
-def _queries(line: list[str]) -> Iterable[str]:
-    from graft import config
+def _defined(section: str) -> Callable[[list[str]], Iterable[str]]:
+    def names(line: list[str]) -> Iterable[str]:
+        from graft import config
 
-    path = _path_after("--config", line) or config.find(os.getcwd())
-    return config.load(path).queries if path else ()
+        path = _path_after("--config", line) or config.find(os.getcwd())
+        return list(getattr(config.load(path), section)) if path else ()
+
+    return names
 
 
 def _refs(line: list[str]) -> Iterable[str]:
@@ -30,7 +33,8 @@ def _refs(line: list[str]) -> Iterable[str]:
 
 
 KINDS: dict[str, Callable[[list[str]], Iterable[str]]] = {
-    "queries": _queries,
+    "queries": _defined("queries"),
+    "checks": _defined("checks"),
     "refs": _refs,
 }
 

@@ -40,6 +40,11 @@ def heading(path: str) -> str:
     return printable(path.removeprefix(".")) or "value"
 
 
+def headings(paths: Iterable[str], taken: Collection[str]) -> list[str]:
+    """For programs: a field called like a fixed column keeps its dot."""
+    return [printable(path) if heading(path) in taken else heading(path) for path in paths]
+
+
 def screen_width() -> int:
     """A pipe has no edge, unless COLUMNS gives it one."""
     if os.isatty(1) or "COLUMNS" in os.environ:
@@ -64,17 +69,25 @@ def fit(text: str, size: int) -> str:
     return text + "…"
 
 
+def fit_path(path: str, size: int) -> str:
+    """The end of a path tells most, so its start gives way."""
+    return fit(heading(path)[::-1], size)[::-1]
+
+
 def widths(rows: Iterable[Sequence[str]]) -> list[int]:
     return [max(map(width, set(column))) for column in zip(*rows, strict=True)]
 
 
 def table(
-    head: Sequence[str], rows: Sequence[Sequence[str]], right: Collection[int] = ()
+    head: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    right: Collection[int] = (),
+    whole: Collection[int] = (),
 ) -> list[str]:
-    """Columns in `right` are numbers and are never cut; the widest others give way."""
+    """Columns in `right` (numbers) and `whole` are never cut; the widest others give way."""
     sizes = widths([head, *rows])
     room = screen_width() - len(_GAP) * (len(sizes) - 1)
-    flexible = [at for at in range(len(sizes)) if at not in right]
+    flexible = [at for at in range(len(sizes)) if at not in right and at not in whole]
     while flexible and sum(sizes) > room:
         widest = max(flexible, key=sizes.__getitem__)
         if sizes[widest] <= 10:

@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from graft import jsonio
 from graft.errors import AnswerIsNo, GraftError
@@ -59,8 +59,10 @@ def worded(error: GraftError) -> str:
 class Console(Listener):
     """Prints each distinct note and warning once, and keeps them for a receipt."""
 
-    def __init__(self, verbose: bool = False, spinner: bool = True, muted: bool = False) -> None:
-        self.verbose, self._muted = verbose, muted
+    def __init__(
+        self, verbose: bool = False, spinner: bool = True, bar: bool = True, muted: bool = False
+    ) -> None:
+        self.verbose, self._muted, self._bar = verbose, muted, bar and interactive(2)
         self._spinner = spinner and not verbose and not muted and interactive(2)
         self.said: dict[str, None] = {}
 
@@ -90,6 +92,36 @@ class Console(Listener):
         finally:
             done.set()
             thread.join()
+
+    @contextlib.contextmanager
+    def progress(self, name: str, misses: int, hits: int) -> Iterator[Callable[[], None]]:
+        if not self._bar:
+            yield lambda: None
+            return
+        from rich import progress
+        from rich.console import Console as Screen
+
+        columns = (
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(bar_width=24),
+            progress.MofNCompleteColumn(),
+            progress.TextColumn(f"run, {hits:,} cached,"),
+            progress.TimeRemainingColumn(compact=True),
+            progress.TextColumn("left"),
+        )
+        spinner, self._spinner = self._spinner, False
+        try:
+            with progress.Progress(
+                *columns,
+                console=Screen(stderr=True),
+                transient=True,
+                redirect_stdout=False,
+                speed_estimate_period=3600,
+            ) as bar:
+                task = bar.add_task(printable(name), total=misses)
+                yield lambda: bar.advance(task)
+        finally:
+            self._spinner = spinner
 
     def _once(self, line: str) -> None:
         if len(self.said) > 1000:  # a batch may run for days

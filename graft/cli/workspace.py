@@ -101,7 +101,7 @@ def _printed(rows: list[Row], args: argparse.Namespace) -> Iterable[bytes]:
         ]
         for row in rows
     ]
-    head = ["repository", *map(tables.heading, paths), *errors]
+    head = ["repository", *tables.headings(paths, ("repository", "error")), *errors]
     return [terminal.encoded(_laid_out(head, grid, args.format))]
 
 

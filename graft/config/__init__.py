@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 from graft.config import nodes
+from graft.config.checks import read_checks
 from graft.config.model import Config, Query
 from graft.config.queries import read_queries
 
@@ -36,7 +37,8 @@ def parse(document: nodes.Node) -> Config:
     queries = (
         read_queries(sections["state"], sections.get("commands")) if "state" in sections else {}
     )
-    return Config(document.path, _name(sections), queries)
+    checks = read_checks(sections["checks"], queries) if "checks" in sections else {}
+    return Config(document.path, _name(sections), queries, checks)
 
 
 def _name(sections: dict[str, nodes.Node]) -> str | None:

@@ -37,10 +37,24 @@ class Query(NamedTuple):
         return self.run or f"compose: {', '.join(self.compose)}"
 
 
+class Check(NamedTuple):
+    name: str
+    where: str
+    query: str
+    value: str  # a jq program
+    limits: dict[str, str]  # as written, so that 0.1 is exact and 2% is a share
+    description: str
+
+    @property
+    def relative(self) -> bool:
+        return "max_increase" in self.limits or "max_decrease" in self.limits
+
+
 class Config(NamedTuple):
     path: str
     name: str | None
     queries: dict[str, Query]
+    checks: dict[str, Check]
 
     def query(self, name: str) -> Query:
         if name in self.queries:

@@ -19,7 +19,7 @@ MAX_NODES = 100_000
 MAX_DEPTH = 100
 
 _QUOTING = "If this is a command, write it as a block: `run: |`, then the command indented below."
-_NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
+NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -105,7 +105,7 @@ class Node:
         raw = self.text("a value")
         if self.empty or not self.plain or self.tag:
             return None if self.empty else raw
-        if re.fullmatch(_NUMBER, raw):
+        if re.fullmatch(NUMBER, raw):
             return int(raw) if raw.lstrip("+-").isdigit() and len(raw) < 400 else float(raw)
         return {"true": True, "false": False}.get(raw.lower(), raw)
 

@@ -73,6 +73,16 @@ def _directory(node: Node, what: str) -> str:
     return "" if path == "." else path
 
 
+def _kept(node: Node, what: str) -> tuple[str, ...]:
+    paths = set()
+    for item in node.items(what):
+        path = _directory(item, what)
+        if not path or {"..", ".git"} & set(path.split("/")) or set(path) & set("*?"):
+            raise item.error(f"{what} takes plain paths below graft.yaml, not '{item.raw}'")
+        paths.add(path)
+    return tuple(sorted(paths))
+
+
 Reader = Callable[[Node, str], Any]
 
 # Key -> how its value is read. The field of `Query` has the key's name, but for `cache.env`.
@@ -86,6 +96,7 @@ KEYS: dict[str, Reader] = {
     "jq": _script,
     "setup": _script,
     "compose": _texts,
+    "keep": _kept,
 }
 CACHE_KEYS: dict[str, Reader] = {
     "deterministic": Node.boolean,

@@ -1,6 +1,7 @@
 """How the evaluation tells its caller what is happening, without printing."""
 
 import contextlib
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 
@@ -23,6 +24,12 @@ class Listener:
 
     def busy(self, activity: str) -> AbstractContextManager[object]:
         return contextlib.nullcontext()
+
+    def progress(
+        self, name: str, misses: int, hits: int
+    ) -> AbstractContextManager[Callable[[], None]]:
+        """A sweep begins. Any thread may call the function, once for each miss that is done."""
+        return contextlib.nullcontext(lambda: None)
 
 
 SILENT = Listener()

@@ -3,6 +3,7 @@
 import argparse
 import re
 
+from graft.cli.grammar import history
 from graft.cli.grammar.base import Parser, add_jq, add_json, add_query_name, duration
 
 
@@ -15,6 +16,7 @@ def declare(parser: Parser) -> None:
     _list(parser.command("list", "show the queries and which are cached"))
     _invalidate(parser.command("invalidate", "forget cached results"))
     _prune(parser.command("prune", "shrink the cache of all repositories"))
+    history.declare(parser)
     _batch(parser.command("batch", "answer requests from stdin, one JSON line each"))
 
 

@@ -1,0 +1,97 @@
+"""Walk history."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import pygit2
+from pygit2.enums import SortMode
+
+from graft.errors import RepositoryError
+from graft.git.repository import FAILURES, Repository
+
+
+class Commit(NamedTuple):
+    id: str
+    time: int  # when it was committed
+    subject: str
+    root: bool  # it has no parent, at least in this clone
+
+
+def _described(commit: pygit2.Commit) -> Commit:
+    try:
+        message = commit.message
+    except (LookupError, UnicodeError):
+        message = commit.raw_message.decode(errors="replace")
+    subject = " ".join(message.replace("\r\n", "\n").strip().partition("\n\n")[0].split("\n"))
+    return Commit(str(commit.id), commit.commit_time, subject, not commit.parent_ids)
+
+
+def _main(repository: Repository) -> pygit2.Repository:
+    """Only from the common directory does libgit2 know where a shallow clone ends."""
+    linked = repository.git_dir != repository.common_dir
+    return (Repository(repository.common_dir, bare=True) if linked else repository).raw
+
+
+def describe(repository: Repository, commit: str) -> Commit:
+    return _described(repository.commit(commit))
+
+
+def walk(
+    repository: Repository,
+    tips: Iterable[str],
+    hidden: str | None = None,
+    all_parents: bool = False,
+) -> Iterator[Commit]:
+    """Newest first, and never a parent before its child."""
+    with repository.reading("walk the history"):
+        order = SortMode.TOPOLOGICAL | SortMode.TIME if all_parents else SortMode.NONE
+        walker = _main(repository).walk(None, order)
+        for tip in tips:
+            walker.push(tip)
+        if hidden:
+            walker.hide(hidden)
+        if not all_parents:
+            walker.simplify_first_parent()
+        yield from map(_described, walker)
+
+
+def tags(repository: Repository) -> dict[str, str]:
+    """Name -> commit, for the tags that lead to one."""
+    found = {}
+    with repository.reading("list the tags"):
+        for ref in repository.raw.references.iterator(pygit2.enums.ReferenceFilter.TAGS):
+            with contextlib.suppress(*FAILURES):
+                found[ref.name.removeprefix("refs/tags/")] = str(ref.peel(pygit2.Commit).id)
+    return found
+
+
+def merge_base(repository: Repository, one: str, other: str) -> str | None:
+    with repository.reading("find the merge base"):
+        base = _main(repository).merge_base(one, other)
+    return str(base) if base else None
+
+
+def fork_point(repository: Repository, base: str, tip: str) -> str:
+    """The merge base of two revisions, which must have one."""
+    if found := merge_base(repository, repository.resolve(base), repository.resolve(tip)):
+        return found
+    remedy = "Their histories are unrelated."
+    if repository.shallow:
+        remedy = (
+            "This is a shallow clone that ends above it. Run `git fetch --unshallow`, "
+            "or deepen it with `git fetch --deepen=100`."
+        )
+    raise RepositoryError(f"'{base}' and '{tip}' have no merge base", remedy)
+
+
+def default_branch(repository: Repository) -> str | None:
+    """The remote's if it is known, else the local one."""
+    names = dict.fromkeys(
+        filter(None, ("main", "master", repository.setting("init.defaultBranch")))
+    )
+    remote = [f"refs/remotes/origin/{name}" for name in ("HEAD", *names)]
+    for ref in [*remote, *(f"refs/heads/{name}" for name in (*names, "trunk"))]:
+        with contextlib.suppress(*FAILURES):
+            return repository.raw.references[ref].resolve().shorthand
+    return None

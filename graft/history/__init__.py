@@ -1,0 +1,1 @@
+"""Queries over many commits: choosing them, sweeping, comparing, bisecting and gating."""

@@ -1,0 +1,121 @@
+"""Choose the commits to look at."""
+
+import fnmatch
+import re
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from graft import times
+from graft.errors import GraftError
+from graft.git import commits
+from graft.git.commits import Commit
+from graft.git.repository import Repository
+from graft.state.listener import Listener
+
+DEFAULT_COUNT = 30
+PERIODS = {"day": "%Y-%m-%d", "week": "%G-%V", "month": "%Y-%m"}
+
+
+@dataclass(frozen=True)
+class Selection:
+    range: str | None = None
+    count: int | None = None
+    since: str | None = None
+    tags: str | None = None  # a glob
+    every: str | None = None
+    sample: int | None = None
+    all_parents: bool = False
+
+
+def split_range(text: str) -> tuple[str | None, str, bool]:
+    """`A..B` as (A, B, False), `A...B` as (A, B, True), `B` as (None, B, False)."""
+    match = re.fullmatch(r"([^{]*?(?:\{[^}]*\}[^{]*?)*?)(\.\.\.?)(.*)", text)
+    if not match or text.startswith(":/"):
+        return None, text, False
+    return match[1] or "HEAD", match[3] or "HEAD", match[2] == "..."
+
+
+def endpoints(repository: Repository, text: str) -> tuple[str | None, str]:
+    old, new, from_fork = split_range(text)
+    if old is None:
+        return None, repository.resolve(new)
+    start = commits.fork_point(repository, old, new) if from_fork else repository.resolve(old)
+    return start, repository.resolve(new)
+
+
+def select(
+    repository: Repository, selection: Selection, listener: Listener
+) -> tuple[list[Commit], dict[str, list[str]]]:
+    """The commits, oldest first, and with `tags` the names of each."""
+    if selection.every not in (None, *PERIODS):
+        raise GraftError(f"'{selection.every}' is not a period", "Choose day, week or month.")
+    if any(number is not None and number < 1 for number in (selection.count, selection.sample)):
+        raise GraftError("a number of commits must be at least 1")
+    hidden, tip = endpoints(repository, selection.range or "HEAD")
+    names = {} if selection.tags is None else _tagged(repository, selection.tags)
+    tips = list(names) if names and not selection.range else [tip]
+    walked = commits.walk(repository, tips, hidden, selection.all_parents or bool(names))
+    found: Iterable[Commit] = _noting_the_end(walked, listener) if repository.shallow else walked
+    if names:
+        found = (commit for commit in found if commit.id in names)
+    if selection.since is not None:
+        start = _moment(selection.since)
+        found = (commit for commit in found if commit.time >= start)
+    if selection.every:
+        found = _last_of_each(found, PERIODS[selection.every])
+    narrowed = hidden or names or selection.since or selection.every or selection.sample
+    chosen = list(islice(found, selection.count or (None if narrowed else DEFAULT_COUNT)))[::-1]
+    if not chosen:
+        raise GraftError(
+            f"no commits are selected in '{selection.range or 'HEAD'}'",
+            "Widen the selection. A range is OLD..NEW: what NEW has and OLD has not.",
+        )
+    return _evenly(chosen, selection.sample or len(chosen)), names
+
+
+def _tagged(repository: Repository, pattern: str) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for name, commit in sorted(commits.tags(repository).items()):
+        if fnmatch.fnmatchcase(name, pattern):
+            names.setdefault(commit, []).append(name)
+    if not names:
+        raise GraftError(f"no tag matches '{pattern}'", "If some are missing: `git fetch --tags`.")
+    return names
+
+
+def _noting_the_end(walked: Iterable[Commit], listener: Listener) -> Iterator[Commit]:
+    for commit in walked:
+        if commit.root:
+            listener.warn("history ends early in this shallow clone; run `git fetch --unshallow`")
+        yield commit
+
+
+def _moment(text: str) -> float:
+    if (moment := times.moment(text)) is not None:
+        return moment
+    days = {"day": 1, "week": 7, "month": 30.44, "year": 365.25, "hour": 1 / 24}
+    if spoken := re.fullmatch(rf"(\d+)[ .]*({'|'.join(days)})s?(?:[ .]+ago)?", text.strip()):
+        return time.time() - int(spoken[1]) * days[spoken[2]] * 86400
+    try:
+        if text.strip()[-1:].isalpha():
+            return time.time() - times.seconds(text)
+    except ValueError:
+        pass
+    raise GraftError(f"'{text}' is not a date", "Write 2026-01-31, 30d or '6 months ago'.")
+
+
+def _last_of_each(newest_first: Iterable[Commit], period: str) -> Iterator[Commit]:
+    seen = set()
+    for commit in newest_first:
+        if (name := time.strftime(period, time.gmtime(commit.time))) not in seen:
+            seen.add(name)
+            yield commit
+
+
+def _evenly(chosen: list[Commit], count: int) -> list[Commit]:
+    """With both ends, or just the newest."""
+    if count >= len(chosen) or count == 1:
+        return chosen[-count:]
+    return [chosen[round(step * (len(chosen) - 1) / (count - 1))] for step in range(count)]
