@@ -5,7 +5,7 @@
 #    source ~/.local/share/bash_completion/graft
 # See also: https://github.com/scop/bash-completion/blob/main/doc/configuration.md
 
-_shtab_graft_state_subparsers=(query list invalidate prune batch)
+_shtab_graft_state_subparsers=(query list invalidate prune history diff bisect check report batch)
 _shtab_graft_workspace_subparsers=(query list)
 _shtab_graft_subparsers=(init state workspace completions)
 
@@ -14,6 +14,11 @@ _shtab_graft_state_query_option_strings=(-h --help -c --commit -r --refresh --ca
 _shtab_graft_state_list_option_strings=(-h --help -c --cache --no-cache --json -C --config)
 _shtab_graft_state_invalidate_option_strings=(-h --help -a --all -c --commit -C --config)
 _shtab_graft_state_prune_option_strings=(-h --help --older-than --max-size --dry-run --json -C --config)
+_shtab_graft_state_history_option_strings=(-h --help -n --max-count --since --tags --every --sample --all-parents --cached -j --jobs --jq --format --json --strict -C --config)
+_shtab_graft_state_diff_option_strings=(-h --help --jq --format --json -C --config)
+_shtab_graft_state_bisect_option_strings=(-h --help --jq --above --below --fails --json -C --config)
+_shtab_graft_state_check_option_strings=(-h --help --base --format --json -C --config)
+_shtab_graft_state_report_option_strings=(-h --help -o --output --range -n --max-count --since --tags --every --sample --all-parents --cached -j --jobs --base -C --config)
 _shtab_graft_state_batch_option_strings=(-h --help --cached -C --config)
 _shtab_graft_state_option_strings=(-h --help)
 _shtab_graft_workspace_query_option_strings=(-h --help -w --workspace --tag --format --json --where --jq --aggregate --cached -j --jobs -C --config)
@@ -38,6 +43,30 @@ _shtab_graft_state_invalidate__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft_state_invalidate___config_COMPGEN=_shtab_compgen_files
 _shtab_graft_state_prune__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft_state_prune___config_COMPGEN=_shtab_compgen_files
+_shtab_graft_state_history_pos_0_COMPGEN=_graft_queries
+_shtab_graft_state_history_pos_1_COMPGEN=_graft_refs
+_shtab_graft_state_history__C_COMPGEN=_shtab_compgen_dirs
+_shtab_graft_state_history___config_COMPGEN=_shtab_compgen_files
+_shtab_graft_state_diff_pos_0_COMPGEN=_graft_queries
+_shtab_graft_state_diff_pos_1_COMPGEN=_graft_refs
+_shtab_graft_state_diff_pos_2_COMPGEN=_graft_refs
+_shtab_graft_state_diff__C_COMPGEN=_shtab_compgen_dirs
+_shtab_graft_state_diff___config_COMPGEN=_shtab_compgen_files
+_shtab_graft_state_bisect_pos_0_COMPGEN=_graft_queries
+_shtab_graft_state_bisect_pos_1_COMPGEN=_graft_refs
+_shtab_graft_state_bisect__C_COMPGEN=_shtab_compgen_dirs
+_shtab_graft_state_bisect___config_COMPGEN=_shtab_compgen_files
+_shtab_graft_state_check_pos_0_COMPGEN=_graft_checks
+_shtab_graft_state_check___base_COMPGEN=_graft_refs
+_shtab_graft_state_check__C_COMPGEN=_shtab_compgen_dirs
+_shtab_graft_state_check___config_COMPGEN=_shtab_compgen_files
+_shtab_graft_state_report_pos_0_COMPGEN=_graft_queries
+_shtab_graft_state_report__o_COMPGEN=_shtab_compgen_files
+_shtab_graft_state_report___output_COMPGEN=_shtab_compgen_files
+_shtab_graft_state_report___range_COMPGEN=_graft_refs
+_shtab_graft_state_report___base_COMPGEN=_graft_refs
+_shtab_graft_state_report__C_COMPGEN=_shtab_compgen_dirs
+_shtab_graft_state_report___config_COMPGEN=_shtab_compgen_files
 _shtab_graft_state_batch__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft_state_batch___config_COMPGEN=_shtab_compgen_files
 _shtab_graft_workspace_query_pos_0_COMPGEN=_graft_queries
@@ -54,7 +83,12 @@ _shtab_graft_completions___config_COMPGEN=_shtab_compgen_files
 _shtab_graft__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft___config_COMPGEN=_shtab_compgen_files
 
-_shtab_graft_state_pos_0_choices=(query list invalidate prune batch)
+_shtab_graft_state_history___every_choices=(day week month)
+_shtab_graft_state_history___format_choices=(table json jsonl csv markdown)
+_shtab_graft_state_diff___format_choices=(table json markdown)
+_shtab_graft_state_check___format_choices=(table json markdown)
+_shtab_graft_state_report___every_choices=(day week month)
+_shtab_graft_state_pos_0_choices=(query list invalidate prune history diff bisect check report batch)
 _shtab_graft_workspace_query___format_choices=(table json jsonl csv markdown)
 _shtab_graft_workspace_query___aggregate_choices=(sum avg min max)
 _shtab_graft_workspace_list___format_choices=(table json jsonl csv markdown)
@@ -90,6 +124,30 @@ _shtab_graft_state_prune__h_nargs=0
 _shtab_graft_state_prune___help_nargs=0
 _shtab_graft_state_prune___dry_run_nargs=0
 _shtab_graft_state_prune___json_nargs=0
+_shtab_graft_state_history__h_nargs=0
+_shtab_graft_state_history___help_nargs=0
+_shtab_graft_state_history___tags_nargs='?'
+_shtab_graft_state_history___all_parents_nargs=0
+_shtab_graft_state_history___cached_nargs=0
+_shtab_graft_state_history___json_nargs=0
+_shtab_graft_state_history___strict_nargs=0
+_shtab_graft_state_diff__h_nargs=0
+_shtab_graft_state_diff___help_nargs=0
+_shtab_graft_state_diff___json_nargs=0
+_shtab_graft_state_bisect__h_nargs=0
+_shtab_graft_state_bisect___help_nargs=0
+_shtab_graft_state_bisect___fails_nargs=0
+_shtab_graft_state_bisect___json_nargs=0
+_shtab_graft_state_check_pos_0_nargs='*'
+_shtab_graft_state_check__h_nargs=0
+_shtab_graft_state_check___help_nargs=0
+_shtab_graft_state_check___json_nargs=0
+_shtab_graft_state_report_pos_0_nargs='*'
+_shtab_graft_state_report__h_nargs=0
+_shtab_graft_state_report___help_nargs=0
+_shtab_graft_state_report___tags_nargs='?'
+_shtab_graft_state_report___all_parents_nargs=0
+_shtab_graft_state_report___cached_nargs=0
 _shtab_graft_state_batch__h_nargs=0
 _shtab_graft_state_batch___help_nargs=0
 _shtab_graft_state_batch___cached_nargs=0
@@ -204,6 +262,7 @@ _graft() {
 
 _graft_queries() { _graft_candidates queries "$1"; }
 _graft_refs() { _graft_candidates refs "$1"; }
+_graft_checks() { _graft_candidates checks "$1"; }
 # End Custom Preamble
 
 # $1=COMP_WORDS[1]

@@ -56,7 +56,7 @@ function _shtab_graft_using
   test "$_shtab_graft_cmdpath" = "$argv"
 end
 
-set -g _shtab_graft_commands init state 'state query' 'state list' 'state invalidate' 'state prune' 'state batch' workspace 'workspace query' 'workspace list' completions
+set -g _shtab_graft_commands init state 'state query' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state batch' workspace 'workspace query' 'workspace list' completions
 set -g _shtab_graft_opts_with_value \
   :-C \
   :--config \
@@ -77,6 +77,45 @@ set -g _shtab_graft_opts_with_value \
   'state prune:--max-size' \
   'state prune:-C' \
   'state prune:--config' \
+  'state history:-n' \
+  'state history:--max-count' \
+  'state history:--since' \
+  'state history:--tags' \
+  'state history:--every' \
+  'state history:--sample' \
+  'state history:-j' \
+  'state history:--jobs' \
+  'state history:--jq' \
+  'state history:--format' \
+  'state history:-C' \
+  'state history:--config' \
+  'state diff:--jq' \
+  'state diff:--format' \
+  'state diff:-C' \
+  'state diff:--config' \
+  'state bisect:--jq' \
+  'state bisect:--above' \
+  'state bisect:--below' \
+  'state bisect:-C' \
+  'state bisect:--config' \
+  'state check:--base' \
+  'state check:--format' \
+  'state check:-C' \
+  'state check:--config' \
+  'state report:-o' \
+  'state report:--output' \
+  'state report:--range' \
+  'state report:-n' \
+  'state report:--max-count' \
+  'state report:--since' \
+  'state report:--tags' \
+  'state report:--every' \
+  'state report:--sample' \
+  'state report:-j' \
+  'state report:--jobs' \
+  'state report:--base' \
+  'state report:-C' \
+  'state report:--config' \
   'state batch:-C' \
   'state batch:--config' \
   'workspace query:-w' \
@@ -146,6 +185,69 @@ complete -c graft -n '_shtab_graft_using state prune' -l dry-run -d 'say what wo
 complete -c graft -n '_shtab_graft_using state prune' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using state prune' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using state prune' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a history -d 'answer a query at many commits'
+complete -c graft -n '_shtab_graft_using state history' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using state history' -s n -l max-count -x -d 'only the last N commits'
+complete -c graft -n '_shtab_graft_using state history' -l since -x -d 'from 2026-01-31, 30d or '"'"'6 months ago'"'"' on'
+complete -c graft -n '_shtab_graft_using state history' -l tags -x -d 'tagged commits only, on any branch'
+complete -c graft -n '_shtab_graft_using state history' -l every -xka "day week month" -d 'the last commit of each'
+complete -c graft -n '_shtab_graft_using state history' -l sample -x -d 'N of the selected, evenly spaced'
+complete -c graft -n '_shtab_graft_using state history' -l all-parents -d 'follow merged branches too, not just first parents'
+complete -c graft -n '_shtab_graft_using state history' -l cached -d 'never run a command'
+complete -c graft -n '_shtab_graft_using state history' -s j -l jobs -x -d 'run N commands at once (default: 1)'
+complete -c graft -n '_shtab_graft_using state history' -l jq -x -d 'filter the data with a jq expression'
+complete -c graft -n '_shtab_graft_using state history' -l format -xka "table json jsonl csv markdown" -d 'the default is table'
+complete -c graft -n '_shtab_graft_using state history' -l json -d 'short for --format json'
+complete -c graft -n '_shtab_graft_using state history' -l strict -d 'exit 1 if any commit fails'
+complete -c graft -n '_shtab_graft_using state history' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using state history' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using state history; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates queries)" -d 'a query in graft.yaml'
+complete -c graft -n '_shtab_graft_using state history; and test $_shtab_graft_npos -eq 1' -ka "(_graft_candidates refs)" -d 'OLD..NEW, or where to end'
+complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a diff -d 'show how a result differs between two commits'
+complete -c graft -n '_shtab_graft_using state diff' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using state diff' -l jq -x -d 'filter the data with a jq expression'
+complete -c graft -n '_shtab_graft_using state diff' -l format -xka "table json markdown" -d 'the default is table'
+complete -c graft -n '_shtab_graft_using state diff' -l json -d 'short for --format json'
+complete -c graft -n '_shtab_graft_using state diff' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using state diff' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using state diff; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates queries)" -d 'a query in graft.yaml'
+complete -c graft -n '_shtab_graft_using state diff; and test $_shtab_graft_npos -eq 1' -ka "(_graft_candidates refs)" -d 'a commit, or A...B to start at the merge base'
+complete -c graft -n '_shtab_graft_using state diff; and test $_shtab_graft_npos -eq 2' -ka "(_graft_candidates refs)" -d 'a commit (default: the working tree)'
+complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a bisect -d 'find the commit that changed a result'
+complete -c graft -n '_shtab_graft_using state bisect' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using state bisect' -l jq -x -d 'pick the value with a jq expression'
+complete -c graft -n '_shtab_graft_using state bisect' -l above -x -d 'where the value goes above N'
+complete -c graft -n '_shtab_graft_using state bisect' -l below -x -d 'where the value goes below N'
+complete -c graft -n '_shtab_graft_using state bisect' -l fails -d 'where the query starts to fail'
+complete -c graft -n '_shtab_graft_using state bisect' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using state bisect' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using state bisect' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using state bisect; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates queries)" -d 'a query in graft.yaml'
+complete -c graft -n '_shtab_graft_using state bisect; and test $_shtab_graft_npos -eq 1' -ka "(_graft_candidates refs)" -d 'the commits to search'
+complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a check -d 'hold the working tree to the limits under checks:'
+complete -c graft -n '_shtab_graft_using state check' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using state check' -l base -xka "(_graft_candidates refs)" -d 'take deltas from the merge base with REF (default: the default branch)'
+complete -c graft -n '_shtab_graft_using state check' -l format -xka "table json markdown" -d 'the default is table'
+complete -c graft -n '_shtab_graft_using state check' -l json -d 'short for --format json'
+complete -c graft -n '_shtab_graft_using state check' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using state check' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using state check; and test $_shtab_graft_npos -ge 0' -ka "(_graft_candidates checks)" -d 'default: all'
+complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a report -d 'chart queries in one offline HTML page'
+complete -c graft -n '_shtab_graft_using state report' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using state report' -s o -l output -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'the page'
+complete -c graft -n '_shtab_graft_using state report' -l range -xka "(_graft_candidates refs)" -d 'OLD..NEW, or where to end'
+complete -c graft -n '_shtab_graft_using state report' -s n -l max-count -x -d 'only the last N commits'
+complete -c graft -n '_shtab_graft_using state report' -l since -x -d 'from 2026-01-31, 30d or '"'"'6 months ago'"'"' on'
+complete -c graft -n '_shtab_graft_using state report' -l tags -x -d 'tagged commits only, on any branch'
+complete -c graft -n '_shtab_graft_using state report' -l every -xka "day week month" -d 'the last commit of each'
+complete -c graft -n '_shtab_graft_using state report' -l sample -x -d 'N of the selected, evenly spaced'
+complete -c graft -n '_shtab_graft_using state report' -l all-parents -d 'follow merged branches too, not just first parents'
+complete -c graft -n '_shtab_graft_using state report' -l cached -d 'never run a command'
+complete -c graft -n '_shtab_graft_using state report' -s j -l jobs -x -d 'run N commands at once (default: 1)'
+complete -c graft -n '_shtab_graft_using state report' -l base -xka "(_graft_candidates refs)" -d 'take deltas from the merge base with REF (default: the default branch)'
+complete -c graft -n '_shtab_graft_using state report' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using state report' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using state report; and test $_shtab_graft_npos -ge 0' -ka "(_graft_candidates queries)" -d 'default: all'
 complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a batch -d 'answer requests from stdin, one JSON line each'
 complete -c graft -n '_shtab_graft_using state batch' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using state batch' -l cached -d 'never run a command; a miss gets an error line'

@@ -9,12 +9,15 @@ import pytest
 import yaml
 
 from graft import config
+from graft.config.checks import KEYS as CHECK_KEYS
 from graft.config.queries import CACHE_KEYS, KEYS, OTHER_KEYS
 from graft.errors import ConfigError
 
 SCHEMA = json.loads((resources.files("graft.config") / "graft.schema.json").read_text())
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
-QUERY, CACHE = (SCHEMA["definitions"][name]["properties"] for name in ("query", "cache"))
+QUERY, CACHE, CHECK = (
+    SCHEMA["definitions"][name]["properties"] for name in ("query", "cache", "check")
+)
 
 
 def query(body):
@@ -23,6 +26,14 @@ def query(body):
 
 def keys(*texts):
     return [query(f"{{run: x, {text}}}") for text in texts]
+
+
+def checks(*texts):
+    return [f"{query('x')}checks:\n  c: {{{text}}}\n" for text in texts]
+
+
+def limits(*texts):
+    return checks(*(f"query: q, {text}" for text in texts))
 
 
 GOOD = [
@@ -41,6 +52,10 @@ GOOD = [
     *keys("cache: {deterministic: false, ttl: 1d}", "cache: {deterministic: 'no', ttl: 0}"),
     *keys("cache: {inputs: ['**/*.py', '!docs/**']}", "cache: {inputs: src}"),
     *keys("cache: {env: [CC], tools: [schema.json]}"),
+    *keys("keep: .venv", "keep: [.venv, web/node_modules/, ./target, .github]", "keep: []"),
+    "checks:",
+    *limits("max: 500", "min: -0.5, max: '1e3'", "max_increase: 0, max_decrease: 2.5%"),
+    *limits("value: .findings, description: Text, max: 0, min: "),
 ]
 BAD = [
     "[]",
@@ -57,6 +72,11 @@ BAD = [
     *keys("cache: {tll: 1d}", "cache: {ttl: 1y}", "cache: {ttl: -1}"),
     *keys("cache: {deterministic: maybe}", "cache: {inputs: {a: b}}", "cache: {inputs: [[a]]}"),
     *keys("cache: {env: [A=B]}", "cache: {env: {A: b}}", "cache: {tools: {a: b}}"),
+    *keys("keep: {a: b}", "keep: ['*.o']", "keep: ../a", "keep: /a", "keep: .", "keep: a/.git"),
+    "checks: [a]",
+    *checks("", "max: 1", "query: q", "query: [q], max: 1", "query: , max: 1"),
+    *limits("max: ", "max: 2%", "min: few", "max: true", "max_increase: '%'", "max: [1]"),
+    *limits("max: 1, mni: 0", "max: 1, value: [a]"),
 ]
 
 
@@ -73,10 +93,11 @@ def test_it_is_a_schema():
 def test_it_has_the_keys_of_the_parser():
     assert set(QUERY) == {*KEYS, *OTHER_KEYS}
     assert set(CACHE) == set(CACHE_KEYS)
+    assert set(CHECK) == set(CHECK_KEYS)
 
 
 def test_every_key_is_described():
-    for keys in (SCHEMA["properties"], QUERY, CACHE):
+    for keys in (SCHEMA["properties"], QUERY, CACHE, CHECK):
         assert [name for name, key in keys.items() if not key.get("description")] == []
 
 
