@@ -73,9 +73,9 @@ class Checkout:
         present = bool(len(self._index))
         if not present:
             self._index.read_tree(self._tree)
-        # libgit2 converts nothing that it writes before the .gitattributes in charge.
+        # libgit2 converts nothing until it has written the .gitattributes in charge.
         early = tuple((path.removesuffix(".gitattributes"), path) for path in attributes)
-        redo = {path for path in entries if any(low <= path < high for low, high in early)}
+        redo = {path for path in entries if any(low <= path <= high for low, high in early)}
         for path in redo:
             files.remove(f"{root}/{path}")
         self._write(redo if present else entries, entries)
@@ -197,9 +197,15 @@ class Checkout:
         return parents
 
     def _write(self, paths: Iterable[str], modes: dict[str, int]) -> None:
-        blobs = [_Bytes(path) for path in paths if modes[path] != FileMode.COMMIT]
-        if blobs:
-            self.repository.raw.checkout_tree(self._tree, paths=blobs, strategy=_FILL)
+        blobs = [path for path in paths if modes[path] != FileMode.COMMIT]
+        if not blobs:
+            return
+        if "\\" in blobs[0]:
+            # libgit2 looks only under the paths' common prefix, and reads escapes in that.
+            blobs.append(".git")
+        self.repository.raw.checkout_tree(
+            self._tree, paths=list(map(_Bytes, blobs)), strategy=_FILL
+        )
 
     def _complete(self, written: dict[str, int]) -> None:
         """Add what libgit2 leaves out: submodules and LFS content."""
@@ -238,7 +244,8 @@ class Checkout:
         for path in written:
             directories.update(_parents(path))
             if path not in self.modules:
-                self._files[path] = self._look(path) or ()
+                # Raises if the file was not written, so that no command sees such a tree.
+                self._files[path] = _signature(os.lstat(f"{self.root}/{path}"))
         for directory in directories:
             status = self._look(directory)
             if status and stat.S_ISDIR(status[0]) and (not directory or directory in self._tree):

@@ -33,6 +33,9 @@ def lay_over(
                 gaps[path] = "this change to a submodule can be measured once it is committed"
         paths = sorted({change.path for change in changes} - {link.path for link in links})
         gaps |= {path: why for path, why in checkout.gaps.items() if path not in paths}
+        for path, _, state in changes:
+            if state == "repository":
+                gaps[path] = "an untracked repository cannot be copied; ignore it or remove it"
         # All that goes, before anything comes: no step may lead through a symbolic link.
         for path in paths:
             target = f"{checkout.root}/{path}"
