@@ -14,8 +14,10 @@ class GraftError(Exception):
 
     @property
     def summary(self) -> str:
-        """One line: the cause, and the last thing that a failed command said."""
-        last = self.details.strip().rpartition("\n")[2].strip()[:300]
+        """One line: the cause, and the most telling thing that a failed command said."""
+        said = [line.strip() for line in self.details.splitlines()][::-1]
+        errors = (line for line in said if "error" in line[:40].lower() or line.startswith("fatal"))
+        last = next(errors, said[0] if said else "")[:300]
         return f"{self.cause}: {last}" if last else self.cause
 
     def __str__(self) -> str:

@@ -204,7 +204,9 @@ def rewrite(path: str, content: bytes) -> None:
     """Replace or create one of the user's own files, keeping its mode and any link to it."""
     path = os.path.realpath(path)
     try:
-        mode = stat.S_IMODE(os.stat(path).st_mode)
+        if not stat.S_ISREG(mode := os.stat(path).st_mode):
+            raise OSError(errno.EINVAL, "it is not a regular file", path)
+        mode = stat.S_IMODE(mode)
     except FileNotFoundError:
         mode = 0o644
     clear_abandoned(os.path.dirname(path))

@@ -13,7 +13,7 @@ from graft.history import checks
 from graft.history.diff import diff as compare
 from graft.history.diff import differences
 from graft.state.site import Site
-from graft.text import plural, printable
+from graft.text import plural, printable, some
 
 _COLOURS = {"pass": "green", "fail": "red", "error": "yellow"}
 
@@ -69,7 +69,8 @@ def bisect(args: argparse.Namespace) -> int:
         lines = [f"Failing commits hide where {goal}. It is one of {span}:"]
     for commit in turn.candidates:
         date = times.stamp(commit.time)[:10]
-        lines.append(f"{styled(commit.id, 'yellow')}  {date}  {printable(commit.subject)}")
+        lines.append(f"{styled(commit.id, 'yellow')}  {date}")
+        lines.append(tables.fit(f"  {printable(commit.subject)}", tables.screen_width()))
     if turn.new.error:
         lines.append(f"  {printable(turn.new.error.summary)}")
     else:
@@ -87,10 +88,13 @@ def check(args: argparse.Namespace) -> int:
         terminal.write(tables.json_rows(map(_as_json, verdicts), "json"))
     else:
         terminal.say(*_check_lines(verdicts, args.format == "markdown"))
+    stopped: dict[tuple[str, str, str], list[str]] = {}
     for verdict in verdicts:
         if error := verdict.error:
-            cause = f"check '{verdict.check.name}': {error.cause}"
-            terminal.tell(terminal.worded(GraftError(cause, error.remedy, error.details)))
+            problem = error.cause, error.remedy, error.details
+            stopped.setdefault(problem, []).append(verdict.check.name)
+    for (cause, *rest), names in stopped.items():
+        terminal.tell(terminal.worded(GraftError(f"check {some(names)}: {cause}", *rest)))
     statuses = {verdict.status for verdict in verdicts}
     return 1 if "error" in statuses else 3 if "fail" in statuses else 0
 
@@ -99,6 +103,7 @@ def _as_json(verdict: checks.Verdict) -> dict[str, Any]:
     return {
         "check": verdict.check.name,
         "query": verdict.check.query,
+        "description": verdict.check.description,
         "status": verdict.status,
         "value": verdict.value,
         "base": verdict.base,

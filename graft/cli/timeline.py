@@ -1,5 +1,7 @@
 """A history for people: values and deltas by commit, and a sparkline for each number."""
 
+import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
@@ -78,8 +80,10 @@ def _columns(path: str, series: list[Any]) -> Iterator[tuple[str, list[str], boo
 
 
 def _gap(error: str, previous: str | None) -> str:
-    reason = "the same error" if error == previous else printable(error)
-    return styled(tables.fit(f"  └ {reason}", 2 * tables.screen_width()), "red")
+    reason = re.sub(r"^query '.*?' ", "", printable(error))
+    text = "└ the same error" if error == previous else f"└ {reason}"
+    lines = textwrap.wrap(text, tables.screen_width() - 4, max_lines=2, placeholder=" …")
+    return styled("  " + "\n    ".join(lines), "red")
 
 
 def _by_change(rows: Sequence[Row], flats: list[Flat]) -> Iterator[str]:
@@ -91,11 +95,14 @@ def _by_change(rows: Sequence[Row], flats: list[Flat]) -> Iterator[str]:
             yield _gap(row.error, previous)
         else:
             changes = [] if flat is last else differences(last or {}, flat)
+            changes.sort(key=lambda change: -abs(change.delta or 0))
             for change in changes[:_CHANGES_SHOWN]:
                 text = tables.fit(worded(change), width // 2)
                 yield f"    {tables.fit_path(change.path, width - tables.width(text) - 6)}  {text}"
             if len(changes) > _CHANGES_SHOWN:
-                yield styled(f"    and {len(changes) - _CHANGES_SHOWN:,} more", "dim")
+                yield styled(
+                    f"    and {len(changes) - _CHANGES_SHOWN:,} more; narrow it with --jq", "dim"
+                )
             last = flat
         previous = row.error
 
@@ -109,13 +116,19 @@ def worded(change: Difference) -> str:
 
 def _trends(paths: list[str], flats: list[Flat]) -> Iterator[str]:
     width = tables.screen_width()
+    latest = next(filter(None, reversed(flats)), {})
     trends = []
     for path in paths:
         series = [value if values.is_number(value := flat.get(path)) else None for flat in flats]
         if known := [value for value in series if value is not None]:
-            delta = values.delta(known[0], known[-1])
+            delta, low, high = values.delta(known[0], known[-1]), min(known), max(known)
             change = Difference(path, "changed" if delta else "added", known[0], known[-1], delta)
-            trends.append((path, series, worded(change)))
+            summary = worded(change)
+            if path not in latest:
+                summary += " → gone"
+            elif not delta and low != high:
+                summary += f" (between {tables.brief(low)} and {tables.brief(high)})"
+            trends.append((path, series, summary))
     if not trends:
         return
     yield ""
@@ -128,7 +141,7 @@ def _trends(paths: list[str], flats: list[Flat]) -> Iterator[str]:
 
 
 def sparkline(series: Sequence[values.Number | None], size: int) -> str:
-    """Where points must share a bar, it shows the last of them. A gap is blank."""
+    """Where points must share a bar, it shows the last of them. A gap is a dot."""
     size = min(size, len(series))
     edges = [len(series) * step // size for step in range(size + 1)]
     points = [
@@ -138,6 +151,6 @@ def sparkline(series: Sequence[values.Number | None], size: int) -> str:
     known = [value for value in series if value is not None]
     low, span = values.exact(min(known)), values.exact(max(known)) - values.exact(min(known))
     return "".join(
-        " " if value is None else _BARS[round((values.exact(value) - low) * 7 / (span or 1))]
+        "·" if value is None else _BARS[round((values.exact(value) - low) * 7 / (span or 1))]
         for value in points
     )

@@ -48,11 +48,12 @@ class _Bytes(os.PathLike[bytes]):
 
 class Checkout:
     def __init__(
-        self, root: str, commit: str, source: Repository, scratch: str, keep: Collection[str]
+        self, root: str, commit: str, source: Repository, scratch: str | None, keep: Collection[str]
     ) -> None:
         """Take over `root`, where libgit2 has just checked out `commit`, or not yet anything.
 
         `source` has the LFS objects and submodules; `keep` are untracked paths that may stay.
+        Without a `scratch` directory it is the user's: for one commit, and with empty submodules.
         """
         self.root, self.commit = root, commit
         self._source, self._scratch, self._keep = source, scratch, frozenset(keep)
@@ -215,25 +216,36 @@ class Checkout:
                 self._add_module(path)
             elif mode == FileMode.LINK or not (conversion := self._filters.of(path)):
                 continue
-            elif conversion != filters.LFS:
-                self._gaps[path] = f"graft cannot apply {conversion}"
-            elif not (wanted := filters.pointer_in(full)):
-                continue
-            elif filters.fill_from_lfs(self._source, wanted, full):
-                # An entry without a recorded size makes git compare the content.
+            elif gap := self._convert(full, conversion):
+                self._gaps[path] = gap
+            else:  # an entry without a recorded size makes git compare the content
                 self._index.add(pygit2.IndexEntry(path, self._tree[path].id, FileMode(mode)))
-            else:
-                self._gaps[path] = "its LFS object is missing; run `git lfs fetch --all`"
+
+    def _convert(self, full: str, conversion: str) -> str | None:
+        """Returns why it cannot."""
+        if conversion == filters.LFS:
+            wanted = filters.pointer_in(full)
+            if wanted and not filters.fill_from_lfs(self._source, wanted, full):
+                return "its LFS object is missing; run `git lfs fetch --all`"
+            return None
+        with open(full, "rb+") as file:
+            if (content := filters.in_code_page(file.read(), conversion)) is None:
+                return f"graft cannot apply {conversion}"
+            file.seek(0)
+            file.truncate(file.write(content))
+        return None
 
     def _add_module(self, path: str) -> None:
         full, link = f"{self.root}/{path}", self._tree[path].id
         os.makedirs(full, exist_ok=True)
         self._index.add(pygit2.IndexEntry(path, link, FileMode.COMMIT))
+        if self._scratch is None:
+            return
         store = submodules.store_with(self._source, self.root, path, str(link))
         if store is None:
             self._gaps[path] = (
                 f"commit {str(link)[:7]} of this submodule is missing; "
-                "run `git submodule update --init --recursive`, or fetch in the submodule"
+                "run `git submodule update --init --recursive` once at a commit that has it"
             )
             return
         submodules.borrow(store, str(link), full, self._scratch)
@@ -268,6 +280,8 @@ class Checkout:
 
     def _let_the_clock_tick(self) -> None:
         """Return once any further write is sure to get a later time than the recorded ones."""
+        if self._scratch is None:
+            return
         os.utime(self._scratch)
         newest = now = os.stat(self._scratch).st_ctime_ns
         deadline = time.monotonic() + 3  # in case the clock is set back

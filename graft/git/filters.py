@@ -1,5 +1,6 @@
 """Content that git converts and libgit2 does not: LFS, filter drivers, other encodings."""
 
+import codecs
 import contextlib
 import hashlib
 import os
@@ -41,9 +42,29 @@ class Filters:
         ):
             return f"the filter '{driver}'"
         encoding = raw.get_attr(name, "working-tree-encoding")
-        if isinstance(encoding, str) and encoding.upper() not in ("UTF-8", "UTF8"):
-            return f"working-tree-encoding={encoding}"
-        return None
+        if not isinstance(encoding, str) or path not in raw.index:
+            return None
+        recoded = _is_recoded(raw[raw.index[path].id].read_raw(), encoding)
+        return f"working-tree-encoding={encoding}" if recoded else None
+
+
+def _is_recoded(content: bytes, encoding: str) -> bool:
+    """Git leaves alone what is not UTF-8, and much text is the same in both encodings."""
+    try:
+        return bool(content) and content.decode().encode(encoding) != content
+    except UnicodeDecodeError:
+        return False
+    except (LookupError, UnicodeError):
+        return True
+
+
+def in_code_page(content: bytes, conversion: str) -> bytes | None:
+    """Apply a working-tree-encoding of one byte a character; in others, iconv and Python differ."""
+    with contextlib.suppress(LookupError, UnicodeError):
+        codec = codecs.lookup(conversion.removeprefix("working-tree-encoding=")).name
+        if re.fullmatch(r"iso8859-\d+|cp125[0-47]|koi8-[ru]", codec):
+            return content.decode().encode(codec)
+    return None
 
 
 def pointer(content: bytes) -> tuple[str, int] | None:

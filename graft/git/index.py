@@ -8,6 +8,7 @@ from pygit2.ffi import C, ffi
 
 _ASSUME_UNCHANGED = 0x8000
 _STAGE = 0x3000
+_INTENT_TO_ADD = 0x2000
 _SKIP_WORKTREE = 0x4000
 
 
@@ -23,6 +24,7 @@ class Entry(NamedTuple):
     conflicted: bool
     skipped: bool
     overlooked: bool  # git is told not to look at this file
+    intended: bool  # `git add -N`
 
 
 def entries(index: pygit2.Index) -> dict[str, Entry]:
@@ -45,8 +47,16 @@ def entries(index: pygit2.Index) -> dict[str, Entry]:
             bool(flags & _STAGE),
             skipped,
             skipped or bool(flags & _ASSUME_UNCHANGED),
+            bool(entry.flags_extended & _INTENT_TO_ADD),
         )
     return found
+
+
+def mark_intended(index: pygit2.Index, path: str) -> None:
+    library: Any = C
+    entry = library.git_index_get_bypath(index._index, os.fsencode(path), 0)
+    library_ffi: Any = ffi
+    library_ffi.cast("git_index_entry *", entry).flags_extended |= _INTENT_TO_ADD
 
 
 def stamp(status: os.stat_result) -> tuple[int, int, int, int]:

@@ -79,10 +79,12 @@ def _stage(checkout: Checkout, staged: list[Change]) -> None:
         location = f"{owner.repository.git_dir}/index"
         if location not in opened:
             opened[location] = index.Index(location)
-        mode, content = state.split()
+        mode, content, *intended = state.split()
         if mode != "0":
             entry = pygit2.IndexEntry(inner, pygit2.Oid(hex=content), FileMode(int(mode, 8)))
             opened[location].add(entry)
+            if intended:
+                index.mark_intended(opened[location], inner)
         elif inner in opened[location]:
             opened[location].remove(inner)
     for each in opened.values():

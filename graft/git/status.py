@@ -19,6 +19,7 @@ from typing import NamedTuple
 import pygit2
 from pygit2.enums import FileMode
 
+from graft import files
 from graft.errors import RepositoryError
 from graft.git import filters, index, settings
 from graft.git.ignores import Ignores
@@ -119,7 +120,9 @@ class _Walk:
         tree = self.repository.commit(self.state.commit).tree
         for delta in tree.diff_to_index(self.index).deltas:
             new = delta.new_file
-            self.note(path := os.fsdecode(new.raw_path), Kind.STAGED, f"{new.mode:o} {new.id}")
+            entry = self.unmet.get(path := os.fsdecode(new.raw_path))
+            intent = " intended" if entry and entry.intended else ""
+            self.note(path, Kind.STAGED, f"{new.mode:o} {new.id}{intent}")
             if FileMode.COMMIT in (delta.old_file.mode, new.mode):
                 self.state.submodules.add(path)
         pending = [""]
@@ -184,13 +187,20 @@ class _Walk:
         if entry.conflicted or not self.same_mode(entry.mode, status.st_mode):
             kind = Kind.EDITED
         elif conversion == filters.LFS and (wanted := filters.pointer_in(full)):
-            if wanted == self.lfs_pointer(entry):
+            if wanted == filters.pointer(self.blob(entry)):
                 self.note(path, Kind.MISSING, "an LFS pointer")
                 return
             kind = Kind.EDITED
         elif index.stamp(status) == entry.status and max(entry.status[:2]) < self.indexed_at:
             return
         elif conversion and conversion != filters.LFS:
+            expected = filters.in_code_page(self.blob(entry), conversion)
+            if (
+                expected
+                and len(expected) == status.st_size
+                and expected == files.read(full, 1 << 40)
+            ):
+                return
             kind = Kind.UNVERIFIED
         elif self.same_content(full, entry, status, lfs=bool(conversion)):
             return
@@ -211,7 +221,7 @@ class _Walk:
         try:
             if stat.S_ISLNK(status.st_mode):
                 return pygit2.hash(os.fsencode(os.readlink(full))).raw == entry.id
-            if lfs and (wanted := self.lfs_pointer(entry)):
+            if lfs and (wanted := filters.pointer(self.blob(entry))):
                 return wanted[1] == status.st_size and wanted[0] == filters.sha256_of(full)
             if entry.size not in (0, index.stamp(status)[2]):
                 return False  # as for git, even if only the line endings differ
@@ -221,8 +231,8 @@ class _Walk:
         except FAILURES:
             return False
 
-    def lfs_pointer(self, entry: index.Entry) -> tuple[str, int] | None:
-        return filters.pointer(self.repository.raw[pygit2.Oid(raw=entry.id)].read_raw())
+    def blob(self, entry: index.Entry) -> bytes:
+        return self.repository.raw[pygit2.Oid(raw=entry.id)].read_raw()
 
     def submodule(self, path: str, entry: index.Entry, pending: list[str]) -> None:
         full = f"{self.root}/{path}"

@@ -53,6 +53,7 @@ def run(
         def judge(check: Check) -> Verdict:
             verdict = Verdict(check)
             try:
+                validate(check)
                 if check.relative:
                     fork = _fork_point(site, base)
                     old = _value(check, evaluation(fork, True), f"at the base, {fork[:7]}")
@@ -77,11 +78,14 @@ def _chosen(site: Site, names: Sequence[str]) -> list[Check]:
     for name in names or defined:
         if name not in defined:
             raise ConfigError(f"unknown check '{name}'", choices(name, defined, "checks"))
-        try:
-            jqlang.check(defined[name].value)
-        except GraftError as error:
-            raise ConfigError(f"{defined[name].where}: {error.cause}") from None
     return [defined[name] for name in dict.fromkeys(names or defined)]
+
+
+def validate(check: Check) -> None:
+    try:
+        jqlang.check(check.value)
+    except GraftError as error:
+        raise ConfigError(f"{check.where}: {error.cause}") from None
 
 
 def _fork_point(site: Site, base: str | None) -> str:

@@ -10,4 +10,6 @@ MODULES = [
     "batch",
     "workspaces",
     "large",
+    "sweeps",
+    "cached_history",
 ]

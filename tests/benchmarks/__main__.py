@@ -42,7 +42,7 @@ def main():
 
 
 def row(ratio, result):
-    targets = [f"<= {ratio.at_most:g}"] if ratio.at_most else []
+    targets = [f"<= {ratio.at_most:.3g}"] if ratio.at_most else []
     targets += [f"< {ratio.megabytes} MB"] if ratio.megabytes else []
     against = ratio.against.label
     if ratio.beyond:

@@ -92,3 +92,14 @@ def test_a_working_tree_encoding_is_not_applied_and_the_answer_says_so(repo):
     os.utime(repo.path / "a.txt", (1, 1))
 
     incomplete_answer(repo, "tree", old, "--commit", old, cause="a.txt")
+
+
+def test_a_code_page_is_applied_as_git_applies_it(repo):
+    attributes = "*.txt working-tree-encoding=windows-1251\n"
+    old = two_commits(repo, {".gitattributes": attributes, "a.txt": "привет\n".encode("cp1251")})
+    os.utime(repo.path / "a.txt", (1, 1))
+
+    answer = repo.query("tree", "--commit", old)
+    assert answer["data"] == listing_by_git(repo, old)
+    assert "incomplete" not in answer["metadata"]
+    assert "tree" not in repo.query("tree")["metadata"]

@@ -13,7 +13,7 @@ def test_values_deltas_and_sparkline(repo):
     lines = history(repo).stdout.splitlines()
     assert lines[2].split() == ["2026-01-02", commits[1][:7], "step", "1", "17", "+7"]
     assert "JSON" in lines[4] and lines[5].split()[-2:] == ["12", "-5"]
-    assert lines[-1] == "value  ▁█ ▃  10 → 12 (+2)"
+    assert lines[-1] == "value  ▁█·▃  10 → 12 (+2)"
     assert "| 12 (-5) |" in history(repo, "--format=markdown").stdout
 
 

@@ -192,7 +192,6 @@ def test_each_kind_of_uncommitted_change(repo, tmp_path, change):
     assert both_sides(repo, tmp_path)[1] == listed(repo.path)
 
 
-@pytest.mark.xfail(strict=True, reason="an intent to add is taken for a staged empty file")
 def test_an_intent_to_add_is_not_staged(repo, tmp_path):
     repo.commit({"a": "1"})
     repo.write({"new": "1"})

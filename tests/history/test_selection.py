@@ -76,7 +76,6 @@ def test_the_api_gives_rows_and_gaps(repo):
             project.history("n", **bad)
 
 
-@pytest.mark.xfail(strict=True, reason="argparse gives up an optional positional at the first flag")
 @pytest.mark.parametrize("arguments", ["history n -j2 HEAD~", "diff n HEAD~ --jq . HEAD"])
 def test_flags_may_come_before_a_revision(repo, arguments):
     series(repo, [1, 2])

@@ -57,6 +57,15 @@ class Parser(argparse.ArgumentParser):
     def flag(self, *flags: str, help: str) -> None:
         self.add_argument(*flags, action="store_true", help=help)
 
+    def _match_arguments_partial(
+        self, actions: Sequence[argparse.Action], pattern: str
+    ) -> list[int]:
+        """Let a flag stand before an optional positional, as argparse does from 3.12.7 on."""
+        counts = super()._match_arguments_partial(actions, pattern)
+        while counts and not counts[-1] and pattern[sum(counts) :].startswith("O"):
+            counts.pop()
+        return counts
+
     def format_help(self) -> str:
         text = super().format_help()
         if self.sections:

@@ -146,6 +146,7 @@ def _report(parser: Parser) -> None:
         examples=[
             ("A year of every query", "graft state report --since 365d --every week -o r.html")
         ],
+        answer_is_no="--cached was given and no commit has a result.",
     )
     parser.option(
         "names", metavar="NAME", nargs="*", default=[], completes="queries", help="default: all"
