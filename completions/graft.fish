@@ -56,7 +56,7 @@ function _shtab_graft_using
   test "$_shtab_graft_cmdpath" = "$argv"
 end
 
-set -g _shtab_graft_commands init state 'state query' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state batch' workspace 'workspace query' 'workspace list' completions
+set -g _shtab_graft_commands init state 'state query' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state batch' workspace 'workspace query' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task done' 'task block' 'task reopen' 'task remove' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions
 set -g _shtab_graft_opts_with_value \
   :-C \
   :--config \
@@ -135,6 +135,115 @@ set -g _shtab_graft_opts_with_value \
   'workspace list:--format' \
   'workspace list:-C' \
   'workspace list:--config' \
+  resume:-C \
+  resume:--config \
+  'workflow start:-C' \
+  'workflow start:--config' \
+  'workflow start:--phases' \
+  'workflow start:--plan' \
+  'workflow start:--description' \
+  'workflow start:--next' \
+  'workflow start:--set' \
+  'workflow update:-C' \
+  'workflow update:--config' \
+  'workflow update:--phase' \
+  'workflow update:--status' \
+  'workflow update:--next' \
+  'workflow update:--set' \
+  'workflow update:--agent' \
+  'workflow pause:-C' \
+  'workflow pause:--config' \
+  'workflow pause:--next' \
+  'workflow resume:-C' \
+  'workflow resume:--config' \
+  'workflow finish:-C' \
+  'workflow finish:--config' \
+  'workflow finish:--summary' \
+  'workflow finish:--error' \
+  'workflow list:-C' \
+  'workflow list:--config' \
+  'workflow list:--status' \
+  'workflow show:-C' \
+  'workflow show:--config' \
+  'task add:-C' \
+  'task add:--config' \
+  'task add:--after' \
+  'task depend:-C' \
+  'task depend:--config' \
+  'task depend:--after' \
+  'task start:-C' \
+  'task start:--config' \
+  'task start:--by' \
+  'task done:-C' \
+  'task done:--config' \
+  'task done:--output' \
+  'task block:-C' \
+  'task block:--config' \
+  'task block:--reason' \
+  'task reopen:-C' \
+  'task reopen:--config' \
+  'task remove:-C' \
+  'task remove:--config' \
+  'task list:-C' \
+  'task list:--config' \
+  'task list:--status' \
+  'task list:--change' \
+  'task next:-C' \
+  'task next:--config' \
+  'task next:--by' \
+  'task next:--change' \
+  'task graph:--format' \
+  'task graph:--change' \
+  'task graph:-C' \
+  'task graph:--config' \
+  'worktree add:-C' \
+  'worktree add:--config' \
+  'worktree add:--pr' \
+  'worktree add:--base' \
+  'worktree list:-C' \
+  'worktree list:--config' \
+  'worktree remove:-C' \
+  'worktree remove:--config' \
+  'feedback add:-C' \
+  'feedback add:--config' \
+  'feedback add:--quote' \
+  'feedback add:--source' \
+  'feedback add:--pr' \
+  'feedback add:--mr' \
+  'feedback add:--propose' \
+  'feedback add:--spec' \
+  'feedback add:--worktree' \
+  'feedback list:-C' \
+  'feedback list:--config' \
+  'feedback list:--status' \
+  'feedback apply:-C' \
+  'feedback apply:--config' \
+  'feedback mark:-C' \
+  'feedback mark:--config' \
+  'context show:-C' \
+  'context show:--config' \
+  'context add:-C' \
+  'context add:--config' \
+  'context add:--decision' \
+  'context add:--file' \
+  'context add:--note' \
+  'context add:--preference' \
+  'context add:--from-feedback' \
+  'context add:--pattern' \
+  doctor:-C \
+  doctor:--config \
+  tidy:--idle \
+  tidy:--archived \
+  tidy:--settled \
+  tidy:--ended \
+  tidy:-C \
+  tidy:--config \
+  'hook install:-C' \
+  'hook install:--config' \
+  'hook uninstall:-C' \
+  'hook uninstall:--config' \
+  'hook run:-C' \
+  'hook run:--config' \
   completions:-C \
   completions:--config
 
@@ -149,7 +258,7 @@ complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a 
 complete -c graft -n '_shtab_graft_using init' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using init' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using init' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
-complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a state -d 'run queries at any commit and manage their results'
+complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a state -d 'run queries at any commit: history, diffs, checks, reports'
 complete -c graft -n '_shtab_graft_using state' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a query -d 'answer a query, from the cache if possible'
 complete -c graft -n '_shtab_graft_using state query' -s h -l help -d 'show this help message and exit'
@@ -277,6 +386,250 @@ complete -c graft -n '_shtab_graft_using workspace list' -l format -xka "table j
 complete -c graft -n '_shtab_graft_using workspace list' -l json -d 'short for --format json'
 complete -c graft -n '_shtab_graft_using workspace list' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using workspace list' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a resume -d 'mend the state and show where work stands'
+complete -c graft -n '_shtab_graft_using resume' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using resume' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using resume' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using resume' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a workflow -d 'record the phases of work that may be interrupted'
+complete -c graft -n '_shtab_graft_using workflow' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using workflow; and test $_shtab_graft_npos -eq 0' -a start -d 'begin a workflow'
+complete -c graft -n '_shtab_graft_using workflow start' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using workflow start' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using workflow start' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using workflow start' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using workflow start' -l phases -x -d 'how many phases it has'
+complete -c graft -n '_shtab_graft_using workflow start' -l plan -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'the file that holds its plan'
+complete -c graft -n '_shtab_graft_using workflow start' -l description -x -d 'what it is for'
+complete -c graft -n '_shtab_graft_using workflow start' -l next -x -d 'a next step; repeat it for more; together they replace the earlier ones'
+complete -c graft -n '_shtab_graft_using workflow start' -l set -x -d 'remember a value, which is JSON or else text'
+complete -c graft -n '_shtab_graft_using workflow start; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates workflows)" -d 'the workflow'
+complete -c graft -n '_shtab_graft_using workflow; and test $_shtab_graft_npos -eq 0' -a update -d 'record progress'
+complete -c graft -n '_shtab_graft_using workflow update' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using workflow update' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using workflow update' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using workflow update' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using workflow update' -l phase -x -d 'the phase that it has reached'
+complete -c graft -n '_shtab_graft_using workflow update' -l status -xka "in_progress paused completed error" -d 'its status'
+complete -c graft -n '_shtab_graft_using workflow update' -l next -x -d 'a next step; repeat it for more; together they replace the earlier ones'
+complete -c graft -n '_shtab_graft_using workflow update' -l set -x -d 'remember a value, which is JSON or else text'
+complete -c graft -n '_shtab_graft_using workflow update' -l agent -x -d 'an agent is pending, in_progress or completed'
+complete -c graft -n '_shtab_graft_using workflow update; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates workflows)" -d 'the workflow'
+complete -c graft -n '_shtab_graft_using workflow; and test $_shtab_graft_npos -eq 0' -a pause -d 'set a workflow aside'
+complete -c graft -n '_shtab_graft_using workflow pause' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using workflow pause' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using workflow pause' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using workflow pause' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using workflow pause' -l next -x -d 'a next step; repeat it for more; together they replace the earlier ones'
+complete -c graft -n '_shtab_graft_using workflow pause; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates workflows)" -d 'the workflow'
+complete -c graft -n '_shtab_graft_using workflow; and test $_shtab_graft_npos -eq 0' -a resume -d 'go on with a workflow'
+complete -c graft -n '_shtab_graft_using workflow resume' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using workflow resume' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using workflow resume' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using workflow resume' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using workflow resume; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates workflows)" -d 'the workflow'
+complete -c graft -n '_shtab_graft_using workflow; and test $_shtab_graft_npos -eq 0' -a finish -d 'end a workflow'
+complete -c graft -n '_shtab_graft_using workflow finish' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using workflow finish' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using workflow finish' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using workflow finish' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using workflow finish' -l summary -x -d 'how it went'
+complete -c graft -n '_shtab_graft_using workflow finish' -l error -x -d 'it ended in failure'
+complete -c graft -n '_shtab_graft_using workflow finish' -l discard -d 'delete its file instead of archiving it'
+complete -c graft -n '_shtab_graft_using workflow finish; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates workflows)" -d 'the workflow'
+complete -c graft -n '_shtab_graft_using workflow; and test $_shtab_graft_npos -eq 0' -a list -d 'show the workflows'
+complete -c graft -n '_shtab_graft_using workflow list' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using workflow list' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using workflow list' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using workflow list' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using workflow list' -l status -xka "in_progress paused completed error" -d 'only those with this status'
+complete -c graft -n '_shtab_graft_using workflow list' -l archived -d 'those in the archive instead'
+complete -c graft -n '_shtab_graft_using workflow; and test $_shtab_graft_npos -eq 0' -a show -d 'show one workflow'
+complete -c graft -n '_shtab_graft_using workflow show' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using workflow show' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using workflow show' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using workflow show' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using workflow show' -l archived -d 'the latest of this name in the archive'
+complete -c graft -n '_shtab_graft_using workflow show; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates workflows)" -d 'the workflow'
+complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a task -d 'hand out and complete tasks in order'
+complete -c graft -n '_shtab_graft_using task' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a add -d 'add a task'
+complete -c graft -n '_shtab_graft_using task add' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using task add' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using task add' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using task add' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using task add' -l after -xka "(_graft_candidates tasks)" -d 'tasks that must be completed first'
+complete -c graft -n '_shtab_graft_using task add; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates tasks)" -d 'the task, such as login/1.2'
+complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a depend -d 'make a task wait for others'
+complete -c graft -n '_shtab_graft_using task depend' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using task depend' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using task depend' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using task depend' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using task depend' -l after -xka "(_graft_candidates tasks)" -d 'tasks that must be completed first'
+complete -c graft -n '_shtab_graft_using task depend; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates tasks)" -d 'the task, such as login/1.2'
+complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a start -d 'claim a task'
+complete -c graft -n '_shtab_graft_using task start' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using task start' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using task start' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using task start' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using task start' -l by -x -d 'who claims it (default: $USER)'
+complete -c graft -n '_shtab_graft_using task start' -l force -d 'although it is claimed or not ready'
+complete -c graft -n '_shtab_graft_using task start; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates tasks)" -d 'the task, such as login/1.2'
+complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a done -d 'complete a task'
+complete -c graft -n '_shtab_graft_using task done' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using task done' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using task done' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using task done' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using task done' -l output -x -d 'a result for the tasks that follow'
+complete -c graft -n '_shtab_graft_using task done' -l check -d 'only if graft state check passes'
+complete -c graft -n '_shtab_graft_using task done; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates tasks)" -d 'the task, such as login/1.2'
+complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a block -d 'mark a task as blocked'
+complete -c graft -n '_shtab_graft_using task block' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using task block' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using task block' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using task block' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using task block' -l reason -x -d 'what it is blocked on'
+complete -c graft -n '_shtab_graft_using task block; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates tasks)" -d 'the task, such as login/1.2'
+complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a reopen -d 'make a task pending again'
+complete -c graft -n '_shtab_graft_using task reopen' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using task reopen' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using task reopen' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using task reopen' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using task reopen; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates tasks)" -d 'the task, such as login/1.2'
+complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a remove -d 'remove a task that was added by hand'
+complete -c graft -n '_shtab_graft_using task remove' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using task remove' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using task remove' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using task remove' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using task remove; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates tasks)" -d 'the task, such as login/1.2'
+complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a list -d 'show the tasks'
+complete -c graft -n '_shtab_graft_using task list' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using task list' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using task list' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using task list' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using task list' -l ready -d 'only pending ones that wait for nothing'
+complete -c graft -n '_shtab_graft_using task list' -l status -xka "pending in_progress completed blocked" -d 'only these'
+complete -c graft -n '_shtab_graft_using task list' -l change -xka "(_graft_candidates changes)" -d 'only the tasks of this change'
+complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a next -d 'show or claim a task that is ready'
+complete -c graft -n '_shtab_graft_using task next' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using task next' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using task next' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using task next' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using task next' -l claim -d 'claim it in the same step'
+complete -c graft -n '_shtab_graft_using task next' -l by -x -d 'who claims it (default: $USER)'
+complete -c graft -n '_shtab_graft_using task next' -l change -xka "(_graft_candidates changes)" -d 'only the tasks of this change'
+complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a graph -d 'show what can run in parallel'
+complete -c graft -n '_shtab_graft_using task graph' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using task graph' -l format -xka "text mermaid json" -d 'the default is text'
+complete -c graft -n '_shtab_graft_using task graph' -l json -d 'short for --format json'
+complete -c graft -n '_shtab_graft_using task graph' -l change -xka "(_graft_candidates changes)" -d 'only the tasks of this change'
+complete -c graft -n '_shtab_graft_using task graph' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using task graph' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a worktree -d 'give each change a worktree'
+complete -c graft -n '_shtab_graft_using worktree' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using worktree; and test $_shtab_graft_npos -eq 0' -a add -d 'give a change a branch and a worktree'
+complete -c graft -n '_shtab_graft_using worktree add' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using worktree add' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using worktree add' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using worktree add' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using worktree add' -l pr -x -d 'its pull request'
+complete -c graft -n '_shtab_graft_using worktree add' -l base -xka "(_graft_candidates refs)" -d 'start a new branch here, not at HEAD'
+complete -c graft -n '_shtab_graft_using worktree add; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates changes)" -d 'the change'
+complete -c graft -n '_shtab_graft_using worktree; and test $_shtab_graft_npos -eq 0' -a list -d 'show the worktrees'
+complete -c graft -n '_shtab_graft_using worktree list' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using worktree list' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using worktree list' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using worktree list' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using worktree; and test $_shtab_graft_npos -eq 0' -a remove -d 'remove the worktree of a change'
+complete -c graft -n '_shtab_graft_using worktree remove' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using worktree remove' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using worktree remove' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using worktree remove' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using worktree remove' -l force -d 'although work would be lost'
+complete -c graft -n '_shtab_graft_using worktree remove; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates changes)" -d 'the change'
+complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a feedback -d 'carry feedback to every worktree'
+complete -c graft -n '_shtab_graft_using feedback' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using feedback; and test $_shtab_graft_npos -eq 0' -a add -d 'log feedback'
+complete -c graft -n '_shtab_graft_using feedback add' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using feedback add' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using feedback add' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using feedback add' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using feedback add' -l quote -x -d 'what was said, word for word'
+complete -c graft -n '_shtab_graft_using feedback add' -l source -xka "conversation mr-comment" -d 'where it came from'
+complete -c graft -n '_shtab_graft_using feedback add' -l pr -l mr -x -d 'the pull request that it is from'
+complete -c graft -n '_shtab_graft_using feedback add' -l propose -x -d 'the update that it calls for'
+complete -c graft -n '_shtab_graft_using feedback add' -l spec -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'a specification that it affects'
+complete -c graft -n '_shtab_graft_using feedback add' -l worktree -xka "(_graft_candidates changes)" -d 'only this worktree needs it'
+complete -c graft -n '_shtab_graft_using feedback; and test $_shtab_graft_npos -eq 0' -a list -d 'show feedback'
+complete -c graft -n '_shtab_graft_using feedback list' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using feedback list' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using feedback list' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using feedback list' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using feedback list' -l pending -d 'only what this worktree has not applied'
+complete -c graft -n '_shtab_graft_using feedback list' -l status -xka "pending applied rejected superseded reverted" -d 'only entries with this status'
+complete -c graft -n '_shtab_graft_using feedback; and test $_shtab_graft_npos -eq 0' -a apply -d 'record that this worktree has applied feedback'
+complete -c graft -n '_shtab_graft_using feedback apply' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using feedback apply' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using feedback apply' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using feedback apply' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using feedback apply; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates feedback)" -d 'the entry'
+complete -c graft -n '_shtab_graft_using feedback; and test $_shtab_graft_npos -eq 0' -a mark -d 'set the status of feedback for all worktrees'
+complete -c graft -n '_shtab_graft_using feedback mark' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using feedback mark' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using feedback mark' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using feedback mark' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using feedback mark; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates feedback)" -d 'the entry'
+complete -c graft -n '_shtab_graft_using feedback mark; and test $_shtab_graft_npos -eq 1' -ka "pending applied rejected superseded reverted" -d 'its new status'
+complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a context -d 'remember preferences, decisions and notes'
+complete -c graft -n '_shtab_graft_using context' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using context; and test $_shtab_graft_npos -eq 0' -a show -d 'show what has been learnt'
+complete -c graft -n '_shtab_graft_using context show' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using context show' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using context show' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using context show' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using context show; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates changes)" -d 'default: this worktree'"'"'s'
+complete -c graft -n '_shtab_graft_using context; and test $_shtab_graft_npos -eq 0' -a add -d 'remember something'
+complete -c graft -n '_shtab_graft_using context add' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using context add' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using context add' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using context add' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using context add' -l decision -x -d 'a decision of the change'
+complete -c graft -n '_shtab_graft_using context add' -l file -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'a file that the change touches'
+complete -c graft -n '_shtab_graft_using context add' -l note -x -d 'a note on the change'
+complete -c graft -n '_shtab_graft_using context add' -l preference -x -d 'a shared preference'
+complete -c graft -n '_shtab_graft_using context add' -l from-feedback -xka "(_graft_candidates feedback)" -d 'the preference'"'"'s source'
+complete -c graft -n '_shtab_graft_using context add' -l pattern -x -d 'a shared pattern'
+complete -c graft -n '_shtab_graft_using context add; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates changes)" -d 'default: this worktree'"'"'s'
+complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a doctor -d 'check the definitions and the state'
+complete -c graft -n '_shtab_graft_using doctor' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using doctor' -l repair -d 'mend what can be mended'
+complete -c graft -n '_shtab_graft_using doctor' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using doctor' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using doctor' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a tidy -d 'archive and prune old work state'
+complete -c graft -n '_shtab_graft_using tidy' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using tidy' -l idle -x -d 'archive workflows idle for this long (default: 7d)'
+complete -c graft -n '_shtab_graft_using tidy' -l archived -x -d 'delete what has been in the archive this long (default: 90d)'
+complete -c graft -n '_shtab_graft_using tidy' -l settled -x -d 'prune settled feedback and log lines this old (default: 30d)'
+complete -c graft -n '_shtab_graft_using tidy' -l ended -x -d 'list worktrees merged or abandoned for this long (default: 7d)'
+complete -c graft -n '_shtab_graft_using tidy' -l dry-run -d 'say what would happen, and change nothing'
+complete -c graft -n '_shtab_graft_using tidy' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using tidy' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using tidy' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a hook -d 'show the state when a Claude Code session starts'
+complete -c graft -n '_shtab_graft_using hook' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using hook; and test $_shtab_graft_npos -eq 0' -a install -d 'register the hook in .claude/settings.json'
+complete -c graft -n '_shtab_graft_using hook install' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using hook install' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using hook install' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using hook; and test $_shtab_graft_npos -eq 0' -a uninstall -d 'take the hook out again'
+complete -c graft -n '_shtab_graft_using hook uninstall' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using hook uninstall' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using hook uninstall' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using hook; and test $_shtab_graft_npos -eq 0' -a run -d 'what the hook calls'
+complete -c graft -n '_shtab_graft_using hook run' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using hook run' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using hook run' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a completions -d 'print a completion script for bash, zsh or fish'
 complete -c graft -n '_shtab_graft_using completions' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using completions' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'

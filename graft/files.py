@@ -159,6 +159,17 @@ def locked(path: str, wait: Callable[[], None] | None = None) -> Iterator[None]:
         os.close(file)
 
 
+@contextlib.contextmanager
+def directory_lock(path: str, wait: bool = True) -> Iterator[None]:
+    """Lock the directory itself, which leaves no file behind."""
+    directory = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(directory, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+    finally:
+        os.close(directory)
+
+
 def staging_in(root: str) -> str:
     """Where the locks and half-written files of everything under `root` live."""
     return f"{root}/tmp"

@@ -3,6 +3,7 @@
 A document is checked by parsing, but stored and printed by moving only its white space.
 """
 
+import contextlib
 import os
 import re
 import sys
@@ -46,6 +47,9 @@ class Verbatim:
 
 
 def dumps(value: Any, *, pretty: bool = False) -> bytes:
+    if pretty:
+        with contextlib.suppress(orjson.JSONEncodeError):  # it would not indent a `Verbatim`
+            return _defused(orjson.dumps(value, option=orjson.OPT_INDENT_2))
     try:
         document = orjson.dumps(value, default=lambda part: orjson.Fragment(part.document))
     except orjson.JSONEncodeError:

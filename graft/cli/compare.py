@@ -87,7 +87,7 @@ def check(args: argparse.Namespace) -> int:
     if args.format == "json":
         terminal.write(tables.json_rows(map(_as_json, verdicts), "json"))
     else:
-        terminal.say(*_check_lines(verdicts, args.format == "markdown"))
+        terminal.say(*check_lines(verdicts, args.format == "markdown"))
     stopped: dict[tuple[str, str, str], list[str]] = {}
     for verdict in verdicts:
         if error := verdict.error:
@@ -120,7 +120,7 @@ def limits_of(verdict: checks.Verdict) -> list[str]:
     return broken or [", ".join(f"{name} {limit}" for name, limit in verdict.check.limits.items())]
 
 
-def _check_lines(verdicts: list[checks.Verdict], markdown: bool) -> list[str]:
+def check_lines(verdicts: list[checks.Verdict], markdown: bool) -> list[str]:
     head = ["result", "check", "value", "base", "delta", "limit"]
     rows = []
     for each in verdicts:

@@ -32,10 +32,30 @@ def _refs(line: list[str]) -> Iterable[str]:
     return Repository.discover(os.getcwd()).ref_names()
 
 
+def _work(kind: str) -> Callable[[list[str]], Iterable[str]]:
+    def names(line: list[str]) -> Iterable[str]:
+        from graft.work import drift, graph, registry, workflows
+        from graft.work.feedback import Feedback
+        from graft.work.place import Place
+        from graft.work.store import Store
+
+        store = Store(Place.find(os.getcwd()), dry=True)  # no lock: a key press must not wait
+        if kind == "workflows":
+            return [workflow.name for workflow in workflows.every(store)]
+        if kind == "feedback":
+            return [str(entry.get("id")) for entry in Feedback(store).entries]
+        drift.discover(store)
+        found = graph.Graph(store)
+        return found.tasks if kind == "tasks" else sorted({*found.roots, *registry.entries(store)})
+
+    return names
+
+
 KINDS: dict[str, Callable[[list[str]], Iterable[str]]] = {
     "queries": _defined("queries"),
     "checks": _defined("checks"),
     "refs": _refs,
+    **{kind: _work(kind) for kind in ("workflows", "tasks", "changes", "feedback")},
 }
 
 

@@ -72,6 +72,13 @@ def merge_base(repository: Repository, one: str, other: str) -> str | None:
     return str(base) if base else None
 
 
+def apart(repository: Repository, one: str, other: str) -> tuple[int, int]:
+    """How many commits only the one has, and how many only the other."""
+    ids = repository.resolve(one), repository.resolve(other)
+    with repository.reading("count commits"):
+        return _main(repository).ahead_behind(*ids)
+
+
 def fork_point(repository: Repository, base: str, tip: str) -> str:
     """The merge base of two revisions, which must have one."""
     if found := merge_base(repository, repository.resolve(base), repository.resolve(tip)):

@@ -8,20 +8,20 @@ throwaway branch, all under the same name.
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
 import re
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from contextlib import AbstractContextManager
 
 from graft import files
 from graft.errors import RepositoryError
 from graft.git.checkout import Checkout, Spoiled
+from graft.git.linked import TEMPORARY as PREFIX
 from graft.git.repository import FAILURES, Repository
 from graft.signals import shielded
 from graft.witness import NOBODY, Witness
 
-PREFIX = "graft-tmp"
 _NAME = re.compile(PREFIX + "-[0-9a-f]{16}")
 
 
@@ -125,15 +125,9 @@ def clean_up(repository: Repository, witness: Witness = NOBODY) -> None:
             witness.doubt()
 
 
-@contextlib.contextmanager
-def worktree_lock(repository: Repository, wait: bool = True) -> Iterator[None]:
+def worktree_lock(repository: Repository, wait: bool = True) -> AbstractContextManager[None]:
     """libgit2 misreads a worktree that is half added, so one is added or pruned at a time."""
-    directory = os.open(repository.common_dir, os.O_RDONLY)
-    try:
-        fcntl.flock(directory, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        yield
-    finally:
-        os.close(directory)
+    return files.directory_lock(repository.common_dir, wait)
 
 
 def _intents(repository: Repository) -> str:

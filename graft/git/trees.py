@@ -45,7 +45,9 @@ class Selection:
         return found
 
 
-def changed_paths(repository: Repository, old: str, new: str) -> list[str]:
-    with repository.reading(f"compare {old[:7]} with {new[:7]}"):
-        diff = repository.commit(old).tree.diff_to_tree(repository.commit(new).tree)
+def changed_paths(repository: Repository, old: str | None, new: str) -> list[str]:
+    """With no old commit, all of the new one's."""
+    with repository.reading(f"compare the files of {new[:7]}"):
+        tree = repository.commit(new).tree
+        diff = tree.diff_to_tree(repository.commit(old).tree) if old else tree.diff_to_tree()
         return [os.fsdecode(delta.new_file.raw_path) for delta in diff.deltas]

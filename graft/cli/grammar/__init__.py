@@ -4,21 +4,32 @@ This package only declares commands. It imports nothing that runs them, so that 
 """
 
 import argparse
+import importlib
 from collections.abc import Sequence
 
 from graft import __version__
-from graft.cli.grammar import setup, state, workspace
 from graft.cli.grammar.base import Parser, add_global_options
 
-# Heading in `graft --help` -> command -> (summary, the function that declares it).
+# Heading in `graft --help` -> command -> (summary, the `module:function` that declares it).
 SECTIONS = {
     "queries": {
-        "init": ("start a graft.yaml that suits this repository", setup.init),
-        "state": ("run queries at any commit and manage their results", state.declare),
-        "workspace": ("ask many repositories at once", workspace.declare),
+        "init": ("start a graft.yaml that suits this repository", "setup:init"),
+        "state": ("run queries at any commit: history, diffs, checks, reports", "state:declare"),
+        "workspace": ("ask many repositories at once", "workspace:declare"),
     },
-    "shell": {
-        "completions": ("print a completion script for bash, zsh or fish", setup.completions),
+    "work in flight": {
+        "resume": ("mend the state and show where work stands", "upkeep:resume"),
+        "workflow": ("record the phases of work that may be interrupted", "workflow:declare"),
+        "task": ("hand out and complete tasks in order", "task:tasks"),
+        "worktree": ("give each change a worktree", "task:worktrees"),
+        "feedback": ("carry feedback to every worktree", "notes:feedback"),
+        "context": ("remember preferences, decisions and notes", "notes:context"),
+    },
+    "upkeep": {
+        "doctor": ("check the definitions and the state", "upkeep:doctor"),
+        "tidy": ("archive and prune old work state", "upkeep:tidy"),
+        "hook": ("show the state when a Claude Code session starts", "upkeep:hook"),
+        "completions": ("print a completion script for bash, zsh or fish", "setup:completions"),
     },
 }
 
@@ -40,10 +51,11 @@ def build_parser(argv: Sequence[str] | None = None) -> Parser:
     add_global_options(parser, default=None)
     parser.add_argument("--version", action="version", version=f"graft {__version__}")
     for commands in SECTIONS.values():
-        for name, (summary, declare) in commands.items():
+        for name, (summary, declaration) in commands.items():
             command = parser.command(name, summary)
             if argv is None or name in argv:
-                declare(command)
+                module, function = declaration.split(":")
+                getattr(importlib.import_module(f"{__name__}.{module}"), function)(command)
     return parser
 
 

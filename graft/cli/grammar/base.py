@@ -153,3 +153,26 @@ def duration(text: str) -> float:
         return times.seconds(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not key or not equals:
+        raise argparse.ArgumentTypeError("write a name, then =, then its value")
+    return key, value
+
+
+def add_pairs(parser: Parser, flag: str, metavar: str, help: str) -> None:
+    parser.option(flag, metavar=metavar, type=_pair, action="append", default=[], help=help)
+
+
+def work_command(
+    group: Parser, name: str, summary: str, handler: str, description: str, arguments: str
+) -> Parser:
+    """A command of work state: it has --json, and one example with these arguments."""
+    parser = group.command(name, summary)
+    example = summary[0].upper() + summary[1:], f"{parser.prog} {arguments}"
+    parser.explain(description, examples=[example])
+    add_json(parser)
+    parser.runs(f"work.{handler}")
+    return parser

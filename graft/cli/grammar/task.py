@@ -1,0 +1,178 @@
+"""`graft task` and `graft worktree`."""
+
+from graft.cli.grammar.base import Parser, count, work_command
+
+
+def _on_task(group: Parser, name: str, summary: str, description: str, example: str) -> Parser:
+    parser = work_command(group, name, summary, f"task:{name}", description, example)
+    parser.option("id", metavar="ID", completes="tasks", help="the task, such as login/1.2")
+    return parser
+
+
+def _add_after(parser: Parser, required: bool) -> None:
+    parser.option(
+        "--after",
+        metavar="ID",
+        action="extend",
+        nargs="+",
+        default=[],
+        required=required,
+        completes="tasks",
+        help="tasks that must be completed first",
+    )
+
+
+def _add_change(parser: Parser) -> None:
+    parser.option("--change", completes="changes", help="only the tasks of this change")
+
+
+def _add_by(parser: Parser) -> None:
+    parser.option("--by", metavar="WHO", help="who claims it (default: $USER)")
+
+
+def tasks(group: Parser) -> None:
+    group.explain(
+        "Tasks come from the checkboxes of openspec/changes/CHANGE/tasks.md, or are added by hand. "
+        "All worktrees share one graph, and tasks.md alone decides what is done.",
+        examples=[("Take a task that is ready", "graft task next --claim --by agent-1")],
+    )
+    parser = _on_task(
+        group,
+        "add",
+        "add a task",
+        "Adds a task that no tasks.md has.",
+        "release 'Tag and publish' --after login/2.1",
+    )
+    parser.option("description", metavar="DESCRIPTION", help="what is to be done")
+    _add_after(parser, required=False)
+    parser = _on_task(
+        group,
+        "depend",
+        "make a task wait for others",
+        "Adds dependencies. A cycle is refused and spelled out.",
+        "search/1.1 --after login/1.2",
+    )
+    _add_after(parser, required=True)
+
+    parser = _on_task(
+        group,
+        "start",
+        "claim a task",
+        "Claims a task that nobody else holds.",
+        "login/1.2 --by agent-1",
+    )
+    parser.answer_is_no = "The task waits for others."
+    _add_by(parser)
+    parser.flag("--force", help="although it is claimed or not ready")
+    parser = _on_task(
+        group,
+        "done",
+        "complete a task",
+        "Ticks its box in the copy of tasks.md that counts, and updates the other state.",
+        "login/1.2 --check",
+    )
+    parser.answer_is_no = "--check was given and a check is breached."
+    parser.option("--output", metavar="JSON", help="a result for the tasks that follow")
+    parser.flag("--check", help="only if graft state check passes")
+    parser = _on_task(
+        group,
+        "block",
+        "mark a task as blocked",
+        "Keeps a task from being handed out until it is reopened or started.",
+        "login/1.3 --reason 'Needs a key'",
+    )
+    parser.option("--reason", metavar="TEXT", help="what it is blocked on")
+    _on_task(
+        group,
+        "reopen",
+        "make a task pending again",
+        "Clears its tick, claim or block.",
+        "login/1.2",
+    )
+    _on_task(
+        group,
+        "remove",
+        "remove a task that was added by hand",
+        "Removes it and the edges to it. A task of a tasks.md goes when its line does.",
+        "release",
+    )
+
+    parser = work_command(
+        group,
+        "list",
+        "show the tasks",
+        "task:list_tasks",
+        "Shows the tasks of all changes.",
+        "--ready",
+    )
+    parser.flag("--ready", help="only pending ones that wait for nothing")
+    parser.option(
+        "--status", choices=["pending", "in_progress", "completed", "blocked"], help="only these"
+    )
+    _add_change(parser)
+    parser = work_command(
+        group,
+        "next",
+        "show or claim a task that is ready",
+        "task:next_task",
+        "Picks the first ready task, preferring the change of this worktree. Two callers never "
+        "claim the same one.",
+        "--claim --by agent-1 --json",
+    )
+    parser.answer_is_no = "No task is ready."
+    parser.flag("--claim", help="claim it in the same step")
+    _add_by(parser)
+    _add_change(parser)
+    parser = group.command("graph", "show what can run in parallel")
+    parser.explain(
+        "Shows the tasks in waves: those of one wave need only earlier waves.",
+        examples=[("As a diagram", "graft task graph --format mermaid")],
+    )
+    parser.option(
+        "--format", choices=["text", "mermaid", "json"], default="text", help="the default is text"
+    )
+    parser.option(
+        "--json", dest="format", action="store_const", const="json", help="short for --format json"
+    )
+    _add_change(parser)
+    parser.runs("work.task:show_graph")
+
+
+def worktrees(group: Parser) -> None:
+    group.explain(
+        "A change can have a worktree of its own, whose copy of tasks.md is the one that counts.",
+        examples=[("Start on a change", 'cd "$(graft worktree add login)"')],
+    )
+    parser = work_command(
+        group,
+        "add",
+        "give a change a branch and a worktree",
+        "worktree:add",
+        "Checks out the branch CHANGE, made if need be, at ../REPO-CHANGE and prints that path. "
+        "If the worktree is already there, this adopts it or records its pull request.",
+        "login --pr 42",
+    )
+    parser.option("change", metavar="CHANGE", completes="changes", help="the change")
+    parser.option("--pr", metavar="N", type=count, help="its pull request")
+    parser.option(
+        "--base", metavar="REF", completes="refs", help="start a new branch here, not at HEAD"
+    )
+    work_command(
+        group,
+        "list",
+        "show the worktrees",
+        "worktree:list_worktrees",
+        "Shows each worktree as active, merged, abandoned or unknown, as far as git can tell.",
+        "--json",
+    )
+    parser = work_command(
+        group,
+        "remove",
+        "remove the worktree of a change",
+        "worktree:remove",
+        "Deletes the worktree, with its ignored files, unless it holds uncommitted or unmerged "
+        "work. The branch stays.",
+        "login",
+    )
+    parser.option("change", metavar="CHANGE", completes="changes", help="the change")
+    parser.flag("--force", help="although work would be lost")

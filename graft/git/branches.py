@@ -1,0 +1,127 @@
+"""What became of a branch."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from operator import eq
+
+import pygit2
+from pygit2.enums import FileMode
+
+from graft.git import commits
+from graft.git.repository import FAILURES, Repository
+
+_SEARCHED = 2000  # commits of the target in which a squash or a rebase is looked for
+_MAKES_A_COMMIT = ("commit", "cherry-pick", "revert", "am")
+
+File = tuple[pygit2.Oid, int] | None
+
+
+def head(repository: Repository) -> tuple[str | None, str | None]:
+    """HEAD's commit and branch; either may be None."""
+    commit = branch = None
+    with contextlib.suppress(*FAILURES):
+        reference = repository.raw.references["HEAD"]
+        if isinstance(reference.target, str):
+            branch = reference.target.removeprefix("refs/heads/")
+        commit = str(reference.resolve().target)
+    return commit, branch
+
+
+def tip(repository: Repository, ref: str) -> str | None:
+    try:
+        return str(repository.raw.references[ref].resolve().target)
+    except FAILURES:
+        return None
+
+
+def targets(repository: Repository) -> dict[str, str]:
+    """Name -> commit of the branches that work lands on: the default one, here and upstream."""
+    default = commits.default_branch(repository)
+    name = (
+        default.removeprefix("origin/") if default else head(Repository(repository.common_dir))[1]
+    )
+    tips = {name or "": f"refs/heads/{name}", f"origin/{name}": f"refs/remotes/origin/{name}"}
+    return {name: commit for name, ref in tips.items() if (commit := tip(repository, ref))}
+
+
+def remote_urls(repository: Repository) -> list[str]:
+    """Origin's first."""
+    with repository.reading("list the remotes"):
+        remotes = sorted(repository.raw.remotes, key=lambda remote: remote.name != "origin")
+        return [remote.url for remote in remotes if remote.url]
+
+
+def created(repository: Repository, branch: str) -> tuple[str, int] | None:
+    """The commit at which the reflog says that a branch began, and when."""
+    with contextlib.suppress(*FAILURES, IndexError):
+        oldest = list(repository.raw.references[f"refs/heads/{branch}"].log())[-1]
+        if not any(oldest.oid_old.raw):
+            return str(oldest.oid_new), oldest.committer.time
+    return None
+
+
+def has_own_commits(repository: Repository, branch: str, commit: str, target: str) -> bool:
+    """Whether a branch that the target contains ever had work, or only followed the target."""
+    began = created(repository, branch)
+    if began and began[0] == commit:
+        return False
+    with contextlib.suppress(*FAILURES):
+        for entry in repository.raw.references[f"refs/heads/{branch}"].log():
+            action, moved_to = entry.message or "", str(entry.oid_new)
+            if action.startswith(_MAKES_A_COMMIT) and contains(repository, commit, moved_to):
+                return True
+    return all(each.id != commit for each in _line_down_to(repository, target, commit))
+
+
+def _line_down_to(repository: Repository, target: str, commit: str) -> Iterator[commits.Commit]:
+    parents = repository.commit(commit).parent_ids
+    return commits.walk(repository, [target], str(parents[0]) if parents else None)
+
+
+def contains(repository: Repository, descendant: str, commit: str) -> bool:
+    return descendant == commit or commits.merge_base(repository, descendant, commit) == commit
+
+
+def changes_landed(repository: Repository, commit: str, target: str) -> bool:
+    """Whether merging would add nothing to some commit of the target: a squash or rebase."""
+    base = commits.merge_base(repository, commit, target)
+    if base is None or base == target:
+        return False
+    with repository.reading("look for a squash merge"):
+        old, new = repository.commit(base).tree, repository.commit(commit).tree
+        paths = [os.fsdecode(delta.new_file.raw_path) for delta in old.diff_to_tree(new).deltas]
+        before, wanted, last = _files(old, paths), _files(new, paths), None
+        for each in islice(commits.walk(repository, [target], base), _SEARCHED) if paths else ():
+            found = _files(repository.commit(each.id).tree, paths)
+            if last is None and all(map(eq, before, found)):
+                return False  # the target has touched none of these files
+            sides = zip(paths, before, found, wanted, strict=True)
+            if found != last and all(_holds(repository, *side) for side in sides):
+                return True
+            last = found
+    return False
+
+
+def _files(tree: pygit2.Tree, paths: Sequence[str]) -> list[File]:
+    entries = (tree[path] if path in tree else None for path in paths)  # noqa: SIM401
+    return [None if entry is None else (entry.id, entry.filemode) for entry in entries]
+
+
+def _holds(repository: Repository, path: str, before: File, found: File, wanted: File) -> bool:
+    """Whether `found` already has the change from `before` to `wanted`."""
+    if found == wanted:
+        return True
+    if not before or not found or not wanted or found == before:
+        return False
+    try:
+        sides = (
+            pygit2.IndexEntry(path, id, FileMode(mode)) for id, mode in (before, found, wanted)
+        )
+        merged = repository.raw.merge_file_from_index(*sides, use_deprecated=False)  # type: ignore[call-overload]
+        return bool(
+            merged.automergeable and merged.contents.encode() == repository.raw[found[0]].read_raw()
+        )
+    except FAILURES:
+        return False

@@ -1,0 +1,1 @@
+"""The state of work in flight: workflows, tasks, worktrees, feedback and context."""

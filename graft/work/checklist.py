@@ -1,0 +1,130 @@
+"""tasks.md: read its checkboxes as OpenSpec counts them, and tick one."""
+
+import os
+import re
+import zlib
+from itertools import takewhile
+from typing import NamedTuple
+
+from graft import files
+from graft.text import encoding_of
+from graft.work import names
+from graft.work.store import LIMIT, Unreadable
+
+CHANGES = "openspec/changes"
+
+# A box holds at most one mark. One that is followed by ( or [ is a link, unless it is blank.
+_TASK = re.compile(
+    r"[\s\ufeff]*+(?:[-*+]|\d{1,9}[.)])\s*+\[(\s++(?=\])|\s*+[^\]\s]?+\s*+(?=\](?![(\[])))\](.*)"
+)
+_LABEL = r"(?:T\d+(?:\.\d+)*|[A-Z]\d*(?:\.\d+)+|\d+(?:\.\d+)*)[a-z]?"
+_LABELLED = re.compile(rf"(\*\*|__)?({_LABEL})[.:)]?(\*\*|__)?[.:)]?(?:\s+|$)(.*)")
+_INLINE = re.compile(r"\(\s*depends\s+on\b:?([^()]*)\)", re.IGNORECASE)
+_FOLLOWING = re.compile(r"[\s>*_+-]*+(?:depends\s+on|dependencies)[*_]*:[*_]*(.*)", re.IGNORECASE)
+_NOTHING = ("", "none", "n/a", "na", "nothing", "-", "—")
+
+
+class Item(NamedTuple):
+    label: str  # its own, or one derived from its text
+    done: bool
+    description: str
+    box: tuple[int, int]  # where the inside of the box is in the text
+    needs: list[str]  # as written
+
+
+class Checklist:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        try:
+            raw = files.read(path, LIMIT)
+            self._encoding = _exact(encoding_of(raw), raw)
+            self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
+            self._text = raw.decode(self._encoding, self._errors)
+        except (OSError, UnicodeError) as error:
+            why = error.strerror if isinstance(error, OSError) else "its encoding is broken"
+            raise Unreadable(f"cannot read {path}: {why}") from None
+        self.items = parse(self._text)
+
+    def tick(self, label: str, done: bool) -> None:
+        """Change that box, and no other byte."""
+        item = self.items[label]
+        if item.done != done:
+            text = self._text[: item.box[0]] + ("x" if done else " ") + self._text[item.box[1] :]
+            files.rewrite(self.path, text.encode(self._encoding, self._errors))
+            self._text, self.items = text, parse(text)
+
+    def dependencies(self, item: Item) -> tuple[list[str], list[str]]:
+        """The labels of this file that it needs, and the words that name none."""
+        found, others = [], []
+        for text in item.needs:
+            for part in re.split(r"[,;&]|\band\b", re.sub(r"\([^()]*\)|[*`]", "", text)):
+                part = re.sub(r"(?i)^tasks?\s+", "", part.strip(" \t_.").strip())
+                labels = self._labels(part)
+                found += labels
+                others += [part] if not labels and part.lower() not in _NOTHING else []
+        return found, others
+
+    def _labels(self, part: str) -> list[str]:
+        if part in self.items:
+            return [part]
+        span = re.match(rf"({_LABEL})\s*(?:[-\u2013\u2014]|\.\.|to|through)\s*({_LABEL})\b", part)
+        if span:
+            order = list(self.items)
+            if span[1] in self.items and span[2] in self.items:
+                return order[order.index(span[1]) : order.index(span[2]) + 1]
+            return []
+        # As in "1.1 1.2", or "1.1 being done".
+        return list(takewhile(self.items.__contains__, part.split()))
+
+
+def _exact(encoding: str, raw: bytes) -> str:
+    """A codec that treats the byte order mark as text, so that it is written back as it was."""
+    if encoding in ("utf-16", "utf-32"):
+        return encoding + ("-le" if raw[0] == 0xFF else "-be")
+    return encoding.removesuffix("-sig")
+
+
+def parse(text: str) -> dict[str, Item]:
+    items: dict[str, Item] = {}
+    repeats: dict[str, int] = {}
+    last: Item | None = None
+    start = 0
+    for line in text.replace("\r", "\n").split("\n"):
+        if task := _TASK.match(line):
+            description = task[2].strip()
+            label = ""
+            if own := _LABELLED.match(description):
+                label = own[2]
+                description = (own[1] if own[1] and not own[3] else "") + own[4]
+            if not label or label in items:
+                words = " ".join(description.split()).encode(errors="replace")
+                label = f"{label or 't'}-{zlib.crc32(words):08x}"
+                repeats[label] = repeats.get(label, 0) + 1
+                label += f"-{repeats[label]}" if repeats[label] > 1 else ""
+            box = start + task.start(1), start + task.end(1)
+            needs = _INLINE.findall(description) if "(" in description else []
+            last = items[label] = Item(label, task[1] in ("x", "X"), description, box, needs)
+        elif line.startswith("#"):
+            last = None
+        elif last and line and (following := _FOLLOWING.match(line)):
+            last.needs.append(following[1])
+        elif last and line[:1].isspace():  # the item goes on
+            last.needs.extend(_INLINE.findall(line))
+        start += len(line) + 1
+    if names.redacted(text) != text:
+        return {k: v._replace(description=names.redacted(v.description)) for k, v in items.items()}
+    return items
+
+
+def path_in(root: str, change: str) -> str:
+    return f"{root}/{CHANGES}/{change}/tasks.md"
+
+
+def changes_in(root: str) -> list[str]:
+    found = files.names_in(f"{root}/{CHANGES}")
+    return [name for name in found if name != "archive" and os.path.isfile(path_in(root, name))]
+
+
+def archived_in(root: str) -> set[str]:
+    found = files.names_in(f"{root}/{CHANGES}/archive")
+    return {re.sub(r"^\d{4}-\d\d-\d\d-", "", name) for name in found}

@@ -1,0 +1,74 @@
+"""Register graft for Claude Code's SessionStart event, leaving every other setting as it is."""
+
+import os
+import re
+from typing import Any
+
+from graft import files, jsonio
+from graft.errors import GraftError
+from graft.work.place import Place
+from graft.work.store import LIMIT, Record, transaction
+
+EVENT = "SessionStart"
+_HOOK = {"type": "command", "command": "graft hook run", "timeout": 10}
+
+
+def settings_path(place: Place) -> str:
+    if place.here is None:
+        raise GraftError("there is no working tree here to hold .claude/settings.json")
+    return f"{place.here}/.claude/settings.json"
+
+
+def set_installed(place: Place, wanted: bool) -> bool:
+    """Returns whether anything had to change."""
+    path = settings_path(place)
+    with transaction(place, create=wanted or os.path.exists(path)) as store:
+        settings = _read(path)
+        groups = settings.get("hooks", {}).get(EVENT, [])
+        if any(_is_ours(hook) for group in groups for hook in _hooks_of(group)) == wanted:
+            return False
+        if wanted:
+            settings.setdefault("hooks", {})[EVENT] = [*groups, {"hooks": [_HOOK]}]
+        else:
+            _take_out(settings, groups)
+        if os.path.exists(path):
+            store.keep(path, "kept")
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        files.rewrite(path, jsonio.dumps(settings, pretty=True) + b"\n")
+    return True
+
+
+def _take_out(settings: Record, groups: list[Any]) -> None:
+    for group in list(groups):
+        if any(map(_is_ours, _hooks_of(group))):
+            group["hooks"] = [hook for hook in group["hooks"] if not _is_ours(hook)]
+            if not group["hooks"]:
+                groups.remove(group)
+    if not groups:
+        del settings["hooks"][EVENT]
+    if not settings["hooks"]:
+        del settings["hooks"]
+
+
+def _hooks_of(group: object) -> list[Any]:
+    hooks = group.get("hooks") if isinstance(group, dict) else None
+    return hooks if isinstance(hooks, list) else []
+
+
+def _is_ours(hook: object) -> bool:
+    command = hook.get("command") if isinstance(hook, dict) else None
+    return bool(re.fullmatch(r"""\s*(\S*/|["'].*/)?graft["']? hook run\s*""", str(command)))
+
+
+def _read(path: str) -> Record:
+    text = files.read_text(path, LIMIT) if os.path.exists(path) else ""
+    try:
+        settings = jsonio.loads(jsonio.compact(text.strip().encode() or b"{}"))
+    except ValueError as error:
+        raise GraftError(f"{path} is not valid JSON: {error}", "It is left as it is.") from None
+    hooks = settings.get("hooks") or {} if isinstance(settings, dict) else None
+    if not isinstance(hooks, dict) or not isinstance(hooks.get(EVENT) or [], list):
+        raise GraftError(f"{path} does not have the shape of settings", "It is left as it is.")
+    if "hooks" in settings:
+        settings["hooks"] = {key: v for key, v in hooks.items() if key != EVENT or v}
+    return dict(settings)

@@ -1,0 +1,94 @@
+"""Add and remove the worktree of a change."""
+
+import os
+
+from graft import files
+from graft.errors import GraftError
+from graft.git import branches, linked
+from graft.git.linked import Linked
+from graft.git.repository import Repository
+from graft.text import some
+from graft.work import drift, local, names, registry
+from graft.work.graph import Graph
+from graft.work.store import Record, Store
+
+
+def add(store: Store, change: str, pull: int | None, base: str | None) -> Record:
+    """For a worktree that is already there, this adopts it or records its pull request."""
+    repository = store.place.require_repository()
+    names.check(change, "change", ("shared", "archive"))
+    drift.discover(store)
+    if change in registry.live(store):
+        entry = registry.entries(store)[change]
+        if pull is None and entry.get("status") != "unknown":
+            raise GraftError(f"the change '{change}' already has the worktree {entry['path']}")
+        entry["status"] = "active" if entry.get("status") == "unknown" else entry.get("status")
+    else:
+        entry = _create(store, repository, change, repository.resolve(base or "HEAD"))
+    entry["mr"] = pull or entry.get("mr")
+    state = local.state(store, registry.path_of(store, entry))
+    if state["change"] != change:  # the branch inherited another change's
+        state.update(
+            change=change, tasks_completed=[], tasks_remaining=[], current_task=None, claims={}
+        )
+    Graph(store)
+    return entry
+
+
+def _create(store: Store, repository: Repository, change: str, start: str) -> Record:
+    beside = store.place.main or repository.common_dir
+    name = os.path.basename(beside).removesuffix(".git") or repository.name
+    path = os.path.join(os.path.dirname(beside), f"{name}-{change}")
+    if os.path.lexists(path):
+        raise GraftError(f"{path} already exists", "Move it away, or choose another name.")
+    for each in linked.every(repository):
+        if not each.present and not each.locked and (each.path == path or each.branch == change):
+            linked.remove(repository, each)  # its directory was deleted, and it holds the branch
+    is_new = branches.tip(repository, f"refs/heads/{change}") is None
+    for file, why in linked.add(repository, path, change, start).items():
+        store.find("incomplete", f"{path}/{file}", why, mendable=False)
+    entry = registry.register(store, change, path, change, "active")
+    entry["base"] = start if is_new else None
+    return entry
+
+
+def remove(store: Store, change: str, force: bool) -> Record:
+    """Removes the files and the entry. The branch stays, so no commit is lost."""
+    repository = store.place.require_repository()
+    drift.discover(store)
+    entry = registry.entries(store).get(change)
+    if entry is None:
+        raise names.unknown("change", change, registry.entries(store))
+    path = registry.path_of(store, entry)
+    if worktree := next((each for each in linked.every(repository) if each.path == path), None):
+        if not force and (risk := _at_risk(repository, entry, worktree)):
+            raise GraftError(f"the worktree of '{change}' {risk}", "--force removes it anyway.")
+        linked.remove(repository, worktree)
+    del store.open(*registry.REGISTRY)["worktrees"][change]
+    store.forget_below(path)
+    return entry
+
+
+def _at_risk(repository: Repository, entry: Record, worktree: Linked) -> str | None:
+    from graft.git import status
+
+    if worktree.locked:
+        return "is locked"
+    if not worktree.present:
+        return None
+    tree = status.scan(Repository.discover(worktree.path))
+    if tree.unknown:
+        return f"may have uncommitted changes: {tree.unknown.cause}"
+    kinds = set(status.Kind) - {status.Kind.MISSING}
+    if changed := [path for path in tree.paths(*kinds) if path != local.FILE]:
+        return f"has uncommitted changes: {some(changed)}"
+    if files.names_in(f"{repository.common_dir}/worktrees/{worktree.name}/modules"):
+        return "has submodules, whose commits would go with it"
+    targets, tip = branches.targets(repository), tree.commit
+    safe = (
+        any(branches.contains(repository, target, tip) for target in targets.values())
+        or (entry.get("status") == "merged" and entry.get("ended_at") == tip)
+        or (worktree.branch is not None and tip == entry.get("base"))
+        or drift.landed(repository, entry, tip, targets)
+    )
+    return None if safe else f"has unmerged commits on {worktree.branch or 'a detached HEAD'}"
