@@ -7,19 +7,19 @@ from graft import times
 from graft.errors import RepositoryError
 from graft.git import branches, commits, trees
 from graft.git.repository import Repository
-from graft.text import plural
+from graft.text import plural, printable
 from graft.work.place import Place
 from graft.work.store import Record
 
 
 def take(place: Place) -> Record:
     commit, branch = branches.head(place.repository) if place.repository else (None, None)
-    return {"commit": commit, "branch": branch, "worktree": place.here}
+    return {"commit": commit, "branch": branch, "checkpoint_in": place.here}
 
 
 def _checkout(place: Place, record: Record) -> Repository | None:
     """The checkout that the workflow was last updated in, if it is still there."""
-    there = record.get("worktree")
+    there = record.get("checkpoint_in")
     if isinstance(there, str) and there != place.here and os.path.lexists(f"{there}/.git"):
         with contextlib.suppress(RepositoryError):
             return Repository.discover(there)
@@ -29,7 +29,7 @@ def _checkout(place: Place, record: Record) -> Repository | None:
 def movement(place: Place, record: Record) -> Record | None:
     """None if there is no checkpoint to compare with."""
     repository, then = _checkout(place, record), record.get("commit")
-    if repository is None or not isinstance(then, str) or not then:
+    if repository is None or not isinstance(then, str) or not then or not then.isprintable():
         return None
     now, branch = branches.head(repository)
     ahead = behind = None
@@ -63,7 +63,7 @@ def work_since(place: Place, record: Record) -> tuple[int, int | None]:
                 return 0, None
             earlier = (each.id for each in commits.walk(repository, [head]) if each.time < began)
             start = next(earlier, None)
-        start = repository.resolve(str(start)) if start else None
+        start = repository.resolve(printable(str(start))) if start else None
         count = sum(1 for _ in commits.walk(repository, [head], start, all_parents=True))
         changed = set(trees.changed_paths(repository, start, head))
         if repository.root:

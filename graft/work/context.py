@@ -18,9 +18,13 @@ def changes(store: Store) -> list[str]:
     return [name[:-5] for name in found if name.endswith(".json") and name != "shared.json"]
 
 
-def of_change(store: Store, change: str) -> Record:
+def file_of(change: str) -> tuple[str, Record]:
     empty: Record = {"change_name": change, "decisions_made": [], "files_touched": [], "notes": []}
-    return store.open(f"context/{names.check(change, 'change', ('shared',))}.json", empty)
+    return f"context/{change}.json", empty
+
+
+def of_change(store: Store, change: str) -> Record:
+    return store.open(*file_of(names.check(change, "change", ("shared",))))
 
 
 def add_shared(

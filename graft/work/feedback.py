@@ -11,6 +11,10 @@ LOG: tuple[str, Record] = "feedback-log.json", {"entries": []}
 MAIN = "(main)"  # stands for the main checkout among the names of changes
 
 
+def status_of(entry: Record) -> object:
+    return entry.get("status") or "pending"
+
+
 class Feedback:
     """`applied_in` lists where an entry was applied. One marked `applied` without it is settled."""
 
@@ -30,7 +34,7 @@ class Feedback:
         }
 
     def get(self, id: str) -> Record:
-        by_id = {str(entry.get("id")): entry for entry in self.entries}
+        by_id = {str(entry["id"]): entry for entry in self.entries if "id" in entry}
         spelled = f"feedback-{int(id):03}" if id.isascii() and id.isdigit() and len(id) < 9 else id
         if entry := by_id.get(id) or by_id.get(spelled):
             return entry
@@ -55,7 +59,7 @@ class Feedback:
         return entry
 
     def is_pending_in(self, entry: Record, name: str) -> bool:
-        status, applied = entry.get("status") or "pending", strings(entry.get("applied_in"))
+        status, applied = status_of(entry), strings(entry.get("applied_in"))
         affected = strings(entry.get("affected_worktrees"))
         return (
             (status == "pending" or (status == "applied" and bool(applied)))
@@ -68,7 +72,7 @@ class Feedback:
         return [change for change in self._open if self.is_pending_in(entry, change)]
 
     def is_open(self, entry: Record) -> bool:
-        return entry.get("status") in ("pending", None) or bool(self.pending_in(entry))
+        return status_of(entry) == "pending" or bool(self.pending_in(entry))
 
     def is_pending_here(self, entry: Record) -> bool:
         if self.here != MAIN:
@@ -76,7 +80,7 @@ class Feedback:
         return self.is_open(entry) and MAIN not in strings(entry.get("applied_in"))
 
     def view(self, entry: Record) -> Record:
-        return entry | {"pending_in": self.pending_in(entry)}
+        return entry | {"status": status_of(entry), "pending_in": self.pending_in(entry)}
 
     def apply(self, entry: Record) -> None:
         id, status = str(entry.get("id")), entry.get("status")
@@ -101,6 +105,7 @@ class Feedback:
         id = str(entry.get("id"))
         for name, applied in self._applied.items():
             if status == "pending" and id in applied:
+                applied.remove(id)
                 state = local.state(self.store, self._roots[name])
                 state["feedback_applied"] = [
                     each for each in state["feedback_applied"] if each != id

@@ -7,7 +7,8 @@ from graft.errors import GraftError, nearest
 
 # Token prefixes that their issuers publish, and the heading of a private key.
 _CREDENTIAL = (
-    r"(?<![A-Za-z0-9])(?:gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{16,}|glpat-[\w-]{16,}"
+    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # at a word's start, or after a spelled-out line break
+    r"(?:gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{16,}|glpat-[\w-]{16,}"
     r"|sk-(?:ant|proj)-[\w-]{16,}|sk-[A-Za-z0-9]{20,}|[sr]k_live_\w{16,}|xox[abeprs]-[\w-]{10,}"
     r"|A[KS]IA[0-9A-Z]{16}|AIza[\w-]{30,}|npm_[A-Za-z0-9]{30,}|pypi-Ag[\w-]{30,}"
     r"|hf_[A-Za-z0-9]{30,})|-----BEGIN [A-Z ]*PRIVATE KEY"

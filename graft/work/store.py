@@ -111,7 +111,7 @@ class Store:
             return ABSENT
 
     def open(self, name: str, empty: Record) -> Record:
-        """A record to change in place. Either of the first two keys of `empty` marks its shape."""
+        """A record to change in place. The lists and first two keys of `empty` mark its shape."""
         path = self.path(name)
         if path not in self._open:
             found = self.read(name)
@@ -127,9 +127,16 @@ class Store:
             self._open[path] = record, b"" if path in self.lost else jsonio.dumps(record)
         return self._open[path][0]
 
+    def inspect(self, name: str, empty: Record) -> None:
+        """Report a file that is corrupt or of another shape, and put nothing in its place."""
+        if self.read(name) is not ABSENT:
+            self.open(name, empty)
+
     def ensure(self, name: str, empty: Record) -> bool:
         """Have the file written even if nothing changes. Returns whether it was missing."""
         record, path = self.open(name, empty), self.path(name)
+        if os.path.isfile(folder := os.path.dirname(path)):
+            raise Unreadable(f"cannot create {path}: {folder} is not a directory")
         if missing := not os.path.lexists(path) and path not in self.lost:
             self._open[path] = record, b""
         return missing
@@ -219,7 +226,8 @@ def _last_lines(content: bytes, size: int) -> bytes:
 
 
 def _has_shape(found: object, empty: Record) -> bool:
-    if not isinstance(found, dict) or (found and found.keys().isdisjoint(list(empty)[:2])):
+    marks = [*list(empty)[:2], *(key for key, value in empty.items() if isinstance(value, list))]
+    if not isinstance(found, dict) or (found and found.keys().isdisjoint(marks)):
         return False
     containers = ((found.get(key), value) for key, value in empty.items())
     return all(

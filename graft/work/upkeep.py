@@ -75,9 +75,9 @@ def survey(store: Store, told: tuple[drift.Pulls, dict[str, str]]) -> Survey:
         found.feedback = feedback.Feedback(store)
     for change in context.changes(store):
         with _reporting(store):
-            store.read(f"context/{change}.json")
+            store.inspect(*context.file_of(change))
     with _reporting(store):
-        store.read("last-completion.json")
+        store.inspect(*workflows.COMPLETION)
     with _reporting(store):
         _check_log(store)
     for name, empty in (

@@ -21,7 +21,9 @@ _MEANING = {
     "completed": ("completed", "complete", "done", "finished", "success"),
     "error": ("error", "failed", "failure"),
 }
-_MARKS = ("workflow", "phase_status", "current_phase", "currentPhase", "total_phases", "next_steps")
+_MARKS = ("phase_status", "current_phase", "currentPhase", "total_phases", "next_steps")
+_HINTS = ("started_at", "last_update", "plan_file", "phases_completed", "phases_pending", "agents")
+COMPLETION: tuple[str, Record] = "last-completion.json", {"command": None}
 ARCHIVED = re.compile(r"(.+)-(\d{8}-\d{6})\.json")
 STAMP = "%Y%m%d-%H%M%S"
 
@@ -34,7 +36,15 @@ def _meaning(text: object) -> str | None:
 def is_workflow(value: object) -> bool:
     if not isinstance(value, dict):
         return False
-    return any(mark in value for mark in _MARKS) or _meaning(value.get("status")) is not None
+    if isinstance(value.get("workflow"), str) or any(mark in value for mark in _MARKS):
+        return True
+    # All kinds of data have a status such as "active" or "success", so that alone is too little.
+    status = value.get("status")
+    return isinstance(status, str) and (
+        status in ("in_progress", "paused")
+        or any(hint in value for hint in _HINTS)
+        or (len(value) == 1 and _meaning(status) is not None)
+    )
 
 
 def _whole(value: object) -> int | None:
@@ -124,6 +134,10 @@ def every(store: Store, archived: bool = False) -> Iterator[Workflow]:
 def get(store: Store, name: str) -> Workflow:
     if workflow := _load(store, name, f"{names.check(name, 'workflow', RESERVED)}.json"):
         return workflow
+    past = map(ARCHIVED.fullmatch, files.names_in(store.path("archive")))
+    if any(match and match[1] == name for match in past):
+        remedy = f"See it with `graft workflow show {name} --archived`."
+        raise GraftError(f"the workflow '{name}' is archived", remedy)
     raise names.unknown("workflow", name, [each.name for each in every(store)])
 
 
@@ -243,7 +257,7 @@ def finish(
     }
     if isinstance(context, dict) and "tests_passed" in context:
         completion["tests_passed"] = context["tests_passed"]
-    last = store.open("last-completion.json", {"command": None})
+    last = store.open(*COMPLETION)
     last.pop("tests_passed", None)
     last.update(completion)
     store.commit()

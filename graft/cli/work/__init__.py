@@ -15,13 +15,13 @@ _NOT_STORED = ("started_in", "directory", "config", "question")
 
 
 @contextlib.contextmanager
-def session(args: argparse.Namespace, create: bool = True) -> Iterator[Store]:
+def session(args: argparse.Namespace, create: bool = True, dry: bool = False) -> Iterator[Store]:
     """A transaction that tells the user what it mended or could not read."""
     given = (value for key, value in vars(args).items() if key not in _NOT_STORED)
     names.refuse_credentials(str(value) for value in given if isinstance(value, str | list | dict))
     findings = []
     try:
-        with transaction(Place.find(os.getcwd()), create=create) as store:
+        with transaction(Place.find(os.getcwd()), create=create, dry=dry) as store:
             findings = store.findings
             yield store
     finally:

@@ -38,7 +38,7 @@ def add_feedback(args: argparse.Namespace) -> int:
 def list_feedback(args: argparse.Namespace) -> int:
     with _feedback(args, create=False) as log:
         entries = [each for each in log.entries if not args.pending or log.is_pending_here(each)]
-    views = [log.view(each) for each in entries if args.status in (None, each.get("status"))]
+    views = [view for view in map(log.view, entries) if args.status in (None, view["status"])]
     rows = [
         [
             *(words(view.get(key)) for key in ("id", "status", "pattern")),
@@ -85,7 +85,8 @@ def add_context(args: argparse.Namespace) -> int:
             context.add_to_change(store, change, additions)
         if args.preference or args.pattern:
             patterns = {key: workflows.typed(value) for key, value in args.pattern}
-            context.add_shared(store, args.preference, args.from_feedback, patterns)
+            source = args.from_feedback and Feedback(store).get(args.from_feedback)["id"]
+            context.add_shared(store, args.preference, source, patterns)
         view = _context(store, change)
     return confirm(args, view, "Added.")
 

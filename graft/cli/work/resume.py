@@ -160,7 +160,7 @@ def _greet(args: argparse.Namespace) -> None:
     )
     summary = ", ".join(plural(count, noun) for count, noun in counts if count) or "work state"
     latest = "".join(
-        f" ({tables.fit(workflow.headline(view), 100)})" for view in report["workflows"][:1]
+        f" ({tables.fit(workflow.headline(view)[:200], 100)})" for view in report["workflows"][:1]
     )
     for most, width in ((8, 300), (5, 200), (3, 120), (1, 60), (0, 20)):
         lines = ["Work in flight in this repository, as recorded by graft:"]

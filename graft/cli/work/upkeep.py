@@ -7,7 +7,7 @@ from typing import Any
 
 from graft import jqlang
 from graft.cli import terminal
-from graft.cli.work import reply, words
+from graft.cli.work import reply, session, words
 from graft.errors import GraftError
 from graft.text import plural
 from graft.work import resume, upkeep
@@ -67,7 +67,7 @@ def _definition_faults(place: Place, config_file: str | None) -> Iterator[Findin
 
 
 def tidy(args: argparse.Namespace) -> int:
-    with transaction(Place.find(os.getcwd()), create=False, dry=args.dry_run) as store:
+    with session(args, create=False, dry=args.dry_run) as store:
         done: dict[str, Any] = upkeep.tidy(
             store, args.idle, args.archived, args.settled, args.ended
         )

@@ -36,6 +36,8 @@ def details(view: Record, most: int | None = None) -> Iterator[str]:
         yield words(view["moved"]["summary"])
     yield from (f"next: {words(step)}" for step in view["next_steps"][:most])
     if most is not None:
+        if (rest := len(view["next_steps"]) - most) > 0:
+            yield f"and {rest:,} more (graft workflow show)"
         return
     context = view["context"] if isinstance(view["context"], dict) else {"": view["context"]}
     yield from (f"context: {words(key)} = {words(value)}" for key, value in context.items())

@@ -1,0 +1,57 @@
+"""Feedback, across worktrees."""
+
+import json
+
+import pytest
+
+from tests.work.state_files import ask, load, put
+
+
+@pytest.fixture
+def pair(repo):
+    repo.commit()
+    for change in "ab":
+        repo.graft("worktree", "add", change)
+    return repo
+
+
+def pending(repo, change):
+    return [
+        each["id"] for each in ask(repo, "feedback", "list", "--pending", cwd=f"../app-{change}")
+    ]
+
+
+def test_feedback_is_pending_in_each_worktree_until_applied_there(pair):
+    entry = ask(pair, "feedback", "add", "Name the remedy", "--pr", 42, cwd="../app-a")
+    assert (entry["source"], entry["mr_number"], entry["user_said"]) == ("mr-comment", 42, None)
+    pair.graft("feedback", "apply", "feedback-001", cwd="../app-a")
+    assert (pending(pair, "a"), pending(pair, "b")) == ([], ["feedback-001"])
+    local = json.loads((pair.path / "../app-a/.claude/worktree-state.json").read_text())
+    assert local["feedback_applied"] == ["feedback-001"]
+    assert [each["pending_in"] for each in ask(pair, "resume")["feedback"]] == [["b"]]
+    pair.graft("feedback", "apply", "feedback-001", cwd="../app-b")
+    assert ask(pair, "resume")["feedback"] == []
+    assert ask(pair, "feedback", "mark", "feedback-001", "pending")["pending_in"] == ["a", "b"]
+    assert pending(pair, "a") == ["feedback-001"]
+
+
+def test_feedback_for_one_worktree_and_its_rejection(pair):
+    entry = ask(pair, "feedback", "add", "x", "--worktree", "b", "--quote", "do x")
+    assert (entry["pending_in"], entry["user_said"]) == (["b"], "do x")
+    assert ask(pair, "feedback", "mark", "feedback-001", "rejected")["pending_in"] == []
+    assert "is rejected" in pair.graft("feedback", "apply", "feedback-001", status=1).stderr
+    assert (
+        "Nearest: feedback-001" in pair.graft("feedback", "apply", "feedback-01", status=1).stderr
+    )
+
+
+def test_a_hand_written_log_is_read_and_kept(repo):
+    odd = dict.fromkeys(("id", "status", "timestamp", "pattern", "affected_worktrees"), ({},))
+    entries = json.loads(json.dumps([{"id": "feedback-007", "mine": 1}, "loose", {}, odd]))
+    put(repo, {"feedback-log.json": {"entries": entries, "owner": "ann"}})
+    assert ask(repo, "feedback", "list", "--status", "pending")[0]["id"] == "feedback-007"
+    assert "feedback-007" in repo.graft("resume").stdout
+    assert "unknown feedback" in repo.graft("feedback", "apply", "None", status=1).stderr
+    assert ask(repo, "feedback", "add", "x")["id"] == "feedback-008"
+    log = load(repo, "feedback-log.json")
+    assert (log["entries"][:-1], log["owner"]) == (entries, "ann")
