@@ -7,6 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from graft import files
+from graft.errors import GraftError
 from graft.text import encoding_of
 from graft.work import names
 from graft.work.store import LIMIT, Unreadable
@@ -18,8 +19,11 @@ _TASK = re.compile(
     r"[\s\ufeff]*+(?:[-*+]|\d{1,9}[.)])\s*+\[(\s++(?=\])|\s*+[^\]\s]?+\s*+(?=\](?![(\[])))\](.*)"
 )
 _LABEL = r"(?:T\d+(?:\.\d+)*|[A-Z]\d*(?:\.\d+)+|\d+(?:\.\d+)*)[a-z]?"
-_LABELLED = re.compile(rf"(\*\*|__)?({_LABEL})[.:)]?(\*\*|__)?[.:)]?(?:\s+|$)(.*)")
-_INLINE = re.compile(r"\(\s*depends\s+on\b:?([^()]*)\)", re.IGNORECASE)
+# AC-9 is a label only before a colon, for UTF-8 is none.
+_LABELLED = re.compile(
+    rf"(\*\*|__)?(?:Task\s+)?({_LABEL}|[A-Z]+-\d+(?=[*_]*:))[.:)]?(\*\*|__)?[.:)]?(?:\s+|$)(.*)"
+)
+_INLINE = re.compile(r"\(\s*depends\s+on\b:?((?:[^()]++|\([^()]*+\))*+)\)", re.IGNORECASE)
 _FOLLOWING = re.compile(r"[\s>*_+-]*+(?:depends\s+on|dependencies)[*_]*:[*_]*(.*)", re.IGNORECASE)
 _NOTHING = ("", "none", "n/a", "na", "nothing", "-", "—")
 
@@ -44,34 +48,46 @@ class Checklist:
             why = error.strerror if isinstance(error, OSError) else "its encoding is broken"
             raise Unreadable(f"cannot read {path}: {why}") from None
         self.items = parse(self._text)
+        self._order = list(self.items)
+        self._position = {label: at for at, label in enumerate(self._order)}
 
     def tick(self, label: str, done: bool) -> None:
         """Change that box, and no other byte."""
         item = self.items[label]
         if item.done != done:
             text = self._text[: item.box[0]] + ("x" if done else " ") + self._text[item.box[1] :]
+            items = parse(text)
+            if len(items) != len(self.items):
+                raise GraftError(
+                    f"ticked, the box of '{label}' in {self.path} would read as a link",
+                    "Put a space after the box.",
+                )
             files.rewrite(self.path, text.encode(self._encoding, self._errors))
-            self._text, self.items = text, parse(text)
+            self._text, self.items = text, items
 
     def dependencies(self, item: Item) -> tuple[list[str], list[str]]:
         """The labels of this file that it needs, and the words that name none."""
-        found, others = [], []
+        found: dict[str, None] = {}
+        others = []
         for text in item.needs:
-            for part in re.split(r"[,;&]|\band\b", re.sub(r"\([^()]*\)|[*`]", "", text)):
+            if (whole := text.strip()) in self.items:  # the usual case, at no cost
+                found[whole] = None
+                continue
+            parts = re.split(r"[,;&]|\band\b", re.sub(r"\([^()]*\)|[*`]", "", text))
+            for part in dict.fromkeys(parts):
                 part = re.sub(r"(?i)^tasks?\s+", "", part.strip(" \t_.").strip())
                 labels = self._labels(part)
-                found += labels
+                found.update(dict.fromkeys(labels))
                 others += [part] if not labels and part.lower() not in _NOTHING else []
-        return found, others
+        return list(found), others
 
     def _labels(self, part: str) -> list[str]:
         if part in self.items:
             return [part]
         span = re.match(rf"({_LABEL})\s*(?:[-\u2013\u2014]|\.\.|to|through)\s*({_LABEL})\b", part)
         if span:
-            order = list(self.items)
             if span[1] in self.items and span[2] in self.items:
-                return order[order.index(span[1]) : order.index(span[2]) + 1]
+                return self._order[self._position[span[1]] : self._position[span[2]] + 1]
             return []
         # As in "1.1 1.2", or "1.1 being done".
         return list(takewhile(self.items.__contains__, part.split()))
