@@ -12,4 +12,5 @@ MODULES = [
     "large",
     "sweeps",
     "cached_history",
+    "work",
 ]
