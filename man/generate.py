@@ -25,6 +25,14 @@ ENVIRONMENT = {
     "the shortcut that makes a repeated hit fast. The output is the same.",
     "GRAFT_WORKSPACE": "The workspace file, unless -w names one. The default is workspace.yaml in "
     "or above the current directory, else ~/.config/grove/workspace.yaml.",
+    "GRAFT_WORK_DIR": "The directory of work state, instead of .claude/state in the main checkout.",
+    "CLAUDE_PROJECT_DIR": "Outside a git repository, work state is kept under this directory "
+    "instead of the current one.",
+    "GH_TOKEN": "A token with which to ask GitHub whether the pull requests of worktrees are "
+    "merged. Without a token, GitHub is never asked.",
+    "GITHUB_TOKEN": "Used if GH_TOKEN is not set.",
+    "GITHUB_API_URL": "The address of GitHub's API, and the only host that is sent the token. The "
+    "default is https://api.github.com.",
     "NO_COLOR": "If set and not empty, graft prints no colour.",
     "TMPDIR": "Where temporary worktrees are made.",
 }
@@ -33,6 +41,10 @@ FILES = {
     "the root of the repository. See graft.yaml(5).",
     "~/.cache/graft/WORKSPACE/REPOSITORY/state/NAME/COMMIT.json": "The result of the query NAME "
     "at a commit. The cache is private to the user, and safe to delete.",
+    ".claude/state": "Work state: workflows, tasks, worktrees, feedback and context, as JSON. It "
+    "is in the main checkout, shared by all worktrees, private to the user and never committed.",
+    ".claude/worktree-state.json": "The progress of the change in a worktree, for you to commit.",
+    "openspec/changes/CHANGE/tasks.md": "The tasks of a change. Its boxes decide what is done.",
 }
 
 REQUEST = re.compile(r"\.(TH|SH|SS|TP|PP|RS|RE|BR|B|nf|fi)( |$)")

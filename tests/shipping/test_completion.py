@@ -78,6 +78,25 @@ def test_commands_flags_queries_and_refs(shell, project):
 
 
 @pytest.mark.parametrize("shell", SHELLS)
+def test_workflows_tasks_and_changes(shell, repo):
+    tasks = "- [ ] 1.1 First\n- [ ] 2.1 Second\n"
+    repo.commit({f"openspec/changes/{change}/tasks.md": tasks for change in ("login", "search")})
+    repo.graft("workflow", "start", "migrate")
+    repo.graft("workflow", "start", "two words")
+    repo.graft("task", "add", "release", "Tag it")
+    lines = {
+        "graft workf\tup\tmig\t": "graft workflow update migrate",
+        "graft workflow resume tw\t": "graft workflow resume 'two words'",
+        "graft task done login/2\t": "graft task done login/2.1",
+        "graft task depend rel\t--after search/1\t": "graft task depend release --after search/1.1",
+        "graft task list --change sea\t": "graft task list --change search",
+        "graft worktree add log\t": "graft worktree add login",
+    }
+    with Terminal(shell, FROM_FILE[shell], repo.path) as terminal:
+        check(terminal, lines)
+
+
+@pytest.mark.parametrize("shell", SHELLS)
 def test_awkward_names_stay_text(shell, project):
     with Terminal(shell, FROM_FILE[shell], project.path) as terminal:
         found = {keys: terminal.words_after(f"graft state query {keys}\t")[3:] for keys in AWKWARD}
