@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from operator import eq
@@ -70,7 +71,9 @@ def has_own_commits(repository: Repository, branch: str, commit: str, target: st
     with contextlib.suppress(*FAILURES):
         for entry in repository.raw.references[f"refs/heads/{branch}"].log():
             action, moved_to = entry.message or "", str(entry.oid_new)
-            if action.startswith(_MAKES_A_COMMIT) and contains(repository, commit, moved_to):
+            rebased = re.search(r"\bfinish.* onto ([0-9a-f]{40,})$", action)
+            made = action.startswith(_MAKES_A_COMMIT) or (rebased and rebased[1] != moved_to)
+            if made and contains(repository, commit, moved_to):
                 return True
     return all(each.id != commit for each in _line_down_to(repository, target, commit))
 

@@ -1,6 +1,7 @@
 """Correct the registry of worktrees by what git and GitHub say."""
 
 import os
+import re
 from collections.abc import Mapping
 
 from graft import files, times
@@ -28,7 +29,7 @@ def discover(store: Store) -> None:
     if repository := store.place.repository:
         admin = files.names_in(f"{repository.common_dir}/worktrees")
         count = sum(not name.startswith(linked.TEMPORARY) for name in admin)
-        if count != len(registry.live(store)):
+        if count != len(set(registry.live(store).values()) - {store.place.main}):
             present = [each for each in linked.every(repository) if each.present]
             _register_others(store, _follow_moves(store, present), lost=False)
 
@@ -71,7 +72,7 @@ def _status(
         committed = commits.describe(repository, tip).time
         if committed > (times.moment(entry.get("lastActivity")) or 0):
             entry["lastActivity"] = times.stamp(committed)
-    why = landed(repository, entry, tip, targets) or _merged_pull(entry, tip, pulls.get(branch, []))
+    why = landed(repository, entry, tip, targets) or _merged_pull(repository, entry, tip, pulls)
     if why:
         entry["ended_at"] = tip
         return "merged", why
@@ -108,26 +109,47 @@ def landed(
     return None
 
 
-def _merged_pull(entry: Record, tip: str | None, pulls: list[Record]) -> str | None:
-    began = times.moment(entry.get("created")) or 0
+def _merged_pull(repository: Repository, entry: Record, tip: str | None, told: Pulls) -> str | None:
+    branch = str(entry.get("branch"))
+    pulls = [
+        pull
+        for pull in told.get(branch, [])
+        if pull.get("state") == "open" or pull.get("merged_at")
+        if pull.get("number") != entry.get("merged_mr") and not _outgrown(repository, pull, tip)
+    ]
+    if not pulls:
+        return None
+    reflog = branches.created(repository, branch)
+    began = times.moment(entry.get("created")) or (reflog[1] if reflog else 0)
 
     def is_ours(pull: Record) -> bool:
         """An earlier branch of the same name may have had pull requests."""
-        if entry.get("mr") and entry.get("mr") != entry.get("merged_mr"):
-            return str(pull.get("number")) == str(entry["mr"]).lstrip("#")
-        head = pull.get("head")
-        same = isinstance(head, dict) and head.get("sha") == tip and tip != entry.get("base")
+        same = _head_of(pull) == tip and tip != entry.get("base")
         since = times.moment(pull.get("created_at") or pull.get("merged_at")) or 0
-        new = pull.get("number") != entry.get("merged_mr")
-        return new and (same or pull.get("state") == "open" or since >= began)
+        return same or pull.get("state") == "open" or since >= began
 
-    ours = sorted(filter(is_ours, pulls), key=lambda pull: pull.get("state") != "open")
-    if ours and (ours[0].get("state") == "open" or ours[0].get("merged_at")):
+    named = [pull for pull in pulls if str(pull.get("number")) == str(entry.get("mr")).lstrip("#")]
+    ours = named or sorted(filter(is_ours, pulls), key=lambda pull: pull.get("state") != "open")
+    if ours:
         entry["mr"] = ours[0].get("number")
         if ours[0].get("merged_at"):
             entry["merged_mr"] = entry["mr"]
             return f"pull request #{entry['mr']} is merged"
     return None
+
+
+def _head_of(pull: Record) -> str:
+    head = pull.get("head")
+    return str(head.get("sha")) if isinstance(head, dict) else ""
+
+
+def _outgrown(repository: Repository, pull: Record, tip: str | None) -> bool:
+    """Whether the branch went on after the commit that was merged."""
+    head = _head_of(pull)
+    if not pull.get("merged_at") or tip is None or tip == head:
+        return False
+    known = re.fullmatch(r"[0-9a-f]{40}", head) is not None and head in repository.raw
+    return known and branches.contains(repository, tip, head)
 
 
 def _follow_moves(store: Store, present: list[Linked]) -> list[Linked]:

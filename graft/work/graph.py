@@ -11,7 +11,7 @@ from graft.errors import GraftError
 from graft.text import some
 from graft.work import checklist, local, names, registry
 from graft.work.checklist import Checklist
-from graft.work.store import Record, Store, Unreadable, strings
+from graft.work.store import Record, Store, Unreadable, listed, strings
 
 GRAPH: tuple[str, Record] = "dependency-graph.json", {"tasks": {}, "execution_order": []}
 CURRENT: tuple[str, Record] = (
@@ -48,8 +48,9 @@ class Graph:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.document = store.open(*GRAPH)
+        # Files are written in this order, so a claim that a kill cuts short is undone whole.
         self.current = store.open(*CURRENT)
+        self.document = store.open(*GRAPH)
         self.tasks: dict[str, Record] = {
             id: task for id, task in self.document["tasks"].items() if isinstance(task, dict)
         }
@@ -60,6 +61,8 @@ class Graph:
                 self.checklists[change] = Checklist(checklist.path_in(root, change))
             except Unreadable as error:
                 store.find("unreadable", change, error.cause, mendable=False)
+        self._clear_abandoned()
+        self._read_blocks()
         self._retire()
         declared = {f"{c}/{label}" for c, each in self.checklists.items() for label in each.items}
         for change in self.checklists:
@@ -73,7 +76,7 @@ class Graph:
         return [each for each in self._needs[id] if self.tasks[each].get("status") != "completed"]
 
     def is_ready(self, id: str) -> bool:
-        return self.tasks[id].get("status") in ("pending", None) and not self.waiting_for(id)
+        return self.tasks[id].get("status") in ("pending", None, "") and not self.waiting_for(id)
 
     def view(self, id: str) -> Record:
         task = {key: value for key, value in self.tasks[id].items() if key != "declared"}
@@ -91,6 +94,7 @@ class Graph:
         self.tasks[id] = self.document["tasks"][id] = task
 
     def drop(self, ids: set[str]) -> None:
+        """The tasks, and the edges that lead to them."""
         for id in ids:
             del self.tasks[id], self.document["tasks"][id]
         for task in self.tasks.values() if ids else ():
@@ -177,8 +181,30 @@ class Graph:
             sorter.done(*wave)
         return waves
 
+    def _clear_abandoned(self) -> None:
+        """A half-written file that a kill left in a checkout would be committed with the rest."""
+        written = [f"{root}/{local.FILE}" for root in set(self.roots.values())]
+        written += (each.path for each in self.checklists.values())
+        for path in () if self.store.dry else written:
+            files.clear_abandoned(os.path.dirname(path))
+
+    def _read_blocks(self) -> None:
+        """`blocks` is derived, so an edge written only there is taken over or else logged."""
+        needs = {
+            id: set(strings(task["depends_on"]))
+            for id, task in self.tasks.items()
+            if "depends_on" in task
+        }
+        for id, task in self.tasks.items():
+            for each in strings(task["blocks"]) if task.get("blocks") else ():
+                if each in self.tasks and each not in needs:
+                    self.tasks[each].setdefault("depends_on", []).append(id)
+                elif id not in needs.get(each, ()):
+                    detail = f"no longer blocks {each}: only depends_on decides that"
+                    self.store.find("task-drift", id, detail)
+
     def _retire(self) -> None:
-        """Tasks that left their tasks.md. Claims and added edges wait, in case they come back."""
+        """Tasks that left their tasks.md. What only graft knew waits, in case they come back."""
         gone = set()
         for id, task in self.tasks.items():
             change, _, label = id.partition("/")
@@ -187,14 +213,18 @@ class Graph:
                 label not in source.items if source else change not in self.roots
             ):
                 gone.add(id)
-                if task.get("status") in HELD or task.get("depends_on") != task["declared"]:
+                added = task.get("depends_on") != task["declared"] or task.get("output") is not None
+                if added or task.get("status") in HELD:
                     self.document["retired"] = {**self._retired(), id: dict(task)}
         for change in sorted({id.partition("/")[0] for id in gone}):
             labels = sorted(id.partition("/")[2] for id in gone if id.startswith(f"{change}/"))
             self.store.find(
                 "task-drift", change, f"no longer in an active tasks.md: {some(labels)}"
             )
-        self.drop(gone)
+        unfinished = {id for id in gone if self.tasks[id].get("status") != "completed"}
+        self.drop(gone - unfinished)
+        for id in unfinished:  # the edges that lead to them stay
+            del self.tasks[id], self.document["tasks"][id]
 
     def _retired(self) -> Record:
         retired = self.document.get("retired")
@@ -217,7 +247,7 @@ class Graph:
             declared += (each for each in others if each in declared_ids or each in self.tasks)
             if unknown := [each for each in others if each not in declared]:
                 self._unresolved(id, unknown)
-            before = task.get("declared") or ()
+            before = listed(task.get("declared"))
             added = [each for each in strings(task.get("depends_on")) if each not in before]
             task.update(
                 status=task.get("status") or "pending",

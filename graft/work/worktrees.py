@@ -16,7 +16,6 @@ from graft.work.store import Record, Store
 def add(store: Store, change: str, pull: int | None, base: str | None) -> Record:
     """For a worktree that is already there, this adopts it or records its pull request."""
     repository = store.place.require_repository()
-    names.check(change, "change", ("shared", "archive"))
     drift.discover(store)
     if change in registry.live(store):
         entry = registry.entries(store)[change]
@@ -24,6 +23,12 @@ def add(store: Store, change: str, pull: int | None, base: str | None) -> Record
             raise GraftError(f"the change '{change}' already has the worktree {entry['path']}")
         entry["status"] = "active" if entry.get("status") == "unknown" else entry.get("status")
     else:
+        names.check(change, "change", ("shared", "archive"))
+        if base and branches.tip(repository, f"refs/heads/{change}"):
+            raise GraftError(
+                f"the branch '{change}' already exists, so it cannot start at {base}",
+                "Leave out --base to check it out as it is.",
+            )
         entry = _create(store, repository, change, repository.resolve(base or "HEAD"))
     entry["mr"] = pull or entry.get("mr")
     state = local.state(store, registry.path_of(store, entry))

@@ -1,0 +1,182 @@
+"""Pull requests, asked of a loopback server that answers as GitHub's API does."""
+
+import contextlib
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import pytest
+
+from tests.work.changes import ask, details, named_then_mended, state_file, statuses, worktree
+
+TOKEN = "a-token-for-loopback"
+PULLS = "/repos/acme/app/pulls"
+
+
+class Api(BaseHTTPRequestHandler):
+    def do_GET(self):
+        hub, url = self.server, urlsplit(self.path)
+        query = dict(parse_qsl(url.query))
+        hub.requests.append((self.path, self.headers["Authorization"]))
+        if hub.answer == "hang":
+            return hub.closing.wait()
+        if hub.answer:
+            return self.reply(*hub.answer)
+        if not self.headers["User-Agent"]:
+            return self.reply(403)
+        if url.path != PULLS:
+            found = [pull for pull in hub.pulls if url.path == f"{PULLS}/{pull['number']}"]
+            return self.reply(200, {}, found[0]) if found else self.reply(404)
+        head, page = query.get("head", ""), int(query.get("page", 1))
+        found = [
+            pull
+            for pull in reversed(hub.pulls)
+            if ":" not in head or pull["head"]["label"] == head
+            if query.get("state", "open") in ("all", pull["state"])
+        ]
+        link = f'<{hub.url}{PULLS}?{urlencode(query | {"page": page + 1})}>; rel="next"'
+        headers = {"Link": link} if len(found) > 2 * page else {}
+        return self.reply(200, headers, found[2 * page - 2 : 2 * page])
+
+    def reply(self, status, headers=(), body=()):
+        self.send_response(status)
+        for name, value in dict(headers).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@contextlib.contextmanager
+def serving():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Api) as hub:
+        hub.url = f"http://127.0.0.1:{hub.server_port}"
+        hub.pulls, hub.requests, hub.answer, hub.closing = [], [], None, threading.Event()
+        threading.Thread(target=hub.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield hub
+        finally:
+            hub.closing.set()
+            hub.shutdown()
+
+
+@pytest.fixture
+def hub(monkeypatch):
+    with serving() as hub:
+        monkeypatch.setenv("GITHUB_API_URL", hub.url)
+        monkeypatch.setenv("GH_TOKEN", TOKEN)
+        yield hub
+
+
+@pytest.fixture
+def login(repo, hub):
+    repo.commit()
+    repo.git("remote", "add", "origin", "git@github.com:acme/app.git")
+    tree = worktree(repo, "login")
+    tree.commit({"new": "work"})
+    return tree
+
+
+def pull(number, state, sha="1" * 40, label="acme:login", when="2999-01-01T00:00:00Z"):
+    return {
+        "number": number,
+        "state": "open" if state == "open" else "closed",
+        "created_at": when,
+        "merged_at": when if state == "merged" else None,
+        "head": {"label": label, "ref": label.partition(":")[2], "sha": sha},
+    }
+
+
+def resumed(repo):
+    (entry,) = ask(repo, "resume")["worktrees"]
+    return entry["status"], entry["mr"]
+
+
+def test_a_merged_pull_request_is_found_on_a_later_page(repo, hub, login):
+    hub.pulls = [pull(1, "merged", login.git("rev-parse", "HEAD"))]
+    hub.pulls += [pull(number, "closed") for number in range(2, 6)]
+
+    report = named_then_mended(repo, "login: merged: pull request #1 is merged")
+
+    assert statuses(report) == {"login": "merged"}
+    assert {token for _, token in hub.requests} == {f"Bearer {TOKEN}"}
+    assert not any(TOKEN in path.read_text() for path in state_file(repo, "").glob("*.json*"))
+    repo.graft("worktree", "remove", "login")
+
+
+def test_a_closed_pull_request_gives_way_to_the_next(repo, hub, login):
+    hub.pulls = [pull(1, "open")]
+    assert resumed(repo) == ("active", 1)
+    hub.pulls = [pull(1, "closed")]
+    assert resumed(repo) == ("active", 1)
+    hub.pulls.append(pull(2, "merged"))
+    assert resumed(repo) == ("merged", 2)
+
+
+@pytest.mark.parametrize("by_hand", [False, True], ids=["added", "hand-written"])
+def test_a_reused_branch_name_inherits_no_pull_request(repo, hub, login, by_hand):
+    if by_hand:
+        entry = {"path": "../app-login", "branch": "login", "status": "active", "mr": None}
+        state_file(repo, "worktrees.json").write_text(json.dumps({"worktrees": {"login": entry}}))
+    hub.pulls = [pull(1, "merged", when="2020-01-01T00:00:00Z"), pull(2, "merged", label="x:login")]
+
+    assert resumed(repo) == ("active", None)
+    assert len(hub.requests) == 1
+
+
+def test_commits_that_a_merged_pull_request_lacks_are_still_unmerged(repo, hub, login):
+    hub.pulls = [pull(1, "merged", login.git("rev-parse", "HEAD"))]
+    login.commit({"more": "work"})
+
+    assert resumed(repo)[0] == "active"
+    assert "unmerged commits" in repo.graft("worktree", "remove", "login", status=1).stderr
+
+
+def test_a_pull_request_from_a_fork_is_asked_for_by_its_number(repo, hub, login):
+    hub.pulls = [pull(7, "merged", label="fork:other")]
+    repo.graft("worktree", "add", "login", "--pr", 7)
+    assert resumed(repo) == ("merged", 7)
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ((404,), "no such repository, or no access"),
+        ((401,), "the token is refused"),
+        ((502,), "answered 502"),
+        ((429, {"Retry-After": "60"}), "rate limit is reached until"),
+        ((429, {"Retry-After": "9" * 30}), "rate limit is reached"),
+        ((403, {"X-RateLimit-Reset": "2000000000"}), "until 2033-05-18T03:33:20"),
+        ((200, {}, b"<html>"), "malformed"),
+        ("hang", "GitHub"),
+    ],
+)
+def test_a_refusal_only_means_not_verified(repo, hub, login, answer, cause):
+    hub.answer = answer
+
+    report = ask(repo, "resume")
+
+    assert (statuses(report), report["drift"]) == ({"login": "active"}, [])
+    assert "login: not verified" in details(report["notes"])
+    assert cause in details(report["notes"])
+
+
+@pytest.mark.parametrize("status", [200, 301], ids=["link", "redirect"])
+def test_the_token_goes_to_no_other_server(repo, hub, login, status):
+    with serving() as other:
+        url = other.url + PULLS
+        hub.answer = status, {"Link": f'<{url}>; rel="next"', "Location": url}
+        assert "pointed to another host" in details(ask(repo, "resume")["notes"])
+        assert other.requests == []
+
+
+def test_github_is_asked_only_with_a_token_and_a_github_remote(repo, hub, login):
+    repo.graft("resume", env={"GH_TOKEN": ""})
+    assert hub.requests == []
+    repo.graft("resume", env={"GH_TOKEN": "", "GITHUB_TOKEN": "other"})
+    repo.git("remote", "set-url", "origin", "https://example.invalid/acme/app.git")
+    repo.graft("resume")
+    assert [token for _, token in hub.requests] == ["Bearer other"]
