@@ -37,6 +37,20 @@ def loads(document: bytes) -> Any:
     return _loads_rare(document)
 
 
+def loads_to_rewrite(document: bytes) -> Any:
+    """Like `loads`, but a number that a float would alter stays `Verbatim`."""
+    if not re.search(rb"[:,\[]\s*-?\d(?:[\d.]{16}|[\d.]*[eE])", document):
+        return loads(document)
+
+    def number(text: str) -> object:
+        digits = text.lower().partition("e")[0].replace(".", "").strip("-0")
+        exact = not digits or repr(float(text)) == text
+        plain = len(digits) < 16 and 1e-300 < abs(float(text)) < 1e300
+        return float(text) if exact or plain else Verbatim(text.encode())
+
+    return _loads_rare(document, parse_float=number)
+
+
 class Verbatim:
     """Stands for a compact document inside a value given to `dumps`."""
 
@@ -146,7 +160,7 @@ def _too_deep() -> ValueError:
     return ValueError(f"it is nested deeper than the limit of {MAX_DEPTH:,} levels")
 
 
-def _loads_rare(document: bytes, parse_int: Callable[[str], Any] = int) -> Any:
+def _loads_rare(document: bytes, **hooks: Any) -> Any:
     """For what orjson alters or refuses: huge numbers and unpaired surrogates."""
     import json
 
@@ -154,7 +168,7 @@ def _loads_rare(document: bytes, parse_int: Callable[[str], Any] = int) -> Any:
         raise ValueError(f"{word} is not a JSON value")
 
     text = document.decode()
-    return _with_room(lambda: json.loads(text, parse_int=parse_int, parse_constant=refuse))
+    return _with_room(lambda: json.loads(text, parse_constant=refuse, **hooks))
 
 
 def _dumps_rare(value: Any) -> bytes:

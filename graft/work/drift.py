@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from graft import files, times
 from graft.errors import RepositoryError
-from graft.git import branches, commits, linked
+from graft.git import branches, commits, linked, trees
 from graft.git.linked import Linked
 from graft.git.repository import Repository
 from graft.work import checklist, local, registry
@@ -78,9 +78,16 @@ def _status(
         return "merged", why
     if not there:
         return "abandoned", f"{entry.get('path')} is gone"
+    if status == "merged" and not _differs_from_all(repository, tip or "", targets):
+        return status, ""  # it has only caught up with where it landed
     if status == "merged":
         return "active", "it has commits that came after the merge"
     return ("unknown", "") if status == "unknown" else ("active", "the worktree is there")
+
+
+def _differs_from_all(repository: Repository, tip: str, targets: dict[str, str]) -> bool:
+    bases = (commits.merge_base(repository, tip, target) for target in targets.values())
+    return all(trees.changed_paths(repository, base, tip) for base in bases)
 
 
 def landed(

@@ -15,8 +15,11 @@ def entries(store: Store) -> dict[str, Record]:
 
 def path_of(store: Store, entry: Record) -> str:
     """People write paths from the main checkout, or from their home."""
-    written = os.path.expanduser(str(entry.get("path") or "/nonexistent"))
-    return os.path.realpath(os.path.join(store.place.main or store.place.directory, written))
+    try:
+        written = os.path.expanduser(str(entry.get("path") or "/nonexistent"))
+        return os.path.realpath(os.path.join(store.place.main or store.place.directory, written))
+    except ValueError:  # no path can be spelled so
+        return "/nonexistent"
 
 
 def live(store: Store) -> dict[str, str]:

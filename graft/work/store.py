@@ -98,7 +98,7 @@ class Store:
         """The file's JSON, or ABSENT. A corrupt file is set aside, and so is absent."""
         path = self.path(name)
         try:
-            return jsonio.loads(jsonio.to_utf8(files.read(path, LIMIT)))
+            return jsonio.loads_to_rewrite(jsonio.to_utf8(files.read(path, LIMIT)))
         except (FileNotFoundError, NotADirectoryError):
             return ABSENT
         except OSError as error:

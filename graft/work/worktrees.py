@@ -29,7 +29,7 @@ def add(store: Store, change: str, pull: int | None, base: str | None) -> Record
                 f"the branch '{change}' already exists, so it cannot start at {base}",
                 "Leave out --base to check it out as it is.",
             )
-        entry = _create(store, repository, change, repository.resolve(base or "HEAD"))
+        entry = _create(store, repository, change, base)
     entry["mr"] = pull or entry.get("mr")
     state = local.state(store, registry.path_of(store, entry))
     if state["change"] != change:  # the branch inherited another change's
@@ -40,7 +40,9 @@ def add(store: Store, change: str, pull: int | None, base: str | None) -> Record
     return entry
 
 
-def _create(store: Store, repository: Repository, change: str, start: str) -> Record:
+def _create(store: Store, repository: Repository, change: str, base: str | None) -> Record:
+    published = None if base else branches.tip(repository, f"refs/remotes/origin/{change}")
+    start = published or repository.resolve(base or "HEAD")
     beside = store.place.main or repository.common_dir
     name = os.path.basename(beside).removesuffix(".git") or repository.name
     path = os.path.join(os.path.dirname(beside), f"{name}-{change}")
@@ -53,7 +55,7 @@ def _create(store: Store, repository: Repository, change: str, start: str) -> Re
     for file, why in linked.add(repository, path, change, start).items():
         store.find("incomplete", f"{path}/{file}", why, mendable=False)
     entry = registry.register(store, change, path, change, "active")
-    entry["base"] = start if is_new else None
+    entry["base"] = start if is_new and not published else None
     return entry
 
 

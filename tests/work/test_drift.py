@@ -126,3 +126,16 @@ def test_boxes_changed_in_an_editor_decide_what_is_done(repo, login):
     assert [task["id"] for task in report["tasks"]["ready"]] == ["login/1.2", "login/1.3"]
     assert report["tasks"]["current"] is None
     assert local(login)["tasks_completed"] == ["login/1.1"]
+
+
+def test_a_squashed_branch_that_only_catches_up_stays_merged(repo):
+    repo.commit({".gitignore": ".claude/\n"})
+    tree = worktree(repo, "login")
+    tree.commit({"form": "1\n"})
+    repo.git("merge", "-q", "--squash", "login")
+    repo.commit(message="Squashed")
+    assert statuses(ask(repo, "resume")) == {"login": "merged"}
+    tree.git("merge", "-q", "--no-edit", "main")
+    assert statuses(ask(repo, "resume")) == {"login": "merged"}
+    tree.commit({"form": "2\n"})
+    assert statuses(ask(repo, "resume")) == {"login": "active"}

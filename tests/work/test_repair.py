@@ -134,7 +134,7 @@ def test_resume_says_when_it_leaves_out_next_steps(repo):
     assert "next: e\n    and 2 more" in repo.graft("resume").stdout
 
 
-@pytest.mark.parametrize("odd", [True, "a b", [[], None], {"a": {}}], ids=ascii)
+@pytest.mark.parametrize("odd", [True, "a\0\ud800", [[], None], {"a": {}}], ids=ascii)
 def test_odd_types_inside_the_fixed_files(busy, odd):
     def odd_in(fields):
         return dict.fromkeys(fields.split(), odd)

@@ -213,3 +213,11 @@ def test_terminal_escapes_are_spelled_out(repo):
         done = repo.graft(*command.split())
         assert "\\x1b[2J" in done.stdout
         assert not set(done.stdout + done.stderr) & {"\x1b", "\x9b"}
+
+
+def test_numbers_that_a_float_would_alter_survive_an_update(repo):
+    numbers = ["1e999", "0.12345678901234567890123", "123456789012345678901234567890"]
+    path = repo.path / ".claude/state/w.json"
+    repo.write({path: f'{{"workflow": "w", "kept": [{", ".join(numbers)}]}}'})
+    repo.graft("workflow", "update", "w", "--phase", "2")
+    assert f'"kept":[{",".join(numbers)}]' in "".join(path.read_text().split())

@@ -101,3 +101,10 @@ def test_remove_takes_a_worktree_with_nothing_to_lose_even_from_inside(app, squa
 
     assert not login.path.exists()
     assert stored(app, "worktrees.json") == {"worktrees": {}}
+
+
+def test_a_change_that_origin_has_starts_from_there(repo):
+    first, published = repo.commit({"a": "1"}), repo.commit({"a": "2"})
+    repo.git("update-ref", "refs/remotes/origin/login", published)
+    repo.git("reset", "-q", "--hard", first)
+    assert worktree(repo, "login").git("rev-parse", "HEAD") == published

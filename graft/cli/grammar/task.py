@@ -155,7 +155,10 @@ def worktrees(group: Parser) -> None:
     parser.option("change", metavar="CHANGE", completes="changes", help="the change")
     parser.option("--pr", metavar="N", type=count, help="its pull request")
     parser.option(
-        "--base", metavar="REF", completes="refs", help="start a new branch here, not at HEAD"
+        "--base",
+        metavar="REF",
+        completes="refs",
+        help="start a new branch here, not at origin/CHANGE or HEAD",
     )
     work_command(
         group,
