@@ -5,7 +5,7 @@
 #    source ~/.local/share/bash_completion/graft
 # See also: https://github.com/scop/bash-completion/blob/main/doc/configuration.md
 
-_shtab_graft_state_subparsers=(query list invalidate prune history diff bisect check report batch)
+_shtab_graft_state_subparsers=(query list invalidate prune history diff bisect check report push pull batch)
 _shtab_graft_workspace_subparsers=(query list)
 _shtab_graft_workflow_subparsers=(start update pause resume finish list show)
 _shtab_graft_task_subparsers=(add depend start done block reopen remove list next graph)
@@ -20,11 +20,13 @@ _shtab_graft_state_query_option_strings=(-h --help -c --commit -r --refresh --ca
 _shtab_graft_state_list_option_strings=(-h --help -c --cache --no-cache --json -C --config)
 _shtab_graft_state_invalidate_option_strings=(-h --help -a --all -c --commit -C --config)
 _shtab_graft_state_prune_option_strings=(-h --help --older-than --max-size --dry-run --json -C --config)
-_shtab_graft_state_history_option_strings=(-h --help -n --max-count --since --tags --every --sample --all-parents --cached -j --jobs --jq --format --json --strict -C --config)
+_shtab_graft_state_history_option_strings=(-h --help -n --max-count --since --tags --every --sample --all-parents --cached -j --jobs --scheduler --jq --format --json --strict -C --config)
 _shtab_graft_state_diff_option_strings=(-h --help --jq --format --json -C --config)
 _shtab_graft_state_bisect_option_strings=(-h --help --jq --above --below --fails --json -C --config)
 _shtab_graft_state_check_option_strings=(-h --help --base --format --json -C --config)
-_shtab_graft_state_report_option_strings=(-h --help -o --output --range -n --max-count --since --tags --every --sample --all-parents --cached -j --jobs --base -C --config)
+_shtab_graft_state_report_option_strings=(-h --help -o --output --range -n --max-count --since --tags --every --sample --all-parents --cached -j --jobs --scheduler --base -C --config)
+_shtab_graft_state_push_option_strings=(-h --help --local --json -C --config)
+_shtab_graft_state_pull_option_strings=(-h --help --local --json -C --config)
 _shtab_graft_state_batch_option_strings=(-h --help --cached -C --config)
 _shtab_graft_state_option_strings=(-h --help)
 _shtab_graft_workspace_query_option_strings=(-h --help -w --workspace --tag --format --json --where --jq --aggregate --cached -j --jobs -C --config)
@@ -111,6 +113,12 @@ _shtab_graft_state_report___range_COMPGEN=_graft_refs
 _shtab_graft_state_report___base_COMPGEN=_graft_refs
 _shtab_graft_state_report__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft_state_report___config_COMPGEN=_shtab_compgen_files
+_shtab_graft_state_push_pos_0_COMPGEN=_graft_remotes
+_shtab_graft_state_push__C_COMPGEN=_shtab_compgen_dirs
+_shtab_graft_state_push___config_COMPGEN=_shtab_compgen_files
+_shtab_graft_state_pull_pos_0_COMPGEN=_graft_remotes
+_shtab_graft_state_pull__C_COMPGEN=_shtab_compgen_dirs
+_shtab_graft_state_pull___config_COMPGEN=_shtab_compgen_files
 _shtab_graft_state_batch__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft_state_batch___config_COMPGEN=_shtab_compgen_files
 _shtab_graft_workspace_query_pos_0_COMPGEN=_graft_queries
@@ -226,7 +234,7 @@ _shtab_graft_state_history___format_choices=(table json jsonl csv markdown)
 _shtab_graft_state_diff___format_choices=(table json markdown)
 _shtab_graft_state_check___format_choices=(table json markdown)
 _shtab_graft_state_report___every_choices=(day week month)
-_shtab_graft_state_pos_0_choices=(query list invalidate prune history diff bisect check report batch)
+_shtab_graft_state_pos_0_choices=(query list invalidate prune history diff bisect check report push pull batch)
 _shtab_graft_workspace_query___format_choices=(table json jsonl csv markdown)
 _shtab_graft_workspace_query___aggregate_choices=(sum avg min max)
 _shtab_graft_workspace_list___format_choices=(table json jsonl csv markdown)
@@ -299,6 +307,14 @@ _shtab_graft_state_report___help_nargs=0
 _shtab_graft_state_report___tags_nargs='?'
 _shtab_graft_state_report___all_parents_nargs=0
 _shtab_graft_state_report___cached_nargs=0
+_shtab_graft_state_push__h_nargs=0
+_shtab_graft_state_push___help_nargs=0
+_shtab_graft_state_push___local_nargs=0
+_shtab_graft_state_push___json_nargs=0
+_shtab_graft_state_pull__h_nargs=0
+_shtab_graft_state_pull___help_nargs=0
+_shtab_graft_state_pull___local_nargs=0
+_shtab_graft_state_pull___json_nargs=0
 _shtab_graft_state_batch__h_nargs=0
 _shtab_graft_state_batch___help_nargs=0
 _shtab_graft_state_batch___cached_nargs=0
@@ -539,6 +555,7 @@ _graft() {
 _graft_queries() { _graft_candidates queries "$1"; }
 _graft_refs() { _graft_candidates refs "$1"; }
 _graft_checks() { _graft_candidates checks "$1"; }
+_graft_remotes() { _graft_candidates remotes "$1"; }
 _graft_workflows() { _graft_candidates workflows "$1"; }
 _graft_tasks() { _graft_candidates tasks "$1"; }
 _graft_changes() { _graft_candidates changes "$1"; }

@@ -56,7 +56,7 @@ function _shtab_graft_using
   test "$_shtab_graft_cmdpath" = "$argv"
 end
 
-set -g _shtab_graft_commands init state 'state query' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state batch' workspace 'workspace query' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task done' 'task block' 'task reopen' 'task remove' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions
+set -g _shtab_graft_commands init state 'state query' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state push' 'state pull' 'state batch' workspace 'workspace query' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task done' 'task block' 'task reopen' 'task remove' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions
 set -g _shtab_graft_opts_with_value \
   :-C \
   :--config \
@@ -85,6 +85,7 @@ set -g _shtab_graft_opts_with_value \
   'state history:--sample' \
   'state history:-j' \
   'state history:--jobs' \
+  'state history:--scheduler' \
   'state history:--jq' \
   'state history:--format' \
   'state history:-C' \
@@ -113,9 +114,14 @@ set -g _shtab_graft_opts_with_value \
   'state report:--sample' \
   'state report:-j' \
   'state report:--jobs' \
+  'state report:--scheduler' \
   'state report:--base' \
   'state report:-C' \
   'state report:--config' \
+  'state push:-C' \
+  'state push:--config' \
+  'state pull:-C' \
+  'state pull:--config' \
   'state batch:-C' \
   'state batch:--config' \
   'workspace query:-w' \
@@ -304,6 +310,7 @@ complete -c graft -n '_shtab_graft_using state history' -l sample -x -d 'N of th
 complete -c graft -n '_shtab_graft_using state history' -l all-parents -d 'follow merged branches too, not just first parents'
 complete -c graft -n '_shtab_graft_using state history' -l cached -d 'never run a command'
 complete -c graft -n '_shtab_graft_using state history' -s j -l jobs -x -d 'run N commands at once (default: 1)'
+complete -c graft -n '_shtab_graft_using state history' -l scheduler -x -d 'run on the Dask cluster at, say, tcp://host:8786; needs graft-state[cluster]'
 complete -c graft -n '_shtab_graft_using state history' -l jq -x -d 'filter the data with a jq expression'
 complete -c graft -n '_shtab_graft_using state history' -l format -xka "table json jsonl csv markdown" -d 'the default is table'
 complete -c graft -n '_shtab_graft_using state history' -l json -d 'short for --format json'
@@ -353,10 +360,25 @@ complete -c graft -n '_shtab_graft_using state report' -l sample -x -d 'N of the
 complete -c graft -n '_shtab_graft_using state report' -l all-parents -d 'follow merged branches too, not just first parents'
 complete -c graft -n '_shtab_graft_using state report' -l cached -d 'never run a command'
 complete -c graft -n '_shtab_graft_using state report' -s j -l jobs -x -d 'run N commands at once (default: 1)'
+complete -c graft -n '_shtab_graft_using state report' -l scheduler -x -d 'run on the Dask cluster at, say, tcp://host:8786; needs graft-state[cluster]'
 complete -c graft -n '_shtab_graft_using state report' -l base -xka "(_graft_candidates refs)" -d 'take deltas from the merge base with REF (default: the default branch)'
 complete -c graft -n '_shtab_graft_using state report' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using state report' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using state report; and test $_shtab_graft_npos -ge 0' -ka "(_graft_candidates queries)" -d 'default: all'
+complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a push -d 'share the results of commits through a git remote'
+complete -c graft -n '_shtab_graft_using state push' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using state push' -l local -d 'only write the refs, for your own git push'
+complete -c graft -n '_shtab_graft_using state push' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using state push' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using state push' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using state push; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates remotes)" -d 'a remote'"'"'s name, URL or path (default: origin)'
+complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a pull -d 'take in the results that others have pushed'
+complete -c graft -n '_shtab_graft_using state pull' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using state pull' -l local -d 'only read the refs, after your own git fetch'
+complete -c graft -n '_shtab_graft_using state pull' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using state pull' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using state pull' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using state pull; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates remotes)" -d 'a remote'"'"'s name, URL or path (default: origin)'
 complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a batch -d 'answer requests from stdin, one JSON line each'
 complete -c graft -n '_shtab_graft_using state batch' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using state batch' -l cached -d 'never run a command; a miss gets an error line'

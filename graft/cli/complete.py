@@ -32,6 +32,12 @@ def _refs(line: list[str]) -> Iterable[str]:
     return Repository.discover(os.getcwd()).ref_names()
 
 
+def _remotes(line: list[str]) -> Iterable[str]:
+    from graft.git.repository import Repository
+
+    return filter(None, Repository.discover(os.getcwd()).raw.remotes.names())
+
+
 def _work(kind: str) -> Callable[[list[str]], Iterable[str]]:
     def names(line: list[str]) -> Iterable[str]:
         from graft.work import drift, graph, registry, workflows
@@ -55,6 +61,7 @@ KINDS: dict[str, Callable[[list[str]], Iterable[str]]] = {
     "queries": _defined("queries"),
     "checks": _defined("checks"),
     "refs": _refs,
+    "remotes": _remotes,
     **{kind: _work(kind) for kind in ("workflows", "tasks", "changes", "feedback")},
 }
 

@@ -26,7 +26,16 @@ def selection_of(args: argparse.Namespace) -> Selection:
 
 
 def runner_of(args: argparse.Namespace) -> sweep.Runner | None:
-    return None if args.cached else sweep.locally(args.jobs)
+    if args.cached or args.scheduler is None:
+        return None if args.cached else sweep.locally(args.jobs)
+    try:
+        from graft.history import cluster
+    except ImportError:
+        raise GraftError(
+            "--scheduler needs Dask, which is not installed",
+            "Install the extra graft-state[cluster]: `pipx install '.[cluster]'` in a clone.",
+        ) from None
+    return cluster.on(args.scheduler)
 
 
 def history(args: argparse.Namespace) -> int:

@@ -29,56 +29,26 @@ def is_temporary(name: str) -> bool:
     return bool(_NAME.fullmatch(name))
 
 
-class Worktrees:
-    """One thread's temporary worktrees: a single one, unless queries keep different paths."""
+class Scratch:
+    """A temporary directory that is gone after `close` or, after a kill, after the next run."""
 
-    def __init__(self, repository: Repository) -> None:
-        self._repository = repository
-        self._by_keep: dict[tuple[str, ...], _Worktree] = {}
-
-    def __enter__(self) -> Worktrees:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        with shielded():
-            for worktree in self._by_keep.values():
-                worktree.close()
-
-    def at(self, commit: str, keep: tuple[str, ...] = ()) -> Checkout:
-        """A pristine checkout of the commit, but for the untracked paths in `keep`."""
-        if keep not in self._by_keep:
-            self._by_keep[keep] = _Worktree(self._repository, keep)
-        return self._by_keep[keep].at(commit)
-
-
-class _Worktree:
-    """Made at the first checkout, reused for later ones, and gone after `close`."""
-
-    def __init__(self, repository: Repository, keep: Collection[str] = ()) -> None:
-        self._repository, self._keep = repository, keep
-        self._checkout: Checkout | None = None
+    def __init__(self, repository: Repository, parent: str | None = None) -> None:
+        self._repository, self._parent = repository, parent
         self._intent: tuple[str, int] | None = None
 
-    def at(self, commit: str) -> Checkout:
-        previous, self._checkout = self._checkout, None
-        if previous:
-            with contextlib.suppress(Spoiled, *FAILURES):
-                previous.switch(commit)
-                self._checkout = previous
-                return previous
-        self.close()
-        try:
-            with self._repository.reading(f"check out {commit[:7]} in a temporary worktree"):
-                self._checkout = self._add(commit)
-        except RepositoryError as error:
-            self.close()
-            if ".git/worktrees" in error.cause or "already checked out" in error.cause:
-                error.remedy = "An entry in .git/worktrees may be broken: try `git worktree prune`."
-            raise
-        return self._checkout
+    def make(self) -> str:
+        repository, name = self._repository, f"{PREFIX}-{os.urandom(8).hex()}"
+        path = f"{os.path.realpath(self._parent or tempfile.gettempdir())}/{name}"
+        with worktree_lock(repository):
+            _remove_abandoned(repository)
+            with shielded():
+                os.makedirs(_intents(repository), exist_ok=True)
+                self._intent = name, files.claim(f"{_intents(repository)}/{name}")
+            os.write(self._intent[1], b"%d %s" % (os.getpid(), os.fsencode(path)))
+        os.mkdir(path, 0o700)
+        return path
 
     def close(self) -> None:
-        self._checkout = None
         with shielded():
             if self._intent:
                 (name, lock), self._intent = self._intent, None
@@ -91,24 +61,57 @@ class _Worktree:
                 finally:
                     os.close(lock)
 
-    def _add(self, commit: str) -> Checkout:
+
+class Worktrees:
+    """One thread's temporary worktrees: a single one, unless queries keep different paths.
+
+    Each is made at its first checkout, and reused for later ones.
+    """
+
+    def __init__(self, repository: Repository, parent: str | None = None) -> None:
+        self._repository, self._parent = repository, parent
+        self._scratches: dict[tuple[str, ...], Scratch] = {}
+        self._checkouts: dict[tuple[str, ...], Checkout] = {}
+
+    def __enter__(self) -> Worktrees:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with shielded():
+            self._checkouts.clear()
+            for scratch in self._scratches.values():
+                scratch.close()
+
+    def at(self, commit: str, keep: tuple[str, ...] = ()) -> Checkout:
+        """A pristine checkout of the commit, but for the untracked paths in `keep`."""
+        if previous := self._checkouts.pop(keep, None):
+            with contextlib.suppress(Spoiled, *FAILURES):
+                previous.switch(commit)
+                return self._checkouts.setdefault(keep, previous)
+        scratch = self._scratches.setdefault(keep, Scratch(self._repository, self._parent))
+        scratch.close()
+        try:
+            with self._repository.reading(f"check out {commit[:7]} in a temporary worktree"):
+                return self._checkouts.setdefault(keep, self._add(commit, scratch.make(), keep))
+        except RepositoryError as error:
+            scratch.close()
+            if ".git/worktrees" in error.cause or "already checked out" in error.cause:
+                error.remedy = "An entry in .git/worktrees may be broken: try `git worktree prune`."
+            raise
+
+    def _add(self, commit: str, scratch: str, keep: Collection[str]) -> Checkout:
         repository, raw = self._repository, self._repository.raw
-        name = f"{PREFIX}-{os.urandom(8).hex()}"
-        scratch = f"{os.path.realpath(tempfile.gettempdir())}/{name}"
-        root = f"{scratch}/{repository.name}"
+        name, root = os.path.basename(scratch), f"{scratch}/{repository.name}"
         with worktree_lock(repository):
-            _remove_abandoned(repository)
-            with shielded():
-                os.makedirs(_intents(repository), exist_ok=True)
-                self._intent = name, files.claim(f"{_intents(repository)}/{name}")
-            os.write(self._intent[1], b"%d %s" % (os.getpid(), os.fsencode(scratch)))
-            os.mkdir(scratch, 0o700)
             # libgit2 can only add a worktree on a branch.
             branch = raw.references.create(f"refs/heads/{name}", commit)
             raw.add_worktree(name, root, branch)
             Repository(f"{root}/.git").raw.set_head(repository.commit(commit).id)
             branch.delete()
-        return Checkout(root, commit, repository, scratch, self._keep)
+        return Checkout(root, commit, repository, scratch, keep)
 
 
 def clean_up(repository: Repository, witness: Witness = NOBODY) -> None:

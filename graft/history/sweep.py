@@ -2,14 +2,15 @@
 
 import contextlib
 import queue
+import signal
 import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 
 from graft import threads
 from graft.config import Query
-from graft.errors import GraftError, NotCached, QueryFailed, RepositoryError
+from graft.errors import GraftError, Interrupted, NotCached, QueryFailed, RepositoryError
 from graft.git.temporary import Worktrees
 from graft.state import running
 from graft.state.evaluation import Evaluation, Options
@@ -38,12 +39,16 @@ def outcome_at(
 
 
 def with_parts(site: Site, query: Query) -> list[Query]:
-    found = {query.name: query}
-    pending = [query]
-    while pending:
-        new = [site.config.queries[name] for name in pending.pop().compose if name not in found]
-        found.update({each.name: each for each in new})
-        pending += new
+    """Each part comes before what is composed of it."""
+    found: dict[str, Query] = {}
+
+    def visit(each: Query) -> None:
+        for name in each.compose:
+            if name not in found:
+                visit(site.config.queries[name])
+        found[each.name] = each
+
+    visit(query)
     return list(found.values())
 
 
@@ -96,20 +101,27 @@ def _batches(site: Site, query: Query, commits: list[str]) -> list[Batch]:
     return list(batches.values())
 
 
-def run_batches(
-    site: Site, query: Query, batches: Iterator[Batch], report: Report, stop: threading.Event
-) -> None:
-    """One worker: one worktree for all its commits. A failure holds for the whole batch."""
+def outcomes(
+    site: Site, query: Query, batches: Iterable[Batch], worktrees: Worktrees, stop: threading.Event
+) -> Iterator[tuple[str, Outcome]]:
+    """What one worker does, here or on a cluster. A failure holds for its whole batch."""
     options = Options(comparable=True, stop=stop)
-    with Worktrees(site.repository) as worktrees:
-        for batch in batches:
-            outcome: Outcome | None = None
-            for commit in batch:
-                if stop.is_set():
-                    return
-                if not isinstance(outcome, GraftError):
-                    outcome = outcome_at(site, query, commit, options, worktrees)
-                report(commit, outcome)
+    for batch in batches:
+        outcome: Outcome | None = None
+        for commit in batch:
+            if stop.is_set():
+                raise Interrupted(signal.SIGINT)
+            if not isinstance(outcome, GraftError):
+                outcome = outcome_at(site, query, commit, options, worktrees)
+            yield commit, outcome
+
+
+def report_failure_of(work: Future[None], report: Report) -> None:
+    def ended(work: Future[None]) -> None:
+        if not work.cancelled() and (error := work.exception()):
+            report("", error)
+
+    work.add_done_callback(ended)
 
 
 def locally(jobs: int) -> Runner:
@@ -119,14 +131,14 @@ def locally(jobs: int) -> Runner:
     def runner(site: Site, query: Query, batches: list[Batch], report: Report) -> Iterator[None]:
         stop, shared, size = threading.Event(), iter(batches), min(jobs, len(batches))
 
-        def ended(work: Future[None]) -> None:
-            if not work.cancelled() and (error := work.exception()):
-                report("", error)
+        def work(own: Site) -> None:
+            with Worktrees(own.repository) as worktrees:
+                for commit, outcome in outcomes(own, query, shared, worktrees, stop):
+                    report(commit, outcome)
 
         with threads.pool(size, stop) as pool:
             for _ in range(size):
-                own = site.for_another_thread()
-                pool.submit(run_batches, own, query, shared, report, stop).add_done_callback(ended)
+                report_failure_of(pool.submit(work, site.for_another_thread()), report)
             yield
 
     return runner

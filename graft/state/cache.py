@@ -20,15 +20,21 @@ _MOST_TREE_BYTES = 256 << 20
 
 class Cache:
     def __init__(
-        self, common_dir: str, place: str, name: str, listener: Listener, witness: Witness
+        self,
+        common_dir: str,
+        place: str,
+        name: str,
+        listener: Listener,
+        witness: Witness,
+        root: str | None = None,
     ) -> None:
-        self.root = receipt.cache_root()
+        self.root = root or receipt.cache_root()
         self.workspace = keys.digest(common_dir, place)[:16]
         self.directory = f"{self.root}/{self.workspace}/{name}/state"
         self._owner = {"repository": common_dir, "place": place}
         self._listener, self._witness = listener, witness
         self._staging = files.staging_in(self.root)
-        self._prepared = self.written = False
+        self._prepared = self.written = self.refused = False
         self._recorded: dict[str, float] = {}
 
     def path(self, query: str, name: str) -> str:
@@ -115,6 +121,7 @@ class Cache:
                 file.writelines(chunks)
         except OSError as error:
             self._listener.warn(f"cannot write to the cache at {self.root}: {error.strerror}")
+            self.refused = True
             return False
         return True
 

@@ -68,11 +68,17 @@ class Evaluation:
         if query.name not in self._answers:
             if query.compose and not self.options.cached_only:
                 running.check(self.site, query)  # before its parts take their time
-            parts = {name: self.answer(self.site.config.queries[name]) for name in query.compose}
+            parts = self._parts(query)
             key = self._key(query, parts)
             found = None if self.options.refresh else self.lookup(key)
             self._answers[query.name] = found or self._compute(key, parts)
         return self._answers[query.name]
+
+    def key(self, query: Query) -> Key:
+        return self._key(query, self._parts(query))
+
+    def _parts(self, query: Query) -> dict[str, Result]:
+        return {name: self.answer(self.site.config.queries[name]) for name in query.compose}
 
     def lookup(self, key: Key) -> Result | None:
         if (self.about_tree and self.tree.unknown) or key.query.ttl == 0:

@@ -37,6 +37,10 @@ def written_definition(query: Query, place: str) -> Definition:
     return parts
 
 
+def shared_name(definition: str, content: str) -> str:
+    return f"{CONTENT}/{digest(definition, content)}"
+
+
 @dataclass
 class Key:
     query: Query
@@ -75,4 +79,4 @@ class Key:
         """A second name, for other commits, or for when a variable or tool changes back."""
         if self.changes or not (self.inputs or self.query.cache_env or self.query.tools):
             return None
-        return f"{CONTENT}/{digest(self.definition, self.inputs or self.commit)}"
+        return shared_name(self.definition, self.inputs or self.commit)

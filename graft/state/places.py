@@ -3,13 +3,12 @@
 import contextlib
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 
-from graft import files
 from graft.errors import ConfigError, QueryFailed
 from graft.git import status
 from graft.git.repository import LOCAL_VARIABLES
+from graft.git.temporary import Scratch
 from graft.state.keys import Key
 from graft.state.site import Site
 
@@ -39,7 +38,8 @@ def directory(site: Site, key: Key, root: str) -> str:
 
 def environment(site: Site, key: Key, in_place: bool) -> dict[str, str]:
     """Without the variables through which a hook would aim git at the commit being made."""
-    env = {name: value for name, value in os.environ.items() if name not in LOCAL_VARIABLES}
+    given = {**os.environ, **site.variables}
+    env = {k: value for k, value in given.items() if value is not None and k not in LOCAL_VARIABLES}
     if not in_place:
         env["GIT_NO_REPLACE_OBJECTS"] = "1"  # libgit2 checked out without them
     elif "GIT_DIR" in os.environ and not os.path.exists(f"{site.repository.root}/.git"):
@@ -59,8 +59,5 @@ def hook_index(site: Site) -> Iterator[dict[str, str]]:
     if original is None:
         yield {}
         return
-    scratch = tempfile.mkdtemp(prefix="graft-index-")
-    try:
-        yield {"GIT_INDEX_FILE": shutil.copy2(original, scratch)}
-    finally:
-        files.remove(scratch)
+    with contextlib.closing(Scratch(site.repository)) as scratch:
+        yield {"GIT_INDEX_FILE": shutil.copy2(original, scratch.make())}

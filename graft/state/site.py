@@ -36,6 +36,7 @@ class Site:
         self.directory = f"{repository.root or repository.git_dir}/{place}".rstrip("/")
         name = definitions.name or repository.name
         self.cache = Cache(repository.common_dir, place, name, listener, witness)
+        self.variables: dict[str, str | None] = {}  # these stand in for the environment's
         self._written: dict[str, tuple[keys.Definition, str]] = {}
         self._inputs: dict[str, Inputs] = {}
 
@@ -72,7 +73,9 @@ class Site:
             data = keys.digest_bytes(part.json)
             whole[f"part {name}"] = keys.digest(part.metadata["definition"], data)
         for name in query.cache_env:
-            whole[f"variable {name}"] = keys.digest(name, self.witness.variable(name))
+            whole[f"variable {name}"] = keys.digest(
+                name, self.variables.get(name, self.witness.variable(name))
+            )
         for path in query.tools:
             whole[f"tool {path}"] = self._tool(query, path)
         if query.schema_file:

@@ -35,6 +35,11 @@ def _add_sweep_options(parser: Parser) -> None:
     parser.flag("--all-parents", help="follow merged branches too, not just first parents")
     parser.flag("--cached", help="never run a command")
     add_jobs(parser, 1, "1")
+    parser.option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="run on the Dask cluster at, say, tcp://host:8786; needs graft-state[cluster]",
+    )
 
 
 def _history(parser: Parser) -> None:

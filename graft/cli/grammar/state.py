@@ -17,6 +17,8 @@ def declare(parser: Parser) -> None:
     _invalidate(parser.command("invalidate", "forget cached results"))
     _prune(parser.command("prune", "shrink the cache of all repositories"))
     history.declare(parser)
+    _push(parser.command("push", "share the results of commits through a git remote"))
+    _pull(parser.command("pull", "take in the results that others have pushed"))
     _batch(parser.command("batch", "answer requests from stdin, one JSON line each"))
 
 
@@ -134,3 +136,36 @@ def _batch(parser: Parser) -> None:
     )
     parser.flag("--cached", help="never run a command; a miss gets an error line")
     parser.runs("batch:batch")
+
+
+def _add_remote(parser: Parser, local: str) -> None:
+    parser.option(
+        "remote",
+        metavar="REMOTE",
+        nargs="?",
+        completes="remotes",
+        help="a remote's name, URL or path (default: origin)",
+    )
+    parser.flag("--local", help=local)
+    add_json(parser)
+
+
+def _push(parser: Parser) -> None:
+    parser.explain(
+        "Sends the unexpired results that were computed in worktrees, in refs under "
+        "refs/notes/graft/. It never forces. SSH uses the agent; HTTPS uses GRAFT_TOKEN or, "
+        "for GitHub, GH_TOKEN or GITHUB_TOKEN.",
+        examples=[("Share a sweep", "graft state history coverage && graft state push")],
+    )
+    _add_remote(parser, "only write the refs, for your own git push")
+    parser.runs("sharing:push")
+
+
+def _pull(parser: Parser) -> None:
+    parser.explain(
+        "Fetches shared results, and caches those that match today's definitions. It runs no "
+        "command and replaces no valid result. Pulling trusts whoever can push to the remote.",
+        examples=[("In CI", "graft state pull && graft state check && graft state push")],
+    )
+    _add_remote(parser, "only read the refs, after your own git fetch")
+    parser.runs("sharing:pull")

@@ -1,0 +1,106 @@
+"""Files kept in commits under refs/notes/graft/.
+
+A ref there is named after its commit and never moves, so no two pushers ever share one. A new
+commit has all older ones as ancestors, after which their refs can go without loss.
+"""
+
+import contextlib
+import re
+from collections.abc import Iterable
+
+import pygit2
+from pygit2.enums import FileMode
+
+from graft.git.repository import FAILURES, Repository
+
+PREFIX = "refs/notes/graft/"
+LARGEST = 16 << 20
+_MOST = 2_000_000
+
+Blob = pygit2.Oid
+Listing = dict[str, Blob]
+
+
+def tips(repository: Repository) -> dict[str, str]:
+    """Ref -> what it points to."""
+    references = repository.raw.references
+    found = {}
+    for name in filter(lambda name: name.startswith(PREFIX), references):
+        with contextlib.suppress(*FAILURES):
+            found[name] = str(references[name].resolve().target)
+    return found
+
+
+def listing(
+    repository: Repository, tip: str, layout: re.Pattern[str], depth: int
+) -> tuple[Listing, int]:
+    """The files that fit the layout, and how many other things there are."""
+    found: Listing = {}
+    others = seen = 0
+    try:
+        pending = [("", repository.raw[tip].peel(pygit2.Commit).tree)]
+        while pending and seen <= _MOST:
+            prefix, tree = pending.pop()
+            for entry in tree:
+                path, seen = f"{prefix}{entry.name}", seen + 1
+                if isinstance(entry, pygit2.Tree) and path.count("/") < depth:
+                    pending.append((f"{path}/", entry))
+                elif entry.filemode == FileMode.BLOB and layout.fullmatch(path):
+                    found[path] = entry.id
+                else:
+                    others += 1
+    except FAILURES:
+        return found, others + 1
+    return found, others + len(pending)
+
+
+def read(repository: Repository, blob: pygit2.Oid) -> bytes:
+    """Raises ValueError, and for one that is too large without having loaded it."""
+    try:
+        size = repository.raw.odb.read_header(blob)[1]
+        content = repository.raw.odb.read(blob)[1] if size <= LARGEST else None
+    except FAILURES:
+        raise ValueError("git cannot read it") from None
+    if content is None:
+        raise ValueError(f"it is larger than the limit of {LARGEST >> 20} MiB")
+    return content
+
+
+def blob_id(content: bytes) -> pygit2.Oid:
+    return pygit2.hash(content)
+
+
+def add_blob(repository: Repository, content: bytes) -> pygit2.Oid:
+    with repository.reading("write a result into the repository"):
+        return repository.raw.create_blob(content)
+
+
+def supersede(repository: Repository, old: dict[str, str], files: Listing) -> str:
+    """Leave one ref, whose commit holds the files, in the place of the old ones. Returns it."""
+    raw = repository.raw
+    with repository.reading("write the refs of shared results"):
+        index = pygit2.Index()
+        for path in sorted(files):
+            index.add(pygit2.IndexEntry(path, files[path], FileMode.BLOB))
+        tree = index.write_tree(raw)
+        commits = sorted(set(old.values()))
+        parents = [one for one in commits if not any(raw.descendant_of(c, one) for c in commits)]
+        if len(parents) == 1 and repository.commit(parents[0]).tree_id == tree:
+            commit = parents[0]
+        else:
+            nobody = pygit2.Signature("graft", "graft@invalid", offset=0)
+            commit = str(raw.create_commit(None, nobody, nobody, "Add results\n", tree, parents))
+        raw.references.create(ref := PREFIX + commit, commit, force=True)
+    drop(repository, (name for name, tip in old.items() if is_fixed(name, tip) and name != ref))
+    return ref
+
+
+def is_fixed(ref: str, tip: str) -> bool:
+    """Whether a ref is one that graft made, and so one that nobody moves."""
+    return ref == PREFIX + tip
+
+
+def drop(repository: Repository, refs: Iterable[str]) -> None:
+    for ref in refs:
+        with contextlib.suppress(*FAILURES):
+            repository.raw.references.delete(ref)

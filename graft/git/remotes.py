@@ -1,0 +1,194 @@
+"""Fetch and push the refs of shared results."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import pygit2
+from pygit2.enums import CredentialType
+
+from graft.errors import GraftError, RepositoryError, choices
+from graft.git import notes
+from graft.git.repository import FAILURES, Repository, reason
+from graft.git.temporary import Scratch
+
+_CONNECT_SECONDS, _SILENT_SECONDS = 8, 20
+_RACES = r"lock|reference .* not found|not match any|no such file|failed to (read|rename)|exists"
+
+
+class _Callbacks(pygit2.RemoteCallbacks):
+    def __init__(self) -> None:
+        super().__init__()
+        self.rejected: dict[str, str] = {}
+        self._asked = False
+
+    def credentials(self, url: str, username_from_url: str | None, allowed_types: Any) -> Any:
+        if allowed_types == CredentialType.USERNAME:
+            return pygit2.Username(username_from_url or "git")
+        asked, self._asked = self._asked, True
+        if allowed_types & CredentialType.SSH_KEY:
+            if asked or not os.environ.get("SSH_AUTH_SOCK"):
+                cause = "it refused the SSH agent's keys" if asked else "no SSH agent is running"
+                raise GraftError(cause, "Start ssh-agent, and give it your key with ssh-add.")
+            return pygit2.KeypairFromAgent(username_from_url or "git")
+        variable = _token_variable(url)
+        if asked:
+            raise GraftError(
+                f"it refused the credentials in {variable}", "Check the token's rights."
+            )
+        return pygit2.UserPass(username_from_url or "x-access-token", os.environ[variable].strip())
+
+    def certificate_check(self, certificate: None, valid: bool, host: bytes) -> bool:
+        """Left to itself, pygit2 accepts any SSH host."""
+        if not valid:
+            raise GraftError(
+                f"the identity of {host.decode(errors='replace')} cannot be verified",
+                "For SSH, its key must be in ~/.ssh/known_hosts; for HTTPS, see SSL_CERT_FILE.",
+            )
+        return True
+
+    def push_update_reference(self, refname: str, message: str | None) -> None:
+        if message:
+            self.rejected[refname] = message
+
+
+def _token_variable(url: str) -> str:
+    parts = urlsplit(url)
+    github = ("github.com", urlsplit(os.environ.get("GITHUB_SERVER_URL", "")).hostname)
+    names = ["GRAFT_TOKEN", *(["GH_TOKEN", "GITHUB_TOKEN"] if parts.hostname in github else [])]
+    name = next(filter(os.environ.get, names), None)
+    if name is None:
+        raise GraftError(
+            "it wants credentials, and there is no token", f"Set {' or '.join(names)}."
+        )
+    if parts.scheme != "https" and parts.hostname not in ("localhost", "127.0.0.1", "::1"):
+        raise GraftError("it wants credentials over plain HTTP", "Use its https:// address.")
+    return name
+
+
+class Remote:
+    def __init__(self, repository: Repository, name: str, proxy: pygit2.Repository) -> None:
+        self._repository, self._proxy = repository, proxy
+        self._urls = _urls(repository, name)
+        self.name = _without_secrets(name)
+
+    def fetch(self, as_pusher: bool = False) -> dict[str, str]:
+        """Bring its refs into the repository. Returns them."""
+        for ref, tip in notes.tips(self._repository).items():  # so that it sends only what is new
+            with contextlib.suppress(*FAILURES):
+                self._proxy.references.create(f"refs/have/{ref}", tip, force=True)
+        self._talk("fetch from", as_pusher, self._fetch)
+        theirs = notes.tips(Repository(self._proxy.path))
+        with self._repository.reading("record the fetched results"):
+            for tip in theirs.values():
+                self._repository.raw.references.create(notes.PREFIX + tip, tip, force=True)
+        return theirs
+
+    def _fetch(self, url: str, options: dict[str, Any]) -> None:
+        if not url.startswith("/"):
+            spec = f"+{notes.PREFIX}*:{notes.PREFIX}*"
+            self._proxy.remotes.create_anonymous(url).fetch([spec], **options)
+            return
+        # From a path libgit2 fetches all branches, whatever is asked for. So the remote sends.
+        git_dir = f"{url}/.git" if os.path.exists(f"{url}/.git") else url
+        source = Repository(git_dir)
+        tips = notes.tips(source).items()
+        specs = [
+            f"+{ref}:{ref}" for ref, tip in tips if isinstance(source.raw.get(tip), pygit2.Commit)
+        ]
+        if specs:
+            source.raw.remotes.create_anonymous(self._proxy.path).push(specs, **options)
+
+    def add(self, ref: str) -> None:
+        self._proxy.references.create(ref, ref.removeprefix(notes.PREFIX), force=True)
+        if rejected := self._push([f"{ref}:{ref}"]):
+            raise GraftError(f"{self.name} refused the push: {rejected[ref]}")
+
+    def delete(self, refs: Iterable[str]) -> None:
+        """If it fails they stay, for the next pusher to delete."""
+        if specs := [f":{ref}" for ref in refs]:
+            with contextlib.suppress(GraftError):
+                self._push(specs)
+
+    def _push(self, specs: list[str]) -> dict[str, str]:
+        def push(url: str, options: dict[str, Any]) -> None:
+            self._proxy.remotes.create_anonymous(url).push(specs, **options)
+
+        return self._talk("push to", True, push)
+
+    def _talk(
+        self, task: str, as_pusher: bool, act: Callable[[str, dict[str, Any]], object]
+    ) -> dict[str, str]:
+        url, attempts = self._urls[as_pusher], 0
+        while True:
+            callbacks, attempts = _Callbacks(), attempts + 1
+            try:
+                act(url, {"callbacks": callbacks, "proxy": True})
+                return callbacks.rejected
+            except GraftError as error:
+                cause, remedy = error.cause, error.remedy
+            except FAILURES as error:
+                cause, remedy = _without_secrets(reason(error)), ""
+                if attempts < 5 and re.search(_RACES, cause, re.IGNORECASE):  # with another pusher
+                    time.sleep(0.05 * attempts)
+                    continue
+            if "non-bare" in cause:
+                remedy = "A remote given by path must be bare: make one with `git clone --bare`."
+            elif re.search(r"authenticat|\b40[13]\b", cause):
+                cause, remedy = f"it refused the credentials ({cause})", "Check the token or key."
+            raise GraftError(f"cannot {task} {self.name}: {cause}", remedy)
+
+
+@contextlib.contextmanager
+def connect(repository: Repository, name: str) -> Iterator[Remote]:
+    """Talk through a stand-in that shares only the objects: libgit2's fetch would otherwise
+    rewrite the user's FETCH_HEAD and the boundary of a shallow clone."""
+    pygit2.settings.server_connect_timeout = _CONNECT_SECONDS * 1000
+    pygit2.settings.server_timeout = _SILENT_SECONDS * 1000
+    with contextlib.closing(Scratch(repository)) as scratch:
+        with repository.reading("prepare the transfer"):
+            pygit2.init_repository(path := f"{scratch.make()}/transfer.git", bare=True)
+            os.rename(f"{path}/objects", f"{path}/unused")
+            os.symlink(f"{repository.common_dir}/objects", f"{path}/objects")
+            proxy = pygit2.Repository(path)
+            proxy.config["http.followRedirects"] = False  # the token stays with its host
+            if web_proxy := repository.setting("http.proxy"):
+                proxy.config["http.proxy"] = web_proxy
+        yield Remote(repository, name, proxy)
+
+
+def _urls(repository: Repository, name: str) -> tuple[str, str]:
+    """To fetch from, and to push to."""
+    with repository.reading("read the remotes"):
+        known = {remote.name or "": remote for remote in repository.raw.remotes}
+    if remote := known.get(name):
+        base, urls = (
+            repository.root or repository.git_dir,
+            (remote.url, remote.push_url or remote.url),
+        )
+    elif ":" in name or "/" in name or os.path.isdir(name):
+        base, urls = os.getcwd(), (name, name)
+    else:
+        raise RepositoryError(f"unknown remote '{name}'", choices(name, known, "remotes"))
+    fetch, push = (_located(url or "", base) for url in urls)
+    return fetch, push
+
+
+def _located(url: str, base: str) -> str:
+    if url.startswith("file:///"):
+        url = unquote(url.removeprefix("file://"))
+    if ":" in url.partition("/")[0]:
+        return url
+    if not os.path.isdir(path := os.path.join(base, os.path.expanduser(url))):
+        raise RepositoryError(f"cannot reach the remote: there is no repository at {path}")
+    return path
+
+
+def _without_secrets(text: str) -> str:
+    return re.sub(r"(?<=://)[^/@\s]*@", "", text)

@@ -1,0 +1,90 @@
+"""Take results that were computed elsewhere into the cache, without making it worse."""
+
+import contextlib
+import os
+import re
+import time
+
+from graft import jsonio, times
+from graft.config import Query
+from graft.errors import GraftError
+from graft.git.temporary import Worktrees
+from graft.state import keys, misses
+from graft.state.evaluation import Evaluation, Options
+from graft.state.result import WORKTREE, Result
+from graft.state.site import Site
+
+# All that travels, with its type. None of it tells of the machine.
+_FIELDS = {
+    "query_name": str,
+    "commit_hash": str,
+    "timestamp": str,
+    "command": str,
+    "deterministic": bool,
+    "dirty": bool,
+    "ran": str,
+    "format": int,
+    "definition": str,
+    "expires": str,
+    "inputs": str,
+    "checksum": str,
+}
+_OPTIONAL = ("expires", "inputs")
+
+
+def may_travel(metadata: dict[str, object]) -> bool:
+    """Whether it is an unexpired result of a whole commit, from a worktree."""
+    whole = metadata.get("dirty") is False and not {"tree", "incomplete"} & metadata.keys()
+    fresh = "expires" not in metadata or (times.moment(metadata["expires"]) or 0) > time.time()
+    return whole and fresh and metadata.get("ran") == WORKTREE
+
+
+def packed(result: Result) -> bytes:
+    metadata = {field: result.metadata[field] for field in _FIELDS if field in result.metadata}
+    return b"".join(Result(metadata, result.json).envelope()) + b"\n"
+
+
+def unpacked(entry: bytes) -> Result:
+    """Raises ValueError unless it is in every way what `packed` makes."""
+    result = Result.read(entry)
+    metadata = result.metadata
+    for field, kind in _FIELDS.items():
+        if type(metadata.get(field)) is not kind and (field in metadata or field not in _OPTIONAL):
+            raise ValueError(f"its {field} is malformed")
+    if metadata.keys() - _FIELDS.keys() or not re.fullmatch(
+        "[0-9a-f]{40}", metadata["commit_hash"]
+    ):
+        raise ValueError("its metadata is malformed")
+    if not re.fullmatch(r"[0-9T:Z-]{20}", metadata["timestamp"]):
+        raise ValueError("its timestamp is malformed")
+    if jsonio.compact(result.json) != result.json:
+        raise ValueError("its data is not in the stored form")
+    return result
+
+
+def adopt(site: Site, query: Query, result: Result, comparable: bool = False) -> bool | None:
+    """Whether it was new. None if it does not answer today's definition. Parts must come first.
+
+    If `comparable`, it also takes the place of a result of a run in place.
+    """
+    metadata, cache = result.metadata, site.cache
+    options = Options(cached_only=True, comparable=comparable)
+    evaluation = Evaluation(site, metadata["commit_hash"], options, Worktrees(site.repository))
+    try:
+        key = evaluation.key(query)
+    except GraftError:
+        return None
+    if key.definition != metadata["definition"] or query.ttl == 0 or not may_travel(metadata):
+        return None
+    path = cache.path(query.name, key.name)
+    with contextlib.suppress(GraftError):
+        if os.path.lexists(path) and evaluation.lookup(key):
+            return False
+    if not cache.write(path, result):
+        return False
+    if "inputs" in metadata and query.inputs:
+        shared = cache.path(query.name, keys.shared_name(key.definition, metadata["inputs"]))
+        if not may_travel(cache.metadata(shared)):
+            cache.write(shared, result)
+    misses.remember(site, key, result)
+    return True
