@@ -6,11 +6,14 @@ from graft import receipt
 
 
 def main() -> int:
-    receipt.serve(sys.argv[1:])
+    try:
+        receipt.serve(sys.argv[1:])
 
-    from graft.cli.main import run
+        from graft.cli.main import run
 
-    return run(sys.argv[1:])
+        return run(sys.argv[1:])
+    except KeyboardInterrupt:  # before the command line has set up its own handling
+        return 130
 
 
 if __name__ == "__main__":

@@ -26,8 +26,10 @@ def selection_of(args: argparse.Namespace) -> Selection:
 
 
 def runner_of(args: argparse.Namespace) -> sweep.Runner | None:
-    if args.cached or args.scheduler is None:
-        return None if args.cached else sweep.locally(args.jobs)
+    if args.cached:
+        return None
+    if args.scheduler is None:
+        return sweep.locally(args.jobs)
     try:
         from graft.history import cluster
     except ImportError:

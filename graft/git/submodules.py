@@ -37,6 +37,11 @@ def _stores(source: Repository, root: str, path: str) -> Iterator[str]:
             yield f"{source.common_dir}/modules/{name}"
     if source.root:
         yield f"{source.root}/{path}/.git"
+    # A submodule that has since been renamed keeps its history under the new name.
+    for directory, folders, names in os.walk(f"{source.common_dir}/modules"):
+        if "HEAD" in names:
+            folders.clear()
+            yield directory
 
 
 def borrow(store: Repository, commit: str, root: str, scratch: str) -> None:

@@ -97,3 +97,13 @@ def test_a_store_that_lacks_the_commit_is_incomplete(repo, old):
 
     shutil.move(repo.path.parent / "lost", store / "objects" / first[:2] / first[2:])
     assert repo.data("tree", "--commit", old) == listing_by_git(repo, old)
+
+
+def test_a_submodule_stored_under_another_name_is_still_found(repo, old):
+    expected = listing_by_git(repo, old)
+    repo.git("rm", "-qf", "vendor/outer")
+    repo.commit()
+    modules = repo.path / ".git/modules"
+    (modules / "named-otherwise").rename(modules / "renamed")
+
+    assert repo.data("tree", "--commit", old) == expected
