@@ -95,6 +95,15 @@ def supersede(repository: Repository, old: dict[str, str], files: Listing) -> st
     return ref
 
 
+def drop_superseded(repository: Repository) -> None:
+    """Drop each of graft's refs that another of them descends from."""
+    fixed = {ref: tip for ref, tip in tips(repository).items() if is_fixed(ref, tip)}
+    for ref, tip in fixed.items():
+        with contextlib.suppress(*FAILURES):
+            if any(repository.raw.descendant_of(other, tip) for other in fixed.values()):
+                drop(repository, [ref])
+
+
 def is_fixed(ref: str, tip: str) -> bool:
     """Whether a ref is one that graft made, and so one that nobody moves."""
     return ref == PREFIX + tip

@@ -77,14 +77,17 @@ def adopt(site: Site, query: Query, result: Result, comparable: bool = False) ->
     if key.definition != metadata["definition"] or query.ttl == 0 or not may_travel(metadata):
         return None
     path = cache.path(query.name, key.name)
+    shared, by_inputs = None, {}
+    if "inputs" in metadata and query.inputs:
+        shared = cache.path(query.name, keys.shared_name(key.definition, metadata["inputs"]))
+        by_inputs = cache.metadata(shared)
+    measured_here = may_travel(by_inputs) and "pulled" not in by_inputs
     with contextlib.suppress(GraftError):
-        if os.path.lexists(path) and evaluation.lookup(key):
+        if (measured_here or os.path.lexists(path)) and evaluation.lookup(key):
             return False
     if not cache.write(path, result):
         return False
-    if "inputs" in metadata and query.inputs:
-        shared = cache.path(query.name, keys.shared_name(key.definition, metadata["inputs"]))
-        if not may_travel(cache.metadata(shared)):
-            cache.write(shared, result)
+    if shared and not may_travel(by_inputs):
+        cache.write(shared, result)
     misses.remember(site, key, result)
     return True

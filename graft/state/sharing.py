@@ -44,6 +44,7 @@ def pull(site: Site, remote_name: str | None) -> Pulled:
     if remote_name is not None:
         with remotes.connect(site.repository, remote_name) as remote:
             remote.fetch()
+        notes.drop_superseded(site.repository)
     shelves = _shelves(site)
     by_query: dict[str, dict[str, list[notes.Blob]]] = {}
     for listing, _ in shelves.values():
