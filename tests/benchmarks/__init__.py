@@ -12,5 +12,7 @@ MODULES = [
     "large",
     "sweeps",
     "cached_history",
+    "sharing",
     "work",
+    "cluster",
 ]
