@@ -28,8 +28,11 @@ ENVIRONMENT = {
     "GRAFT_WORK_DIR": "The directory of work state, instead of .claude/state in the main checkout.",
     "CLAUDE_PROJECT_DIR": "Outside a git repository, work state is kept under this directory "
     "instead of the current one.",
+    "GRAFT_TOKEN": "The token that graft state push and pull give to an HTTPS remote that asks "
+    "for credentials.",
     "GH_TOKEN": "A token with which to ask GitHub whether the pull requests of worktrees are "
-    "merged. Without a token, GitHub is never asked.",
+    "merged. Without a token, GitHub is never asked. Also stands in for GRAFT_TOKEN with a "
+    "remote on GitHub.",
     "GITHUB_TOKEN": "Used if GH_TOKEN is not set.",
     "GITHUB_API_URL": "The address of GitHub's API, and the only host that is sent the token. The "
     "default is https://api.github.com.",

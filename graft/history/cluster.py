@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import distributed
+from distributed.comm.addressing import get_address_host_port
+from distributed.comm.core import CommClosedError
 
 from graft import __version__, files, threads
 from graft.config import Query
@@ -29,6 +31,13 @@ _TASK_SECONDS = 0.5  # quick commits go in runs of about this long; slow ones, s
 
 
 def on(address: str) -> Runner:
+    try:
+        get_address_host_port(address)
+    except (ValueError, NotImplementedError):
+        raise GraftError(
+            f"'{address}' is not a scheduler's address", "Write it as in tcp://host:8786."
+        ) from None
+
     @contextlib.contextmanager
     def runner(site: Site, query: Query, batches: list[Batch], report: Report) -> Iterator[None]:
         stop, plugin = threading.Event(), f"graft-{os.urandom(8).hex()}"
@@ -37,6 +46,7 @@ def on(address: str) -> Runner:
             job = _job(site, query, [commit for batch in batches for commit in batch])
             try:
                 with _failing_as(f"cannot send the repository to the workers of {address}"):
+                    client.register_plugin(worker.Recall(client.id, plugin), name=plugin)
                     client.register_plugin(worker.Shipment(job), name=plugin)
                 with threads.pool(1, stop) as pool:
                     own = site.for_another_thread()
@@ -61,12 +71,12 @@ def _failing_as(cause: str) -> Iterator[None]:
     except GraftError:
         raise
     except (Exception, distributed.CancelledError) as error:  # noqa: BLE001
-        raise GraftError(f"{cause}: {error or type(error).__name__}") from None
+        raise GraftError(f"{cause}: {str(error) or type(error).__name__}") from None
 
 
 @contextlib.contextmanager
 def _connected(address: str) -> Iterator[Any]:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    logging.disable()  # Dask sets levels for single modules, which then log tracebacks
     warnings.filterwarnings("ignore", module="distributed")
     with _failing_as(f"cannot reach the scheduler at {address}"):
         client = distributed.Client(address, timeout=_CONNECT_SECONDS)
@@ -78,7 +88,7 @@ def _connected(address: str) -> Iterator[Any]:
 
 
 def _require_same_graft(client: Any, address: str) -> None:
-    with _failing_as(f"cannot ask the workers of {address}"):
+    with _failing_as(f"cannot ask the cluster at {address}"):
         deadline = time.monotonic() + _CONNECT_SECONDS
         while not client.nthreads():
             if time.monotonic() > deadline:
@@ -87,14 +97,16 @@ def _require_same_graft(client: Any, address: str) -> None:
                     f"Start some with `dask worker {address}`.",
                 )
             time.sleep(0.1)
-        versions = client.run(pkgutil.resolve_name, "graft:__version__", on_error="return")
+        ask = pkgutil.resolve_name, "graft:__version__"
+        workers = client.run(*ask, on_error="return")
+        versions = {f"the worker {name}": version for name, version in workers.items()}
+        try:
+            versions["the scheduler"] = client.run_on_scheduler(*ask)
+        except ImportError:
+            versions["the scheduler"] = None
     for name, version in versions.items():
         if version != __version__:
-            has = f"graft version {version}" if isinstance(version, str) else "no graft"
-            raise GraftError(
-                f"the worker {name} has {has}, and this is version {__version__}",
-                "Install the same version of graft on every worker.",
-            )
+            raise worker.mismatch(name, version, __version__)
 
 
 def _job(site: Site, query: Query, commits: list[str]) -> worker.Job:
@@ -108,12 +120,15 @@ def _job(site: Site, query: Query, commits: list[str]) -> worker.Job:
                 "Move it into the repository, or sweep without --scheduler.",
             )
         source = os.path.join(site.directory, path)
-        tools[inside] = files.read(source, 1 << 30), stat.S_IMODE(os.stat(source).st_mode)
+        tools[site.place + path] = (
+            files.read(source, 1 << 30),
+            stat.S_IMODE(os.stat(source).st_mode),
+        )
     variables = {name: os.environ.get(name) for each in queries for name in each.cache_env}
     schemas = {each.name: site.schema(each) for each in queries}
     config = site.config._replace(queries={each.name: each for each in queries}, checks={})
     pack = packing.pack(site.repository, commits)
-    return worker.Job(pack, config, site.place, variables, tools, schemas)
+    return worker.Job(__version__, pack, config, site.place, variables, tools, schemas)
 
 
 class _Dispatch:
@@ -141,6 +156,13 @@ class _Dispatch:
                         distributed.wait(list(self._running), 0.2, "FIRST_COMPLETED")
                     for future in [each for each in self._running if each.done()]:
                         self._land(future, *self._running.pop(future))
+            except (Exception, distributed.CancelledError) as error:
+                if client.status != "running" or isinstance(error, CommClosedError):
+                    raise GraftError(
+                        "lost the scheduler in mid-sweep",
+                        "The results so far are cached: sweep again to go on.",
+                    ) from None
+                raise
             finally:
                 if self._running and client.status == "running":
                     client.cancel(list(self._running))

@@ -9,9 +9,9 @@ import threading
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from distributed import WorkerPlugin
+from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 
-from graft import files
+from graft import __version__, files
 from graft.config import Config, Query
 from graft.errors import GraftError, Interrupted
 from graft.git import packing
@@ -29,6 +29,7 @@ _PREFIX = "graft-worker-"
 class Job(NamedTuple):
     """All that a worker needs to give the answers that the caller's machine would."""
 
+    version: str
     pack: packing.Pack
     config: Config
     place: str
@@ -68,10 +69,18 @@ class _Session:
         self.job, self.stop = job, threading.Event()
         self.directory = os.path.realpath(tempfile.mkdtemp(prefix=_PREFIX))
         self._lock = files.claim(f"{self.directory}/lock")
-        self.repository = packing.unpack(job.pack, f"{self.directory}/repository")
-        for path, (content, mode) in job.tools.items():
-            with files.replacing(f"{self.repository.root}/{path}", mode=mode) as file:
-                file.write(content)
+        try:
+            self.repository = packing.unpack(job.pack, f"{self.directory}/repository")
+            os.makedirs(f"{self.repository.root}/{job.place}", exist_ok=True)
+            for path, (content, mode) in job.tools.items():
+                full = f"{self.repository.root}/{path}"
+                os.makedirs(os.path.dirname(full), exist_ok=True)  # also those before a ".."
+                with files.replacing(os.path.normpath(full), mode=mode) as file:
+                    file.write(content)
+        except BaseException:
+            files.remove(self.directory)
+            os.close(self._lock)
+            raise
         self._idle: queue.SimpleQueue[tuple[Site, Worktrees, _Collector]] = queue.SimpleQueue()
         self._busy, self._changed = 0, threading.Condition()
 
@@ -123,17 +132,42 @@ class Shipment(WorkerPlugin):
         self.session: _Session | None = None
 
     async def setup(self, worker: Any) -> None:
-        self.session = await asyncio.to_thread(_Session, self.job)
+        self._unpacking = asyncio.Lock()
+        async with self._unpacking:
+            if self.job.version == __version__:
+                self.session = await asyncio.to_thread(_Session, self.job)
 
     async def teardown(self, worker: Any) -> None:
-        if self.session:
-            await asyncio.to_thread(self.session.close)
+        async with self._unpacking:
+            if self.session:
+                await asyncio.to_thread(self.session.close)
+
+
+class Recall(SchedulerPlugin):
+    """On the scheduler: takes the shipment back if its sender leaves without doing so."""
+
+    def __init__(self, client: str, name: str) -> None:
+        self._client, self._name = client, name
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self._client:
+            scheduler.remove_plugin(self._name)
+            if self._name in scheduler.worker_plugins:
+                scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self._name)
+
+
+def mismatch(machine: str, version: object, wanted: str) -> GraftError:
+    has = f"graft version {version}" if isinstance(version, str) else "no graft"
+    return GraftError(
+        f"{machine} has {has}, and this is version {wanted}",
+        "Install the same version of graft on the scheduler and on every worker.",
+    )
 
 
 def run(plugin: str, name: str, batches: list[Batch]) -> Delivery:
-    from distributed import get_worker
-
     shipment = get_worker().plugins.get(plugin)
+    if isinstance(shipment, Shipment) and shipment.job.version != __version__:  # it joined late
+        raise mismatch(f"the worker {get_worker().address}", __version__, shipment.job.version)
     if not isinstance(shipment, Shipment) or shipment.session is None:
         raise GraftError("a worker could not set up the repository; see its log")
     session = shipment.session

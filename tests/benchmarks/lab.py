@@ -37,7 +37,7 @@ def install():
         output(*pip, "wheel", "--no-deps", "--wheel-dir", scratch, ROOT)
         (wheel,) = Path(scratch).glob("*.whl")
         output(*pip, "install", "--force-reinstall", "--no-deps", wheel)
-        output(*pip, "install", wheel)
+        output(*pip, "install", f"{wheel}[cluster]")
     return python.parent
 
 
