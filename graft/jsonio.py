@@ -13,9 +13,11 @@ from typing import Any
 
 import orjson
 
+from graft.errors import GraftError
 from graft.text import encoding_of
 
 MAX_DEPTH = 1000
+MAX_DIGITS = 4000  # Python converts little more, since it takes quadratic time
 
 _CHUNK = 1 << 18
 _LONG_NUMBER = re.compile(rb"\d{19}")
@@ -28,18 +30,24 @@ loads_plain = orjson.loads  # for graft's own documents, whose numbers are small
 
 
 def loads(document: bytes) -> Any:
-    """Parse with integers of any size intact. Raises ValueError."""
+    """Parse with integers intact. Raises ValueError, or GraftError past MAX_DIGITS."""
     if not _LONG_NUMBER.search(document):
         try:
             return orjson.loads(document)
         except orjson.JSONDecodeError:
             pass
-    return _loads_rare(document)
+    return _loads_rare(document, parse_int=_integer)
+
+
+def _integer(text: str) -> int:
+    if len(text.lstrip("-")) > MAX_DIGITS:
+        raise GraftError(f"cannot compute with an integer past the limit of {MAX_DIGITS:,} digits")
+    return int(text)
 
 
 def loads_to_rewrite(document: bytes) -> Any:
     """Like `loads`, but a number that a float would alter stays `Verbatim`."""
-    if not re.search(rb"[:,\[]\s*-?\d(?:[\d.]{16}|[\d.]*[eE])", document):
+    if not re.search(rb"(?:^|[:,\[])\s*-?\d(?:[\d.]{16}|[\d.]*[eE])", document):
         return loads(document)
 
     def number(text: str) -> object:
@@ -48,7 +56,10 @@ def loads_to_rewrite(document: bytes) -> Any:
         plain = len(digits) < 16 and 1e-300 < abs(float(text)) < 1e300
         return float(text) if exact or plain else Verbatim(text.encode())
 
-    return _loads_rare(document, parse_float=number)
+    def integer(text: str) -> object:
+        return int(text) if len(text) <= MAX_DIGITS else Verbatim(text.encode())
+
+    return _loads_rare(document, parse_float=number, parse_int=integer)
 
 
 class Verbatim:

@@ -3,7 +3,7 @@
 import re
 import time
 
-_END_OF_9999 = 253402300799
+_START_OF_1000, _END_OF_9999 = -30610224000, 253402300799
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _AMOUNT = r"(\d{1,12}(?:\.\d+)?|\.\d+)\s*([smhdw])"
 _SPOKEN = (
@@ -28,7 +28,7 @@ def seconds(text: str) -> float:
 
 def stamp(moment: float | None = None, precise: bool = False) -> str:
     """ISO 8601 in UTC; by default, now."""
-    moment = min(time.time() if moment is None else moment, _END_OF_9999)
+    moment = max(min(time.time() if moment is None else moment, _END_OF_9999), _START_OF_1000)
     fraction = f".{int(moment % 1 * 1000):03}" if precise else ""
     return time.strftime(f"%Y-%m-%dT%H:%M:%S{fraction}Z", time.gmtime(moment))
 

@@ -1,6 +1,7 @@
 """Rows of cells as a terminal table, CSV or Markdown. Every cell stays text."""
 
 import csv
+import heapq
 import io
 import os
 import re
@@ -87,12 +88,13 @@ def table(
     """Columns in `right` (numbers) and `whole` are never cut; the widest others give way."""
     sizes = widths([head, *rows])
     room = screen_width() - len(_GAP) * (len(sizes) - 1)
-    flexible = [at for at in range(len(sizes)) if at not in right and at not in whole]
-    while flexible and sum(sizes) > room:
-        widest = max(flexible, key=sizes.__getitem__)
-        if sizes[widest] <= 10:
-            break
-        sizes[widest] -= max(1, min(sum(sizes) - room, sizes[widest] // 8))
+    right, excess = set(right), sum(sizes) - room
+    flexible = sorted((-sizes[at], at) for at in set(range(len(sizes))) - right - set(whole))
+    while flexible and excess > 0 and sizes[widest := flexible[0][1]] > 10:
+        cut = max(1, min(excess, sizes[widest] // 8))
+        sizes[widest] -= cut
+        excess -= cut
+        heapq.heapreplace(flexible, (-sizes[widest], widest))
     columns = []
     for at, (size, column) in enumerate(zip(sizes, zip(head, *rows, strict=True), strict=True)):
         pad = str.rjust if at in right else str.ljust

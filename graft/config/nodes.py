@@ -17,9 +17,11 @@ from graft.errors import ConfigError, choices
 MAX_BYTES = 1 << 20
 MAX_NODES = 100_000
 MAX_DEPTH = 100
+_NODE_LENGTH = 256  # a longer text counts as several nodes, or aliases could repeat it for free
 
 _QUOTING = "If this is a command, write it as a block: `run: |`, then the command indented below."
 NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
+_ODD_SPACE = r"[\xa0\u2000-\u200b\u202f\u3000\ufeff]"
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -82,19 +84,22 @@ class Node:
         if self.empty:
             return {}
         self._expect("a mapping", what)
-        merged: dict[str, tuple[Node, Node]] = {}
+        layers: list[dict[str, tuple[Node, Node]]] = []
         own: dict[str, tuple[Node, Node]] = {}
         for key, value in zip(self.children[::2], self.children[1::2], strict=True):
             name = key.text(f"a key of {what}")
             if name == "<<" and key.plain:
-                for source in value.children if value.kind == "a list" else [value]:
-                    merged = source.pairs("'<<'") | merged
+                sources = value.children if value.kind == "a list" else [value]
+                layers += (source.pairs("'<<'") for source in sources)
+            elif key.plain and not name.isascii() and (odd := _odd_edge(name)):
+                cause = f"the key '{name}' has U+{ord(odd[0]):04X} where YAML needs a plain space"
+                raise key.error(cause)
             elif name in own:
                 first = own[name][0].line
                 raise key.error(f"duplicate key '{name}' in {what}, first used on line {first}")
             else:
                 own[name] = key, value
-        return merged | own
+        return {name: pair for layer in reversed(layers) for name, pair in layer.items()} | own
 
     def data(self) -> object:
         """As JSON would have it: only null, true, false and plain numbers are not text."""
@@ -116,6 +121,11 @@ class Node:
             if known is not None and name not in known:
                 raise key.error(f"unknown key '{name}' in {what}", choices(name, known, "keys"))
         return {name: value for name, (_, value) in pairs.items() if not value.empty}
+
+
+def _odd_edge(name: str) -> re.Match[str] | None:
+    """A space that looks like indentation, and that YAML takes for a part of the key."""
+    return re.search(f"^{_ODD_SPACE}|{_ODD_SPACE}$", name)
 
 
 def read(path: str) -> Node:
@@ -140,7 +150,7 @@ def parse(text: str, path: str) -> Node:
             cause, remedy = f"the file is nested deeper than the limit of {MAX_DEPTH} levels", ""
         elif "```" in lines[line - 1]:
             remedy = "Remove the Markdown fences around the YAML."
-        elif odd := re.search(r"(?:^ *|:)([\xa0\u2000-\u200b\u3000])", text, re.MULTILINE):
+        elif odd := re.search(f"(?:^ *|:)({_ODD_SPACE})", text, re.MULTILINE):
             at = text.count("\n", 0, odd.start()) + 1
             remedy = f"Line {at} has U+{ord(odd[1]):04X} where YAML needs a plain space."
         raise ConfigError(
@@ -168,6 +178,7 @@ def _compose(text: str, path: str) -> Node:
         elif isinstance(event, yaml.ScalarEvent):
             node = anchors[event.anchor] = Node(path, line, "text", event.tag)
             node.raw, node.plain = event.value, not event.style
+            node.size += len(node.raw) // _NODE_LENGTH
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
                 cause = f"no anchor for the alias *{event.anchor}"

@@ -15,7 +15,7 @@ def read_patterns(node: Node, what: str) -> tuple[str, ...]:
         pattern = item.text(what).strip()
         bare = re.sub(r"\\.", "_", pattern)
         problem = None
-        if re.search(r"\{.*\}", bare):
+        if re.search(r"\{[^{]*\}", bare):
             problem = "has braces, which gitignore patterns do not expand; list each alternative"
         elif pattern.startswith("#"):
             problem = "would be a comment; write \\# for a name that starts with #"
@@ -23,6 +23,8 @@ def read_patterns(node: Node, what: str) -> tuple[str, ...]:
             problem = "has a backslash that would vanish; separate directories with /"
         elif "[:" in bare:
             problem = "has a character class by name, which is not supported; list the characters"
+        elif "***" in bare:
+            problem = "has three stars in a row; write * for a name or ** for any depth"
         elif not pattern.lstrip("!"):
             problem = "is empty"
         if problem:

@@ -1,5 +1,6 @@
 """Read the `state:` section."""
 
+import functools
 import os
 import posixpath
 import shlex
@@ -11,8 +12,12 @@ from graft.config.nodes import MAX_DEPTH, Node
 from graft.config.patterns import read_patterns
 from graft.errors import ConfigError, choices
 
+_LONGEST_SHELL = 4096
+
 
 def _shell(node: Node, what: str) -> tuple[str, ...]:
+    if len(node.raw) > _LONGEST_SHELL:
+        raise node.error(f"{what} is longer than the limit of {_LONGEST_SHELL:,} characters")
     try:
         listed = node.kind == "a list"
         words = (
@@ -111,13 +116,14 @@ _COMMAND_KEYS: dict[str, Reader] = {"run": _script, "env": _env, "working_dir": 
 
 def read_queries(section: Node, commands: Node | None) -> dict[str, Query]:
     pairs = section.pairs("'state'")
-    queries = {name: _query(key, body, commands) for name, (key, body) in pairs.items()}
+    shared = functools.cache(lambda: commands.fields("'commands'") if commands else {})
+    queries = {name: _query(key, body, shared) for name, (key, body) in pairs.items()}
     if any(query.compose for query in queries.values()):
         _check_composition(queries)
     return queries
 
 
-def _query(key: Node, body: Node, commands: Node | None) -> Query:
+def _query(key: Node, body: Node, commands: Callable[[], dict[str, Node]]) -> Query:
     name = key.raw
     if name in ("", ".", "..", ".metadata.json") or "/" in name or not _fits_a_file(name):
         raise key.error(
@@ -137,7 +143,7 @@ def _query(key: Node, body: Node, commands: Node | None) -> Query:
     if source := nodes.get("source"):
         if "run" in values:
             raise source.error(f"{what} has both 'run' and 'source'", "Keep one of them.")
-        command = _command(source, commands)
+        command = _command(source, commands())
         env = dict(command.get("env", ())) | dict(values.get("env", ()))
         values |= command | {"env": tuple(sorted(env.items()))}
     if schema := nodes.get("schema"):
@@ -154,11 +160,10 @@ def _read(nodes: dict[str, Node], readers: dict[str, Reader]) -> dict[str, Any]:
     return {key: read(nodes[key], f"'{key}'") for key, read in readers.items() if key in nodes}
 
 
-def _command(source: Node, commands: Node | None) -> dict[str, Any]:
+def _command(source: Node, defined: dict[str, Node]) -> dict[str, Any]:
     kind, _, name = (word.strip() for word in source.text("'source'").partition(":"))
     if kind != "command" or not name:
         raise source.error(f"'source' must be command:NAME, not '{source.raw}'")
-    defined = commands.fields("'commands'") if commands else {}
     if name not in defined:
         raise source.error(f"unknown command '{name}'", choices(name, defined, "commands"))
     body = defined[name]

@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections import Counter
 from typing import NamedTuple
 
 from graft import files
@@ -66,8 +67,9 @@ def load(path: str, witness: Witness) -> Workspace:
         for each in found:
             tags_by_path.setdefault(each, {}).update(dict.fromkeys(tags))
     names = [os.path.basename(each) for each in tags_by_path]
+    uses = Counter(names)
     members = [
-        Member(name if names.count(name) == 1 else each, each, tuple(tags))
+        Member(name if uses[name] == 1 else each, each, tuple(tags))
         for name, (each, tags) in zip(names, tags_by_path.items(), strict=True)
     ]
     name = sections["name"].text("'name'") if "name" in sections else ""

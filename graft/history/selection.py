@@ -31,7 +31,7 @@ class Selection:
 
 def split_range(text: str) -> tuple[str | None, str, bool]:
     """`A..B` as (A, B, False), `A...B` as (A, B, True), `B` as (None, B, False)."""
-    match = re.fullmatch(r"([^{]*?(?:\{[^}]*\}[^{]*?)*?)(\.\.\.?)(.*)", text)
+    match = re.fullmatch(r"([^{]*?(?:\{[^}]*\}[^{]*?)*?)(\.\.\.?)(.*)", text, re.DOTALL)
     if not match or text.startswith(":/"):
         return None, text, False
     return match[1] or "HEAD", match[3] or "HEAD", match[2] == "..."
@@ -97,7 +97,7 @@ def _moment(text: str) -> float:
         return moment
     days = {"day": 1, "week": 7, "month": 30.44, "year": 365.25, "hour": 1 / 24}
     if spoken := re.fullmatch(rf"(\d+)[ .]*({'|'.join(days)})s?(?:[ .]+ago)?", text.strip()):
-        return time.time() - int(spoken[1]) * days[spoken[2]] * 86400
+        return time.time() - float(spoken[1]) * days[spoken[2]] * 86400
     try:
         if text.strip()[-1:].isalpha():
             return time.time() - times.seconds(text)

@@ -5,13 +5,14 @@ from __future__ import annotations
 import graphlib
 import os
 from collections.abc import Iterable
+from itertools import pairwise, takewhile
 
 from graft import files, times
 from graft.errors import GraftError
 from graft.text import some
 from graft.work import checklist, local, names, registry
 from graft.work.checklist import Checklist
-from graft.work.store import Record, Store, Unreadable, listed, strings
+from graft.work.store import Record, Store, Unreadable, strings
 
 GRAPH: tuple[str, Record] = "dependency-graph.json", {"tasks": {}, "execution_order": []}
 CURRENT: tuple[str, Record] = (
@@ -28,6 +29,7 @@ CURRENT: tuple[str, Record] = (
     },
 )
 HELD = ("in_progress", "blocked")
+_STATUSES = ("pending", "completed", *HELD)
 _CLAIM = ("status", "assigned_to", "started_at", "reason")
 
 
@@ -54,6 +56,10 @@ class Graph:
         self.tasks: dict[str, Record] = {
             id: task for id, task in self.document["tasks"].items() if isinstance(task, dict)
         }
+        for task in self.tasks.values():
+            if (written := task.get("status")) not in _STATUSES:  # as in "In progress"
+                word = "_".join(str(written).lower().replace("-", " ").split())
+                task.update({"status": word} if word in _STATUSES else {})
         self.roots = _roots(store)
         self.checklists: dict[str, Checklist] = {}
         for change, root in self.roots.items():
@@ -164,22 +170,37 @@ class Graph:
     def _waves(self) -> list[list[str]]:
         """The tasks of one wave need only those of earlier ones. A cycle loses its last edge."""
         position = {id: at for at, id in enumerate(self.tasks)}
-        while True:
-            sorter = graphlib.TopologicalSorter(self._needs)
-            try:
-                sorter.prepare()
-                break
-            except graphlib.CycleError as error:
-                cycle = error.args[1][::-1]
-                at = min(range(len(cycle) - 1), key=lambda at: position[cycle[at]])
-                self._needs[cycle[at]] = [n for n in self._needs[cycle[at]] if n != cycle[at + 1]]
-                detail = f"{' -> '.join(cycle)}; its need of {cycle[at + 1]} is not honoured"
-                self.store.find("cycle", cycle[at], detail, mendable=False)
+        try:
+            (sorter := graphlib.TopologicalSorter(self._needs)).prepare()
+        except graphlib.CycleError:
+            self._break_cycles(position)
+            (sorter := graphlib.TopologicalSorter(self._needs)).prepare()
         waves = []
         while wave := sorter.get_ready():
             waves.append(sorted(wave, key=position.__getitem__))
             sorter.done(*wave)
         return waves
+
+    def _break_cycles(self, position: dict[str, int]) -> None:
+        """All in one walk: the earliest task of each cycle stops waiting for the next."""
+        clear: set[str] = set()
+        for start in self.tasks:
+            path = {start: iter(self._needs[start])}
+            while path:
+                need = next(path[next(reversed(path))], None)
+                if need is None:
+                    clear.add(path.popitem()[0])
+                elif need in path:
+                    cycle = [need, *[*takewhile(need.__ne__, reversed(path))][::-1], need]
+                    id, lost = min(pairwise(cycle), key=lambda edge: position[edge[0]])
+                    detail = f"{' -> '.join(cycle)}; its need of {lost} is not honoured"
+                    self.store.find("cycle", id, detail, mendable=False)
+                    self._needs[id] = [each for each in self._needs[id] if each != lost]
+                    while path.popitem()[0] != id:
+                        pass
+                    path[id] = iter(self._needs[id])
+                elif need not in clear:
+                    path[need] = iter(self._needs[need])
 
     def _clear_abandoned(self) -> None:
         """A half-written file that a kill left in a checkout would be committed with the rest."""
@@ -245,9 +266,9 @@ class Graph:
             labels, others = source.dependencies(item) if item.needs else ([], [])
             declared = [f"{change}/{each}" for each in labels if each != label]
             declared += (each for each in others if each in declared_ids or each in self.tasks)
-            if unknown := [each for each in others if each not in declared]:
-                self._unresolved(id, unknown)
-            before = listed(task.get("declared"))
+            if others and (unknown := set(others).difference(declared)):
+                self._unresolved(id, [each for each in others if each in unknown])
+            before = set(strings(task.get("declared")))
             added = [each for each in strings(task.get("depends_on")) if each not in before]
             task.update(
                 status=task.get("status") or "pending",

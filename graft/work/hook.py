@@ -63,7 +63,7 @@ def _is_ours(hook: object) -> bool:
 def _read(path: str) -> Record:
     text = files.read_text(path, LIMIT) if os.path.exists(path) else ""
     try:
-        settings = jsonio.loads(jsonio.compact(text.strip().encode() or b"{}"))
+        settings = jsonio.loads_to_rewrite(jsonio.compact(text.strip().encode() or b"{}"))
     except ValueError as error:
         raise GraftError(f"{path} is not valid JSON: {error}", "It is left as it is.") from None
     hooks = settings.get("hooks") or {} if isinstance(settings, dict) else None

@@ -104,9 +104,12 @@ class Store:
         except OSError as error:
             remedy = "Shorten it or move it away." if error.errno == errno.EFBIG else ""
             raise Unreadable(f"cannot read {path}: {error.strerror}", remedy) from None
-        except ValueError:
+        except ValueError as error:
+            why = (
+                f"not {error.encoding.upper()}" if isinstance(error, UnicodeDecodeError) else error
+            )
             kept = "" if self.dry else f"; kept as {self.keep(path, 'corrupt', move=True)}"
-            self.find("corrupt", self.shown(path), f"not valid JSON{kept}")
+            self.find("corrupt", self.shown(path), f"not valid JSON ({why}){kept}")
             self.lost.add(path)
             return ABSENT
 
