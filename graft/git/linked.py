@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import pygit2
@@ -44,6 +45,7 @@ def every(repository: Repository) -> list[Linked]:
 def add(repository: Repository, path: str, branch: str, start: str) -> dict[str, str]:
     """Check out the branch, made at `start` if it is new. Returns the checkout's gaps."""
     from graft.git.checkout import Checkout
+    from graft.git.temporary import add_detached
 
     raw, ref = repository.raw, f"refs/heads/{branch}"
     if (
@@ -52,30 +54,55 @@ def add(repository: Repository, path: str, branch: str, start: str) -> dict[str,
         or branch == "HEAD"
     ):
         raise GraftError(f"'{branch}' cannot name a branch")
-    taken = set(files.names_in(f"{repository.common_dir}/worktrees"))
+    with repository.reading(f"add {path}"), _scratch_beside(repository, path) as scratch:
+        commit = branches.tip(repository, ref) or start
+        root = add_detached(repository, commit, scratch)
+        gaps = Checkout(root, commit, repository, None, ()).gaps
+        with shielded(), files.directory_lock(repository.common_dir):
+            if ref not in raw.references:
+                raw.references.create(ref, commit)
+            elif raw.branches.local[branch].is_checked_out():
+                raise ValueError(f"the branch '{branch}' is already checked out")
+            elif branches.tip(repository, ref) != commit:
+                raise ValueError(f"the branch '{branch}' moved meanwhile")
+            _put_in_place(repository, root, path, ref)
+    return gaps
+
+
+def _put_in_place(repository: Repository, root: str, path: str, ref: str) -> None:
+    """Make a temporary worktree the user's. A kill leaves at most an entry with no directory."""
+    entries = f"{repository.common_dir}/worktrees"
+    entry = f"{entries}/{os.path.basename(os.path.dirname(root))}"
     name = re.sub(r"[^\w.-]", "-", os.path.basename(path), flags=re.ASCII).lstrip(".") or "worktree"
-    while name in taken:
+    while os.path.lexists(f"{entries}/{name}"):
         name += "1"
-    with shielded(), files.directory_lock(repository.common_dir), repository.reading(f"add {path}"):
-        is_new = ref not in raw.references
-        if is_new:
-            raw.references.create(ref, start)
-        try:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
-            raw.add_worktree(name, path, raw.references[ref])
-        except BaseException:
-            files.remove(f"{repository.common_dir}/worktrees/{name}")
-            if is_new:
-                raw.references.delete(ref)
-            raise
-        return Checkout(path, repository.resolve(ref), repository, None, ()).gaps
+    files.remove(f"{entry}/logs")  # they name the throwaway branch
+    for file, line in (
+        (f"{entry}/HEAD", f"ref: {ref}"),
+        (f"{entry}/gitdir", f"{os.path.realpath(path)}/.git"),
+        (f"{root}/.git", f"gitdir: {entries}/{name}"),
+    ):
+        with files.replacing(file, mode=os.stat(file).st_mode) as new:
+            new.write(os.fsencode(f"{line}\n"))
+    os.rename(entry, f"{entries}/{name}")
+    os.rename(root, path)
 
 
 def remove(repository: Repository, worktree: Linked) -> None:
-    """Its files and git's entry. The branch stays."""
-    with shielded(), files.directory_lock(repository.common_dir):
-        if worktree.present:
-            files.remove(worktree.path)
-        with repository.reading(f"prune the worktree {worktree.name}"):
-            repository.raw.lookup_worktree(worktree.name).prune(3)  # 3: although valid or locked
-        files.remove_if_empty(f"{repository.common_dir}/worktrees")
+    """Its files and git's entry, each moved away whole before it is deleted. The branch stays."""
+    entries = f"{repository.common_dir}/worktrees"
+    beside = worktree.path if worktree.present else entries
+    with shielded(), _scratch_beside(repository, beside) as scratch:
+        with files.directory_lock(repository.common_dir):
+            if worktree.present:
+                os.rename(worktree.path, f"{scratch}/removed")
+            os.rename(f"{entries}/{worktree.name}", f"{entries}/{os.path.basename(scratch)}")
+        files.remove(scratch)  # here, so that a failure is told
+
+
+@contextlib.contextmanager
+def _scratch_beside(repository: Repository, path: str) -> Iterator[str]:
+    from graft.git.temporary import Scratch
+
+    with contextlib.closing(Scratch(repository, os.path.dirname(path))) as scratch:
+        yield scratch.make()

@@ -6,11 +6,12 @@ commit has all older ones as ancestors, after which their refs can go without lo
 
 import contextlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import pygit2
 from pygit2.enums import FileMode
 
+from graft.files import directory_lock, remove
 from graft.git.repository import FAILURES, Repository
 
 PREFIX = "refs/notes/graft/"
@@ -90,9 +91,24 @@ def supersede(repository: Repository, old: dict[str, str], files: Listing) -> st
         else:
             nobody = pygit2.Signature("graft", "graft@invalid", offset=0)
             commit = str(raw.create_commit(None, nobody, nobody, "Add results\n", tree, parents))
-        raw.references.create(ref := PREFIX + commit, commit, force=True)
+        ref = keep(repository, commit)
     drop(repository, (name for name, tip in old.items() if is_fixed(name, tip) and name != ref))
     return ref
+
+
+def keep(repository: Repository, commit: str) -> str:
+    """Give a commit its ref, and return that."""
+    with _changing(repository, ref := PREFIX + commit):
+        repository.raw.references.create(ref, commit, force=True)
+    return ref
+
+
+@contextlib.contextmanager
+def _changing(repository: Repository, ref: str) -> Iterator[None]:
+    """One graft at a time changes these refs, so a lock file on one is that of a killed run."""
+    with directory_lock(repository.common_dir):
+        remove(f"{repository.common_dir}/{ref}.lock")
+        yield
 
 
 def drop_superseded(repository: Repository) -> None:
@@ -111,5 +127,5 @@ def is_fixed(ref: str, tip: str) -> bool:
 
 def drop(repository: Repository, refs: Iterable[str]) -> None:
     for ref in refs:
-        with contextlib.suppress(*FAILURES):
+        with contextlib.suppress(*FAILURES), _changing(repository, ref):
             repository.raw.references.delete(ref)

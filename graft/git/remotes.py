@@ -15,7 +15,7 @@ from pygit2.enums import CredentialType
 
 from graft.errors import GraftError, RepositoryError, choices
 from graft.git import notes
-from graft.git.repository import FAILURES, Repository, reason
+from graft.git.repository import FAILURES, Repository, exact, reason
 from graft.git.temporary import Scratch
 
 _CONNECT_SECONDS, _SILENT_SECONDS = 8, 20
@@ -87,13 +87,13 @@ class Remote:
         theirs = notes.tips(Repository(self._proxy.path))
         with self._repository.reading("record the fetched results"):
             for tip in theirs.values():
-                self._repository.raw.references.create(notes.PREFIX + tip, tip, force=True)
+                notes.keep(self._repository, tip)
         return theirs
 
     def _fetch(self, url: str, options: dict[str, Any]) -> None:
         if not url.startswith("/"):
             spec = f"+{notes.PREFIX}*:{notes.PREFIX}*"
-            self._proxy.remotes.create_anonymous(url).fetch([spec], **options)
+            self._proxy.remotes.create_anonymous(exact(url)).fetch([spec], **options)
             return
         # From a path libgit2 fetches all branches, whatever is asked for. So the remote sends.
         git_dir = f"{url}/.git" if os.path.exists(f"{url}/.git") else url
@@ -103,7 +103,7 @@ class Remote:
             f"+{ref}:{ref}" for ref, tip in tips if isinstance(source.raw.get(tip), pygit2.Commit)
         ]
         if specs:
-            source.raw.remotes.create_anonymous(self._proxy.path).push(specs, **options)
+            source.raw.remotes.create_anonymous(exact(self._proxy.path)).push(specs, **options)
 
     def add(self, ref: str) -> None:
         self._proxy.references.create(ref, ref.removeprefix(notes.PREFIX), force=True)
@@ -118,7 +118,7 @@ class Remote:
 
     def _push(self, specs: list[str]) -> dict[str, str]:
         def push(url: str, options: dict[str, Any]) -> None:
-            self._proxy.remotes.create_anonymous(url).push(specs, **options)
+            self._proxy.remotes.create_anonymous(exact(url)).push(specs, **options)
 
         return self._talk("push to", True, push)
 
@@ -182,7 +182,7 @@ def _urls(repository: Repository, name: str) -> tuple[str, str]:
 
 def _located(url: str, base: str) -> str:
     if url.startswith("file:///"):
-        url = unquote(url.removeprefix("file://"))
+        url = unquote(url.removeprefix("file://"), errors="surrogateescape")
     if ":" in url.partition("/")[0]:
         return url
     if not os.path.isdir(path := os.path.join(base, os.path.expanduser(url))):

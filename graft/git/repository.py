@@ -6,6 +6,7 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator
+from typing import cast
 
 import pygit2
 from pygit2.enums import RepositoryOpenFlag
@@ -60,7 +61,7 @@ class Repository:
     def __init__(self, git_dir: str, root: str | None = None, bare: bool = False) -> None:
         self.raw = _open(git_dir, bare)
         if root:
-            self.raw.workdir = root
+            self.raw.workdir = exact(root)
         self.git_dir = os.path.realpath(self.raw.path)
         self.root = os.path.realpath(self.raw.workdir) if self.raw.workdir else None
         self.common_dir = self.git_dir
@@ -237,6 +238,11 @@ def _top_of(start: str, witness: Witness) -> str | None:
         directory = os.path.dirname(directory)
     witness.file(f"{directory}/.git/HEAD")
     return directory
+
+
+def exact(path: str) -> str:
+    """For the pygit2 calls that are declared to take text, but encode it as strict UTF-8."""
+    return cast(str, os.fsencode(path))
 
 
 def reason(error: Exception) -> str:

@@ -51,8 +51,10 @@ def borrow(store: Repository, commit: str, root: str, scratch: str) -> None:
     """
     git_dir = tempfile.mkdtemp(prefix="module-", dir=scratch)
     pygit2.init_repository(git_dir, flags=RepositoryInitFlag.NO_DOTGIT_DIR, workdir_path=root)
+    # Through a link, as the list of alternates cannot hold a path with a newline.
+    os.symlink(f"{store.common_dir}/objects", f"{git_dir}/borrowed")
     with open(f"{git_dir}/objects/info/alternates", "wb") as file:
-        file.write(os.fsencode(f"{store.common_dir}/objects\n"))
+        file.write(b"../borrowed\n")
     if store.shallow:
         shutil.copyfile(f"{store.common_dir}/shallow", f"{git_dir}/shallow")
     borrower = pygit2.Repository(git_dir)

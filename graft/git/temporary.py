@@ -103,15 +103,20 @@ class Worktrees:
             raise
 
     def _add(self, commit: str, scratch: str, keep: Collection[str]) -> Checkout:
-        repository, raw = self._repository, self._repository.raw
-        name, root = os.path.basename(scratch), f"{scratch}/{repository.name}"
-        with worktree_lock(repository):
-            # libgit2 can only add a worktree on a branch.
-            branch = raw.references.create(f"refs/heads/{name}", commit)
-            raw.add_worktree(name, root, branch)
-            Repository(f"{root}/.git").raw.set_head(repository.commit(commit).id)
-            branch.delete()
-        return Checkout(root, commit, repository, scratch, keep)
+        root = add_detached(self._repository, commit, scratch)
+        return Checkout(root, commit, self._repository, scratch, keep)
+
+
+def add_detached(repository: Repository, commit: str, scratch: str) -> str:
+    """Add a worktree inside a `Scratch`, whose name its entry takes. Returns its root."""
+    name, root = os.path.basename(scratch), f"{scratch}/{repository.name}"
+    with worktree_lock(repository):
+        # libgit2 can only add a worktree on a branch.
+        branch = repository.raw.references.create(f"refs/heads/{name}", commit)
+        repository.raw.add_worktree(name, root, branch)
+        Repository(f"{root}/.git").raw.set_head(repository.commit(commit).id)
+        branch.delete()
+    return root
 
 
 def clean_up(repository: Repository, witness: Witness = NOBODY) -> None:

@@ -126,7 +126,7 @@ class Cache:
         return True
 
     def _prepare(self) -> None:
-        if not self._prepared and not files.names_in(self.root):
+        if not self._prepared and files.names_in(self.root) in ([], ["tmp"]):
             files.make_private(self.root)
             # CI often puts the cache inside the checkout, where it must not count as a change.
             with files.replacing(f"{self.root}/.gitignore", staging=self._staging) as file:

@@ -1,0 +1,123 @@
+"""SIGKILL at random moments. Each of GRAFT_TEST_SEEDS adds four kills of every command."""
+
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.faults.world import ANSWERS, SEEDS
+from tests.support import Repo
+
+KILLS = 4 * len(SEEDS)
+
+
+@pytest.fixture
+def run(world):
+    """Runs a command, for at most `delay` seconds. Returns its status, duration and output."""
+    program = [sys.executable, Path(__file__).with_name("killer.py")]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(program, cwd=world.path, **pipes) as killer:
+
+        def run(command, delay=None):
+            print(json.dumps([command.split(), delay]), file=killer.stdin, flush=True)
+            status, taken, output = json.loads(killer.stdout.readline())
+            assert status in (0, -signal.SIGKILL), command
+            return status, taken, output
+
+        yield run
+
+
+def kills(run, command, prepare):
+    """Yields after each run. Only a kill that finds graft alive counts towards KILLS."""
+    chance, landed, span = random.Random(command), 0, None
+    while landed < KILLS:
+        prepare()
+        status, taken, _ = run(command, span and chance.uniform(0, span))
+        landed += status != 0
+        span = span if status else taken
+        yield
+
+
+@pytest.mark.parametrize(
+    ("before", "command"),
+    [
+        ("state invalidate --all", "state query keyed"),
+        ("state query keyed", "state query keyed --commit HEAD~2 --refresh"),
+        ("state invalidate --all", "state history keyed -j 2"),
+        ("state history keyed", "state invalidate keyed"),
+        ("state history keyed", "state prune --max-size 1"),
+        ("state invalidate --all", "state pull"),
+    ],
+    ids=["query", "commit", "sweep", "invalidate", "prune", "pull"],
+)
+def test_results_stay_right(world, run, before, command):
+    for _ in kills(run, command, lambda: run(before)):
+        if command == "state pull":
+            run(command)
+        elif command.startswith("state query"):  # a real process, which would use a receipt
+            answer = json.loads(world.graft(*command.removesuffix(" --refresh").split()).stdout)
+            assert answer["data"] == ANSWERS[1 if "--commit" in command else -1]
+        sweep = "sum --cached" if command == "state pull" else "keyed"
+        rows = json.loads(run(f"state history {sweep} --json")[2])
+        assert [row.get("data") for row in rows] == ANSWERS
+        world.assert_unharmed()
+
+
+def test_work_state_is_old_or_new(world, run):
+    kept = {}
+
+    def prepare():
+        kept[name := f"key{len(kept)}"] = "kept"
+        run(f"workflow update build --set {name}=kept --set victim=old")
+
+    for _ in kills(run, "workflow update build --set victim=new", prepare):
+        run("resume")
+        assert world.context() in ({**kept, "victim": "old"}, {**kept, "victim": "new"})
+        assert list(world.path.glob(".claude/**/*.part")) == []
+        world.assert_unharmed()
+
+
+@pytest.mark.parametrize("verb", ["add", "remove"])
+def test_a_worktree_is_whole_or_absent(world, run, verb):
+    tree, around = Repo(world.path.with_name("app-login")), os.listdir(world.path.parent)
+
+    def prepare():
+        if verb == "remove":
+            run("worktree add login")
+
+    for _ in kills(run, f"worktree {verb} login", prepare):
+        # As after a killed `git branch`: nothing tells whose lock this is, so the user removes it.
+        (world.path / ".git/refs/heads/login.lock").unlink(missing_ok=True)
+        run("resume")
+        if not tree.path.exists():
+            run("worktree add login")
+        assert tree.git("status", "--porcelain", "-uno", "--branch") == "## login"
+        run("worktree remove login --force")  # a half-written state file counts as a change
+        world.git("branch", "-d", "login")
+        assert sorted(os.listdir(world.path.parent)) == sorted(around)
+        world.assert_unharmed()
+
+
+def test_the_lock_of_a_killed_pull_does_not_block_the_next(world):
+    world.graft("state", "pull")
+    (ref,) = world.path.glob(".git/refs/notes/graft/*")
+    ref.rename(f"{ref}.lock")
+
+    world.graft("state", "pull")
+
+    assert ref.exists()
+    world.assert_unharmed()
+
+
+def test_a_cache_whose_making_was_cut_short_is_still_ignored(world, monkeypatch):
+    (world.path / "cache/tmp").mkdir(parents=True)
+    monkeypatch.setenv("GRAFT_CACHE_DIR", str(world.path / "cache"))
+
+    assert world.data("sum") == ANSWERS[-1]
+
+    world.assert_unharmed()

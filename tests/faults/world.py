@@ -1,0 +1,77 @@
+"""A repository whose right answers are known, and the checks that follow every fault."""
+
+import json
+import subprocess
+
+from tests.support import GRAFT, OUTER_ENVIRONMENT, Repo
+
+SEEDS = range(int(OUTER_ENVIRONMENT.get("GRAFT_TEST_SEEDS", 1)))
+PARTS = 20
+SUM = "cat parts/* | wc -c"
+ANSWERS = [PARTS * size for size in (1, 2, 3, 4)]
+NOTES = "refs/notes/graft/"
+
+
+class World(Repo):
+    """Four commits, at which both queries give ANSWERS. The remote has those of `sum`."""
+
+    prefix = ()  # the command that graft runs under
+
+    @classmethod
+    def build(cls, path, suffix=""):
+        self = cls.init(path)
+        self.define({"sum": SUM, "keyed": {"run": SUM, "cache": {"inputs": ["parts/**"]}}})
+        self.commits = [
+            self.commit({f"parts/{part}{suffix}": "x" * size for part in range(PARTS)})
+            for size in (1, 2, 3, 4)
+        ]
+        self.git("clone", "-q", "--bare", ".", "../origin.git")
+        self.git("remote", "add", "origin", "../origin.git")
+        self.graft("state", "history", "sum")
+        self.graft("state", "push")
+        self.forget_notes()
+        self.graft("state", "invalidate", "--all")
+        self.graft("workflow", "start", "build")
+        self.before = self.snapshot()
+        return self
+
+    def graft(self, *args, status=0):
+        done = subprocess.run(
+            [*self.prefix, GRAFT, *map(str, args)],
+            cwd=self.path,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            timeout=300,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert status in (None, done.returncode), (args, done.returncode, done.stderr)
+        return done
+
+    def forget_notes(self):
+        for ref in self.git("for-each-ref", "--format=%(refname)", NOTES).split():
+            self.git("update-ref", "-d", ref)
+
+    def sweep(self, name, *options):
+        done = self.graft("state", "history", name, "--json", *options)
+        return [row.get("data") for row in json.loads(done.stdout)]
+
+    def context(self):
+        return json.loads((self.path / ".claude/state/build.json").read_bytes())["context"]
+
+    def use_everything(self):
+        assert self.data("sum") == self.data("sum") == ANSWERS[-1]
+        assert self.data("keyed", "--commit", self.commits[0]) == ANSWERS[0]
+        assert self.sweep("keyed", "-j", 2) == ANSWERS
+        self.graft("workflow", "update", "build", "--set", "used=yes")
+        assert self.context()["used"] == "yes"
+
+    def assert_unharmed(self):
+        for entry in self.entries():
+            stored = json.loads(entry.read_bytes())
+            assert stored["data"] == ANSWERS[self.commits.index(stored["metadata"]["commit_hash"])]
+        self.git("fsck", "--strict")
+        self.forget_notes()
+        assert list(self.path.glob(".git/**/*.lock")) == []
+        assert self.snapshot() == self.before
