@@ -289,6 +289,7 @@ complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 
 complete -c graft -n '_shtab_graft_using state invalidate' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using state invalidate' -s a -l all -d 'every query of this graft.yaml'
 complete -c graft -n '_shtab_graft_using state invalidate' -s c -l commit -xka "(_graft_candidates refs)" -d 'only the results of this commit'
+complete -c graft -n '_shtab_graft_using state invalidate' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using state invalidate' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using state invalidate' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using state invalidate; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates queries)" -d 'a query in graft.yaml'

@@ -29,7 +29,7 @@ def raise_on_signals() -> None:
         _shield.pending = number
 
     for number in _STOPPING:
-        if signal.getsignal(number) is not signal.SIG_IGN:
+        if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # nohup
             signal.signal(number, stop)
 
 

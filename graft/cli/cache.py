@@ -81,6 +81,9 @@ def invalidate(args: argparse.Namespace) -> int:
         args.usage_error("give either the NAME of a query or --all")
     site = Site.open(os.getcwd(), args.config, Console())
     count = invalidation.invalidate(site, args.name, args.commit)
+    if args.json:
+        terminal.say_json({"results": count})
+        return 0
     scope = "" if args.all else f" of '{printable(args.name)}'"
     terminal.say(f"Invalidated {plural(count, 'cached result')}{scope}.")
     return 0

@@ -35,7 +35,7 @@ def _refs(line: list[str]) -> Iterable[str]:
 def _remotes(line: list[str]) -> Iterable[str]:
     from graft.git.repository import Repository
 
-    return filter(None, Repository.discover(os.getcwd()).raw.remotes.names())
+    return Repository.discover(os.getcwd()).remote_names()
 
 
 def _work(kind: str) -> Callable[[list[str]], Iterable[str]]:

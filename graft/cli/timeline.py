@@ -44,21 +44,25 @@ def lines(rows: Sequence[Row]) -> Iterator[str]:
         for name, cells, is_number in _columns(path, [flat.get(path, ...) for flat in flats]):
             size = max(map(tables.width, {name, *cells}))
             room -= (size if is_number else min(size, 20)) + 2
-            numeric += [len(head) + 1] * is_number
+            numeric += [len(head)] * is_number
             head.append(name)
             columns.append(cells)
-        if room < _SUBJECT_AT_LEAST or len(head) > 40:
+        if room < -2 or len(head) > 40:
             yield from _by_change(rows, flats)
             break
     else:
-        size = min(room, _SUBJECT_AT_MOST)
-        columns.insert(2, [tables.fit(printable(row.subject), size) for row in rows])
-        head.insert(2, "subject")
-        first, *rest = tables.table(head, list(zip(*columns, strict=True)), numeric)
+        subjects = [printable(row.subject) for row in rows]
+        if beside := room >= _SUBJECT_AT_LEAST:
+            columns.insert(2, [tables.fit(each, min(room, _SUBJECT_AT_MOST)) for each in subjects])
+            head.insert(2, "subject")
+        right = [at + beside for at in numeric]
+        first, *rest = tables.table(head, list(zip(*columns, strict=True)), right)
         yield first
         previous = None
-        for row, line in zip(rows, rest, strict=True):
+        for row, subject, line in zip(rows, subjects, rest, strict=True):
             yield line
+            if not beside:
+                yield styled(tables.fit(f"  {subject}", tables.screen_width()), "dim")
             if row.error:
                 yield _gap(row.error, previous)
             previous = row.error

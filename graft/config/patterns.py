@@ -23,6 +23,8 @@ def read_patterns(node: Node, what: str) -> tuple[str, ...]:
             problem = "has a backslash that would vanish; separate directories with /"
         elif "[:" in bare:
             problem = "has a character class by name, which is not supported; list the characters"
+        elif "[[" in bare or re.search(r"\[[^\]]*$", bare[-1000:]):
+            problem = "has a [ that opens no set of characters; write \\[ for the bracket itself"
         elif "***" in bare:
             problem = "has three stars in a row; write * for a name or ** for any depth"
         elif not pattern.lstrip("!"):

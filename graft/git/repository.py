@@ -156,6 +156,14 @@ class Repository:
         kinds = ("refs/heads/", "refs/tags/", "refs/remotes/")
         return ["HEAD", *(name.split("/", 2)[2] for name in names if name.startswith(kinds))]
 
+    def remote_names(self) -> list[str]:
+        with self.reading("list the remotes"):
+            return list(filter(None, self.raw.remotes.names()))
+
+    def has(self, object_id: object) -> bool:
+        """Takes whatever a file holds in the place of an id."""
+        return bool(re.fullmatch("[0-9a-f]{40}", str(object_id))) and str(object_id) in self.raw
+
     def tracked_paths(self) -> list[str]:
         """Those in the index or, if that is unreadable or empty, in HEAD."""
         with contextlib.suppress(*FAILURES):

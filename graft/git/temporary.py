@@ -25,10 +25,6 @@ from graft.witness import NOBODY, Witness
 _NAME = re.compile(PREFIX + "-[0-9a-f]{16}")
 
 
-def is_temporary(name: str) -> bool:
-    return bool(_NAME.fullmatch(name))
-
-
 class Scratch:
     """A temporary directory that is gone after `close` or, after a kill, after the next run."""
 
@@ -155,7 +151,7 @@ def _read_intent(repository: Repository, name: str) -> tuple[str, str]:
 def _remove_abandoned(repository: Repository) -> None:
     names = files.names_in(_intents(repository))
     names += files.names_in(f"{repository.common_dir}/worktrees")
-    for name in filter(is_temporary, set(names)):
+    for name in filter(_NAME.fullmatch, set(names)):
         with contextlib.ExitStack() as stack:
             try:
                 intent = stack.enter_context(open(f"{_intents(repository)}/{name}", "rb+"))

@@ -66,6 +66,8 @@ def _from_root(pattern: str, place: str) -> str:
     anchored = "/" in pattern.rstrip("/") or pattern.rstrip("/") in (".", "..")
     base = re.sub(r"([*?\[\\])", r"\\\1", place)
     joined = posixpath.normpath(base + ("" if anchored else "**/") + pattern.lstrip("/"))
+    if f"/{joined}".endswith("/*") and not pattern.endswith("/"):
+        joined += "*"  # as for git, a directory that matches takes all below it
     return "/**" if joined == "." else f"/{joined}" + "/" * pattern.endswith("/")
 
 

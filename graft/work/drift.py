@@ -1,7 +1,6 @@
 """Correct the registry of worktrees by what git and GitHub say."""
 
 import os
-import re
 from collections.abc import Mapping
 
 from graft import files, times
@@ -96,7 +95,7 @@ def landed(
     """How the branch's work reached a target, if it has. `unmerged` remembers seeing it outside."""
     branch = str(entry.get("branch"))
     tip = tip or entry.get("unmerged")  # the branch may have been deleted after its merge
-    if not tip or branch in targets or tip not in repository.raw:
+    if not tip or branch in targets or not repository.has(tip):
         return None
     contained = False
     for name, target in targets.items():
@@ -155,7 +154,7 @@ def _outgrown(repository: Repository, pull: Record, tip: str | None) -> bool:
     head = _head_of(pull)
     if not pull.get("merged_at") or tip is None or tip == head:
         return False
-    known = re.fullmatch(r"[0-9a-f]{40}", head) is not None and head in repository.raw
+    known = repository.has(head)
     return known and branches.contains(repository, tip, head)
 
 

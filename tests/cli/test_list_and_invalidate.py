@@ -103,3 +103,10 @@ def test_invalidate_refuses_what_it_does_not_know(repo):
     for args in ["typo"], [".."], ["q", "--commit", "v9"]:
         assert args[-1] in repo.graft("state", "invalidate", *args, status=1).stderr
     assert filed_under(repo, commit)
+
+
+def test_invalidate_gives_its_count_as_json(repo):
+    repo.define({"q": "echo 1"})
+    repo.commit()
+    repo.query("q")
+    assert json.loads(repo.graft("state", "invalidate", "q", "--json").stdout) == {"results": 1}

@@ -96,9 +96,10 @@ PATHS = ["b", "a.py", "ab", "é", "a/a", "a/b/a", "a/b/b.py", "a/.b", "ba/a/b", 
 @fuzz
 @given(soup("a", "b", "é", ".py", "*", "**", "?", "/", "/", "[ab]", "[!a]", "\\[", size=5))
 @example(pattern="***/a")
+@example(pattern="/*")
+@example(pattern="*/*")
 def test_a_pattern_takes_the_files_that_git_would_ignore(repo, pattern):
     assume("//" not in pattern)  # graft reads it as one slash, where git matches nothing
-    assume(not pattern.endswith("/*"))  # git goes on into the directories that it matches
     assume(not re.search(r"[^/*]\*{2,}/", pattern))  # git reads these stars against its manual
     paths = [path for path in PATHS if path.isascii() or not {"?", "!"} & set(pattern)]
     text = yaml.safe_dump({"state": {"q": {"run": "x", "cache": {"inputs": [pattern]}}}})

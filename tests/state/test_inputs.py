@@ -148,3 +148,12 @@ def test_bad_inputs_are_an_error_with_their_line(repo, inputs, cause):
 
     assert "graft.yaml:4" in message
     assert cause in message
+
+
+@pytest.mark.parametrize("pattern", ["src/*", "/*", "*", "*/*"])
+def test_a_star_that_matches_a_directory_takes_all_below_it(repo, pattern):
+    repo.define({"q": {"run": "cat src/a/b", "cache": {"inputs": [pattern]}}})
+    repo.commit({"src/top": "", "src/a/b": "1"})
+    assert repo.data("q") == 1
+    repo.commit({"src/a/b": "2"})
+    assert repo.data("q") == 2

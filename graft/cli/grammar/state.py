@@ -98,6 +98,7 @@ def _invalidate(parser: Parser) -> None:
     parser.option(
         "-c", "--commit", metavar="REF", completes="refs", help="only the results of this commit"
     )
+    add_json(parser)
     parser.runs("cache:invalidate")
 
 
