@@ -86,6 +86,10 @@ def remove(path: str) -> None:
                 os.unlink(current)
         except (FileNotFoundError, NotADirectoryError):
             pass
+        except OSError as error:
+            if error.errno != errno.ENOTEMPTY:
+                raise
+            continue  # someone has just put something in it
         pending.pop()
 
 

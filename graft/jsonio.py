@@ -20,7 +20,8 @@ MAX_DEPTH = 1000
 MAX_DIGITS = 4000  # Python converts little more, since it takes quadratic time
 
 _CHUNK = 1 << 18
-_LONG_NUMBER = re.compile(rb"\d{19}")
+# Searching for a run of zeros in a document translated so is many times quicker than a pattern.
+_DIGITS_AS_ZEROS = bytes.maketrans(b"123456789.E", b"0000000000e")
 _TERMINAL_CONTROL = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 _BRACKET = re.compile(rb"([\[\]{}])")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
@@ -31,11 +32,9 @@ loads_plain = orjson.loads  # for graft's own documents, whose numbers are small
 
 def loads(document: bytes) -> Any:
     """Parse with integers intact. Raises ValueError, or GraftError past MAX_DIGITS."""
-    if not _LONG_NUMBER.search(document):
-        try:
+    if b"0" * 19 not in document.translate(_DIGITS_AS_ZEROS):
+        with contextlib.suppress(orjson.JSONDecodeError):
             return orjson.loads(document)
-        except orjson.JSONDecodeError:
-            pass
     return _loads_rare(document, parse_int=_integer)
 
 
@@ -47,8 +46,10 @@ def _integer(text: str) -> int:
 
 def loads_to_rewrite(document: bytes) -> Any:
     """Like `loads`, but a number that a float would alter stays `Verbatim`."""
-    if not re.search(rb"(?:^|[:,\[])\s*-?\d(?:[\d.]{16}|[\d.]*[eE])", document):
-        return loads(document)
+    zeros = document.translate(_DIGITS_AS_ZEROS)
+    if b"0" * 17 not in zeros and b"0e-000" not in zeros:
+        with contextlib.suppress(orjson.JSONDecodeError):  # as for a number too large for a float
+            return orjson.loads(document)
 
     def number(text: str) -> object:
         digits = text.lower().partition("e")[0].replace(".", "").strip("-0")

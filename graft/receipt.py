@@ -148,16 +148,18 @@ def _same_in_parallel(groups: list[Group]) -> bool:
     if ways < 2:
         return _same(groups)
     ways = min(ways, os.cpu_count() or 1, 8)
-    children = []
-    for way in range(1, ways):
-        if child := os.fork():
-            children.append(child)
-            continue
-        status = 1
-        try:
-            status = 0 if _same(groups[way::ways]) else 1
-        finally:
-            os._exit(status)
-    same = _same(groups[::ways])
-    statuses = [os.waitpid(child, 0)[1] for child in children]
-    return same and not any(statuses)
+    verdicts, report = os.pipe()  # quicker than waiting for a whole process to end
+    try:
+        for way in range(1, ways):
+            if not os.fork():
+                try:
+                    os.closerange(0, 3)  # or the caller would wait for this process too
+                    os.write(report, b"+" if _same(groups[way::ways]) else b"-")
+                finally:
+                    os._exit(0)
+    finally:
+        os.close(report)
+    try:
+        return _same(groups[::ways]) and all(os.read(verdicts, 1) == b"+" for _ in range(1, ways))
+    finally:
+        os.close(verdicts)

@@ -233,3 +233,12 @@ def test_a_reader_that_has_gone_is_no_error_to_report(repo):
 
     assert outcomes[0] == outcomes[1]
     assert outcomes[0][0] == ""
+
+
+def test_every_share_of_a_large_tree_is_checked(repo):
+    names = [f"d{number // 100}/f{number}" for number in range(3000)]
+    repo.define({"q": "cat d*/* | wc -c"})
+    repo.commit(dict.fromkeys(names, ""))
+    for size, name in enumerate(names[::300]):
+        assert repo.data("q") == repo.data("q") == size
+        repo.write({name: "x"})

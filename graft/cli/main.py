@@ -1,5 +1,6 @@
 """Choose the command, load it, and turn whatever goes wrong into a message and a status."""
 
+import gc
 import os
 
 from graft.errors import AnswerIsNo, GraftError, Interrupted
@@ -11,6 +12,15 @@ def run(argv: list[str]) -> int:
 
         return candidates(argv[1:])
 
+    # Most of a short run is imports, whose objects the collector would search again and again.
+    gc.set_threshold(100_000)
+    try:
+        return _run(argv)
+    finally:
+        gc.freeze()  # and once more at exit
+
+
+def _run(argv: list[str]) -> int:
     from graft.cli.grammar import parse
 
     args = parse(argv)

@@ -94,7 +94,7 @@ class Repository:
             raise NoRepository(
                 f"not a git repository: {start}", "Run graft inside one, or name one with -C DIR."
             )
-        witness.file(f"{found}HEAD", f"{found}commondir")
+        witness.file(f"{found}HEAD", *filter(os.path.exists, [f"{found}commondir"]))
         repository = cls(found)
         witness.file(f"{repository.common_dir}/config")
         # From the git directory alone, libgit2 can only guess where a `.git` file lies.

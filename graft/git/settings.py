@@ -32,7 +32,9 @@ def witness_all(repository: Repository, witness: Witness) -> None:
         return
     witness.variable("HOME")
     witness.variable("XDG_CONFIG_HOME")
-    configs = [f"{repository.common_dir}/config", f"{repository.git_dir}/config.worktree"]
+    configs = [f"{repository.common_dir}/config"]
+    if repository.enabled("extensions.worktreeConfig", False):
+        configs.append(f"{repository.git_dir}/config.worktree")
     for level, name in (
         (ConfigLevel.SYSTEM, "gitconfig"),
         (ConfigLevel.XDG, "config"),

@@ -83,6 +83,7 @@ def _at_risk(repository: Repository, entry: Record, worktree: Linked) -> str | N
         return "is locked"
     if not worktree.present:
         return None
+    files.clear_abandoned(os.path.dirname(f"{worktree.path}/{local.FILE}"))
     tree = status.scan(Repository.discover(worktree.path))
     if tree.unknown:
         return f"may have uncommitted changes: {tree.unknown.cause}"

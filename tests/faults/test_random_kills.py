@@ -97,7 +97,7 @@ def test_a_worktree_is_whole_or_absent(world, run, verb):
         if not tree.path.exists():
             run("worktree add login")
         assert tree.git("status", "--porcelain", "-uno", "--branch") == "## login"
-        run("worktree remove login --force")  # a half-written state file counts as a change
+        run("worktree remove login")
         world.git("branch", "-d", "login")
         assert sorted(os.listdir(world.path.parent)) == sorted(around)
         world.assert_unharmed()
