@@ -10,7 +10,9 @@ import os
 import stat
 import time
 from collections.abc import Collection, Iterable
-from operator import attrgetter
+from functools import partial
+from itertools import compress
+from operator import attrgetter, ne
 
 import pygit2
 from pygit2.enums import CheckoutStrategy, FileMode
@@ -152,17 +154,17 @@ class Checkout:
             del self._directories[path]
 
     def _changed(self, manifest: Manifest) -> set[str]:
-        base, lstat = os.open(self.root, os.O_RDONLY), os.lstat
-        try:
-            return {
-                path
-                for path, known in manifest.items()
-                if _signature(lstat(path or ".", dir_fd=base)) != known
-            }
+        base = os.open(self.root, os.O_RDONLY)
+        paths = [path or "." for path in manifest] if "" in manifest else manifest
+        try:  # the sweep's innermost loop, so it is left to `map`
+            found: list[tuple[int, ...] | None] = list(
+                map(_signature, map(partial(os.lstat, dir_fd=base), paths))
+            )
         except OSError:
-            return {path for path, known in manifest.items() if self._look(path) != known}
+            found = list(map(self._look, manifest))
         finally:
             os.close(base)
+        return set(compress(manifest, map(ne, found, manifest.values())))
 
     def _look(self, path: str) -> tuple[int, ...] | None:
         try:

@@ -14,6 +14,7 @@ from graft.git.repository import Repository
 
 LFS = "LFS"
 POINTER_LIMIT = 1024
+_ATTRIBUTES = ("filter", "working-tree-encoding")
 _POINTER = re.compile(rb"version https://\S+\n(?:.*\n)*?oid sha256:([0-9a-f]{64})\nsize (\d+)\n")
 
 
@@ -21,19 +22,24 @@ class Filters:
     def __init__(self, repository: Repository, attribute_paths: Iterable[str]) -> None:
         """`attribute_paths` are the tree's .gitattributes files, from its root."""
         self._repository = repository
-        self.in_use = False
+        self._mentioned: set[str] = set()
         inside = [f"{repository.root}/{path}" for path in attribute_paths]
         for path in settings.attribute_files(repository) + inside:
             with contextlib.suppress(OSError):
                 text = files.read(path, 100 << 20)
-                self.in_use |= b"filter=" in text or b"working-tree-encoding=" in text
+                self._mentioned.update(name for name in _ATTRIBUTES if f"{name}=".encode() in text)
+
+    def _attribute(self, path: str, name: str) -> object:
+        """Asking libgit2 for every file is slow, and few repositories need it."""
+        if name not in self._mentioned:
+            return None
+        return self._repository.raw.get_attr(os.fsencode(path), name)
 
     def of(self, path: str) -> str | None:
         """`LFS`, words for another conversion that git would apply, or None."""
-        if not self.in_use:
+        if not self._mentioned:
             return None
-        raw, name = self._repository.raw, os.fsencode(path)
-        driver = raw.get_attr(name, "filter")
+        raw, driver = self._repository.raw, self._attribute(path, "filter")
         if driver == "lfs":
             return LFS
         if isinstance(driver, str) and any(
@@ -41,7 +47,7 @@ class Filters:
             for step in ("smudge", "clean", "process")
         ):
             return f"the filter '{driver}'"
-        encoding = raw.get_attr(name, "working-tree-encoding")
+        encoding = self._attribute(path, "working-tree-encoding")
         if not isinstance(encoding, str) or path not in raw.index:
             return None
         recoded = _is_recoded(raw[raw.index[path].id].read_raw(), encoding)
