@@ -7,35 +7,25 @@ libgit2's forced checkout overlooks much tampering and writes through links. So 
 from __future__ import annotations
 
 import os
-import stat
-import time
 from collections.abc import Collection, Iterable
-from functools import partial
-from itertools import compress
-from operator import attrgetter, ne
 
 import pygit2
 from pygit2.enums import CheckoutStrategy, FileMode
 
 from graft import files
 from graft.errors import RepositoryError
-from graft.git import filters, submodules
+from graft.git import attributes, filters, submodules
+from graft.git.manifest import Manifest, let_the_clock_tick
 from graft.git.repository import Repository
 
-_signature = attrgetter("st_mode", "st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 _FILL = (
     CheckoutStrategy.FORCE
     | CheckoutStrategy.DISABLE_PATHSPEC_MATCH
     | CheckoutStrategy.NO_REFRESH
     | CheckoutStrategy.DONT_WRITE_INDEX
 )
-_RULES = (".gitattributes", ".gitmodules")
 
-Manifest = dict[str, tuple[int, ...]]
-
-
-class Spoiled(Exception):
-    """This checkout cannot be brought to the commit; a new one can."""
+Modes = dict[str, int]  # path -> its mode, or 0 if it is to go
 
 
 class _Bytes(os.PathLike[bytes]):
@@ -52,39 +42,26 @@ class Checkout:
     def __init__(
         self, root: str, commit: str, source: Repository, scratch: str | None, keep: Collection[str]
     ) -> None:
-        """Take over `root`, where libgit2 has just checked out `commit`, or not yet anything.
+        """Take over `root`, where HEAD is `commit` and no file is yet.
 
         `source` has the LFS objects and submodules; `keep` are untracked paths that may stay.
         Without a `scratch` directory it is the user's: for one commit, and with empty submodules.
         """
         self.root, self.commit = root, commit
-        self._source, self._scratch, self._keep = source, scratch, frozenset(keep)
-        self._above_keep = {parent for path in keep for parent in _parents(path)} - {""}
+        self._source, self._scratch, self._keep = source, scratch, keep
         self.repository = Repository(f"{root}/.git")
         if self.repository.root != root:
             raise RepositoryError(f"the temporary worktree points to {self.repository.root}")
-        self._index = self.repository.raw.index
+        self._manifest = Manifest(root, self.repository.git_dir, keep)
         self._tree = self.repository.commit(commit).tree
-        self._files: Manifest = {}
-        self._directories: Manifest = {}
-        self._admin: Manifest = {}
         self._gaps: dict[str, str] = {}
         self.modules: dict[str, Checkout] = {}
-
-        entries = _differences(self._tree.diff_to_tree(swap=True))
-        attributes = [path for path in entries if path.endswith(".gitattributes")]
-        present = bool(len(self._index))
-        if not present:
-            self._index.read_tree(self._tree)
-        # libgit2 converts nothing until it has written the .gitattributes in charge.
-        early = tuple((path.removesuffix(".gitattributes"), path) for path in attributes)
-        redo = {path for path in entries if any(low <= path <= high for low, high in early)}
-        for path in redo:
-            files.remove(f"{root}/{path}")
-        self._write(redo if present else entries, entries)
-        self._filters = filters.Filters(self.repository, attributes)
-        self._complete(entries)
-        self._record(entries, {""})
+        # libgit2 takes rules from the index until it has written the .gitattributes in charge.
+        self._index = self.repository.raw.index
+        self._index.read_tree(self._tree)
+        everything = _everything(self._tree)
+        self._read_rules(everything)
+        self._fill(everything)
 
     @property
     def gaps(self) -> dict[str, str]:
@@ -94,16 +71,39 @@ class Checkout:
             for place, module in self.modules.items()
             for path, why in module.gaps.items()
         }
-        return self._gaps | inner
+        return self._misread | self._gaps | inner
 
     def switch(self, commit: str) -> None:
-        damaged, listed = self._scrub()
+        """Raises Spoiled if only a new checkout will do."""
+        damaged = self._manifest.scrub(self.modules)
         tree = self.repository.commit(commit).tree
         wanted = _differences(self._tree.diff_to_tree(tree))
-        for path in damaged - wanted.keys():
-            wanted[path] = self._tree[path].filemode
-        if any(path.endswith(_RULES) for path in wanted):
-            raise Spoiled
+        new_rules = list(filter(attributes.is_rules, wanted))
+        for path, module in list(self.modules.items()):
+            if not module._manifest.admin_is_intact():
+                del self.modules[path]
+                damaged.add(path)
+        wanted |= {path: self._tree[path].filemode for path in damaged - wanted.keys()}
+        if new_rules:
+            everything = _everything(tree)
+            converted = attributes.affected(everything, new_rules, self._tree, tree)
+            wanted |= {path: everything[path] for path in converted}
+        self._switch_modules(tree, wanted)
+        for path, mode in wanted.items():
+            self._manifest.vacate(path, tree)
+            self._gaps.pop(path, None)
+            if not mode:
+                self._index.remove(path)
+        if commit != self.commit:
+            self.repository.raw.set_head(pygit2.Oid(hex=commit))
+        self.commit, self._tree = commit, tree
+        if new_rules:
+            self._forget_rules(filter(everything.__contains__, new_rules))
+            self._read_rules(everything)
+        self._fill({path: mode for path, mode in wanted.items() if mode})
+
+    def _switch_modules(self, tree: pygit2.Tree, wanted: Modes) -> None:
+        """Those that can follow by themselves leave `wanted`; the others are made anew."""
         for path, module in list(self.modules.items()):
             if path not in wanted:
                 module.switch(str(tree[path].id))
@@ -113,95 +113,41 @@ class Checkout:
                 del wanted[path]
             else:
                 del self.modules[path]
-        for path, mode in wanted.items():
-            listed.update(self._vacate(path, tree))
-            if not mode:
-                self._index.remove(path)
-        if commit != self.commit:
-            self.repository.raw.set_head(pygit2.Oid(hex=commit))
-        self.commit, self._tree = commit, tree
-        written = {path: mode for path, mode in wanted.items() if mode}
-        self._write(written, written)
-        self._complete(written)
-        self._record(written, listed)
 
-    def _scrub(self) -> tuple[set[str], set[str]]:
-        """Delete all that was added or touched. Returns the lost files and the changed folders."""
-        if self._look_at_admin() != self._admin:
-            raise Spoiled
-        listed = set()
-        for directory in sorted(self._changed(self._directories) | self._above_keep):
-            status = self._look(directory)
-            known = self._directories.get(directory)
-            if status and stat.S_ISDIR(status[0]) and (not known or status[0] == known[0]):
-                self._remove_strays(directory)
-            elif directory:
-                files.remove(f"{self.root}/{directory}")
-                self._forget_below(directory)
-            else:
-                raise Spoiled
-            listed.add(directory)
-        damaged = self._changed(self._files)
-        for path, module in list(self.modules.items()):
-            if module._look_at_admin() != module._admin or os.path.islink(module.root):
-                del self.modules[path]
-                damaged.add(path)
-        return damaged, listed
+    def _read_rules(self, everything: Modes) -> None:
+        paths = filter(attributes.is_rules, everything)
+        rules = {path: attributes.in_tree(self._tree, path) for path in paths}
+        self._filters = filters.Filters(self.repository, rules.values())
+        self._misread = dict(attributes.misread(rules))
 
-    def _forget_below(self, directory: str) -> None:
-        below = directory + "/"
-        for path in [each for each in self._directories if f"{each}/".startswith(below)]:
-            del self._directories[path]
+    def _forget_rules(self, changed: Iterable[str]) -> None:
+        """Put the new ones in the index, and take a new handle: libgit2 never forgets a macro."""
+        for path in changed:
+            self._stage(path)
+        self._write_index()
+        self.repository = self.repository.reopen()
+        self._index = self.repository.raw.index
+        self._tree = self.repository.commit(self.commit).tree
 
-    def _changed(self, manifest: Manifest) -> set[str]:
-        base = os.open(self.root, os.O_RDONLY)
-        paths = [path or "." for path in manifest] if "" in manifest else manifest
-        try:  # the sweep's innermost loop, so it is left to `map`
-            found: list[tuple[int, ...] | None] = list(
-                map(_signature, map(partial(os.lstat, dir_fd=base), paths))
-            )
-        except OSError:
-            found = list(map(self._look, manifest))
-        finally:
-            os.close(base)
-        return set(compress(manifest, map(ne, found, manifest.values())))
+    def _fill(self, missing: Modes) -> None:
+        """libgit2 writes the files, and graft what that leaves out: submodules and LFS content."""
+        self._check_out(path for path, mode in missing.items() if mode != FileMode.COMMIT)
+        for path, mode in missing.items():
+            if mode == FileMode.COMMIT:
+                self._add_module(path)
+            elif mode == FileMode.LINK or not (conversion := self._filters.of(path)):
+                continue
+            elif gap := self._convert(f"{self.root}/{path}", conversion):
+                self._gaps[path] = gap
+            else:  # an entry without a recorded size makes git compare the content
+                self._stage(path)
+        self._write_index()
+        self._manifest.record(missing, self.modules, self._tree)
+        if self._scratch is not None:
+            let_the_clock_tick(self._scratch)
 
-    def _look(self, path: str) -> tuple[int, ...] | None:
-        try:
-            found: tuple[int, ...] = _signature(os.lstat(os.path.join(self.root, path).rstrip("/")))
-        except OSError:
-            return None
-        return found
-
-    def _remove_strays(self, directory: str) -> None:
-        for name in os.listdir(f"{self.root}/{directory}"):
-            path = f"{directory}/{name}" if directory else name
-            tracked = path in self._files or path in self._directories or path in self.modules
-            if not (tracked or path == ".git" or path in self._keep or path in self._above_keep):
-                files.remove(f"{self.root}/{path}")
-
-    def _vacate(self, path: str, tree: pygit2.Tree) -> list[str]:
-        """Clear the way for `path`, or the folders that only it needed. Returns its parents."""
-        parents = _parents(path)
-        for parent in parents[1:]:
-            status = None if parent in self._directories else self._look(parent)
-            if status and not stat.S_ISDIR(status[0]):
-                files.remove(f"{self.root}/{parent}")
-        files.remove(f"{self.root}/{path}")
-        if path in self._directories:
-            self._forget_below(path)
-        self._files.pop(path, None)
-        self._gaps.pop(path, None)
-        if path not in tree:
-            for parent in reversed(parents[1:]):
-                if parent not in tree:
-                    self._directories.pop(parent, None)
-                    files.remove_if_empty(f"{self.root}/{parent}")
-        return parents
-
-    def _write(self, paths: Iterable[str], modes: dict[str, int]) -> None:
-        blobs = [path for path in paths if modes[path] != FileMode.COMMIT]
-        if not blobs:
+    def _check_out(self, paths: Iterable[str]) -> None:
+        if not (blobs := list(paths)):
             return
         if "\\" in blobs[0]:
             # libgit2 looks only under the paths' common prefix, and reads escapes in that.
@@ -210,18 +156,14 @@ class Checkout:
             self._tree, paths=list(map(_Bytes, blobs)), strategy=_FILL
         )
 
-    def _complete(self, written: dict[str, int]) -> None:
-        """Add what libgit2 leaves out: submodules and LFS content."""
-        for path, mode in written.items():
-            full = f"{self.root}/{path}"
-            if mode == FileMode.COMMIT:
-                self._add_module(path)
-            elif mode == FileMode.LINK or not (conversion := self._filters.of(path)):
-                continue
-            elif gap := self._convert(full, conversion):
-                self._gaps[path] = gap
-            else:  # an entry without a recorded size makes git compare the content
-                self._index.add(pygit2.IndexEntry(path, self._tree[path].id, FileMode(mode)))
+    def _stage(self, path: str) -> None:
+        entry = self._tree[path]
+        self._index.add(pygit2.IndexEntry(path, entry.id, FileMode(entry.filemode)))
+
+    def _write_index(self) -> None:
+        """From memory, so whatever a command did to the file is gone."""
+        files.remove(f"{self.repository.git_dir}/index")  # ext4 would flush a rename onto it
+        self._index.write()
 
     def _convert(self, full: str, conversion: str) -> str | None:
         """Returns why it cannot."""
@@ -240,7 +182,7 @@ class Checkout:
     def _add_module(self, path: str) -> None:
         full, link = f"{self.root}/{path}", self._tree[path].id
         os.makedirs(full, exist_ok=True)
-        self._index.add(pygit2.IndexEntry(path, link, FileMode.COMMIT))
+        self._stage(path)
         if self._scratch is None:
             return
         store = submodules.store_with(self._source, self.root, path, str(link))
@@ -254,48 +196,13 @@ class Checkout:
         keep = [each.removeprefix(f"{path}/") for each in self._keep if each.startswith(f"{path}/")]
         self.modules[path] = Checkout(full, str(link), store, self._scratch, keep)
 
-    def _record(self, written: Iterable[str], directories: set[str]) -> None:
-        for path in written:
-            directories.update(_parents(path))
-            if path not in self.modules:
-                # Raises if the file was not written, so that no command sees such a tree.
-                self._files[path] = _signature(os.lstat(f"{self.root}/{path}"))
-        for directory in directories:
-            status = self._look(directory)
-            if status and stat.S_ISDIR(status[0]) and (not directory or directory in self._tree):
-                self._directories[directory] = status
-        # From memory, so whatever a command did to the file is gone. Renaming onto an existing
-        # file would make ext4 flush it.
-        files.remove(f"{self.repository.git_dir}/index")
-        self._index.write()
-        self._admin = self._look_at_admin()
-        self._let_the_clock_tick()
 
-    def _look_at_admin(self) -> Manifest:
-        git_dir = self.repository.git_dir
-        try:
-            names = set(os.listdir(git_dir)) - {"index", "logs", "objects"}
-        except OSError:
-            return {}
-        paths = [f"{git_dir}/{name}" for name in names]
-        return {path: self._look(path) or () for path in [".git", *paths]}
-
-    def _let_the_clock_tick(self) -> None:
-        """Return once any further write is sure to get a later time than the recorded ones."""
-        if self._scratch is None:
-            return
-        os.utime(self._scratch)
-        newest = now = os.stat(self._scratch).st_ctime_ns
-        deadline = time.monotonic() + 3  # in case the clock is set back
-        while now <= newest and time.monotonic() < deadline:
-            os.utime(self._scratch)
-            if (now := os.stat(self._scratch).st_ctime_ns) <= newest:
-                time.sleep(0.0005)
+def _everything(tree: pygit2.Tree) -> Modes:
+    return _differences(tree.diff_to_tree(swap=True))
 
 
-def _differences(diff: pygit2.Diff) -> dict[str, int]:
-    """Path -> its new mode, or 0 if it is gone."""
-    found: dict[str, int] = {}
+def _differences(diff: pygit2.Diff) -> Modes:
+    found: Modes = {}
     for delta in diff.deltas:
         new = delta.new_file
         path = os.fsdecode(new.raw_path)
@@ -303,9 +210,3 @@ def _differences(diff: pygit2.Diff) -> dict[str, int]:
             raise RepositoryError(f"the commit holds the unsafe path '{path}'")
         found[path] = found.get(path) or new.mode
     return found
-
-
-def _parents(path: str) -> list[str]:
-    """From the root ("") down."""
-    parts = path.split("/")
-    return ["/".join(parts[:depth]) for depth in range(len(parts))]

@@ -19,15 +19,11 @@ _POINTER = re.compile(rb"version https://\S+\n(?:.*\n)*?oid sha256:([0-9a-f]{64}
 
 
 class Filters:
-    def __init__(self, repository: Repository, attribute_paths: Iterable[str]) -> None:
-        """`attribute_paths` are the tree's .gitattributes files, from its root."""
+    def __init__(self, repository: Repository, rules: Iterable[bytes]) -> None:
+        """`rules` are the contents of the tree's .gitattributes files."""
         self._repository = repository
-        self._mentioned: set[str] = set()
-        inside = [f"{repository.root}/{path}" for path in attribute_paths]
-        for path in settings.attribute_files(repository) + inside:
-            with contextlib.suppress(OSError):
-                text = files.read(path, 100 << 20)
-                self._mentioned.update(name for name in _ATTRIBUTES if f"{name}=".encode() in text)
+        text = b"\n".join([*map(settings.read, settings.attribute_files(repository)), *rules])
+        self._mentioned = {name for name in _ATTRIBUTES if f"{name}=".encode() in text}
 
     def _attribute(self, path: str, name: str) -> object:
         """Asking libgit2 for every file is slow, and few repositories need it."""

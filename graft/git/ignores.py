@@ -4,16 +4,12 @@ libgit2 decides, with two exceptions: it drops a `!name` that undoes a rule of a
 would hide an untracked file, and it takes no path that is not UTF-8. pathspec decides those.
 """
 
-import contextlib
 import functools
 import os
 import re
 
-from graft import files
 from graft.git import settings
 from graft.git.repository import Repository
-
-_LIMIT = 100 << 20
 
 
 class Ignores:
@@ -40,9 +36,7 @@ class Ignores:
             own = f"{self._repository.root}/{directory}.gitignore"
             lines = self._lines[directory] = []
             for path in [own] if directory else [*self._outer, own]:
-                with contextlib.suppress(OSError):
-                    text = os.fsdecode(files.read(path, _LIMIT)).removeprefix("\ufeff")
-                    lines += re.split(r"\r?\n", text)
+                lines += re.split(r"\r?\n", os.fsdecode(settings.read(path)).removeprefix("\ufeff"))
         return self._lines[directory]
 
     def _negated_in(self, directory: str) -> frozenset[str]:

@@ -9,7 +9,8 @@ from pygit2.enums import FileMode
 
 from graft import files
 from graft.git import index
-from graft.git.checkout import Checkout, Spoiled
+from graft.git.checkout import Checkout
+from graft.git.manifest import Spoiled
 from graft.git.repository import FAILURES, Repository
 from graft.git.status import Change, Kind
 from graft.receipt import Signature, signature

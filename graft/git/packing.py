@@ -1,9 +1,9 @@
 """A repository's history as bytes, for a machine that shares no disk with this one."""
 
 import contextlib
-import os
 import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import pygit2
@@ -29,8 +29,8 @@ class Pack(NamedTuple):
 def pack(repository: Repository, wanted: Sequence[str]) -> Pack:
     """The commits, branches and tags with all their history, which a command may ask git about."""
     raw, refs, tips = repository.raw, {}, list(wanted)
-    attributes = b"\n".join(map(_read, settings.attribute_files(repository)))
-    _refuse_filters(repository, attributes, "its git attributes")
+    *weaker, own = map(settings.read, settings.attribute_files(repository))
+    _refuse_filters(repository, b"\n".join([*weaker, own]), "its git attributes")
     with (
         repository.reading("pack the repository"),
         contextlib.closing(Scratch(repository)) as scratch,
@@ -55,13 +55,10 @@ def pack(repository: Repository, wanted: Sequence[str]) -> Pack:
             packer.add_tree(repository.commit(each.id).tree, swept=None)
         packer.builder.set_threads(0)
         packer.builder.write(directory := scratch.make())
-        content = {f"objects/pack/{n}": _read(f"{directory}/{n}") for n in os.listdir(directory)}
-    content["info/attributes"] = _read(settings.attribute_files(repository)[-1])
-    content["info/weaker-attributes"] = b"\n".join(
-        map(_read, settings.attribute_files(repository)[:-1])
-    )
+        content = {f"objects/pack/{f.name}": f.read_bytes() for f in Path(directory).iterdir()}
+    content |= {"info/attributes": own, "info/weaker-attributes": b"\n".join(weaker)}
     if repository.shallow:
-        content["shallow"] = _read(f"{repository.common_dir}/shallow")
+        content["shallow"] = Path(repository.common_dir, "shallow").read_bytes()
     config = {name: repository.setting(name) or usual for name, usual in _CONVERSIONS.items()}
     return Pack(repository.name, content, refs, config)
 
@@ -118,11 +115,3 @@ def _refusal(why: str) -> GraftError:
         f"this sweep cannot run on a cluster: {why}, and that does not travel to workers",
         "Sweep these commits without --scheduler.",
     )
-
-
-def _read(path: str) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
-        return b""

@@ -5,15 +5,28 @@ import os
 import pygit2
 from pygit2.enums import ConfigLevel
 
+from graft import files
 from graft.git.repository import Repository
 from graft.witness import NOBODY, Witness
+
+
+def read(path: str) -> bytes:
+    """A file of rules. One that cannot be read has none."""
+    try:
+        return files.read(path, 100 << 20)
+    except OSError:
+        return b""
 
 
 def _user_file(repository: Repository, setting: str, default: str) -> str:
     if configured := repository.setting(setting):
         return os.path.join(repository.root or "", os.path.expanduser(configured))
+    return _in_user_config(default)
+
+
+def _in_user_config(name: str) -> str:
     base = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    return f"{base}/git/{default}"
+    return f"{base}/git/{name}"
 
 
 def ignore_files(repository: Repository) -> list[str]:
@@ -43,8 +56,7 @@ def witness_all(repository: Repository, witness: Witness) -> None:
         directories = pygit2.settings.search_path[level].split(os.pathsep)
         configs += (f"{directory}/{name}" for directory in directories if directory)
     # libgit2 drops a directory from its search path while that does not exist.
-    base = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    configs.append(f"{base}/git/config")
+    configs.append(_in_user_config("config"))
     for path in configs:  # grows by what each includes
         witness.file(path)
         if os.path.isfile(path) and len(configs) < 100:

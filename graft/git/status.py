@@ -21,7 +21,7 @@ from pygit2.enums import FileMode
 
 from graft import files
 from graft.errors import RepositoryError
-from graft.git import filters, index, settings
+from graft.git import attributes, filters, index, settings
 from graft.git.ignores import Ignores
 from graft.git.repository import FAILURES, Repository, reason
 from graft.receipt import Signature, signature
@@ -113,8 +113,8 @@ class _Walk:
         for directory in list(self.directories):
             while (directory := directory.rpartition("/")[0]) not in self.directories:
                 self.directories.add(directory)
-        attributes = [path for path in self.unmet if path.endswith(".gitattributes")]
-        self.filters = filters.Filters(repository, attributes)
+        rules = (f"{self.root}/{path}" for path in self.unmet if attributes.is_rules(path))
+        self.filters = filters.Filters(repository, map(settings.read, rules))
 
     def run(self) -> None:
         tree = self.repository.commit(self.state.commit).tree

@@ -16,8 +16,9 @@ from contextlib import AbstractContextManager
 
 from graft import files
 from graft.errors import RepositoryError
-from graft.git.checkout import Checkout, Spoiled
+from graft.git.checkout import Checkout
 from graft.git.linked import TEMPORARY as PREFIX
+from graft.git.manifest import Spoiled
 from graft.git.repository import FAILURES, Repository
 from graft.signals import shielded
 from graft.witness import NOBODY, Witness
@@ -104,14 +105,19 @@ class Worktrees:
 
 
 def add_detached(repository: Repository, commit: str, scratch: str) -> str:
-    """Add a worktree inside a `Scratch`, whose name its entry takes. Returns its root."""
+    """Add an empty worktree inside a `Scratch`, whose name its entry takes. Returns its root."""
     name, root = os.path.basename(scratch), f"{scratch}/{repository.name}"
     with worktree_lock(repository):
-        # libgit2 can only add a worktree on a branch.
+        # libgit2 adds a worktree only on a branch, and its last step is to check that out, which
+        # would hold up all other workers. With the branch gone, that step fails at once.
         branch = repository.raw.references.create(f"refs/heads/{name}", commit)
-        repository.raw.add_worktree(name, root, branch)
+        repository.raw.references.delete(branch.name)
+        try:
+            repository.raw.add_worktree(name, root, branch)
+        except FAILURES:
+            if not os.path.exists(f"{repository.common_dir}/worktrees/{name}/HEAD"):
+                raise
         Repository(f"{root}/.git").raw.set_head(repository.commit(commit).id)
-        branch.delete()
     return root
 
 

@@ -164,6 +164,59 @@ def test_attributes_apply_to_their_own_file_and_on_both_sides_of_it(repo, tmp_pa
     assert_as_git_gives(repo, tmp_path, [repo.commit(step) for step in steps])
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_each_edit_of_the_attributes_reaches_the_files_that_it_concerns(repo, tmp_path, seed):
+    dice = random.Random(seed)
+    names = ["a.txt", "B.TXT", "sp ace", "größe", "d/a.txt", "d/c.md", "d/e/c.md", "e/a"]
+    patterns = [
+        "*",
+        "*.txt",
+        "/a.txt",
+        "**/c.md",
+        "d/**",
+        "e/?",
+        "[aB].*",
+        "sp[[:space:]]ace",
+        "größe",
+    ]
+    states = ["eol=crlf", "eol=lf", "-text", "ident", "!eol", "dos", "diff"]
+    rules = {".gitattributes": [], "d/.gitattributes": []}
+    commits = [repo.commit(dict.fromkeys(names, "$Id$\nline\n"))]
+    for _ in range(15):
+        lines = rules[file := dice.choice(list(rules))]
+        new = f"{dice.choice(patterns)} {dice.choice(states)}\n"
+        at = dice.randint(0, len(lines))
+        lines[at : at + dice.randrange(2)] = [new] * (dice.random() < 0.8)
+        macro = "[attr]dos text eol=crlf\n" * (file == ".gitattributes" and dice.random() < 0.8)
+        commits.append(repo.commit({file: macro + "".join(lines)}, repr(rules)))
+    assert_as_git_gives(repo, tmp_path, commits)
+
+
+def test_a_macro_ends_with_its_line(repo, tmp_path):
+    steps = [{"a": "1\n", ".gitattributes": "[attr]dos eol=crlf\na dos\n"}]
+    steps.append({".gitattributes": "a dos\n"})
+    assert_as_git_gives(repo, tmp_path, [repo.commit(step) for step in steps])
+
+
+@pytest.mark.parametrize(
+    ("rules", "warning"),
+    [
+        ("a dos\n[attr]dos eol=crlf\n", "a macro that is used above its definition"),
+        ('"a" eol=crlf\n', "a pattern in quotes"),
+        ('* eol=crlf\n"a b" linguist-generated\n', ""),
+        ('* text=auto\n"a b" binary\n', ""),
+    ],
+)
+def test_rules_that_libgit2_would_misread_keep_the_result_out_of_the_cache(repo, rules, warning):
+    repo.define({"size": {"run": "wc -c < a", "cache": {"inputs": ["a"]}}})
+    repo.commit({"a": "1\n", ".gitattributes": rules})
+    said = repo.graft("state", "history", "size").stderr
+    assert (said.partition("cannot apply ")[2].strip(), not repo.entries()) == (
+        warning,
+        bool(warning),
+    )
+
+
 UNCOMMITTED = {
     "submodule moved": "git -C lib checkout -q HEAD~",
     "submodule moved and staged": "git -C lib checkout -q HEAD~ && git add lib",

@@ -52,7 +52,8 @@ def test_cached_runs_nothing_and_passes_over_results_from_in_place(repo):
 def test_only_kept_paths_survive(repo, keep):
     run = f"mkdir -p {keep}; echo >> {keep}/log; echo >> {keep}.log; cat {keep}/log {keep}.log"
     series(repo, [1, 2, 3], run=run + " | wc -l", keep=[keep])
-    assert data(repo) == [2, 3, 4]
+    repo.commit({".gitattributes": "* text\n", ".gitmodules": ""})
+    assert data(repo) == [2, 3, 4, 5]
 
 
 def test_rows_stream_and_an_interrupt_loses_only_what_was_running(repo, tmp_path):
