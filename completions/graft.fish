@@ -160,6 +160,7 @@ set -g _shtab_graft_opts_with_value \
   'workflow pause:-C' \
   'workflow pause:--config' \
   'workflow pause:--next' \
+  'workflow pause:--set' \
   'workflow resume:-C' \
   'workflow resume:--config' \
   'workflow finish:-C' \
@@ -444,6 +445,7 @@ complete -c graft -n '_shtab_graft_using workflow pause' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using workflow pause' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using workflow pause' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using workflow pause' -l next -x -d 'a next step; repeat it for more; together they replace the earlier ones'
+complete -c graft -n '_shtab_graft_using workflow pause' -l set -x -d 'remember a value, which is JSON or else text'
 complete -c graft -n '_shtab_graft_using workflow pause; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates workflows)" -d 'the workflow'
 complete -c graft -n '_shtab_graft_using workflow; and test $_shtab_graft_npos -eq 0' -a resume -d 'go on with a workflow'
 complete -c graft -n '_shtab_graft_using workflow resume' -s h -l help -d 'show this help message and exit'
@@ -489,6 +491,7 @@ complete -c graft -n '_shtab_graft_using task depend' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using task depend' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using task depend' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using task depend' -l after -xka "(_graft_candidates tasks)" -d 'tasks that must be completed first'
+complete -c graft -n '_shtab_graft_using task depend' -l remove -d 'stop waiting for them instead'
 complete -c graft -n '_shtab_graft_using task depend; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates tasks)" -d 'the task, such as login/1.2'
 complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a start -d 'claim a task'
 complete -c graft -n '_shtab_graft_using task start' -s h -l help -d 'show this help message and exit'
@@ -531,7 +534,7 @@ complete -c graft -n '_shtab_graft_using task list' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using task list' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using task list' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using task list' -l ready -d 'only pending ones that wait for nothing'
-complete -c graft -n '_shtab_graft_using task list' -l status -xka "pending in_progress completed blocked" -d 'only these'
+complete -c graft -n '_shtab_graft_using task list' -l status -xka "pending in_progress completed blocked ready waiting" -d 'only these; a pending task is ready or waiting'
 complete -c graft -n '_shtab_graft_using task list' -l change -xka "(_graft_candidates changes)" -d 'only the tasks of this change'
 complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a next -d 'show or claim a task that is ready'
 complete -c graft -n '_shtab_graft_using task next' -s h -l help -d 'show this help message and exit'

@@ -40,7 +40,7 @@ def _remotes(line: list[str]) -> Iterable[str]:
 
 def _work(kind: str) -> Callable[[list[str]], Iterable[str]]:
     def names(line: list[str]) -> Iterable[str]:
-        from graft.work import drift, graph, registry, workflows
+        from graft.work import drift, intake, registry, workflows
         from graft.work.feedback import Feedback
         from graft.work.place import Place
         from graft.work.store import Store
@@ -51,7 +51,7 @@ def _work(kind: str) -> Callable[[list[str]], Iterable[str]]:
         if kind == "feedback":
             return [str(entry.get("id")) for entry in Feedback(store).entries]
         drift.discover(store)
-        found = graph.Graph(store)
+        found = intake.open_graph(store)
         return found.tasks if kind == "tasks" else sorted({*found.roots, *registry.entries(store)})
 
     return names

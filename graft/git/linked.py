@@ -3,7 +3,7 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 import pygit2
@@ -15,6 +15,7 @@ from graft.git.repository import Repository
 from graft.signals import shielded
 
 TEMPORARY = "graft-tmp"
+_COMMON_DIR = "../.."  # as git names it from an entry
 
 
 class Linked(NamedTuple):
@@ -29,17 +30,51 @@ class Linked(NamedTuple):
 def every(repository: Repository) -> list[Linked]:
     """Entry by entry, as libgit2's own list ends at a broken one and garbles odd paths."""
     found = []
+    for admin, path in _entries(repository):
+        with contextlib.suppress(RepositoryError):
+            commit, branch = branches.head(Repository(admin))
+            present = os.path.isfile(f"{path}/.git") and not is_anothers(repository, path)
+            locked = os.path.exists(f"{admin}/locked")
+            found.append(Linked(os.path.basename(admin), path, commit, branch, present, locked))
+    return found
+
+
+def _entries(repository: Repository) -> Iterator[tuple[str, str]]:
+    """Each entry's directory, and the top of the worktree that it names."""
     for name in files.names_in(f"{repository.common_dir}/worktrees"):
         admin = f"{repository.common_dir}/worktrees/{name}"
-        if name.startswith(f"{TEMPORARY}-"):
-            continue
-        with contextlib.suppress(OSError, RepositoryError):
-            pointer = os.fsdecode(files.read(f"{admin}/gitdir", 1 << 20)).rstrip("\r\n")
-            path = os.path.realpath(os.path.dirname(os.path.join(admin, pointer)))
-            commit, branch = branches.head(Repository(admin))
-            present, locked = os.path.isfile(f"{path}/.git"), os.path.exists(f"{admin}/locked")
-            found.append(Linked(name, path, commit, branch, present, locked))
-    return found
+        if not name.startswith(f"{TEMPORARY}-") and (pointer := _line_in(f"{admin}/gitdir")):
+            yield admin, os.path.realpath(os.path.dirname(os.path.join(admin, pointer)))
+
+
+def _line_in(path: str) -> str:
+    try:
+        return os.fsdecode(files.read(path, 1 << 20)).rstrip("\r\n")
+    except OSError:
+        return ""
+
+
+def is_anothers(repository: Repository, path: str) -> bool:
+    """Whether it is a worktree of another repository, such as the one that this is a copy of."""
+    entry = _line_in(f"{path}/.git").removeprefix("gitdir: ")
+    owner, found, _ = os.path.join(path, entry).rpartition("/worktrees/")
+    with contextlib.suppress(OSError, ValueError):
+        if entry and found and os.path.exists(f"{owner}/HEAD"):
+            return not os.path.samefile(owner, repository.common_dir)
+    return False
+
+
+def make_movable(repository: Repository, paths: Container[str]) -> None:
+    """libgit2 names the repository in an entry by its full path. Git fails once that is moved."""
+    for admin, path in _entries(repository):
+        if path in paths and _line_in(f"{admin}/commondir").startswith("/"):
+            with contextlib.suppress(OSError):
+                _rewrite(f"{admin}/commondir", _COMMON_DIR)
+
+
+def _rewrite(path: str, line: str) -> None:
+    with files.replacing(path, mode=os.stat(path).st_mode) as file:
+        file.write(os.fsencode(f"{line}\n"))
 
 
 def add(repository: Repository, path: str, branch: str, start: str) -> dict[str, str]:
@@ -77,13 +112,10 @@ def _put_in_place(repository: Repository, root: str, path: str, ref: str) -> Non
     while os.path.lexists(f"{entries}/{name}"):
         name += "1"
     files.remove(f"{entry}/logs")  # they name the throwaway branch
-    for file, line in (
-        (f"{entry}/HEAD", f"ref: {ref}"),
-        (f"{entry}/gitdir", f"{os.path.realpath(path)}/.git"),
-        (f"{root}/.git", f"gitdir: {entries}/{name}"),
-    ):
-        with files.replacing(file, mode=os.stat(file).st_mode) as new:
-            new.write(os.fsencode(f"{line}\n"))
+    _rewrite(f"{entry}/HEAD", f"ref: {ref}")
+    _rewrite(f"{entry}/commondir", _COMMON_DIR)
+    _rewrite(f"{entry}/gitdir", f"{os.path.realpath(path)}/.git")
+    _rewrite(f"{root}/.git", f"gitdir: {entries}/{name}")
     os.rename(entry, f"{entries}/{name}")
     os.rename(root, path)
 

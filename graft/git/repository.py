@@ -90,6 +90,11 @@ class Repository:
             if found is None or f"{start}/".startswith(f"{repository.root}/"):
                 witness.doubt()
                 return repository
+        if found is None and top and os.path.isfile(f"{top}/.git"):
+            raise RepositoryError(
+                f"{top}/.git points to no repository",
+                "If that has moved, run `git worktree repair` in it.",
+            )
         if found is None:
             raise NoRepository(
                 f"not a git repository: {start}", "Run graft inside one, or name one with -C DIR."

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from graft import files
 from graft.errors import GraftError
+from graft.git import checkouts
 from graft.text import encoding_of
 from graft.work import names
 from graft.work.store import LIMIT, Unreadable
@@ -47,6 +48,8 @@ class Checklist:
         except (OSError, UnicodeError) as error:
             why = error.strerror if isinstance(error, OSError) else "its encoding is broken"
             raise Unreadable(f"cannot read {path}: {why}") from None
+        if "<<<<<<<" in self._text and checkouts.has_conflict(path):
+            raise Unreadable(f"{path} has a merge conflict")
         self.items = parse(self._text)
         self._order = list(self.items)
         self._position = {label: at for at, label in enumerate(self._order)}
@@ -130,6 +133,11 @@ def parse(text: str) -> dict[str, Item]:
     if names.redacted(text) != text:
         return {k: v._replace(description=names.redacted(v.description)) for k, v in items.items()}
     return items
+
+
+def without_needs(description: str) -> str:
+    """What stays the same when the tasks are renumbered."""
+    return " ".join(_INLINE.sub("", description).split())
 
 
 def path_in(root: str, change: str) -> str:

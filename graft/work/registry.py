@@ -3,6 +3,7 @@
 import os
 
 from graft import times
+from graft.git import linked
 from graft.work.store import Record, Store
 
 REGISTRY: tuple[str, Record] = "worktrees.json", {"worktrees": {}}
@@ -22,10 +23,19 @@ def path_of(store: Store, entry: Record) -> str:
         return "/nonexistent"
 
 
+def every_path(store: Store) -> dict[str, str]:
+    return {change: path_of(store, entry) for change, entry in entries(store).items()}
+
+
 def live(store: Store) -> dict[str, str]:
     """Change -> the top of its worktree, for those that are there."""
-    paths = {change: path_of(store, entry) for change, entry in entries(store).items()}
-    return {change: path for change, path in paths.items() if os.path.lexists(f"{path}/.git")}
+    paths, repository = every_path(store), store.place.repository
+    return {
+        change: path
+        for change, path in paths.items()
+        if os.path.lexists(f"{path}/.git")
+        and not (repository and linked.is_anothers(repository, path))
+    }
 
 
 def change_here(store: Store) -> str | None:
@@ -35,7 +45,7 @@ def change_here(store: Store) -> str | None:
 def register(store: Store, change: str, path: str, branch: str | None, status: str) -> Record:
     now = times.stamp()
     entry: Record = entries(store).get(change, {})
-    for stale in ("base", "unmerged", "ended", "ended_at"):
+    for stale in ("base", "unmerged", "ended", "ended_at", "landed_in"):
         entry.pop(stale, None)
     entry.update(path=path, branch=branch, mr=None, status=status)
     entry.update(created=now, lastActivity=now, lastVerified=now)

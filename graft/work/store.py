@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from graft import files, jsonio, times
 from graft.errors import GraftError
+from graft.git import checkouts
 from graft.signals import shielded
 from graft.work.place import Place
 
@@ -105,6 +106,8 @@ class Store:
             remedy = "Shorten it or move it away." if error.errno == errno.EFBIG else ""
             raise Unreadable(f"cannot read {path}: {error.strerror}", remedy) from None
         except ValueError as error:
+            if checkouts.has_conflict(path):
+                raise Unreadable(f"{path} has a merge conflict; keep either side") from None
             why = (
                 f"not {error.encoding.upper()}" if isinstance(error, UnicodeDecodeError) else error
             )

@@ -6,7 +6,7 @@ from typing import Any
 from graft import times
 from graft.errors import AnswerIsNo, GraftError
 from graft.text import some
-from graft.work import registry
+from graft.work import checklist, registry
 from graft.work.graph import Graph, change_of, new_task
 from graft.work.store import strings
 
@@ -25,8 +25,21 @@ def add(graph: Graph, id: str, description: str, after: Sequence[str]) -> None:
 def depend(graph: Graph, id: str, after: Sequence[str]) -> None:
     new = [graph.resolve(each) for each in after]
     graph.require_no_cycle(id, graph.needs(id) + new)
+    graph.add_needs(id, new)
+    graph.settle()
+
+
+def undepend(graph: Graph, id: str, after: Sequence[str]) -> None:
+    """An edge may lead to a task that is no more."""
     task = graph.tasks[id]
-    task["depends_on"] = list(dict.fromkeys(strings(task.get("depends_on")) + new))
+    needs = strings(task.get("depends_on"))
+    dropped = [each if each in needs else graph.resolve(each) for each in after]
+    for each in dropped:
+        if each not in needs:
+            raise GraftError(f"'{id}' does not depend on '{each}'")
+        if each in strings(task.get("declared")):
+            raise GraftError(f"that dependency of '{id}' comes from tasks.md", _edit(graph, id))
+    task["depends_on"] = [each for each in needs if each not in dropped]
     graph.settle()
 
 
@@ -41,10 +54,7 @@ def start(graph: Graph, id: str, by: str | None, user: str, force: bool = False)
     """Only a claimant who gives a name can repeat a claim: two nameless ones may be different."""
     task = graph.tasks[id]
     status, holder = task.get("status"), task.get("assigned_to")
-    if status == "completed":
-        raise GraftError(
-            f"the task '{id}' is completed", f"Undo that with `graft task reopen {id}`."
-        )
+    _require_open(graph, id)
     if status == "in_progress" and not force and (by is None or by != holder):
         raise GraftError(
             f"the task '{id}' is already claimed by {holder or 'someone'}",
@@ -78,10 +88,7 @@ def done(graph: Graph, id: str, output: Any) -> None:
 
 
 def block(graph: Graph, id: str, reason: str | None) -> None:
-    if graph.tasks[id].get("status") == "completed":
-        raise GraftError(
-            f"the task '{id}' is completed", f"Undo that with `graft task reopen {id}`."
-        )
+    _require_open(graph, id)
     graph.tasks[id].update(status="blocked", reason=reason)
     _settle(graph, id)
 
@@ -96,14 +103,21 @@ def reopen(graph: Graph, id: str) -> None:
 
 def remove(graph: Graph, id: str) -> None:
     if "declared" in graph.tasks[id]:
-        path = (
-            graph.checklists[change].path if (change := change_of(id)) in graph.checklists else ""
-        )
-        raise GraftError(f"the task '{id}' comes from tasks.md", f"Delete its line in {path}.")
+        raise GraftError(f"the task '{id}' comes from tasks.md", _edit(graph, id))
+    graph.drop_edges({id})
     graph.drop({id})
-    if graph.current["task_id"] == id:
-        graph.current.update(task_id=None, updated_at=times.stamp())
     graph.settle()
+
+
+def _edit(graph: Graph, id: str) -> str:
+    change = id.partition("/")[0]
+    return f"Take it out of {checklist.path_in(graph.roots[change], change)}."
+
+
+def _require_open(graph: Graph, id: str) -> None:
+    if graph.tasks[id].get("status") == "completed":
+        remedy = f"Undo that with `graft task reopen {id}`."
+        raise GraftError(f"the task '{id}' is completed", remedy)
 
 
 def _tick(graph: Graph, id: str, done: bool) -> None:
@@ -113,6 +127,9 @@ def _tick(graph: Graph, id: str, done: bool) -> None:
     change, _, label = id.partition("/")
     if change not in graph.checklists:
         raise GraftError(f"the tasks.md of '{change}' cannot be read, so its box stays as it is")
+    if label not in graph.checklists[change].items:
+        raise GraftError(f"the tasks.md of '{change}' lacks '{label}'", "Finish the rebase first.")
+    graph.tasks[id].pop("held", None)
     graph.checklists[change].tick(label, done)
 
 

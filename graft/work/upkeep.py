@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from graft import files, jsonio, times
 from graft.git import branches
 from graft.text import plural, some
-from graft.work import context, drift, feedback, github, graph, registry, workflows
+from graft.work import context, drift, feedback, github, graph, intake, landing, registry, workflows
 from graft.work.place import Place
 from graft.work.store import LOG, Store, Unreadable, transaction
 from graft.work.workflows import Workflow
@@ -41,7 +41,7 @@ class Survey:
     lost: list[str] = field(default_factory=list)
 
 
-def ask_github(place: Place, seconds: float) -> tuple[drift.Pulls, dict[str, str]]:
+def ask_github(place: Place, seconds: float) -> tuple[landing.Pulls, dict[str, str]]:
     """Before the lock is taken, so that nobody waits for the network."""
     if place.repository is None or not github.token():
         return {}, {}
@@ -58,7 +58,7 @@ def ask_github(place: Place, seconds: float) -> tuple[drift.Pulls, dict[str, str
     )
 
 
-def survey(store: Store, told: tuple[drift.Pulls, dict[str, str]]) -> Survey:
+def survey(store: Store, told: tuple[landing.Pulls, dict[str, str]]) -> Survey:
     """Open everything, which mends it. One unreadable file does not stop the rest."""
     found, (pulls, problems) = Survey(), told
     for why in dict.fromkeys(problems.values()):
@@ -67,10 +67,10 @@ def survey(store: Store, told: tuple[drift.Pulls, dict[str, str]]) -> Survey:
     fresh = not set(files.names_in(store.place.directory)) - {".gitignore"}
     found.workflows = list(workflows.every(store))
     with _reporting(store):
-        drift.verify(store, pulls)
+        drift.verify(store, pulls, unanswered=problems)
         found.worktrees = True
     with _reporting(store):
-        found.tasks = graph.Graph(store)
+        found.tasks = intake.open_graph(store)
     with _reporting(store):
         found.feedback = feedback.Feedback(store)
     for change in context.changes(store):

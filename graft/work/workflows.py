@@ -284,7 +284,9 @@ def archive(store: Store, workflow: Workflow) -> str:
 def typed(text: str) -> Any:
     """The value of KEY=VALUE: JSON if it is that and loses nothing by it, else the text."""
     with contextlib.suppress(ValueError):
-        value = jsonio.loads(text.encode())
-        if isinstance(value, dict | list | str) or jsonio.dumps(value).decode() == text:
+        value = jsonio.loads_to_rewrite(text.encode())
+        if isinstance(value, dict | list | str):
+            return value
+        if not isinstance(value, jsonio.Verbatim) and jsonio.dumps(value).decode() == text:
             return value
     return text

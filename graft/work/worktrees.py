@@ -1,15 +1,15 @@
 """Add and remove the worktree of a change."""
 
+import filecmp
 import os
 
 from graft import files
 from graft.errors import GraftError
-from graft.git import branches, linked
+from graft.git import branches, checkouts, linked
 from graft.git.linked import Linked
 from graft.git.repository import Repository
 from graft.text import some
-from graft.work import drift, local, names, registry
-from graft.work.graph import Graph
+from graft.work import checklist, drift, intake, landing, local, names, registry
 from graft.work.store import Record, Store
 
 
@@ -33,10 +33,12 @@ def add(store: Store, change: str, pull: int | None, base: str | None) -> Record
     entry["mr"] = pull or entry.get("mr")
     state = local.state(store, registry.path_of(store, entry))
     if state["change"] != change:  # the branch inherited another change's
+        if state["change"] is not None:
+            state["feedback_applied"] = []  # perhaps another clone's, whose ids mean other things
         state.update(
             change=change, tasks_completed=[], tasks_remaining=[], current_task=None, claims={}
         )
-    Graph(store)
+    intake.open_graph(store)
     return entry
 
 
@@ -56,7 +58,16 @@ def _create(store: Store, repository: Repository, change: str, base: str | None)
         store.find("incomplete", f"{path}/{file}", why, mendable=False)
     entry = registry.register(store, change, path, change, "active")
     entry["base"] = start if is_new and not published else None
+    if entry["base"] and not base and store.place.here:
+        _warn_of_edits_left_behind(store, store.place.here, path, change)
     return entry
+
+
+def _warn_of_edits_left_behind(store: Store, here: str, there: str, change: str) -> None:
+    old, new = (checklist.path_in(root, change) for root in (here, there))
+    if os.path.isfile(old) and os.path.isfile(new) and not filecmp.cmp(old, new, shallow=False):
+        detail = f"its uncommitted edits are not in {new}, which counts from now on"
+        store.find("left-behind", old, detail, mendable=False)
 
 
 def remove(store: Store, change: str, force: bool) -> Record:
@@ -83,6 +94,11 @@ def _at_risk(repository: Repository, entry: Record, worktree: Linked) -> str | N
         return "is locked"
     if not worktree.present:
         return None
+    if operation := checkouts.operation(worktree.path):
+        return f"has an unfinished {operation}"
+    for each in linked.every(repository):
+        if each.present and each.path.startswith(f"{worktree.path}/"):
+            return f"holds the worktree {each.path}"
     files.clear_abandoned(os.path.dirname(f"{worktree.path}/{local.FILE}"))
     tree = status.scan(Repository.discover(worktree.path))
     if tree.unknown:
@@ -93,10 +109,11 @@ def _at_risk(repository: Repository, entry: Record, worktree: Linked) -> str | N
     if files.names_in(f"{repository.common_dir}/worktrees/{worktree.name}/modules"):
         return "has submodules, whose commits would go with it"
     targets, tip = branches.targets(repository), tree.commit
+    merged = entry.get("status") == "merged" and entry.get("ended_at") == tip
     safe = (
         any(branches.contains(repository, target, tip) for target in targets.values())
-        or (entry.get("status") == "merged" and entry.get("ended_at") == tip)
+        or (merged and not landing.was_undone(repository, entry, targets))
         or (worktree.branch is not None and tip == entry.get("base"))
-        or drift.landed(repository, entry, tip, targets)
+        or landing.landed(repository, entry, tip, targets)
     )
     return None if safe else f"has unmerged commits on {worktree.branch or 'a detached HEAD'}"

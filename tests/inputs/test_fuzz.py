@@ -23,7 +23,7 @@ from graft.state import adoption
 from graft.state.inputs import Inputs
 from graft.state.result import Result, checksum
 from graft.work import checklist, store, workflows
-from graft.work.graph import Graph
+from graft.work.intake import open_graph
 from graft.work.place import Place
 from tests.support import OUTER_ENVIRONMENT
 
@@ -277,10 +277,10 @@ def test_a_graph_file_gives_an_order_that_honours_its_edges(tmp_path, tasks, ret
     graph_file = {"tasks": tasks, "retired": retired}
     files = {"dependency-graph.json": graph_file, "current-task.json": current}
     with state_with(tmp_path, files) as state:
-        graph = Graph(state)
-    assert sorted(graph.order) == sorted(graph.tasks)
-    for at, id in enumerate(graph.order):
-        assert set(graph.needs(id)) <= set(graph.order[:at])
+        graph = open_graph(state)
+    assert sorted(graph.document["execution_order"]) == sorted(graph.tasks)
+    for at, id in enumerate(graph.document["execution_order"]):
+        assert set(graph.needs(id)) <= set(graph.document["execution_order"][:at])
         assert graph.view(id)["id"] == id
 
 

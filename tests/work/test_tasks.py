@@ -200,3 +200,39 @@ def test_a_hand_written_cycle_or_unknown_id_is_reported_and_blocks_no_work(repo)
     assert "a -> b -> a" in done.stderr
     assert "depends on ghost" in done.stderr
     assert {id: t["depends_on"] for id, t in stored(repo, GRAPH)["tasks"].items()} == needs
+
+
+def test_an_added_dependency_can_be_removed_but_not_one_from_the_file(app):
+    app.graft("task", "depend", "login/1.3", "--after", "login/1.1")
+    assert list(tasks(app, "--status", "waiting")) == ["login/1.2", "login/1.3"]
+
+    def remove(id, status):
+        return app.graft("task", "depend", id, "--remove", "--after", "login/1.1", status=status)
+
+    remove("login/1.3", 0)
+    assert list(tasks(app, "--status", "ready")) == ["login/1.1", "login/1.3"]
+    assert "does not depend on" in remove("login/1.3", 1).stderr
+    assert plan("login") in remove("login/1.2", 1).stderr
+
+
+def test_values_come_back_with_all_their_digits(app):
+    value = "[1e400,12345678901234567890123,0.12345678901234567890123]"
+    app.graft("task", "done", "login/1.1", "--output", value)
+    app.graft("workflow", "start", "w", "--set", f"list={value}")
+    app.graft("workflow", "pause", "w", "--set", "commit=123e456")
+    for shown in (("task", "list"), ("workflow", "show", "w")):
+        assert value in "".join(app.graft(*shown, "--json").stdout.split())
+    assert ask(app, "workflow", "show", "w")["context"]["commit"] == "123e456"
+
+
+def test_a_claim_or_a_completion_written_by_hand_counts(app):
+    write_graph(app, {"a": {"status": "Done"}, "b": {"depends_on": ["a"]}})
+    claim = {"task_id": "login/1.3", "status": "in_progress", "assigned_to": "ann"}
+    app.graft("task", "start", "login/1.1")
+    current = stored(app, "current-task.json") | claim
+    state_file(app, "current-task.json").write_text(json.dumps(current))
+
+    found = tasks(app)
+
+    assert (found["b"]["ready"], found["login/1.3"]["assigned_to"]) == (True, "ann")
+    assert stored(app, "current-task.json")["task_id"] == "login/1.3"

@@ -49,10 +49,11 @@ def tasks(group: Parser) -> None:
         group,
         "depend",
         "make a task wait for others",
-        "Adds dependencies. A cycle is refused and spelled out.",
+        "Adds dependencies, or removes ones that it added. A cycle is refused and spelled out.",
         "search/1.1 --after login/1.2",
     )
     _add_after(parser, required=True)
+    parser.flag("--remove", help="stop waiting for them instead")
 
     parser = _on_task(
         group,
@@ -107,7 +108,9 @@ def tasks(group: Parser) -> None:
     )
     parser.flag("--ready", help="only pending ones that wait for nothing")
     parser.option(
-        "--status", choices=["pending", "in_progress", "completed", "blocked"], help="only these"
+        "--status",
+        choices=["pending", "in_progress", "completed", "blocked", "ready", "waiting"],
+        help="only these; a pending task is ready or waiting",
     )
     _add_change(parser)
     parser = work_command(

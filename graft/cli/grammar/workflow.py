@@ -11,13 +11,14 @@ def _named(group: Parser, name: str, summary: str, description: str, example: st
     return parser
 
 
-def _add_next(parser: Parser) -> None:
+def _add_notes(parser: Parser) -> None:
     parser.option(
         "--next",
         metavar="STEP",
         action="append",
         help="a next step; repeat it for more; together they replace the earlier ones",
     )
+    add_pairs(parser, "--set", "KEY=VALUE", "remember a value, which is JSON or else text")
 
 
 def declare(group: Parser) -> None:
@@ -36,8 +37,7 @@ def declare(group: Parser) -> None:
     parser.option("--phases", metavar="N", type=count, help="how many phases it has")
     parser.option("--plan", metavar="FILE", completes="file", help="the file that holds its plan")
     parser.option("--description", metavar="TEXT", help="what it is for")
-    _add_next(parser)
-    add_pairs(parser, "--set", "KEY=VALUE", "remember a value, which is JSON or else text")
+    _add_notes(parser)
 
     parser = _named(
         group,
@@ -48,15 +48,13 @@ def declare(group: Parser) -> None:
     )
     parser.option("--phase", metavar="N", type=count, help="the phase that it has reached")
     parser.option("--status", choices=STATUSES, help="its status")
-    _add_next(parser)
-    add_pairs(parser, "--set", "KEY=VALUE", "remember a value, which is JSON or else text")
+    _add_notes(parser)
     add_pairs(parser, "--agent", "NAME=STATUS", "an agent is pending, in_progress or completed")
 
-    _add_next(
-        _named(
-            group, "pause", "set a workflow aside", "Marks it paused, with a checkpoint.", "migrate"
-        )
+    parser = _named(
+        group, "pause", "set a workflow aside", "Marks it paused, with a checkpoint.", "migrate"
     )
+    _add_notes(parser)
     _named(
         group,
         "resume",

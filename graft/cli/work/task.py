@@ -11,7 +11,7 @@ from graft.cli import tables, terminal
 from graft.cli.work import confirm, reply, session, words
 from graft.errors import AnswerIsNo, GraftError
 from graft.text import some
-from graft.work import drift, names, tasks
+from graft.work import drift, intake, names, tasks
 from graft.work.graph import Graph, change_of
 
 
@@ -19,7 +19,7 @@ from graft.work.graph import Graph, change_of
 def _graph(args: argparse.Namespace) -> Iterator[Graph]:
     with session(args) as store:
         drift.discover(store)
-        graph = Graph(store)
+        graph = intake.open_graph(store)
         changes = {change for id in graph.tasks if (change := change_of(id))} | set(graph.roots)
         if getattr(args, "change", None) not in (None, *changes):
             raise names.unknown("change", args.change, sorted(changes))
@@ -50,8 +50,9 @@ def add(args: argparse.Namespace) -> int:
 
 def depend(args: argparse.Namespace) -> int:
     with _graph(args) as graph:
-        tasks.depend(graph, id := graph.resolve(args.id), args.after)
-    return confirm(args, graph.view(id), f"{id}: comes after {some(graph.needs(id))}")
+        id = graph.resolve(args.id)
+        (tasks.undepend if args.remove else tasks.depend)(graph, id, args.after)
+    return confirm(args, graph.view(id), f"{id}: comes after {some(graph.needs(id)) or 'nothing'}")
 
 
 def start(args: argparse.Namespace) -> int:
@@ -60,11 +61,10 @@ def start(args: argparse.Namespace) -> int:
 
 def done(args: argparse.Namespace) -> int:
     try:
-        output = (
-            None if args.output is None else jsonio.loads(jsonio.compact(os.fsencode(args.output)))
-        )
+        given = b"null" if args.output is None else jsonio.compact(os.fsencode(args.output))
     except ValueError as error:
         raise GraftError(f"--output is not JSON: {error}", "Put text in double quotes.") from None
+    output = jsonio.loads_to_rewrite(given)
     if args.check:
         _require_checks(args)
     return _change(args, lambda graph, id: tasks.done(graph, id, output))
@@ -112,7 +112,8 @@ def _state(graph: Graph, id: str) -> str:
 def list_tasks(args: argparse.Namespace) -> int:
     with _graph(args) as graph:
         ids = [id for id in graph.tasks if args.change in (None, change_of(id))]
-    views = [view for view in map(graph.view, ids) if args.status in (None, view["status"])]
+    views = list(map(graph.view, ids))
+    views = [v for v in views if args.status in (None, v["status"], _state(graph, v["id"]))]
     views = [view for view in views if view["ready"] or not args.ready]
     if args.json or not views:
         return reply(args, views, ["No such tasks." if graph.tasks else "No tasks."])

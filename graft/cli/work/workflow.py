@@ -66,7 +66,8 @@ def update(args: argparse.Namespace) -> int:
 
 
 def pause(args: argparse.Namespace) -> int:
-    change = Update(status="paused", next_steps=args.next)
+    change = _update_of(args)
+    change.status = "paused"
     with session(args, create=False) as store:
         view = workflows.update(store, workflows.get(store, args.name), change).view()
     return reply(args, view, [headline(view)])
