@@ -77,6 +77,7 @@ set -g _shtab_graft_opts_with_value \
   'state prune:--max-size' \
   'state prune:-C' \
   'state prune:--config' \
+  'state history:--range' \
   'state history:-n' \
   'state history:--max-count' \
   'state history:--since' \
@@ -206,6 +207,7 @@ set -g _shtab_graft_opts_with_value \
   'worktree add:-C' \
   'worktree add:--config' \
   'worktree add:--pr' \
+  'worktree add:--mr' \
   'worktree add:--base' \
   'worktree list:-C' \
   'worktree list:--config' \
@@ -263,6 +265,7 @@ complete -c graft -n _shtab_graft_using -l config -xka "(__fish_complete_path (c
 complete -c graft -n _shtab_graft_using -l version -d 'show program'"'"'s version number and exit'
 complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a init -d 'start a graft.yaml that suits this repository'
 complete -c graft -n '_shtab_graft_using init' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using init' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using init' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using init' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a state -d 'run queries at any commit: history, diffs, checks, reports'
@@ -296,7 +299,7 @@ complete -c graft -n '_shtab_graft_using state invalidate' -l config -xka "(__fi
 complete -c graft -n '_shtab_graft_using state invalidate; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates queries)" -d 'a query in graft.yaml'
 complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a prune -d 'shrink the cache of all repositories'
 complete -c graft -n '_shtab_graft_using state prune' -s h -l help -d 'show this help message and exit'
-complete -c graft -n '_shtab_graft_using state prune' -l older-than -x -d 'remove results older than, say, 30d'
+complete -c graft -n '_shtab_graft_using state prune' -l older-than -x -d 'remove results older than, say, 30d; a bare number is seconds'
 complete -c graft -n '_shtab_graft_using state prune' -l max-size -x -d 'remove the oldest until, say, 500M are left'
 complete -c graft -n '_shtab_graft_using state prune' -l dry-run -d 'say what would go, and remove nothing'
 complete -c graft -n '_shtab_graft_using state prune' -l json -d 'print JSON'
@@ -304,6 +307,7 @@ complete -c graft -n '_shtab_graft_using state prune' -s C -xka "(__fish_complet
 complete -c graft -n '_shtab_graft_using state prune' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a history -d 'answer a query at many commits'
 complete -c graft -n '_shtab_graft_using state history' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using state history' -l range -xka "(_graft_candidates refs)" -d 'OLD..NEW, or where to end'
 complete -c graft -n '_shtab_graft_using state history' -s n -l max-count -x -d 'only the last N commits'
 complete -c graft -n '_shtab_graft_using state history' -l since -x -d 'from 2026-01-31, 30d or '"'"'6 months ago'"'"' on'
 complete -c graft -n '_shtab_graft_using state history' -l tags -x -d 'tagged commits only, on any branch'
@@ -558,7 +562,7 @@ complete -c graft -n '_shtab_graft_using worktree add' -s h -l help -d 'show thi
 complete -c graft -n '_shtab_graft_using worktree add' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using worktree add' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using worktree add' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
-complete -c graft -n '_shtab_graft_using worktree add' -l pr -x -d 'its pull request'
+complete -c graft -n '_shtab_graft_using worktree add' -l pr -l mr -x -d 'its pull request'
 complete -c graft -n '_shtab_graft_using worktree add' -l base -xka "(_graft_candidates refs)" -d 'start a new branch here, not at origin/CHANGE or HEAD'
 complete -c graft -n '_shtab_graft_using worktree add; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates changes)" -d 'the change'
 complete -c graft -n '_shtab_graft_using worktree; and test $_shtab_graft_npos -eq 0' -a list -d 'show the worktrees'
@@ -646,10 +650,12 @@ complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a 
 complete -c graft -n '_shtab_graft_using hook' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using hook; and test $_shtab_graft_npos -eq 0' -a install -d 'register the hook in .claude/settings.json'
 complete -c graft -n '_shtab_graft_using hook install' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using hook install' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using hook install' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using hook install' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using hook; and test $_shtab_graft_npos -eq 0' -a uninstall -d 'take the hook out again'
 complete -c graft -n '_shtab_graft_using hook uninstall' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using hook uninstall' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using hook uninstall' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using hook uninstall' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using hook; and test $_shtab_graft_npos -eq 0' -a run -d 'what the hook calls'

@@ -51,6 +51,18 @@ def shown(path: str) -> str:
     return path
 
 
+def upwards(directory: str) -> Iterator[str]:
+    """The directory, then each one above it."""
+    yield directory
+    while directory != (directory := os.path.dirname(directory)):
+        yield directory
+
+
+def within(path: str, directory: str | None) -> bool:
+    """Whether the path is the directory, or below it."""
+    return directory is not None and f"{path}/".startswith(f"{directory}/")
+
+
 def names_in(directory: str) -> list[str]:
     try:
         return sorted(os.listdir(directory))
@@ -99,14 +111,21 @@ def remove_if_empty(directory: str) -> None:
 
 
 def trim(directory: str, count: int, size: int) -> None:
-    """Delete the oldest files beyond `count` of them or `size` bytes. The newest always stays."""
+    """Of the files named by a digest, delete the oldest beyond `count` of them or `size` bytes.
+
+    Unless `count` is 0, the newest stays.
+    """
     found = []
-    for entry in os.scandir(directory):
-        with contextlib.suppress(FileNotFoundError):
-            found.append((entry.stat().st_mtime_ns, entry.stat().st_size, entry.path))
+    for name in names_in(directory):
+        if len(stem := name.removesuffix(".json")) in (16, 32) and not stem.strip(
+            "0123456789abcdef"
+        ):
+            with contextlib.suppress(FileNotFoundError):
+                status = os.lstat(path := f"{directory}/{name}")
+                found.append((status.st_mtime_ns, status.st_size, path))
     for rank, (_, length, path) in enumerate(sorted(found, reverse=True)):
         size -= length
-        if rank and (rank >= count or size < 0):
+        if rank >= count or (rank and size < 0):
             remove(path)
 
 

@@ -1,6 +1,5 @@
 """Run a command so that nothing of it survives: not a timeout, a signal or graft's own death."""
 
-import atexit
 import contextlib
 import os
 import select
@@ -12,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from graft import files
+from graft import files, watchdog
 from graft.errors import Interrupted
 from graft.signals import shielded
 
@@ -44,27 +43,29 @@ def run(
     outcome = Outcome()
     ended = False
     child = None
+    run_id = os.urandom(8).hex()
     try:
         with shielded():
-            _watchdog.start()
+            watchdog.watch(run_id)
             child = subprocess.Popen(
                 argv,
                 cwd=cwd,
-                env=env,
+                env={**env, watchdog.VARIABLE: run_id},
                 bufsize=0,
                 stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT if limit is None else subprocess.PIPE,
                 start_new_session=True,
             )
-            _watchdog.report(child.pid, running=True)
+            watchdog.watch(run_id, child.pid)
         _exchange(child, outcome, stdin, time.monotonic() + timeout, limit, on_stderr, stop)
         ended = outcome.cut_short is None
     finally:
-        if child is not None:
-            with shielded(), child:
-                _end_session(child, search=not ended)
-                _watchdog.report(child.pid, running=False)
+        with shielded():
+            if child is not None:
+                with child:
+                    _end_session(child, search=not ended)
+            watchdog.forget(run_id)
     outcome.status = child.returncode
     return outcome
 
@@ -178,42 +179,3 @@ def _groups_of(session: int) -> set[int]:
                 if state != b"Z":
                     groups.add(int(group))
     return groups
-
-
-class _Watchdog:
-    """A shell that kills the running commands when its stdin closes, as it does on SIGKILL."""
-
-    _SCRIPT = 'while read -r line; do all=$line; done; for g in $all; do kill -KILL "-$g"; done'
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._groups: set[int] = set()
-        self._shell: subprocess.Popen[bytes] | None = None
-
-    def start(self) -> None:
-        with self._lock:
-            if self._shell is None:
-                self._shell = subprocess.Popen(
-                    ["/bin/sh", "-c", self._SCRIPT],
-                    cwd="/",
-                    bufsize=0,
-                    stdin=subprocess.PIPE,
-                    stdout=subprocess.DEVNULL,
-                    stderr=subprocess.DEVNULL,
-                    start_new_session=True,
-                )
-                atexit.register(self._dismiss, self._shell)
-
-    def report(self, group: int, running: bool) -> None:
-        with self._lock, contextlib.suppress(BrokenPipeError):
-            (self._groups.add if running else self._groups.discard)(group)
-            if self._shell and self._shell.stdin:
-                self._shell.stdin.write(" ".join(map(str, self._groups)).encode() + b"\n")
-
-    def _dismiss(self, shell: subprocess.Popen[bytes]) -> None:
-        with shell:
-            if not self._groups:
-                shell.kill()
-
-
-_watchdog = _Watchdog()

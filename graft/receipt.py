@@ -29,6 +29,10 @@ signature = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 _WORTH_A_PROCESS = 45_000
 
 
+def enabled() -> bool:
+    return os.environ.get("GRAFT_NO_RECEIPT", "0") in ("", "0")
+
+
 def cache_root() -> str:
     if explicit := os.environ.get("GRAFT_CACHE_DIR"):
         return os.path.abspath(os.path.expanduser(explicit))
@@ -68,7 +72,7 @@ def checksum(file: int, size: int) -> bytes:
 
 def serve(argv: list[str]) -> None:
     """Print the answer and end the process if a receipt holds; otherwise just return."""
-    if os.environ.get("GRAFT_NO_RECEIPT", "0") not in ("", "0"):
+    if not enabled():
         return
     try:
         question = identity(argv)
@@ -84,9 +88,9 @@ def serve(argv: list[str]) -> None:
         return
     length, notes, status = verdict
     try:
-        _write(2, notes)
+        write(2, notes)
         for at in range(0, length, BLOCK):
-            _write(1, os.pread(file, min(BLOCK, length - at), at))
+            write(1, os.pread(file, min(BLOCK, length - at), at))
     except BrokenPipeError:
         status = 141
     except OSError as error:
@@ -95,9 +99,13 @@ def serve(argv: list[str]) -> None:
     os._exit(status)  # the interpreter's shutdown takes longer than all of the above
 
 
-def _write(stream: int, data: bytes) -> None:
-    while data:
-        data = data[os.write(stream, data) :]
+def write(stream: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        try:
+            rest = rest[os.write(stream, rest) :]
+        except BlockingIOError:  # the caller's pipe does not block, and is full
+            time.sleep(0.001)
 
 
 def _verdict(file: int, question: Question) -> tuple[int, bytes, int] | None:

@@ -75,3 +75,14 @@ def test_every_failure_is_a_graft_error(repo, tmp_path):
     for cause, call in failures.items():
         with pytest.raises(graft.GraftError, match=cause):
             call()
+
+
+def test_an_open_project_sees_a_shallow_clone_deepen(repo, tmp_path):
+    repo.define({"one": "echo 1"})
+    for _ in range(3):
+        repo.commit()
+    repo.git("clone", "-q", "--depth=1", repo.path.as_uri(), tmp_path / "clone")
+    project = graft.Project.open(tmp_path / "clone")
+    assert len(project.history("one")) == 1
+    repo.git("-C", tmp_path / "clone", "fetch", "-q", "--unshallow")
+    assert len(project.history("one")) == 3

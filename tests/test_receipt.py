@@ -2,15 +2,13 @@
 
 import os
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from tests.support import COUNT, GRAFT, Repo
+from tests.receipts import fast_hit, loaded, receipts
+from tests.support import COUNT, Repo
 
-FAST_PATH = {"graft", "graft.__main__", "graft.receipt"}
 LIBRARIES = {"pygit2", "yaml", "orjson", "jq", "rich", "pathspec", "jsonschema"}
 QUERY = ("state", "query", "value")
 
@@ -22,36 +20,6 @@ def repo(repo):
     repo.git("tag", "-a", "-m", "release", "v1")
     repo.commit({"value": '{"n": 2, "größe": [1.10, 123456789012345678901234567890]}'})
     return repo
-
-
-def imported(stderr):
-    lines = [line for line in stderr.splitlines() if line.startswith("import time:")]
-    return {line.rpartition("|")[2].strip() for line in lines}
-
-
-def loaded(repo, *args, env=None, **options):
-    """A run's stdout, and the modules it loads beyond the interpreter's and the launcher's."""
-    env = {**(env or {}), "PYTHONPROFILEIMPORTTIME": "1"}
-    launcher = "import re" if "import re\n" in Path(GRAFT).read_text() else "pass"
-    bare = subprocess.run(
-        [sys.executable, "-X", "importtime", "-c", launcher], capture_output=True, text=True
-    )
-    done = repo.graft(*args, env=env, **options)
-    return done.stdout, imported(done.stderr) - imported(bare.stderr) - {*sys.builtin_module_names}
-
-
-def fast_hit(repo, *args, **options):
-    stdout, modules = loaded(repo, *args, **options)
-    assert modules == FAST_PATH
-    return stdout
-
-
-def receipts():
-    cache = Path.home() / ".cache/graft"
-    found = [path for path in cache.rglob("*") if path.is_file()]
-    found = [path for path in found if "receipt" in str(path.relative_to(cache))]
-    assert found
-    return found
 
 
 @pytest.mark.parametrize(
@@ -242,3 +210,14 @@ def test_every_share_of_a_large_tree_is_checked(repo):
     for size, name in enumerate(names[::300]):
         assert repo.data("q") == repo.data("q") == size
         repo.write({name: "x"})
+
+
+def test_a_pipe_that_does_not_block_gets_the_whole_answer(repo):
+    repo.commit({"value": f'"{"x" * 1_000_000}"'})
+    for _ in ("the full path", "a receipt"):
+        ours, theirs = os.pipe()
+        os.set_blocking(theirs, False)
+        with repo.start(*QUERY, "--raw", stdout=theirs) as process, open(ours, "rb", 0) as pipe:
+            os.close(theirs)
+            assert sum(map(len, iter(lambda: pipe.read(100), b""))) == 1_000_003
+        assert process.returncode == 0

@@ -8,10 +8,8 @@ from typing import Any
 from graft import files, times
 from graft.cli import terminal
 from graft.cli.terminal import Console, styled
-from graft.errors import ConfigError, NotCached, RepositoryError
-from graft.git.temporary import Worktrees
-from graft.state import invalidation, pruning, running
-from graft.state.evaluation import Evaluation, Options
+from graft.errors import RepositoryError
+from graft.state import evaluation, invalidation, pruning, running
 from graft.state.site import Site
 from graft.text import plural, printable, printable_block
 
@@ -26,9 +24,11 @@ def list_queries(args: argparse.Namespace) -> int:
         for query in queries
     ]
     if args.cache:
-        cached = _cached(site)
+        cached = {}
+        with contextlib.suppress(RepositoryError):  # no commits yet
+            cached = evaluation.cached(site, None)
         for row in rows:
-            metadata = cached.get(row["name"], {})
+            metadata = cached[row["name"]].metadata if row["name"] in cached else {}
             row["cached"] = bool(metadata)
             row.update(
                 {field: metadata.get(field) for field in ("commit_hash", "timestamp", "dirty")}
@@ -46,17 +46,6 @@ def list_queries(args: argparse.Namespace) -> int:
     return 0
 
 
-def _cached(site: Site) -> dict[str, dict[str, Any]]:
-    found = {}
-    with contextlib.suppress(RepositoryError):  # no commits yet
-        options = Options(cached_only=True)
-        evaluation = Evaluation(site, None, options, Worktrees(site.repository))
-        for query in site.config.queries.values():
-            with contextlib.suppress(NotCached, ConfigError):
-                found[query.name] = evaluation.answer(query).metadata
-    return found
-
-
 def _lines(row: dict[str, Any]) -> list[str]:
     lines = ["", styled(printable(row["name"]), "bold")]
     if row["description"]:
@@ -65,9 +54,9 @@ def _lines(row: dict[str, Any]) -> list[str]:
         "  Command: " + printable_block(row["command"].strip()).replace("\n", "\n" + " " * 11)
     )
     if row.get("cached"):
-        subject = f"commit {row['commit_hash'][:7]}" + " with uncommitted changes" * bool(
-            row["dirty"]
-        )
+        subject = f"commit {row['commit_hash'][:7]}"
+        if row["dirty"]:
+            subject += " with uncommitted changes"
         lines.append(
             f"  Cached:  {styled('Yes', 'green')} ({subject}, {times.ago(row['timestamp'])})"
         )

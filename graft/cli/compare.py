@@ -1,21 +1,16 @@
-"""`graft state diff`, `bisect` and `check`."""
+"""`graft state diff` and `bisect`."""
 
 import argparse
 import os
-from typing import Any
 
-from graft import times, values
+from graft import jsonio, times, values
 from graft.cli import tables, terminal, timeline
 from graft.cli.terminal import Console, styled
-from graft.errors import GraftError
 from graft.history import bisect as bisection
-from graft.history import checks
+from graft.history.diff import Difference, differences
 from graft.history.diff import diff as compare
-from graft.history.diff import differences
 from graft.state.site import Site
-from graft.text import plural, printable, some
-
-_COLOURS = {"pass": "green", "fail": "red", "error": "yellow"}
+from graft.text import printable
 
 
 def _site(args: argparse.Namespace) -> Site:
@@ -31,8 +26,7 @@ def diff(args: argparse.Namespace) -> int:
     rows = [
         [
             tables.heading(each.path),
-            "" if each.change == "added" else tables.brief(each.old),
-            "" if each.change == "removed" else tables.brief(each.new),
+            *_sides(each),
             tables.signed(each.delta) if each.change == "changed" else each.change,
         ]
         for each in found
@@ -43,6 +37,15 @@ def diff(args: argparse.Namespace) -> int:
         *lay_out(head, rows, (1, 2, 3) if numbers else (3,)) if rows else ["No differences."]
     )
     return 0
+
+
+def _sides(difference: Difference) -> tuple[str, str]:
+    _, change, old, new, _ = difference
+    if change == "changed" and tables.brief(old) == tables.brief(new):  # as 1 and "1" are
+        return jsonio.dumps(old).decode(), jsonio.dumps(new).decode()
+    return "" if change == "added" else tables.brief(
+        old
+    ), "" if change == "removed" else tables.brief(new)
 
 
 def bisect(args: argparse.Namespace) -> int:
@@ -80,65 +83,3 @@ def bisect(args: argparse.Namespace) -> int:
         )
     terminal.say(*lines)
     return 0 if certain else 3
-
-
-def check(args: argparse.Namespace) -> int:
-    verdicts = checks.run(_site(args), args.checks, args.base)
-    if args.format == "json":
-        terminal.write(tables.json_rows(map(_as_json, verdicts), "json"))
-    else:
-        terminal.say(*check_lines(verdicts, args.format == "markdown"))
-    stopped: dict[tuple[str, str, str], list[str]] = {}
-    for verdict in verdicts:
-        if error := verdict.error:
-            problem = error.cause, error.remedy, error.details
-            stopped.setdefault(problem, []).append(verdict.check.name)
-    for (cause, *rest), names in stopped.items():
-        terminal.tell(terminal.worded(GraftError(f"check {some(names)}: {cause}", *rest)))
-    statuses = {verdict.status for verdict in verdicts}
-    return 1 if "error" in statuses else 3 if "fail" in statuses else 0
-
-
-def _as_json(verdict: checks.Verdict) -> dict[str, Any]:
-    return {
-        "check": verdict.check.name,
-        "query": verdict.check.query,
-        "description": verdict.check.description,
-        "status": verdict.status,
-        "value": verdict.value,
-        "base": verdict.base,
-        "base_commit": verdict.base_commit,
-        "delta": verdict.delta,
-        "breaches": [breach._asdict() for breach in verdict.breaches],
-        **({"error": verdict.error.summary} if verdict.error else {}),
-    }
-
-
-def limits_of(verdict: checks.Verdict) -> list[str]:
-    """What broke and by how much or, if nothing did, what was asked."""
-    broken = [f"{b.limit} {b.allowed} broken by {tables.brief(b.by)}" for b in verdict.breaches]
-    return broken or [", ".join(f"{name} {limit}" for name, limit in verdict.check.limits.items())]
-
-
-def check_lines(verdicts: list[checks.Verdict], markdown: bool) -> list[str]:
-    head = ["result", "check", "value", "base", "delta", "limit"]
-    rows = []
-    for each in verdicts:
-        numbers = ["" if n is None else tables.brief(n) for n in (each.value, each.base)]
-        first, *more = ["; ".join(limits_of(each))] if markdown else limits_of(each)
-        status = each.status if each.status == "pass" else each.status.upper()
-        rows.append(
-            [status, printable(each.check.name), *numbers, tables.signed(each.delta), first]
-        )
-        rows += ([*[""] * 5, limit] for limit in more)
-    if markdown:
-        lines = list(tables.markdown(head, rows, (2, 3, 4)))
-    else:
-        lines = tables.table(head, rows, (2, 3, 4), whole=(5,))
-        for at, row in enumerate(rows, 1):
-            if status := row[0]:
-                lines[at] = styled(status, _COLOURS[status.lower()]) + lines[at][len(status) :]
-    passed = sum(verdict.status == "pass" for verdict in verdicts)
-    base = next((each.base_commit for each in verdicts if each.base_commit), None)
-    against = f", against the base {base[:7]}" if base else ""
-    return [*lines, "", f"{passed} of {plural(len(verdicts), 'check')} passed{against}."]

@@ -41,6 +41,10 @@ def runner_of(args: argparse.Namespace) -> sweep.Runner | None:
 
 
 def history(args: argparse.Namespace) -> int:
+    if args.span is not None:
+        if args.range is not None:
+            args.usage_error("give the range either as RANGE or with --range")
+        args.range = args.span
     # Rows that stream to the terminal are their own progress, and would tear a bar.
     console = Console(spinner=False, bar=args.format == "table" or not os.isatty(1))
     site = Site.open(os.getcwd(), args.config, console)
@@ -81,6 +85,8 @@ def _as_json(row: Row) -> dict[str, Any]:
         fields["error"] = row.error
     else:
         fields["data"] = jsonio.Verbatim(row.json)
+    if row.incomplete:
+        fields["incomplete"] = True
     return fields
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from graft import witness
+from graft import receipt, witness
 from graft.cli import terminal
 from graft.cli.terminal import Console
 from graft.errors import GraftError, NotCached
@@ -31,7 +31,7 @@ def deliver(args: argparse.Namespace, ask: Ask) -> int:
         reply = Reply([], status=3)
         terminal.tell(terminal.worded(no))
         console.said[terminal.worded(no).rstrip("\n")] = None
-    wanted = os.environ.get("GRAFT_NO_RECEIPT", "0") in ("", "0") and not args.verbose
+    wanted = receipt.enabled() and not args.verbose
     if wanted and reply.ran:
         # Only a hit is witnessed from beginning to end, so ask once more.
         console, recorder = Console(muted=True), _recorder(args)

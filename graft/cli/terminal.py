@@ -6,7 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 
-from graft import jsonio
+from graft import jsonio, receipt
 from graft.errors import AnswerIsNo, GraftError
 from graft.state.listener import Listener
 from graft.text import printable, printable_block
@@ -27,9 +27,7 @@ def styled(text: str, style: str, stream: int = 1) -> str:
 
 def write(chunks: Iterable[bytes]) -> None:
     for chunk in chunks:
-        view = memoryview(chunk)
-        while view:
-            view = view[os.write(1, view) :]
+        receipt.write(1, chunk)
 
 
 def encoded(lines: Iterable[str]) -> bytes:

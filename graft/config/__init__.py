@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from graft import files
 from graft.config import nodes
 from graft.config.checks import read_checks
 from graft.config.model import Config, Query
@@ -15,13 +16,10 @@ FILE_NAME = "graft.yaml"
 
 def candidates(start: str, root: str | None = None) -> Iterator[str]:
     """Where graft.yaml may be, nearest first, up to `root` or the first directory with a `.git`."""
-    directory = start
-    while True:
+    for directory in files.upwards(start):
         yield os.path.join(directory, FILE_NAME)
-        at_root = directory == root if root else os.path.lexists(f"{directory}/.git")
-        if at_root or directory == os.path.dirname(directory):
+        if directory == root if root else os.path.lexists(f"{directory}/.git"):
             return
-        directory = os.path.dirname(directory)
 
 
 def find(start: str) -> str | None:

@@ -29,8 +29,7 @@ def find(start: str, named: str | None, witness: Witness) -> str:
     witness.variable("HOME")
     if named := named or witness.variable("GRAFT_WORKSPACE"):
         return os.path.abspath(os.path.expanduser(named))
-    parts = start.rstrip("/").split("/")
-    nearby = ["/".join([*parts[:depth], FILE_NAME]) for depth in range(len(parts), 0, -1)]
+    nearby = [os.path.join(directory, FILE_NAME) for directory in files.upwards(start)]
     for path in [*nearby, os.path.expanduser(f"~/.config/grove/{FILE_NAME}")]:
         witness.file(path)
         if os.path.lexists(path):
@@ -48,6 +47,7 @@ def load(path: str, witness: Witness) -> Workspace:
     if "repositories" not in document.pairs("the file"):
         raise ConfigError(f"{files.shown(path)} has no `repositories:` list")
     tags_by_path: dict[str, dict[str, None]] = {}
+    spellings: dict[str, str] = {}  # a link to a repository is no second one
     notes = []
     for item in (
         sections["repositories"].items("'repositories'") if "repositories" in sections else ()
@@ -64,8 +64,10 @@ def load(path: str, witness: Witness) -> Workspace:
         found = _expand(os.path.dirname(path), written, witness)
         if not found:
             notes.append(f"{item.where}: '{written}' matches no repository")
-        for each in found:
-            tags_by_path.setdefault(each, {}).update(dict.fromkeys(tags))
+        for each in sorted(found, key=os.path.islink):
+            witness.file(f"{each}/.git/HEAD")  # which tells where a link leads
+            first = spellings.setdefault(os.path.realpath(each), each)
+            tags_by_path.setdefault(first, {}).update(dict.fromkeys(tags))
     names = [os.path.basename(each) for each in tags_by_path]
     uses = Counter(names)
     members = [

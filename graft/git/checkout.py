@@ -15,7 +15,7 @@ from pygit2.enums import CheckoutStrategy, FileMode
 from graft import files
 from graft.errors import RepositoryError
 from graft.git import attributes, filters, submodules
-from graft.git.manifest import Manifest, let_the_clock_tick
+from graft.git.manifest import Manifest, Spoiled, let_the_clock_tick
 from graft.git.repository import Repository
 
 _FILL = (
@@ -55,6 +55,7 @@ class Checkout:
         self._manifest = Manifest(root, self.repository.git_dir, keep)
         self._tree = self.repository.commit(commit).tree
         self._gaps: dict[str, str] = {}
+        self._tainted = False
         self.modules: dict[str, Checkout] = {}
         # libgit2 takes rules from the index until it has written the .gitattributes in charge.
         self._index = self.repository.raw.index
@@ -73,8 +74,15 @@ class Checkout:
         }
         return self._misread | self._gaps | inner
 
+    def expect_writes(self, paths: Iterable[str]) -> None:
+        """What is put in a kept path would pass for a part of every later commit."""
+        kept = tuple(f"{each}/" for each in self._keep)
+        self._tainted |= any(f"{path}/".startswith(kept) for path in paths)
+
     def switch(self, commit: str) -> None:
         """Raises Spoiled if only a new checkout will do."""
+        if self._tainted:
+            raise Spoiled
         damaged = self._manifest.scrub(self.modules)
         tree = self.repository.commit(commit).tree
         wanted = _differences(self._tree.diff_to_tree(tree))

@@ -92,6 +92,16 @@ def fork_point(repository: Repository, base: str, tip: str) -> str:
     raise RepositoryError(f"'{base}' and '{tip}' have no merge base", remedy)
 
 
+def fork_of_working_tree(repository: Repository, base: str) -> str:
+    """Its merge base with `base`. In the middle of a merge, it descends from both sides."""
+    with repository.reading("find the merge base"):
+        if merging := repository.raw.listall_mergeheads():
+            sides = [repository.resolve(base), repository.resolve("HEAD"), *map(str, merging)]
+            if found := _main(repository).merge_base_many([*sides]):
+                return str(found)
+    return fork_point(repository, base, "HEAD")
+
+
 def default_branch(repository: Repository) -> str | None:
     """The remote's if it is known, else the local one."""
     names = dict.fromkeys(

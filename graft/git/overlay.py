@@ -37,6 +37,7 @@ def lay_over(
         for path, _, state in changes:
             if state == "repository":
                 gaps[path] = "an untracked repository cannot be copied; ignore it or remove it"
+        checkout.expect_writes(paths)
         # All that goes, before anything comes: no step may lead through a symbolic link.
         for path in paths:
             target = f"{checkout.root}/{path}"
@@ -80,11 +81,11 @@ def _stage(checkout: Checkout, staged: list[Change]) -> None:
         location = f"{owner.repository.git_dir}/index"
         if location not in opened:
             opened[location] = index.Index(location)
-        mode, content, *intended = state.split()
+        mode, content, *remarks = state.split()
         if mode != "0":
             entry = pygit2.IndexEntry(inner, pygit2.Oid(hex=content), FileMode(int(mode, 8)))
             opened[location].add(entry)
-            if intended:
+            if "intended" in remarks:
                 index.mark_intended(opened[location], inner)
         elif inner in opened[location]:
             opened[location].remove(inner)

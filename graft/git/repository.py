@@ -87,7 +87,7 @@ class Repository:
             ) from None
         if git_dir and (root or not found):
             repository = cls(os.path.abspath(git_dir), os.path.realpath(root or "."))
-            if found is None or f"{start}/".startswith(f"{repository.root}/"):
+            if found is None or files.within(start, repository.root):
                 witness.doubt()
                 return repository
         if found is None and top and os.path.isfile(f"{top}/.git"):
@@ -107,7 +107,7 @@ class Repository:
             stated = repository.git_dir == repository.common_dir and repository.setting(
                 "core.worktree"
             )
-            if not stated and not f"{start}/".startswith(f"{repository.git_dir}/"):
+            if not stated and not files.within(start, repository.git_dir):
                 return cls(found, top)
         return repository
 
@@ -168,16 +168,6 @@ class Repository:
     def has(self, object_id: object) -> bool:
         """Takes whatever a file holds in the place of an id."""
         return bool(re.fullmatch("[0-9a-f]{40}", str(object_id))) and str(object_id) in self.raw
-
-    def tracked_paths(self) -> list[str]:
-        """Those in the index or, if that is unreadable or empty, in HEAD."""
-        with contextlib.suppress(*FAILURES):
-            if paths := [entry.path for entry in self.raw.index]:
-                return paths
-        if self.raw.head_is_unborn:
-            return []
-        everything = self.commit(self.resolve("HEAD")).tree.diff_to_tree()
-        return [os.fsdecode(delta.old_file.raw_path) for delta in everything.deltas]
 
     @contextlib.contextmanager
     def reading(self, task: str) -> Iterator[None]:
@@ -241,16 +231,13 @@ class Repository:
 
 def _top_of(start: str, witness: Witness) -> str | None:
     """The nearest directory that has a `.git`."""
-    directory = start
-    while not os.path.isfile(f"{directory}/.git/HEAD"):
-        witness.file(f"{directory}/.git")
-        if os.path.isfile(f"{directory}/.git"):
+    for directory in files.upwards(start):
+        marker = f"{directory}/.git"
+        is_whole = os.path.isfile(f"{marker}/HEAD")
+        witness.file(f"{marker}/HEAD" if is_whole else marker)
+        if is_whole or os.path.isfile(marker):
             return directory
-        if directory == "/":
-            return None
-        directory = os.path.dirname(directory)
-    witness.file(f"{directory}/.git/HEAD")
-    return directory
+    return None
 
 
 def exact(path: str) -> str:

@@ -40,6 +40,14 @@ def attribute_files(repository: Repository) -> list[str]:
     return ["/etc/gitattributes", user, f"{repository.common_dir}/info/attributes"]
 
 
+def crlf(repository: Repository, witness: Witness) -> str | None:
+    """The setting that gives text files CRLF line ends in a checkout, if one does."""
+    witness_all(repository, witness)
+    if repository.enabled("core.autocrlf", False):
+        return "core.autocrlf"
+    return "core.eol" if (repository.setting("core.eol") or "").lower() == "crlf" else None
+
+
 def witness_all(repository: Repository, witness: Witness) -> None:
     if witness is NOBODY:
         return

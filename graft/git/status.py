@@ -121,8 +121,12 @@ class _Walk:
         for delta in tree.diff_to_index(self.index).deltas:
             new = delta.new_file
             entry = self.unmet.get(path := os.fsdecode(new.raw_path))
-            intent = " intended" if entry and entry.intended else ""
-            self.note(path, Kind.STAGED, f"{new.mode:o} {new.id}{intent}")
+            state = f"{new.mode:o} {new.id}"
+            if entry and entry.conflicted:  # the diff calls it deleted; one side stands in
+                state = f"{entry.mode:o} {entry.id.hex()} conflicted"
+            elif entry and entry.intended:
+                state += " intended"
+            self.note(path, Kind.STAGED, state)
             if FileMode.COMMIT in (delta.old_file.mode, new.mode):
                 self.state.submodules.add(path)
         pending = [""]

@@ -36,7 +36,7 @@ class Scratch:
     def make(self) -> str:
         repository, name = self._repository, f"{PREFIX}-{os.urandom(8).hex()}"
         path = f"{os.path.realpath(self._parent or tempfile.gettempdir())}/{name}"
-        with worktree_lock(repository):
+        with _worktree_lock(repository):
             _remove_abandoned(repository)
             with shielded():
                 os.makedirs(_intents(repository), exist_ok=True)
@@ -53,7 +53,7 @@ class Scratch:
                     # What cannot be removed now keeps its intent, for the next run.
                     with contextlib.suppress(*FAILURES):
                         _remove_files(self._repository, name)
-                        with worktree_lock(self._repository):
+                        with _worktree_lock(self._repository):
                             _remove_traces(self._repository, name)
                 finally:
                     os.close(lock)
@@ -107,7 +107,7 @@ class Worktrees:
 def add_detached(repository: Repository, commit: str, scratch: str) -> str:
     """Add an empty worktree inside a `Scratch`, whose name its entry takes. Returns its root."""
     name, root = os.path.basename(scratch), f"{scratch}/{repository.name}"
-    with worktree_lock(repository):
+    with _worktree_lock(repository):
         # libgit2 adds a worktree only on a branch, and its last step is to check that out, which
         # would hold up all other workers. With the branch gone, that step fails at once.
         branch = repository.raw.references.create(f"refs/heads/{name}", commit)
@@ -124,7 +124,7 @@ def add_detached(repository: Repository, commit: str, scratch: str) -> str:
 def clean_up(repository: Repository, witness: Witness = NOBODY) -> None:
     """Remove what killed runs left. A receipt must not hide the next such thing."""
     if os.path.exists(_intents(repository)):
-        with contextlib.suppress(*FAILURES), worktree_lock(repository, wait=False):
+        with contextlib.suppress(*FAILURES), _worktree_lock(repository, wait=False):
             _remove_abandoned(repository)
     witness.file(_intents(repository))
     for name in files.names_in(_intents(repository)):
@@ -135,7 +135,7 @@ def clean_up(repository: Repository, witness: Witness = NOBODY) -> None:
             witness.doubt()
 
 
-def worktree_lock(repository: Repository, wait: bool = True) -> AbstractContextManager[None]:
+def _worktree_lock(repository: Repository, wait: bool = True) -> AbstractContextManager[None]:
     """libgit2 misreads a worktree that is half added, so one is added or pruned at a time."""
     return files.directory_lock(repository.common_dir, wait)
 

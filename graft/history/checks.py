@@ -28,6 +28,7 @@ class Verdict(NamedTuple):
     base_commit: str | None = None
     breaches: Sequence[Breach] = ()
     error: GraftError | None = None
+    incomplete: bool = False  # a tree that it measured lacks files
 
     @property
     def status(self) -> str:
@@ -56,12 +57,13 @@ def run(
                 validate(check)
                 if check.relative:
                     fork = _fork_point(site, base)
-                    old = _value(check, evaluation(fork, True), f"at the base, {fork[:7]}")
-                    verdict = verdict._replace(base=old, base_commit=fork)
-                new = _value(check, evaluation(None, check.relative), "in the working tree")
+                    old, gaps = _value(check, evaluation(fork, True), f"at the base, {fork[:7]}")
+                    verdict = Verdict(check, base=old, base_commit=fork, incomplete=gaps)
+                new, gaps = _value(check, evaluation(None, check.relative), "in the working tree")
             except GraftError as error:
                 return verdict._replace(error=error)
-            return verdict._replace(value=new, breaches=_breaches(check, new, verdict.base))
+            breaches, gaps = _breaches(check, new, verdict.base), gaps or verdict.incomplete
+            return verdict._replace(value=new, breaches=breaches, incomplete=gaps)
 
         # Those in a worktree first: a run in place may leave files that would be laid over it.
         verdicts = {c.name: judge(c) for c in sorted(chosen, key=lambda c: not c.relative)}
@@ -107,10 +109,11 @@ def _fork_point(site: Site, base: str | None) -> str:
         raise RepositoryError(
             f"no base: {error.cause}", remedy if plain else error.remedy
         ) from None
-    return commits.fork_point(repository, base, "HEAD")
+    return commits.fork_of_working_tree(repository, base)
 
 
-def _value(check: Check, evaluation: Evaluation, where: str) -> Number:
+def _value(check: Check, evaluation: Evaluation, where: str) -> tuple[Number, bool]:
+    """And whether the tree was incomplete."""
     try:
         result = evaluation.answer(evaluation.site.config.queries[check.query])
         value = jsonio.loads(values.filtered(check.value, result.json))
@@ -126,7 +129,7 @@ def _value(check: Check, evaluation: Evaluation, where: str) -> Number:
             f"{where}: the value {check.value} of '{check.query}' is {found}",
             f"Correct `value:` at {check.where}; `graft state query {check.query}` shows the data.",
         )
-    return value
+    return value, bool(result.metadata.get("incomplete"))
 
 
 def _breaches(check: Check, value: Number, base: Number | None) -> list[Breach]:

@@ -27,6 +27,15 @@ class Row(NamedTuple):
     def data(self) -> Any:
         return None if self.json is None else jsonio.loads(self.json)
 
+    @property
+    def incomplete(self) -> bool:
+        """Whether the commit's checkout lacked files, such as those of a submodule."""
+        return isinstance(self, _IncompleteRow)
+
+
+class _IncompleteRow(Row):
+    """A field would break programs that unpack a row."""
+
 
 def history(
     site: Site, name: str, selection: Selection, runner: sweep.Runner | None, jq: str | None = None
@@ -48,16 +57,16 @@ def history(
             sweep.sweep(site, query, [c.id for c in commits], runner)
         ) as outcomes:
             for commit, outcome in zip(commits, outcomes, strict=True):
-                data, error, cached = None, None, False
-                try:
-                    if not isinstance(outcome, Result):
-                        raise outcome
-                    data, cached = values.filtered(jq, outcome.json), outcome.cached
-                    answered, selected = True, selected or data != b"null"
-                except GraftError as failure:
-                    problem, error = failure, failure.summary
                 date, names = times.stamp(commit.time), tags.get(commit.id, [])
-                yield Row(commit.id, date, commit.subject, names, data, error, cached)
+                row = Row(commit.id, date, commit.subject, names, None, None, False)
+                try:
+                    row = _filled(row, outcome, jq)
+                    answered, selected = True, selected or row.json != b"null"
+                except GraftError as failure:
+                    row = row._replace(error=failure.summary)
+                    if problem is None or not isinstance(failure, NotCached):
+                        problem = failure
+                yield row
         if isinstance(problem, NotCached) and not answered:
             raise NotCached(
                 f"none of these commits has a cached result of '{name}' from a worktree"
@@ -69,6 +78,13 @@ def history(
             raise selects_nothing(jq, name)
 
     return rows()
+
+
+def _filled(row: Row, outcome: sweep.Outcome, jq: str | None) -> Row:
+    if not isinstance(outcome, Result):
+        raise outcome
+    kind = _IncompleteRow if outcome.metadata.get("incomplete") else Row
+    return kind(*row[:4], values.filtered(jq, outcome.json), None, outcome.cached)
 
 
 class AllFailed(GraftError):

@@ -4,14 +4,14 @@ import contextlib
 import os
 import re
 import time
+from typing import Literal
 
 from graft import jsonio, times
 from graft.config import Query
 from graft.errors import GraftError
-from graft.git.temporary import Worktrees
 from graft.state import keys, misses
-from graft.state.evaluation import Evaluation, Options
-from graft.state.result import WORKTREE, Result
+from graft.state.evaluation import Evaluation
+from graft.state.result import WORKTREE, Result, metadata_in
 from graft.state.site import Site
 
 # All that travels, with its type. None of it tells of the machine.
@@ -30,6 +30,8 @@ _FIELDS = {
     "checksum": str,
 }
 _OPTIONAL = ("expires", "inputs")
+
+Fate = Literal["pulled", "present", "unusable"]
 
 
 def may_travel(metadata: dict[str, object]) -> bool:
@@ -62,32 +64,31 @@ def unpacked(entry: bytes) -> Result:
     return result
 
 
-def adopt(site: Site, query: Query, result: Result, comparable: bool = False) -> bool | None:
-    """Whether it was new. None if it does not answer today's definition. Parts must come first.
+def adopt(site: Site, query: Query, result: Result, comparable: bool = False) -> Fate:
+    """Parts must come before what is composed of them.
 
     If `comparable`, it also takes the place of a result of a run in place.
     """
     metadata, cache = result.metadata, site.cache
-    options = Options(cached_only=True, comparable=comparable)
-    evaluation = Evaluation(site, metadata["commit_hash"], options, Worktrees(site.repository))
+    evaluation = Evaluation.of_cache(site, metadata["commit_hash"], comparable)
     try:
         key = evaluation.key(query)
     except GraftError:
-        return None
+        return "unusable"
     if key.definition != metadata["definition"] or query.ttl == 0 or not may_travel(metadata):
-        return None
+        return "unusable"
     path = cache.path(query.name, key.name)
     shared, by_inputs = None, {}
     if "inputs" in metadata and query.inputs:
         shared = cache.path(query.name, keys.shared_name(key.definition, metadata["inputs"]))
-        by_inputs = cache.metadata(shared)
+        by_inputs = metadata_in(shared)
     measured_here = may_travel(by_inputs) and "pulled" not in by_inputs
     with contextlib.suppress(GraftError):
         if (measured_here or os.path.lexists(path)) and evaluation.lookup(key):
-            return False
+            return "present"
     if not cache.write(path, result):
-        return False
+        return "present"
     if shared and not may_travel(by_inputs):
         cache.write(shared, result)
     misses.remember(site, key, result)
-    return True
+    return "pulled"

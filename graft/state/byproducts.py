@@ -25,6 +25,10 @@ class ByProducts:
         runs, state = self._written.get(change.path, (0, None))
         return change.kind is Kind.UNTRACKED and runs >= 2 and state == change.state
 
+    def has_met(self, change: Change) -> bool:
+        """Whether an earlier run wrote this path."""
+        return change.path in self._written
+
     def found_by_last_run(self, tree: TreeState, changes: Sequence[Change]) -> list[Change] | None:
         """If the tree is exactly as the last run left it, the changes that counted for that run."""
         return self._found if self._left == _digest(tree, changes) else None

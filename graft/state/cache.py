@@ -11,7 +11,7 @@ from graft import files, jsonio, receipt
 from graft.errors import GraftError
 from graft.state import keys
 from graft.state.listener import Listener
-from graft.state.result import FORMAT, MAX_OUTPUT, Result, metadata_in
+from graft.state.result import FORMAT, MAX_OUTPUT, Result, UnknownFormat, metadata_in
 from graft.witness import Witness
 
 _MOST_TREES = 32
@@ -49,7 +49,8 @@ class Cache:
             pass
         except (OSError, ValueError) as error:
             why = error.strerror if isinstance(error, OSError) else error
-            self._listener.warn(f"passing over the damaged cache entry {path}: {why}")
+            kind = "the" if isinstance(error, UnknownFormat) else "the damaged"
+            self._listener.warn(f"passing over {kind} cache entry {path}: {why}")
             self._witness.doubt()
         return None
 
@@ -61,13 +62,6 @@ class Cache:
             with contextlib.suppress(OSError):
                 files.trim(os.path.dirname(path), _MOST_TREES, _MOST_TREE_BYTES)
         return True
-
-    metadata = staticmethod(metadata_in)
-
-    @staticmethod
-    def identity(path: str, metadata: dict[str, Any]) -> object:
-        """Equal for the two names of one commit's result."""
-        return tuple(map(metadata.get, ("commit_hash", "definition", "tree"))) if metadata else path
 
     def write_note(self, path: str, note: dict[str, Any]) -> None:
         self._write(path, [jsonio.dumps({"format": FORMAT, **note}), b"\n"])
@@ -132,6 +126,11 @@ class Cache:
             with files.replacing(f"{self.root}/.gitignore", staging=self._staging) as file:
                 file.write(b"*\n")
         self._prepared = True
+
+
+def identity(path: str, metadata: dict[str, Any]) -> object:
+    """Equal for the two names of one commit's result."""
+    return tuple(map(metadata.get, ("commit_hash", "definition", "tree"))) if metadata else path
 
 
 def read_note(path: str) -> dict[str, Any]:

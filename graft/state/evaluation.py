@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import signal
 import threading
 import time
 from collections.abc import Iterator
@@ -15,14 +14,14 @@ from dataclasses import dataclass, replace
 
 from graft import jsonio, text, times
 from graft.config import Query
-from graft.errors import GraftError, Interrupted, NotCached, QueryFailed, RepositoryError
+from graft.errors import GraftError, NotCached, RepositoryError
 from graft.git import status
 from graft.git.status import Change, Kind, TreeState
 from graft.git.temporary import Worktrees
-from graft.state import invalidation, keys, misses, places, running, runs
+from graft.state import invalidation, misses, running, runs, turns
 from graft.state.changes import Changes
 from graft.state.keys import Key
-from graft.state.result import FORMAT, IN_PLACE, WORKTREE, Result, checksum
+from graft.state.result import IN_PLACE, WORKTREE, Result
 from graft.state.site import Site
 
 
@@ -43,6 +42,15 @@ def answer(site: Site, name: str, revision: str | None, options: Options) -> Res
         return Evaluation(site, commit, options, worktrees).answer(query)
 
 
+def cached(site: Site, commit: str | None) -> dict[str, Result]:
+    """The result of each query that has a valid one for the commit, or for the working tree."""
+    evaluation, found = Evaluation.of_cache(site, commit), {}
+    for query in site.config.queries.values():
+        with contextlib.suppress(GraftError):
+            found[query.name] = evaluation.answer(query)
+    return found
+
+
 class Evaluation:
     """Each query is answered once, however many others are composed of it."""
 
@@ -59,6 +67,12 @@ class Evaluation:
         self.commit = commit or site.repository.resolve("HEAD", site.witness)
         self._answers: dict[str, Result] = {}
         self._doubts: dict[str, dict[str, object]] = {}
+
+    @classmethod
+    def of_cache(cls, site: Site, commit: str | None, comparable: bool = False) -> Evaluation:
+        """One that runs nothing, and so has nothing to clean up."""
+        options = Options(cached_only=True, comparable=comparable)
+        return cls(site, commit, options, Worktrees(site.repository))
 
     @functools.cached_property
     def tree(self) -> TreeState:
@@ -129,14 +143,12 @@ class Evaluation:
     def _key(self, query: Query, parts: dict[str, Result]) -> Key:
         definition, digest = self.site.definition(query, parts)
         changes: list[Change] = []
-        if not query.run:  # all that it knows of the tree comes through its parts
-            changes = [
-                _as_change(name, part) for name, part in parts.items() if "tree" in part.metadata
-            ]
-        elif self.about_tree:
+        if query.run and self.about_tree:
             changes = Changes(self.site, query, self.tree).counted
             if self.options.comparable:
                 changes = [change for change in changes if change.kind is not Kind.MISSING]
+        if not changes:  # it may still know of the tree through its parts
+            changes = [_as_change(name, p) for name, p in parts.items() if "tree" in p.metadata]
         find_inputs = functools.partial(self.site.inputs_at, commit=self.commit)
         return Key(query, self.commit, digest, definition, find_inputs, changes)
 
@@ -150,7 +162,7 @@ class Evaluation:
             raise NotCached(f"no cached result of '{query.name}' for {subject}")
         running.check(site, query)
         in_place = self._runs_in_place(query)
-        with self._turn(key) as waited:
+        with turns.take(site, key, self.options.stop) as waited:
             if waited and in_place:  # the other run may have left files
                 self._see(status.scan(site.repository))
                 key, in_place = self._key(query, parts), self._runs_in_place(query)
@@ -178,7 +190,7 @@ class Evaluation:
             run, after = runs.in_place(site, key, Changes(site, query, self.tree), stdin, stop)
             self._see(after.tree)
         else:
-            uncommitted = Changes(site, query, self.tree) if key.changes else None
+            uncommitted = Changes(site, query, self.tree) if key.own_changes else None
             run = runs.in_worktree(site, key, self.worktrees, uncommitted, stdin, stop)
         running.validate(site, query, run.data)
         return run
@@ -210,37 +222,12 @@ class Evaluation:
             )
         return False
 
-    @contextlib.contextmanager
-    def _turn(self, key: Key) -> Iterator[bool]:
-        """Wait until nobody else is computing this result. Yields whether somebody was."""
-        callers = places.callers()
-        if (token := places.call_token(self.site, key)) in callers:
-            names = [each.split("/", 2)[-1] for each in [*callers[callers.index(token) :], token]]
-            raise QueryFailed(f"queries call each other in a cycle: {' -> '.join(names)}")
-        if callers or key.query.ttl == 0:  # a caller may hold the lock while it waits for us
-            yield False
-            return
-        waited = False
-
-        def wait() -> None:
-            nonlocal waited
-            if not waited:
-                self.site.listener.explain(f"{key.query.name}: waiting for another graft's run")
-            waited = True
-            if self.options.stop and self.options.stop.is_set():
-                raise Interrupted(signal.SIGINT)
-            time.sleep(0.01)
-
-        name = keys.digest(self.site.cache.workspace, key.query.name, key.inputs or key.commit)
-        with self.site.cache.locked(name, wait):
-            yield waited
-
     def _warn_if_incomplete(self, key: Key) -> None:
         for kind, problem in (
             (Kind.MISSING, "the working tree is incomplete"),
             (Kind.UNVERIFIED, "files behind a git filter were touched and may differ"),
         ):
-            if key.query.run and (changes := [each for each in key.changes if each.kind is kind]):
+            if changes := [each for each in key.own_changes if each.kind is kind]:
                 paths = text.some([change.path for change in changes], 3)
                 why = f" ({changes[0].state})" if kind is Kind.MISSING else ""
                 self.site.listener.warn(
@@ -248,27 +235,7 @@ class Evaluation:
                 )
 
     def _keep(self, key: Key, run: runs.Run) -> Result:
-        query, cache, now = key.query, self.site.cache, time.time()
-        occasional = {
-            "incomplete": key.incomplete,
-            "expires": query.ttl and times.stamp(now + query.ttl, precise=True),
-            "inputs": key.inputs,
-            "tree": key.tree,
-        }
-        metadata = {
-            "query_name": query.name,
-            "commit_hash": key.commit,
-            "timestamp": times.stamp(now),
-            "command": query.command,
-            "deterministic": query.deterministic,
-            "dirty": key.dirty,
-            "ran": run.ran,
-            "format": FORMAT,
-            "definition": key.definition,
-            **{field: value for field, value in occasional.items() if value},
-            "checksum": checksum(run.data),
-        }
-        result = Result(metadata | run.doubts, run.data)
+        query, cache, result = key.query, self.site.cache, run.result(key)
         self._warn_if_incomplete(key)
         if run.doubts:
             self._doubts[query.name] = run.doubts

@@ -59,7 +59,9 @@ class Inputs:
         )
 
     def names_outright(self, path: str) -> bool:
-        return any(rule.search(path) for rule in self._literal)
+        """Itself, and not just a directory above it."""
+        above = path.rstrip("/").rpartition("/")[0] + "/"
+        return any(rule.search(path) and not rule.search(above) for rule in self._literal)
 
 
 def _from_root(pattern: str, place: str) -> str:

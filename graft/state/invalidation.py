@@ -1,6 +1,7 @@
 """Forget results."""
 
 from graft.errors import GraftError
+from graft.state import cache
 from graft.state.keys import Key
 from graft.state.site import Site
 
@@ -33,7 +34,7 @@ def _drop(site: Site, name: str, commit: str | None) -> int:
         site.cache.drop(path)
     if commit is None:
         site.cache.drop(f"{site.cache.directory}/{name}")
-    return len({site.cache.identity(path, metadata) for path, metadata in entries.items()})
+    return len({cache.identity(path, metadata) for path, metadata in entries.items()})
 
 
 def drop_for_refresh(site: Site, key: Key, names: list[str]) -> None:

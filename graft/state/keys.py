@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -16,6 +17,8 @@ TREES, CONTENT = "trees", "content"
 # Every other field of a query shapes its result. One at its default stays out of the digest, so
 # that a field added by a later release leaves stored results valid.
 _NOT_SHAPING = ("lines", "description", "timeout", "schema_file", "cache_env", "tools")
+
+_DIGEST = re.compile("[0-9a-f]{32}")
 
 Definition = dict[str, str]  # a part's name as the user knows it -> its digest
 
@@ -53,6 +56,12 @@ class Key:
     @functools.cached_property
     def inputs(self) -> str | None:
         return self.find_inputs(self.query)
+
+    @property
+    def own_changes(self) -> list[Change]:
+        """Without those that stand for a part's result of a tree, whose digest is their state."""
+        parts = self.query.compose
+        return [c for c in self.changes if c.path not in parts or not _DIGEST.fullmatch(c.state)]
 
     @property
     def dirty(self) -> bool:

@@ -7,7 +7,7 @@ from graft import text
 from graft.errors import RepositoryError
 from graft.git import trees
 from graft.state.keys import Key
-from graft.state.result import Result
+from graft.state.result import Result, metadata_in
 from graft.state.site import Site
 
 
@@ -34,7 +34,7 @@ def why(site: Site, key: Key) -> str:
     if key.query.ttl == 0:
         return "its ttl is 0"
     for name in filter(None, (key.name, key.shared_name)):
-        stored = site.cache.metadata(site.cache.path(key.query.name, name))
+        stored = metadata_in(site.cache.path(key.query.name, name))
         if stored.get("definition") == key.definition and "expires" in stored:
             return f"its ttl expired at {stored['expires']}"
     last = site.cache.last_runs().get(key.query.name)
@@ -44,8 +44,7 @@ def why(site: Site, key: Key) -> str:
             reasons.append(f"the definition changed: {text.some(changed)}")
         if changed := _changed_inputs(site, key, last):
             reasons.append(f"inputs changed since the last run: {text.some(changed)}")
-    if key.changes and key.query.run:
-        paths = sorted({change.path for change in key.changes})
+    if paths := sorted({change.path for change in key.own_changes}):
         subject = "inputs differ" if key.inputs else "the working tree differs"
         reasons.append(f"{subject} from HEAD: {text.some(paths)}")
     return "; ".join(reasons) or f"no result for commit {key.commit[:7]}"

@@ -9,19 +9,9 @@ from graft.errors import ConfigError, QueryFailed
 from graft.git import status
 from graft.git.repository import LOCAL_VARIABLES
 from graft.git.temporary import Scratch
+from graft.state import turns
 from graft.state.keys import Key
 from graft.state.site import Site
-
-CALLERS = "GRAFT_CALLERS"
-
-
-def call_token(site: Site, key: Key) -> str:
-    """Names this run to any graft that it starts, so that a cycle can be seen."""
-    return f"{site.cache.workspace}/{key.commit}/{key.query.name}"
-
-
-def callers() -> list[str]:
-    return os.environ.get(CALLERS, "").splitlines()
 
 
 def directory(site: Site, key: Key, root: str) -> str:
@@ -48,8 +38,7 @@ def environment(site: Site, key: Key, in_place: bool) -> dict[str, str]:
         env["GRAFT_CACHE_DIR"] = site.cache.root
     env.update(key.query.env)
     env.update(GRAFT_QUERY=key.query.name, GRAFT_COMMIT=key.commit, GRAFT_ROOT=site.directory)
-    env[CALLERS] = "\n".join([*callers(), call_token(site, key)])
-    return env
+    return env | turns.announce(site, key)
 
 
 @contextlib.contextmanager

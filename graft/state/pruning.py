@@ -50,7 +50,8 @@ def prune(older_than: float | None, max_size: int | None, dry_run: bool) -> Prun
             files.remove(directory)
             files.remove_if_empty(parent := os.path.dirname(directory))
             files.remove_if_empty(os.path.dirname(parent))
-        files.remove(f"{root}/receipts")  # they hold copies of results
+        files.trim(f"{root}/receipts", 0, 0)  # they hold copies of results
+        files.remove_if_empty(f"{root}/receipts")
         files.clear_abandoned(files.staging_in(root))
     count, size = len({entry.identity for entry in doomed}), sum(entry.size for entry in doomed)
     return Pruned(count, size, sorted(set(vanished.values())), remaining)
@@ -78,6 +79,6 @@ def _entries(directory: str, orphaned: bool, older_than: float | None) -> list[_
                     or (times.moment(metadata.get("expires")) or now) < now
                     or (older_than is not None and now - made > older_than)
                 )
-                identity = directory, query, cache.Cache.identity(path, metadata)
+                identity = directory, query, cache.identity(path, metadata)
                 found.append(_Entry(made, path, status.st_size, identity, stale))
     return found

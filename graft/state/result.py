@@ -17,6 +17,10 @@ _OPENING, _MIDDLE = b'{"metadata":', b',"data":'
 _REQUIRED = ("query_name", "commit_hash", "timestamp", "definition", "ran", "checksum")
 
 
+class UnknownFormat(ValueError):
+    """An entry that a later release may have written."""
+
+
 class Result:
     """`data` is parsed on demand from `json`, which has the command's own numbers."""
 
@@ -53,7 +57,7 @@ class Result:
         if not isinstance(metadata, dict):
             raise ValueError("it has no metadata")
         if metadata.get("format") != FORMAT:
-            raise ValueError("its format is not this release's")
+            raise UnknownFormat("its format is unknown to this release of graft")
         for field in _REQUIRED:
             if not isinstance(metadata.get(field), str):
                 raise ValueError(f"it has no {field}")

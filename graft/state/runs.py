@@ -1,15 +1,16 @@
 """One run of a query in the user's tree or in a worktree, and whether its result may be kept."""
 
 import threading
+import time
 from dataclasses import dataclass, field
 
-from graft import text
+from graft import text, times
 from graft.git import attributes, overlay, status
 from graft.git.temporary import Worktrees
 from graft.state import places, running
 from graft.state.changes import Changes
 from graft.state.keys import Key
-from graft.state.result import IN_PLACE, WORKTREE
+from graft.state.result import FORMAT, IN_PLACE, WORKTREE, Result, checksum
 from graft.state.site import Site
 
 
@@ -18,6 +19,29 @@ class Run:
     data: bytes
     ran: str
     doubts: dict[str, object] = field(default_factory=dict)  # metadata of a result not to be kept
+
+    def result(self, key: Key) -> Result:
+        query, now = key.query, time.time()
+        occasional = {
+            "incomplete": key.incomplete,
+            "expires": query.ttl and times.stamp(now + query.ttl, precise=True),
+            "inputs": key.inputs,
+            "tree": key.tree,
+        }
+        metadata = {
+            "query_name": query.name,
+            "commit_hash": key.commit,
+            "timestamp": times.stamp(now),
+            "command": query.command,
+            "deterministic": query.deterministic,
+            "dirty": key.dirty,
+            "ran": self.ran,
+            "format": FORMAT,
+            "definition": key.definition,
+            **{field: value for field, value in occasional.items() if value},
+            "checksum": checksum(self.data),
+        }
+        return Result(metadata | self.doubts, self.data)
 
 
 def in_place(
@@ -44,6 +68,13 @@ def in_place(
         listener.note(
             f"query '{query.name}' left untracked files: {text.some(new)}. "
             "Consider adding them to .gitignore."
+        )
+    if edited := [
+        c.path for c in written if c.path not in new and not before.by_products.has_met(c)
+    ]:
+        listener.note(
+            f"{text.some(edited)} changed while query '{query.name}' ran. If it was you who "
+            "edited it, ask again with --refresh; if the query, consider .gitignore."
         )
     if written or after.by_products.known:
         after.by_products.record(written, key.changes, after.tree, after.relevant)

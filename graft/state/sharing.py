@@ -4,6 +4,7 @@ import contextlib
 import graphlib
 import re
 from collections import Counter
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from graft import text
@@ -51,11 +52,10 @@ def pull(site: Site, remote_name: str | None) -> Pulled:
         for path, blob in listing.items():
             versions = by_query.setdefault(path.split("/")[1], {}).setdefault(path, [])
             versions += [blob] * (blob not in versions)
-    counts: Counter[object] = Counter()
+    counts: Counter[str] = Counter()
     queries = site.config.queries
-    for name in graphlib.TopologicalSorter(
-        {n: q.compose for n, q in queries.items()}
-    ).static_order():
+    parts = {name: query.compose for name, query in queries.items()}
+    for name in graphlib.TopologicalSorter(parts).static_order():
         for path, versions in by_query.get(_folder(site, name), {}).items():
             results = []
             for blob in versions:
@@ -69,9 +69,9 @@ def pull(site: Site, remote_name: str | None) -> Pulled:
                 newest = max(results, key=lambda result: result.metadata["timestamp"])
                 newest.metadata["pulled"] = True
                 counts[adoption.adopt(site, queries[name], newest)] += 1
-    if counts[False] and not counts[True] and site.cache.refused:
+    if counts["present"] and not counts["pulled"] and site.cache.refused:
         raise GraftError(f"nothing was pulled, as the cache at {site.cache.root} cannot be written")
-    return Pulled(counts[True], counts[False], counts[None], counts["malformed"])
+    return Pulled(*(counts[fate] for fate in Pulled._fields))
 
 
 def _folder(site: Site, name: str) -> str:
@@ -108,35 +108,40 @@ def _record(site: Site, theirs: dict[str, str]) -> tuple[int, str | None, list[s
     ref, and the refs that it makes needless: not those that hold what this release cannot read."""
     repository, shelves = site.repository, _shelves(site)
     files: Listing = {}
-    for listing, _ in shelves.values():
-        for path, blob in listing.items():
-            if files.setdefault(path, blob) != blob and _made(site, blob) > _made(
-                site, files[path]
-            ):
-                files[path] = blob
-    for name in site.config.queries:
-        for location, metadata in site.cache.entries(name):
-            own = location == site.cache.path(name, str(metadata.get("commit_hash")))
-            if not (
-                own and adoption.may_travel(metadata) and (result := site.cache.read(location))
-            ):
-                continue
-            path, entry = _path(site, result), adoption.packed(result)
-            if len(entry) > notes.LARGEST:
-                limit = f"{notes.LARGEST >> 20} MiB"
-                site.listener.warn(f"not sharing results of '{name}' larger than {limit}")
-            elif path not in files or (
-                files[path] != notes.blob_id(entry)
-                and (metadata["timestamp"], "pulled" not in metadata)
-                > (_made(site, files[path]), False)
-            ):
-                files[path] = notes.add_blob(repository, entry)
+    for path, blob in (item for listing, _ in shelves.values() for item in listing.items()):
+        if (other := files.setdefault(path, blob)) != blob and _made(site, blob) > _made(
+            site, other
+        ):
+            files[path] = blob
+    for result in _shareable(site):
+        path, entry = _path(site, result), adoption.packed(result)
+        if len(entry) > notes.LARGEST:
+            name, limit = result.metadata["query_name"], f"{notes.LARGEST >> 20} MiB"
+            site.listener.warn(f"not sharing results of '{name}' larger than {limit}")
+        elif path not in files or _replaces(site, result, entry, files[path]):
+            files[path] = notes.add_blob(repository, entry)
     if not files:
         return 0, None, []
     old = {ref: tip for ref, tip in notes.tips(repository).items() if shelves.get(tip, (0, 0))[1]}
     known = {item for tip in theirs.values() if tip in shelves for item in shelves[tip][0].items()}
     superseded = [ref for ref, tip in old.items() if notes.is_fixed(ref, tip)]
     return len(files.items() - known), notes.supersede(repository, old, files), superseded
+
+
+def _shareable(site: Site) -> Iterator[Result]:
+    for name in site.config.queries:
+        for path, metadata in site.cache.entries(name):
+            own = path == site.cache.path(name, str(metadata.get("commit_hash")))
+            if own and adoption.may_travel(metadata) and (result := site.cache.read(path)):
+                yield result
+
+
+def _replaces(site: Site, result: Result, entry: bytes, shared: notes.Blob) -> bool:
+    """The later one wins and, within one second, the one that was computed here."""
+    if shared == notes.blob_id(entry):
+        return False
+    ours, theirs = str(result.metadata["timestamp"]), _made(site, shared)
+    return ours > theirs or (ours == theirs and "pulled" not in result.metadata)
 
 
 def _made(site: Site, blob: notes.Blob) -> str:

@@ -7,7 +7,7 @@ import os
 from graft import config, files, jsonio
 from graft.config import Config, Query, nodes
 from graft.errors import ConfigError
-from graft.git import temporary
+from graft.git import settings, temporary
 from graft.git.repository import Repository
 from graft.state import keys
 from graft.state.cache import Cache
@@ -65,6 +65,8 @@ class Site:
         """All but the tree that shapes a result: part by part, and as one digest."""
         if query.name not in self._written:
             written = keys.written_definition(query, self.place)
+            if query.run and (crlf := settings.crlf(self.repository, self.witness)):
+                written[crlf] = keys.digest(crlf)
             self._written[query.name] = written, keys.digest(written)
         if not (parts or query.tools or query.cache_env or query.schema_file):
             return self._written[query.name]
@@ -109,15 +111,20 @@ class Site:
         return self._inputs.get(query.name)
 
     def inputs_at(self, query: Query, commit: str) -> str | None:
-        """The digest of the query's inputs, if it names any that the commit has."""
-        inputs = self.inputs(query)
-        digest = inputs.selection.digest(self.repository, commit) if inputs else None
-        if inputs and not digest:
-            self.listener.warn(
-                f"{query.lines['inputs']}: the inputs of '{query.name}' match no file of the "
-                "commit, so it is cached by commit"
-            )
-        return digest
+        """The digest of the query's inputs, if it names any and they can stand for the commit."""
+        if (inputs := self.inputs(query)) is None:
+            return None
+        digest, leak = inputs.selection.at(self.repository, commit)
+        if digest and not leak:
+            return digest
+        fault = "match no file of the commit"
+        if leak:
+            fault = f"lack {leak[1]}, which a link makes into {leak[0]}"
+        self.listener.warn(
+            f"{query.lines['inputs']}: the inputs of '{query.name}' {fault}, so it is cached by "
+            "commit"
+        )
+        return None
 
     def for_another_thread(self) -> Site:
         return Site(self.repository.reopen(), self.config, self.place, self.listener)
@@ -138,6 +145,8 @@ class LiveSite:
     def _open(self) -> None:
         recorder = Recorder()
         found = Site.open(self._start, self._config_file, self._listener, recorder)
+        recorder.file(f"{found.repository.common_dir}/shallow")  # libgit2 reads it only once
+        settings.witness_all(found.repository, recorder)
         self._site = Site(found.repository, found.config, found.place, self._listener)
         self._recorder = recorder
 

@@ -1,10 +1,9 @@
 """Mend what has drifted, then gather all that is in flight."""
 
-import contextlib
 import os
 from collections import Counter
 
-from graft import jsonio
+from graft import files, jsonio
 from graft.errors import GraftError
 from graft.work import checkpoints, registry, tasks, upkeep
 from graft.work.graph import Graph
@@ -62,33 +61,23 @@ def _tasks(graph: Graph | None) -> Record:
 
 def has_definitions(place: Place, start: str) -> bool:
     """Without loading the YAML library, which most calls have no use for."""
-    parts = os.path.realpath(start).split("/")
-    above = ("/".join(parts[:depth]) for depth in range(len(parts), 0, -1))
-    inside = (each for each in above if f"{each}/".startswith(f"{place.here}/"))
+    inside = (d for d in files.upwards(os.path.realpath(start)) if files.within(d, place.here))
     return place.repository is not None and any(os.path.lexists(f"{d}/graft.yaml") for d in inside)
 
 
 def _cached_results(place: Place, start: str, config_file: str | None) -> list[Record]:
     if not config_file and not has_definitions(place, start):
         return []
-    from graft.git.temporary import Worktrees
-    from graft.state.evaluation import Evaluation, Options
+    from graft.state import evaluation
     from graft.state.site import Site
 
-    found = []
-    with contextlib.suppress(GraftError):  # naming the fault is for `graft doctor`
+    try:
         site = Site.open(start, config_file)
-        head, options = site.repository.resolve("HEAD"), Options(cached_only=True)
-        evaluation = Evaluation(site, head, options, Worktrees(site.repository))
-        for query in site.config.queries.values():
-            with contextlib.suppress(GraftError):
-                result = evaluation.answer(query)
-                row = {
-                    "name": query.name,
-                    "commit": head,
-                    "timestamp": result.metadata["timestamp"],
-                }
-                if len(result.json) <= _LARGEST_RESULT:
-                    row["data"] = jsonio.Verbatim(result.json)
-                found.append(row)
-    return found
+        head = site.repository.resolve("HEAD")
+    except GraftError:  # naming the fault is for `graft doctor`
+        return []
+    return [
+        {"name": name, "commit": head, "timestamp": result.metadata["timestamp"]}
+        | ({"data": jsonio.Verbatim(result.json)} if len(result.json) <= _LARGEST_RESULT else {})
+        for name, result in evaluation.cached(site, head).items()
+    ]

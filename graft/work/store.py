@@ -138,14 +138,13 @@ class Store:
         if self.read(name) is not ABSENT:
             self.open(name, empty)
 
-    def ensure(self, name: str, empty: Record) -> bool:
-        """Have the file written even if nothing changes. Returns whether it was missing."""
+    def ensure(self, name: str, empty: Record) -> None:
+        """Have the file written even if nothing changes."""
         record, path = self.open(name, empty), self.path(name)
         if os.path.isfile(folder := os.path.dirname(path)):
             raise Unreadable(f"cannot create {path}: {folder} is not a directory")
-        if missing := not os.path.lexists(path) and path not in self.lost:
+        if not os.path.lexists(path) and path not in self.lost:
             self._open[path] = record, b""
-        return missing
 
     def forget_below(self, directory: str) -> None:
         """Write nothing into a directory that has been removed."""

@@ -12,13 +12,26 @@ from dataclasses import dataclass, field
 from graft import files, jsonio, times
 from graft.git import branches
 from graft.text import plural, some
-from graft.work import context, drift, feedback, github, graph, intake, landing, registry, workflows
+from graft.work import (
+    context,
+    drift,
+    feedback,
+    github,
+    graph,
+    intake,
+    landing,
+    progress,
+    registry,
+    workflows,
+)
 from graft.work.place import Place
 from graft.work.store import LOG, Store, Unreadable, transaction
 from graft.work.workflows import Workflow
 
 DAY = 86400
 SETTLED_FOR = 30 * DAY
+
+_ALWAYS_THERE = graph.GRAPH, graph.CURRENT, registry.REGISTRY, feedback.LOG, context.SHARED
 
 # What no other layer knows, for each file that can be lost.
 _IRREPLACEABLE = {
@@ -77,16 +90,10 @@ def survey(store: Store, told: tuple[landing.Pulls, dict[str, str]]) -> Survey:
         with _reporting(store):
             store.inspect(*context.file_of(change))
     with _reporting(store):
-        store.inspect(*workflows.COMPLETION)
+        store.inspect(*progress.COMPLETION)
     with _reporting(store):
         _check_log(store)
-    for name, empty in (
-        graph.GRAPH,
-        graph.CURRENT,
-        registry.REGISTRY,
-        feedback.LOG,
-        context.SHARED,
-    ):
+    for name, empty in _ALWAYS_THERE:
         with _reporting(store):
             store.ensure(name, empty)
     _check_privacy(store)
@@ -181,7 +188,7 @@ def tidy(
             deleted.append(workflow.file)
     stale = [workflow for workflow in found.workflows if now - workflow.updated > idle]
     for workflow in stale:
-        workflows.archive(store, workflow)
+        progress.archive(store, workflow)
     ids, lines = prune_settled(store, found, settled)
     over = [
         {"change": change, "status": entry["status"], "path": entry.get("path")}

@@ -85,3 +85,8 @@ def test_a_file_with_queries_or_mistakes_is_left_alone(repo, text):
 def test_outside_a_repository_nothing_is_written(tmp_path):
     assert "git repository" in graft("init", status=1).stderr
     assert not (tmp_path / "graft.yaml").exists()
+
+
+def test_json_names_the_file_and_its_queries(repo):
+    told = json.loads(repo.graft("init", "--json").stdout)
+    assert told == {"path": str(repo.path / "graft.yaml"), "queries": ["files", "todos", "lines"]}

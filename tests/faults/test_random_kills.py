@@ -12,6 +12,7 @@ import pytest
 
 from tests.faults.world import ANSWERS, SEEDS
 from tests.support import Repo
+from tests.work.changes import local, plan, stored
 
 KILLS = 4 * len(SEEDS)
 
@@ -78,6 +79,50 @@ def test_work_state_is_old_or_new(world, run):
     for _ in kills(run, "workflow update build --set victim=new", prepare):
         run("resume")
         assert world.context() in ({**kept, "victim": "old"}, {**kept, "victim": "new"})
+        assert list(world.path.glob(".claude/**/*.part")) == []
+        world.assert_unharmed()
+
+
+@pytest.mark.parametrize(
+    ("before", "command", "outcomes"),
+    [
+        ("task reopen c/1", "task start c/1 --by ann", {"pending": None, "in_progress": "ann"}),
+        ("task reopen c/1", "task done c/1", {"pending": None, "completed": None}),
+        ("task done c/1", "task reopen c/1", {"completed": None, "pending": None}),
+    ],
+    ids=["start", "done", "reopen"],
+)
+def test_the_layers_of_a_task_agree(world, run, before, command, outcomes):
+    world.write({plan("c"): "- [ ] 1 One\n- [ ] 2 Two\n"})
+    run("task block c/2 --reason kept")
+    for _ in kills(run, command, lambda: run(before)):
+        one, two = json.loads(run("task list --json")[2])
+        assert (one["assigned_to"], two["reason"]) == (outcomes[one["status"]], "kept")
+        box = "x" if one["status"] == "completed" else " "
+        assert (world.path / plan("c")).read_text() == f"- [{box}] 1 One\n- [ ] 2 Two\n"
+        assert local(world)["tasks_completed"] == ["c/1"] * (box == "x")
+        assert run("doctor --repair")[0] == 0
+        assert list(world.path.glob("**/*.part")) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "file", "field"),
+    [
+        ("feedback add", "feedback-log.json", "entries"),
+        ("context add c --note", "context/c.json", "notes"),
+    ],
+    ids=["feedback", "context"],
+)
+def test_no_note_that_was_acknowledged_is_lost(world, run, command, file, field):
+    kept = []
+
+    def prepare():
+        kept.append(f"kept-{len(kept)}.")
+        run(f"{command} {kept[-1]}")
+
+    for _ in kills(run, f"{command} victim", prepare):
+        run("resume")
+        assert [text for text in kept if text not in str(stored(world, file)[field])] == []
         assert list(world.path.glob(".claude/**/*.part")) == []
         world.assert_unharmed()
 

@@ -107,6 +107,25 @@ def test_a_user_without_privileges_and_then_a_read_only_cache(world):
     world.assert_unharmed()
 
 
+def test_a_user_who_is_not_root(world, tmp_path):
+    """It may read anything, as the interpreter may be root's, but write only what it owns."""
+    reading = [f"--{kind}-caps=-all,+dac_read_search" for kind in ("inh", "ambient")]
+    nobody = ["--reuid=65534", "--regid=65534", "--clear-groups", "--securebits=+no_setuid_fixup"]
+    world.prefix = ["setpriv", *nobody, *reading]
+    if os.geteuid() or subprocess.run([require("setpriv"), *nobody, *reading, "true"]).returncode:
+        pytest.skip("this process cannot become another user")
+    subprocess.run(["chown", "-hR", "65534:65534", tmp_path], check=True)
+    try:
+        assert world.data("sum") == world.data("sum") == ANSWERS[-1]
+        assert world.sweep("keyed", "-j", 2) == ANSWERS
+        world.graft("workflow", "update", "build", "--set", "used=yes")
+    finally:
+        subprocess.run(["chown", "-hR", "0:0", tmp_path], check=True)
+    world.prefix = ()
+    assert world.context()["used"] == "yes"
+    world.assert_unharmed()
+
+
 @pytest.mark.parametrize("odd", ["a b\nc", os.fsdecode(b"a \xff\xfe")], ids=["newline", "bytes"])
 def test_odd_paths(tmp_path, monkeypatch, odd):
     try:

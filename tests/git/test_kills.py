@@ -7,6 +7,7 @@ import os
 import shutil
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -92,6 +93,24 @@ def test_no_process_outlives_the_next_hit(repo, kill_mid_run, options):
     assert repo.runs("value") == 1
     wait_until(lambda: not any(map(alive, pids)), seconds=10)
     assert repo.snapshot() == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it is found through /proc")
+def test_a_command_dies_even_if_graft_never_learnt_its_id(tmp_path):
+    program = """
+import os, subprocess
+from graft import process
+class Fatal(subprocess.Popen):
+    def __init__(self, argv, **options):
+        super().__init__(argv, **options)
+        if argv[0] == "sleep":
+            print(self.pid, flush=True)
+            os.kill(os.getpid(), 9)
+subprocess.Popen = Fatal
+process.run(["sleep", "40"], cwd=".", env=os.environ, timeout=40, limit=None)
+"""
+    pid = int(subprocess.run([sys.executable, "-c", program], capture_output=True).stdout)
+    wait_until(lambda: not alive(pid), seconds=10)
 
 
 @pytest.mark.parametrize("damage", ["commondir", "gitdir", "HEAD", "everything"])

@@ -4,7 +4,7 @@ import json
 import re
 import subprocess
 
-from tests.history.series import series
+from tests.history.series import rows, series
 from tests.support import Repo
 
 NO_MORE = {"no-more": {"query": "n", "max_increase": 0}}
@@ -81,3 +81,47 @@ def test_as_a_pre_commit_hook(repo):
     repo.write({"n": "4"})
     repo.git("commit", "-am", "down")
     assert (repo.git("show", "HEAD:n"), repo.git("status", "--porcelain")) == ("4", "")
+
+
+def test_uncommitted_files_in_a_kept_path_never_reach_a_commit(repo):
+    queries = {name: {"run": "cat n gen/* | wc -l", "keep": ["gen"]} for name in "ab"}
+    repo.define(queries, checks={name: {"query": name, "max_increase": 0} for name in "ab"})
+    repo.commit({"n": "1\n"})
+    repo.write({"gen/new": "2\n3\n"})
+    assert [(v["base"], v["value"]) for v in verdicts(repo, status=3).values()] == [(1, 3)] * 2
+
+
+def test_files_with_a_conflict_are_measured_as_they_stand(repo):
+    [fork] = series(repo, ["x"], NO_MORE, run="git grep -h x -- n new | wc -l")
+    repo.commit({"n": None})
+    repo.git("checkout", "-qb", "side", fork)
+    repo.commit({"n": "x x"})
+    repo.git("checkout", "-q", "main")
+    repo.commit({"new": "z"})
+    repo.git("checkout", "-q", "side")
+    repo.commit({"new": "y"})
+    assert subprocess.run(["git", "merge", "main"], cwd=repo.path, capture_output=True).returncode
+    repo.write({"n": "x\nx\n", "new": "x\n"})
+    assert verdicts(repo, status=3)["no-more"]["value"] == 3
+
+
+def test_a_merge_has_the_same_base_before_and_after_it_is_committed(repo):
+    [fork] = series(repo, [5], NO_MORE, run="cat n* | wc -c")
+    tip = repo.commit({"n": ""})
+    repo.git("checkout", "-qb", "side", fork)
+    repo.commit({"new": "x"})
+    repo.git("merge", "--no-commit", "main")
+    during = verdicts(repo, status=3)
+    assert during["no-more"]["base_commit"] == tip
+    repo.commit()
+    assert verdicts(repo, status=3) == during
+
+
+def test_a_tree_that_lacks_files_is_marked(repo):
+    [commit] = series(repo, [5], NO_MORE)
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{commit},lib")
+    repo.git("commit", "-qm", "Add a submodule that this clone lacks")
+    (repo.path / "lib").mkdir()
+    assert verdicts(repo)["no-more"]["incomplete"] is True
+    assert "Files were missing" in repo.graft("state", "check", "--format=markdown").stdout
+    assert [row.get("incomplete") for row in rows(repo)] == [None, True]

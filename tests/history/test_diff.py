@@ -39,3 +39,8 @@ def test_the_side_that_fails_is_named(repo):
     assert f"at {broken[:7]}" in diff(repo, broken, status=1).stderr
     repo.write({"n": "broken"})
     assert "in the working tree" in diff(repo, "HEAD", status=1).stderr
+
+
+def test_values_that_would_look_alike_are_spelled_as_json(repo):
+    series(repo, [1, '"1"'])
+    assert diff(repo, "HEAD~").stdout.split()[-2:] == ["1", '"1"']

@@ -74,3 +74,15 @@ def test_rows_stream_and_an_interrupt_loses_only_what_was_running(repo, tmp_path
     hold.unlink()
     assert data(repo) == [1, 2, 3, 4]
     assert repo.runs() == 5
+
+
+def test_the_range_may_be_a_flag_as_for_report(repo):
+    series(repo, [1, 2, 3])
+    assert data(repo, "--range", "HEAD~2..HEAD") == [2, 3]
+    assert "either" in history(repo, "HEAD", "--range", "HEAD", status=2).stderr
+
+
+def test_a_filter_that_fails_is_not_blamed_on_the_cache(repo):
+    series(repo, [1, 2])
+    history(repo, "HEAD~")
+    assert "jq failed" in history(repo, "--cached", "--jq", ".a", status=1).stderr

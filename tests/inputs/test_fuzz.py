@@ -22,7 +22,7 @@ from graft.history import selection
 from graft.state import adoption
 from graft.state.inputs import Inputs
 from graft.state.result import Result, checksum
-from graft.work import checklist, store, workflows
+from graft.work import checklist, progress, store, workflows
 from graft.work.intake import open_graph
 from graft.work.place import Place
 from tests.support import OUTER_ENVIRONMENT
@@ -255,8 +255,8 @@ def test_a_workflow_file(tmp_path, fields):
     with state_with(tmp_path, {"w.json": {"workflow": "w", "own": 1, **fields}}) as state:
         workflow = workflows.get(state, "w")
         assert times.moment(workflow.view()["last_update"]) is not None
-        workflows.update(state, workflow, workflows.Update(context={"k": 1}, agents={"a": "done"}))
-        workflows.finish(state, workflow, None, failed=False, discard=False)
+        progress.update(state, workflow, progress.Update(context={"k": 1}, agents={"a": "done"}))
+        progress.finish(state, workflow, None, failed=False, discard=False)
         (archived,) = workflows.every(state, archived=True)
     assert (archived.status, archived.record["own"]) == ("completed", 1)
 

@@ -165,6 +165,10 @@ def test_a_damaged_entry_is_a_miss_and_a_warning(repo):
         assert "warning" in done.stderr, damaged
     assert repo.data("q", "--cached") == [1234, 5678]
 
+    entry.write_bytes(whole.replace(b'"format":1', b'"format":2'))
+    said = repo.graft("state", "query", "q").stderr.replace(str(entry), "")
+    assert "its format is unknown" in said and "damaged" not in said
+
 
 def test_an_entry_copied_from_another_commit_is_not_believed(repo):
     first = start_with(repo)

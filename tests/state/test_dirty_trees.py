@@ -140,3 +140,10 @@ def test_a_commit_made_during_the_run_keeps_the_result_out_of_the_cache(repo):
     assert (running.returncode, json.loads(stdout)) == (0, 2)
     assert "warning" in stderr
     assert repo.entries() == []
+
+
+def test_an_untracked_file_that_is_edited_during_a_run_is_pointed_out_once(repo):
+    start_with(repo, "echo $$ > mine; cat value.json")
+    repo.write({"mine": "x"})
+    assert "mine changed while" in repo.graft("state", "query", "q").stderr
+    assert repo.graft("state", "query", "q", "--refresh").stderr == ""

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from tests.receipts import fast_hit, receipts
 from tests.state.helpers import READ, error_of, start_with, two_commits
 from tests.support import COUNT
-from tests.test_receipt import fast_hit, receipts
 
 TICKET = COUNT + 'grep -cx "$GRAFT_QUERY" "$RUN_LOG"'
 

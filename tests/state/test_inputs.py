@@ -2,9 +2,9 @@
 
 import pytest
 
+from tests.receipts import fast_hit
 from tests.state.helpers import READ, error_of, filed_under, start_with, two_commits
 from tests.support import COUNT
-from tests.test_receipt import fast_hit
 
 CHECKOUTS = 'echo checkout >> "$RUN_LOG"'
 
@@ -157,3 +157,54 @@ def test_a_star_that_matches_a_directory_takes_all_below_it(repo, pattern):
     assert repo.data("q") == 1
     repo.commit({"src/a/b": "2"})
     assert repo.data("q") == 2
+
+
+@pytest.mark.parametrize(
+    ("link", "target", "pattern"),
+    [
+        ("c", "real/c", "/c"),
+        ("lib", "real", "lib/*"),
+        ("lib", "real", "/lib"),
+        ("c", "hop", "/[ch]*"),
+    ],
+)
+def test_a_link_that_leads_out_of_the_inputs_leaves_the_commit_as_the_key(
+    repo, link, target, pattern
+):
+    repo.define({"q": reading(pattern, "top", run="cat c || cat lib/c")})
+    (repo.path / link).symlink_to(target)
+    (repo.path / "hop").symlink_to("real/c")
+    repo.commit({"real/c": "1", "top": ""})
+    assert "lack real/c" in repo.graft("state", "query", "q").stderr
+    repo.write({"real/c": "2"})
+    assert repo.data("q") == 2
+    repo.commit()
+    assert repo.data("q") == 2
+
+
+def test_links_that_stay_among_the_inputs_change_nothing(repo):
+    repo.define({"q": reading("*.json")})
+    for link, target in {"value.json": "d/v.json", "e": "d", "loop": ".", "doc": "notes"}.items():
+        (repo.path / link).symlink_to(target)
+    for notes in "ab":
+        repo.commit({"d/v.json": "1", "d/other": notes, "notes": notes})
+        assert repo.graft("state", "query", "q").stderr == ""
+    assert repo.runs() == 1
+
+
+def test_ignored_files_count_only_if_they_or_their_ignored_directory_are_named(repo):
+    repo.write({".gitignore": "__pycache__/\nbuild/\n", "src/a.py": ""})
+    start_with(repo, reading("value.json", "src/", "build/"))
+    repo.write({"src/__pycache__/a.pyc": ""})
+    assert repo.query("q")["metadata"]["dirty"] is False
+    repo.write({"build/out": ""})
+    assert repo.query("q")["metadata"]["dirty"] is True
+
+
+def test_a_dirty_part_makes_a_composed_query_dirty_whatever_its_inputs(repo):
+    head = start_with(repo, both=reading("graft.yaml", run="cat", compose=["q"]))
+    repo.write({"value.json": "2"})
+    answer = repo.query("both")
+    assert (answer["data"], answer["metadata"]["dirty"]) == ({"q": 2}, True)
+    repo.graft("state", "diff", "both", "HEAD")
+    assert not [entry for entry in filed_under(repo, head) if '"q":2' in entry.read_text()]

@@ -128,3 +128,14 @@ def test_what_is_not_one_commit_is_refused(repo, ref):
     assert done.stderr.startswith("graft: error: ")
     assert ref in done.stderr
     assert repo.runs() == 0
+
+
+def test_settings_that_change_line_ends_are_part_of_the_key(repo):
+    repo.define({"size": "wc -c < text"})
+    old = repo.commit({"text": "1\n", ".gitattributes": "text text\n"})
+    repo.commit()
+    sizes = []
+    for setting in ("core.eol lf", "core.eol crlf", "core.eol lf", "core.autocrlf true"):
+        repo.git("config", "--global", *setting.split())
+        sizes += (repo.data("size", "--commit", old, "--allow-dirty") for _ in range(2))
+    assert sizes == [2, 2, 3, 3, 2, 2, 3, 3]

@@ -75,3 +75,9 @@ def test_there_may_be_no_cache_at_all(repo):
 @pytest.mark.parametrize("option", ["--older-than", "--max-size"])
 def test_a_bad_limit_is_bad_usage(repo, option):
     assert "plenty" in repo.graft("state", "prune", option, "plenty", status=2).stderr
+
+
+def test_a_cache_that_shares_its_directory_deletes_only_its_own_files(repo):
+    repo.commit({"receipts/2025.pdf": "mine"})
+    repo.graft("state", "prune", env={"GRAFT_CACHE_DIR": "."})
+    assert repo.git("status", "--porcelain") == ""

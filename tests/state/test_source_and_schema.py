@@ -6,9 +6,9 @@ import threading
 
 import pytest
 
+from tests.receipts import fast_hit
 from tests.state.helpers import READ, error_of, start_with, two_commits
 from tests.support import COUNT
-from tests.test_receipt import fast_hit
 
 INTEGER = {"type": "integer"}
 

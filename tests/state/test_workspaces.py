@@ -175,3 +175,9 @@ def test_a_bad_workspace_file_is_an_error_with_its_line():
 
     assert "workspace.yaml:3" in message
     assert "path" in message
+
+
+def test_a_link_to_a_member_is_no_second_member(web, tmp_path):
+    (tmp_path / "src/current").symlink_to("web")
+    workspace("src/*")
+    assert answers(ask()) == ALL

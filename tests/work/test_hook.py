@@ -74,3 +74,13 @@ def test_settings_that_cannot_be_understood_are_left_alone(repo, text, cause):
     repo.write({SETTINGS: text})
     assert cause in repo.graft("hook", "install", status=1).stderr
     assert (repo.path / SETTINGS).read_text() == text
+
+
+def test_installing_tells_a_program_what_it_did(repo):
+    verbs = ("install", "install", "uninstall")
+    told = [json.loads(repo.graft("hook", verb, "--json").stdout) for verb in verbs]
+    assert told[0] == {"path": str(repo.path / SETTINGS), "installed": True, "changed": True}
+    assert [(each["installed"], each["changed"]) for each in told[1:]] == [
+        (True, False),
+        (False, True),
+    ]

@@ -20,10 +20,10 @@ SECTIONS = {
     "work in flight": {
         "resume": ("mend the state and show where work stands", "upkeep:resume"),
         "workflow": ("record the phases of work that may be interrupted", "workflow:declare"),
-        "task": ("hand out and complete tasks in order", "task:tasks"),
-        "worktree": ("give each change a worktree", "task:worktrees"),
-        "feedback": ("carry feedback to every worktree", "notes:feedback"),
-        "context": ("remember preferences, decisions and notes", "notes:context"),
+        "task": ("hand out and complete tasks in order", "task:declare"),
+        "worktree": ("give each change a worktree", "worktree:declare"),
+        "feedback": ("carry feedback to every worktree", "feedback:declare"),
+        "context": ("remember preferences, decisions and notes", "context:declare"),
     },
     "upkeep": {
         "doctor": ("check the definitions and the state", "upkeep:doctor"),

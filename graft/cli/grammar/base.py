@@ -119,10 +119,12 @@ def add_json(parser: Parser) -> None:
 
 
 def add_format(
-    parser: Parser, formats: Sequence[str] = ("json", "jsonl", "csv", "markdown")
+    parser: Parser,
+    formats: Sequence[str] = ("json", "jsonl", "csv", "markdown"),
+    default: str = "table",
 ) -> None:
     parser.option(
-        "--format", choices=["table", *formats], default="table", help="the default is table"
+        "--format", choices=[default, *formats], default=default, help=f"the default is {default}"
     )
     parser.option(
         "--json", dest="format", action="store_const", const="json", help="short for --format json"
@@ -153,6 +155,10 @@ def duration(text: str) -> float:
         return times.seconds(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def add_repeated(parser: Parser, flag: str, metavar: str, help: str, **options: str) -> None:
+    parser.option(flag, metavar=metavar, action="append", default=[], help=help, **options)
 
 
 def _pair(text: str) -> tuple[str, str]:

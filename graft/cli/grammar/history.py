@@ -23,6 +23,7 @@ def declare(parser: Parser) -> None:
 
 
 def _add_sweep_options(parser: Parser) -> None:
+    parser.option("--range", metavar="RANGE", completes="refs", help="OLD..NEW, or where to end")
     parser.option(
         "-n", "--max-count", dest="count", metavar="N", type=count, help="only the last N commits"
     )
@@ -57,7 +58,7 @@ def _history(parser: Parser) -> None:
     )
     add_query_name(parser)
     parser.option(
-        "range", metavar="RANGE", nargs="?", completes="refs", help="OLD..NEW, or where to end"
+        "span", metavar="RANGE", nargs="?", completes="refs", help="OLD..NEW, or where to end"
     )
     _add_sweep_options(parser)
     add_jq(parser)
@@ -141,7 +142,7 @@ def _check(parser: Parser) -> None:
     )
     _add_base(parser)
     add_format(parser, ("json", "markdown"))
-    parser.runs("compare:check")
+    parser.runs("check:check")
 
 
 def _report(parser: Parser) -> None:
@@ -159,7 +160,6 @@ def _report(parser: Parser) -> None:
     parser.option(
         "-o", "--output", metavar="FILE", required=True, completes="file", help="the page"
     )
-    parser.option("--range", metavar="RANGE", completes="refs", help="OLD..NEW, or where to end")
     _add_sweep_options(parser)
     _add_base(parser)
     parser.runs("report:report")

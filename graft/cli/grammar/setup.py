@@ -1,6 +1,6 @@
 """`graft init` and `graft completions`."""
 
-from graft.cli.grammar.base import Parser
+from graft.cli.grammar.base import Parser, add_json
 
 
 def init(parser: Parser) -> None:
@@ -9,6 +9,7 @@ def init(parser: Parser) -> None:
         "An existing graft.yaml keeps all that it holds, and one that has queries is left alone.",
         examples=[("Start, then see what there is to ask", "graft init && graft state list")],
     )
+    add_json(parser)
     parser.runs("init:init")
 
 

@@ -118,7 +118,10 @@ def _prune(parser: Parser) -> None:
         ],
     )
     parser.option(
-        "--older-than", metavar="AGE", type=duration, help="remove results older than, say, 30d"
+        "--older-than",
+        metavar="AGE",
+        type=duration,
+        help="remove results older than, say, 30d; a bare number is seconds",
     )
     parser.option(
         "--max-size", metavar="SIZE", type=_size, help="remove the oldest until, say, 500M are left"

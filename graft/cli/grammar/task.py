@@ -1,6 +1,6 @@
-"""`graft task` and `graft worktree`."""
+"""`graft task`."""
 
-from graft.cli.grammar.base import Parser, count, work_command
+from graft.cli.grammar.base import Parser, add_format, work_command
 
 
 def _on_task(group: Parser, name: str, summary: str, description: str, example: str) -> Parser:
@@ -30,7 +30,7 @@ def _add_by(parser: Parser) -> None:
     parser.option("--by", metavar="WHO", help="who claims it (default: $USER)")
 
 
-def tasks(group: Parser) -> None:
+def declare(group: Parser) -> None:
     group.explain(
         "Tasks come from the checkboxes of openspec/changes/CHANGE/tasks.md, or are added by hand. "
         "All worktrees share one graph, and tasks.md alone decides what is done.",
@@ -131,54 +131,6 @@ def tasks(group: Parser) -> None:
         "Shows the tasks in waves: those of one wave need only earlier waves.",
         examples=[("As a diagram", "graft task graph --format mermaid")],
     )
-    parser.option(
-        "--format", choices=["text", "mermaid", "json"], default="text", help="the default is text"
-    )
-    parser.option(
-        "--json", dest="format", action="store_const", const="json", help="short for --format json"
-    )
+    add_format(parser, ("mermaid", "json"), default="text")
     _add_change(parser)
     parser.runs("work.task:show_graph")
-
-
-def worktrees(group: Parser) -> None:
-    group.explain(
-        "A change can have a worktree of its own, whose copy of tasks.md is the one that counts.",
-        examples=[("Start on a change", 'cd "$(graft worktree add login)"')],
-    )
-    parser = work_command(
-        group,
-        "add",
-        "give a change a branch and a worktree",
-        "worktree:add",
-        "Checks out the branch CHANGE, made if need be, at ../REPO-CHANGE and prints that path. "
-        "If the worktree is already there, this adopts it or records its pull request.",
-        "login --pr 42",
-    )
-    parser.option("change", metavar="CHANGE", completes="changes", help="the change")
-    parser.option("--pr", metavar="N", type=count, help="its pull request")
-    parser.option(
-        "--base",
-        metavar="REF",
-        completes="refs",
-        help="start a new branch here, not at origin/CHANGE or HEAD",
-    )
-    work_command(
-        group,
-        "list",
-        "show the worktrees",
-        "worktree:list_worktrees",
-        "Shows each worktree as active, merged, abandoned or unknown, as far as git can tell.",
-        "--json",
-    )
-    parser = work_command(
-        group,
-        "remove",
-        "remove the worktree of a change",
-        "worktree:remove",
-        "Deletes the worktree, with its ignored files, unless it holds uncommitted or unmerged "
-        "work. The branch stays.",
-        "login",
-    )
-    parser.option("change", metavar="CHANGE", completes="changes", help="the change")
-    parser.flag("--force", help="although work would be lost")

@@ -55,9 +55,8 @@ def hook(group: Parser) -> None:
         "Shows the report of graft resume at the start of each Claude Code session.",
         examples=[("Once for a project", "graft hook install")],
     )
-    for name, function, summary, description in (
+    for name, summary, description in (
         (
-            "install",
             "install",
             "register the hook in .claude/settings.json",
             "Adds graft hook run to the SessionStart hooks and keeps every other setting. "
@@ -65,13 +64,11 @@ def hook(group: Parser) -> None:
         ),
         (
             "uninstall",
-            "uninstall",
             "take the hook out again",
             "Removes the hook from .claude/settings.json, and any entry that this leaves empty.",
         ),
         (
             "run",
-            "run_hook",
             "what the hook calls",
             "Reads the event from stdin and prints the report as JSON, in under 10,000 characters. "
             "It is silent when nothing is in flight, and always exits 0.",
@@ -79,4 +76,6 @@ def hook(group: Parser) -> None:
     ):
         parser = group.command(name, summary)
         parser.explain(description, examples=[(summary.capitalize(), f"graft hook {name}")])
-        parser.runs(f"work.resume:{function}")
+        if name != "run":
+            add_json(parser)
+        parser.runs(f"work.hook:{name}")

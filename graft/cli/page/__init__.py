@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from graft import jsonio, times, values
 from graft.cli import tables, timeline
-from graft.cli.compare import limits_of
+from graft.cli.check import limits_of, numbers_of, tally
 from graft.config import Query
 from graft.errors import GraftError, NotCached
 from graft.history import checks
@@ -133,23 +133,19 @@ def _problem(error: GraftError, text: str) -> Markup:
 
 
 def _checks(verdicts: list[checks.Verdict]) -> Iterator[Markup]:
-    passed = sum(verdict.status == "pass" for verdict in verdicts)
-    base = next((each.base_commit for each in verdicts if each.base_commit), None)
-    against = f", against the base {base[:7]}" if base else ""
-    yield _tag("h2", "Checks", _tag("small", f"{passed} of {len(verdicts)} passed{against}."))
+    yield _tag("h2", "Checks", _tag("small", tally(verdicts)))
     numbers = (_tag("th.number", name) for name in ("Value", "Base", "Delta"))
     head = _tag("tr", _tag("th", "Result"), _tag("th", "Check"), *numbers, _tag("th", "Limit"))
     yield _tag("div.card.checks", _tag("table", head, *map(_verdict, verdicts)))
 
 
 def _verdict(verdict: checks.Verdict) -> Markup:
-    numbers = ["" if n is None else tables.brief(n) for n in (verdict.value, verdict.base)]
     error = verdict.error
     return _tag(
         "tr",
         _tag("td", _tag(f"span.badge.{verdict.status}", verdict.status)),
         _tag("td", verdict.check.name, _tag("small", verdict.check.description)),
-        *(_tag("td.number", each) for each in (*numbers, tables.signed(verdict.delta))),
+        *(_tag("td.number", each) for each in numbers_of(verdict)),
         _tag("td", f"{error.summary} {error.remedy}" if error else "; ".join(limits_of(verdict))),
     )
 

@@ -4,7 +4,9 @@ import argparse
 import contextlib
 import os
 from collections.abc import Iterable, Iterator
+from typing import Any
 
+from graft import jsonio
 from graft.cli import tables, terminal
 from graft.text import printable
 from graft.work import names
@@ -50,3 +52,18 @@ def confirm(args: argparse.Namespace, value: object, sentence: str) -> int:
 def words(value: object) -> str:
     """Whatever a hand-written file holds, as one safe line."""
     return "" if value is None else tables.cell(value)
+
+
+def _typed(text: str) -> Any:
+    """The value of KEY=VALUE: JSON if it is that and loses nothing by it, else the text."""
+    with contextlib.suppress(ValueError):
+        value = jsonio.loads_to_rewrite(text.encode())
+        if isinstance(value, dict | list | str):
+            return value
+        if not isinstance(value, jsonio.Verbatim) and jsonio.dumps(value).decode() == text:
+            return value
+    return text
+
+
+def typed(pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
+    return {key: _typed(text) for key, text in pairs}

@@ -72,7 +72,7 @@ def done(args: argparse.Namespace) -> int:
 
 def _require_checks(args: argparse.Namespace) -> None:
     """In the task's own worktree, and without the lock: checks may take minutes."""
-    from graft.cli import compare
+    from graft.cli import check
     from graft.history import checks
     from graft.state.site import Site
 
@@ -83,7 +83,7 @@ def _require_checks(args: argparse.Namespace) -> None:
     site = Site.open(str(there) if elsewhere else os.getcwd(), args.config, terminal.Console())
     verdicts = checks.run(site, [], None)
     if any(verdict.status != "pass" for verdict in verdicts):
-        terminal.tell("".join(f"{line}\n" for line in compare.check_lines(verdicts, False)))
+        terminal.tell("".join(f"{line}\n" for line in check.lines_of(verdicts, False)))
         if error := next((verdict.error for verdict in verdicts if verdict.error), None):
             raise GraftError(f"{id} is not done: {error.cause}", error.remedy, error.details)
         raise AnswerIsNo(f"{id} is not done: a check is breached")

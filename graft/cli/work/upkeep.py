@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from graft import jqlang
 from graft.cli import terminal
 from graft.cli.work import reply, session, words
 from graft.errors import GraftError
@@ -45,6 +44,7 @@ def doctor(args: argparse.Namespace) -> int:
 def _definition_faults(place: Place, config_file: str | None) -> Iterator[Finding]:
     if not config_file and not resume.has_definitions(place, os.getcwd()):
         return
+    from graft.history import checks
     from graft.state import running
     from graft.state.site import Site
 
@@ -61,9 +61,9 @@ def _definition_faults(place: Place, config_file: str | None) -> Iterator[Findin
             yield Finding("config", f"query {query.name}", error.cause, False)
     for check in site.config.checks.values():
         try:
-            jqlang.check(check.value)
+            checks.validate(check)
         except GraftError as error:
-            yield Finding("config", f"check {check.name}", f"{check.where}: {error.cause}", False)
+            yield Finding("config", f"check {check.name}", error.cause, False)
 
 
 def tidy(args: argparse.Namespace) -> int:

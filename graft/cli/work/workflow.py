@@ -5,15 +5,15 @@ from collections.abc import Iterator
 
 from graft import times
 from graft.cli import tables
-from graft.cli.work import confirm, reply, session, words
+from graft.cli.work import confirm, reply, session, typed, words
 from graft.text import plural
-from graft.work import checkpoints, names, workflows
+from graft.work import checkpoints, names, progress, workflows
+from graft.work.progress import Update
 from graft.work.store import Record, records
-from graft.work.workflows import Update
 
 
 def _update_of(args: argparse.Namespace) -> Update:
-    return Update(next_steps=args.next, context={k: workflows.typed(v) for k, v in args.set})
+    return Update(next_steps=args.next, context=typed(args.set))
 
 
 def phase_of(view: Record) -> str:
@@ -53,7 +53,7 @@ def _described(view: Record) -> list[str]:
 def start(args: argparse.Namespace) -> int:
     with session(args) as store:
         extra = {"description": args.description, "plan_file": args.plan}
-        view = workflows.start(store, args.name, args.phases, extra, _update_of(args)).view()
+        view = progress.start(store, args.name, args.phases, extra, _update_of(args)).view()
     return reply(args, view, [headline(view)])
 
 
@@ -61,7 +61,7 @@ def update(args: argparse.Namespace) -> int:
     change = _update_of(args)
     change.status, change.phase, change.agents = args.status, args.phase, dict(args.agent)
     with session(args, create=False) as store:
-        view = workflows.update(store, workflows.get(store, args.name), change).view()
+        view = progress.update(store, workflows.get(store, args.name), change).view()
     return reply(args, view, [headline(view)])
 
 
@@ -69,7 +69,7 @@ def pause(args: argparse.Namespace) -> int:
     change = _update_of(args)
     change.status = "paused"
     with session(args, create=False) as store:
-        view = workflows.update(store, workflows.get(store, args.name), change).view()
+        view = progress.update(store, workflows.get(store, args.name), change).view()
     return reply(args, view, [headline(view)])
 
 
@@ -80,7 +80,7 @@ def resume(args: argparse.Namespace) -> int:
             "last_update": times.stamp(workflow.updated),
             "moved": checkpoints.movement(store.place, workflow.record),
         }
-        view = workflows.update(store, workflow, Update(status="in_progress")).view() | before
+        view = progress.update(store, workflow, Update(status="in_progress")).view() | before
     return reply(args, view, _described(view))
 
 
@@ -88,7 +88,7 @@ def finish(args: argparse.Namespace) -> int:
     summary = args.summary or (args.error if isinstance(args.error, str) else None)
     with session(args, create=False) as store:
         workflow = workflows.get(store, args.name)
-        done = workflows.finish(store, workflow, summary, args.error is not None, args.discard)
+        done = progress.finish(store, workflow, summary, args.error is not None, args.discard)
     counts = (
         ("phases_completed", "phase"),
         ("commits_created", "commit"),

@@ -1,0 +1,66 @@
+"""A shell that kills the running commands when its stdin closes, as it does on SIGKILL.
+
+It knows a command by its process group or, until graft has learnt that, by VARIABLE.
+"""
+
+import atexit
+import contextlib
+import functools
+import subprocess
+import threading
+
+VARIABLE = "GRAFT_RUN_ID"
+
+_SCRIPT = """
+while read -r line; do all=$line; done
+for each in $all; do
+  case $each in
+    *=*) for file in $(grep -lsF "$each" /proc/[0-9]*/environ); do
+           pid=${file#/proc/}; kill -KILL "-${pid%/*}" "${pid%/*}"
+         done ;;
+    *) kill -KILL "-$each" ;;
+  esac
+done
+"""
+
+_lock = threading.Lock()
+_watched: dict[str, str] = {}
+
+
+def watch(run_id: str, group: int | None = None) -> None:
+    with _lock:
+        _watched[run_id] = str(group or f"{VARIABLE}={run_id}")
+        _tell()
+
+
+def forget(run_id: str) -> None:
+    with _lock:
+        _watched.pop(run_id, None)
+        _tell()
+
+
+def _tell() -> None:
+    with contextlib.suppress(BrokenPipeError):
+        if pipe := _shell().stdin:
+            pipe.write(" ".join(_watched.values()).encode() + b"\n")
+
+
+@functools.cache
+def _shell() -> subprocess.Popen[bytes]:
+    shell = subprocess.Popen(
+        ["/bin/sh", "-c", _SCRIPT],
+        cwd="/",
+        bufsize=0,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
+    atexit.register(_dismiss, shell)
+    return shell
+
+
+def _dismiss(shell: subprocess.Popen[bytes]) -> None:
+    with shell:
+        if not _watched:
+            shell.kill()
