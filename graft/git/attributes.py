@@ -1,8 +1,7 @@
 """Git's attribute files, as far as graft must know them without asking about every path."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 import pygit2
 from pygit2.enums import FileMode
@@ -40,30 +39,37 @@ def misread(rules: dict[str, bytes]) -> Iterator[tuple[str, str]]:
             used.update(states)
 
 
+def concerned(lines: Iterable[bytes]) -> Callable[[str], bool]:
+    """A quick test that every path passes to which one of these rules applies, and few others."""
+    clues = {_clue(words[0]) for words in map(bytes.split, lines) if words}
+    search = re.compile("|".join(map(re.escape, clues)), re.IGNORECASE).search
+    return lambda path: bool(clues and search(path))
+
+
+def _clue(pattern: bytes) -> str:
+    """A text that is in every path that the pattern matches."""
+    if not pattern.isascii() or re.search(rb'^!|["\\\[]', pattern):
+        return ""
+    return re.split(r"[*?]", pattern.decode())[-1].strip("/")
+
+
 def affected(
-    paths: Iterable[str], changed: Iterable[str], old: pygit2.Tree, new: pygit2.Tree
+    paths: Collection[str], changed: Iterable[str], old: pygit2.Tree, new: pygit2.Tree
 ) -> Iterator[str]:
     """At least those of the paths whose attributes differ, given the rule files that do."""
-    clues = {(file[: -len(_NAME)], clue) for file in changed for clue in _clues(file, old, new)}
-    if len(clues) > 100:  # quicker than trying each on every path
-        clues = {(directory, "") for directory, _ in clues}
-    for path in paths:
-        folded = path.lower()
-        if any(path.startswith(directory) and clue in folded for directory, clue in clues):
-            yield path
+    for file in changed:
+        directory, may_match = file[: -len(_NAME)], concerned(_edited(file, old, new))
+        yield from (path for path in paths if path.startswith(directory) and may_match(path))
 
 
-def _clues(file: str, old: pygit2.Tree, new: pygit2.Tree) -> Iterator[str]:
-    """For each rule that may have changed, a text that is in every path that it matches."""
+def _edited(file: str, old: pygit2.Tree, new: pygit2.Tree) -> list[bytes]:
+    """The lines of both versions, but for those that both start or end with."""
     if any(file in tree and tree[file].filemode == FileMode.LINK for tree in (old, new)):
-        yield ""
+        return [b"*"]
     before, after = (in_tree(tree, file).split(b"\n") for tree in (old, new))
-    for _ in range(2):  # drop the lines that both end with, then those that both start with
+    for _ in range(2):
         while before and after and before[-1] == after[-1]:
             del before[-1], after[-1]
         before.reverse()
         after.reverse()
-    for line in map(os.fsdecode, before + after):
-        if words := line.split():
-            plain = words[0].isascii() and not re.search(r'^!|["\\\[]', words[0])
-            yield re.split(r"[*?]", words[0].lower())[-1].strip("/") if plain else ""
+    return before + after

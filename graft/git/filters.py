@@ -9,7 +9,7 @@ import shutil
 from collections.abc import Iterable
 
 from graft import files
-from graft.git import settings
+from graft.git import attributes, settings
 from graft.git.repository import Repository
 
 LFS = "LFS"
@@ -23,17 +23,21 @@ class Filters:
         """`rules` are the contents of the tree's .gitattributes files."""
         self._repository = repository
         text = b"\n".join([*map(settings.read, settings.attribute_files(repository)), *rules])
-        self._mentioned = {name for name in _ATTRIBUTES if f"{name}=".encode() in text}
+        self._may_have = {
+            name: attributes.concerned(lines)
+            for name in _ATTRIBUTES
+            if (lines := re.findall(rb"(?m)^.*%s=" % name.encode(), text))
+        }
 
     def _attribute(self, path: str, name: str) -> object:
-        """Asking libgit2 for every file is slow, and few repositories need it."""
-        if name not in self._mentioned:
+        """Asking libgit2 about every file is slow, and few files need it."""
+        if name not in self._may_have or not self._may_have[name](path):
             return None
         return self._repository.raw.get_attr(os.fsencode(path), name)
 
     def of(self, path: str) -> str | None:
         """`LFS`, words for another conversion that git would apply, or None."""
-        if not self._mentioned:
+        if not self._may_have:
             return None
         raw, driver = self._repository.raw, self._attribute(path, "filter")
         if driver == "lfs":
