@@ -34,7 +34,9 @@ def brief(value: Any) -> str:
 
 
 def signed(delta: Number | None) -> str:
-    return "" if delta is None else "+" * (delta > 0) + brief(delta)
+    if delta is None:
+        return ""
+    return f"+{brief(delta)}" if delta > 0 else brief(delta)
 
 
 def heading(path: str) -> str:

@@ -56,7 +56,7 @@ def query(args: argparse.Namespace) -> int:
             recorder.doubt()
         output = b"".join(_printed(rows, args))
         ran = not failed and any(answer.ran for answer in answers)
-        return replay.Reply([output], output, ran, 1 if failed else 3 * bool(errors))
+        return replay.Reply([output], output, ran, 1 if failed else 3 if errors else 0)
 
     return replay.deliver(args, ask)
 

@@ -53,7 +53,8 @@ class Node:
             raise self.error(f"YAML takes the '{self.tag}' in {what} for a tag", _QUOTING)
         if self.kind != kind:
             found = f"'{self.raw[:40]}'" if self.kind == "text" else self.kind
-            raise self.error(f"{what} must be {kind}, not {found}", _QUOTING * (what == "'run'"))
+            remedy = _QUOTING if what == "'run'" else ""
+            raise self.error(f"{what} must be {kind}, not {found}", remedy)
 
     def text(self, what: str) -> str:
         self._expect("text", what)

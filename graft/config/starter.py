@@ -58,15 +58,16 @@ def add_section(path: str, section: str) -> None:
             f"{files.shown(path)} already has state queries, and is left as it is",
             "See them with `graft state list`.",
         )
-    section = section.replace("\n", "\r\n") if "\r\n" in old else section
     newline = "\r\n" if "\r\n" in old else "\n"
+    section = section.replace("\n", newline)
     if empty := re.search(
         r"^state *:[ \t]*(\{ *\}|~|null)?[ \t]*(#[^\r\n]*)?(\r?\n|\Z)", old, re.M
     ):
         heading = f"state:{' ' + empty[2] if empty[2] else ''}{newline}"
         new = old[: empty.start()] + heading + section.partition("\n")[2] + old[empty.end() :]
     else:
-        new = old + newline * (bool(old) and not old.endswith("\n")) + newline * bool(old) + section
+        gap = newline if old.endswith("\n") else newline + newline
+        new = old + gap + section if old else section
     try:
         parse(nodes.parse(new, path)).query("files")
     except ConfigError:

@@ -175,7 +175,7 @@ class _Walk:
                     self.note(path, Kind.UNTRACKED, "repository")
             elif is_directory and path in self.directories:
                 pending.append(path)
-            elif (spelled := path + "/" * is_directory) in self.ignores:
+            elif (spelled := f"{path}/" if is_directory else path) in self.ignores:
                 self.state.ignored.append(spelled)
                 if name in (".gitignore", ".gitattributes"):
                     self.look(path)

@@ -95,10 +95,8 @@ def _fork_point(site: Site, base: str | None) -> str:
     repository.resolve("HEAD")
     base = base or commits.default_branch(repository)
     branch = (base or "main").removeprefix("origin/")
-    fetch = (
-        f"git fetch {'--unshallow ' * repository.shallow}origin "
-        f"+refs/heads/{branch}:refs/remotes/origin/{branch}"
-    )
+    git = "git fetch --unshallow" if repository.shallow else "git fetch"
+    fetch = f"{git} origin +refs/heads/{branch}:refs/remotes/origin/{branch}"
     remedy = f"If this clone lacks it, run `{fetch}` and pass --base origin/{branch}."
     if base is None:
         raise RepositoryError("cannot tell the default branch to compare with", remedy)

@@ -70,7 +70,9 @@ def _from_root(pattern: str, place: str) -> str:
     joined = posixpath.normpath(base + ("" if anchored else "**/") + pattern.lstrip("/"))
     if f"/{joined}".endswith("/*") and not pattern.endswith("/"):
         joined += "*"  # as for git, a directory that matches takes all below it
-    return "/**" if joined == "." else f"/{joined}" + "/" * pattern.endswith("/")
+    if joined == ".":
+        return "/**"
+    return f"/{joined}/" if pattern.endswith("/") else f"/{joined}"
 
 
 def _leads_into(pattern: list[str], directory: list[str]) -> bool:

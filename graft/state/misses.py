@@ -24,7 +24,9 @@ def remember(site: Site, key: Key, result: Result) -> None:
 
 def source(key: Key, result: Result) -> str:
     metadata = result.metadata
-    subject = f"commit {metadata['commit_hash'][:7]}" + " with the same changes" * bool(key.changes)
+    subject = f"commit {metadata['commit_hash'][:7]}"
+    if key.changes:
+        subject += " with the same changes"
     if metadata["commit_hash"] != key.commit:
         subject += ", which has the same inputs,"
     return f"cached for {subject} at {metadata['timestamp']} ({metadata['ran']})"

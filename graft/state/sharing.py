@@ -51,7 +51,8 @@ def pull(site: Site, remote_name: str | None) -> Pulled:
     for listing, _ in shelves.values():
         for path, blob in listing.items():
             versions = by_query.setdefault(path.split("/")[1], {}).setdefault(path, [])
-            versions += [blob] * (blob not in versions)
+            if blob not in versions:
+                versions.append(blob)
     counts: Counter[str] = Counter()
     queries = site.config.queries
     parts = {name: query.compose for name, query in queries.items()}

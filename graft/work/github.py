@@ -126,9 +126,9 @@ class _Client:
         spent = headers.get("x-ratelimit-remaining", "0" if reset else "") == "0"
         if status == 429 or (status == 403 and (retry or spent)):
             until = time.time() + int(retry) if retry.isdigit() else reset.isdigit() and int(reset)
-            self._limited = (
-                "GitHub's rate limit is reached" + f" until {times.stamp(until)}" * bool(until)
-            )
+            self._limited = "GitHub's rate limit is reached"
+            if until:
+                self._limited += f" until {times.stamp(until)}"
             return self._limited
         meaning = {401: "the token is refused", 404: "no such repository, or no access to it"}
         return f"GitHub answered {status}" + (f": {meaning[status]}" if status in meaning else "")

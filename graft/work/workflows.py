@@ -113,7 +113,7 @@ class NotAWorkflow(GraftError):
 
 
 def every(store: Store, archived: bool = False) -> Iterator[Workflow]:
-    folder = "archive/" * archived
+    folder = "archive/" if archived else ""
     for file in files.names_in(store.path(folder)):
         stem = file.removesuffix(".json")
         if stem == file or file.startswith(".") or (stem in RESERVED and not archived):

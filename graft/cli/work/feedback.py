@@ -45,9 +45,8 @@ def list_feedback(args: argparse.Namespace) -> int:
         for view in views
     ]
     lines = tables.table(["id", "status", "pattern", "pending in"], rows, whole=(0,))
-    return reply(
-        args, views, lines if rows else ["No feedback" + " is pending here" * args.pending + "."]
-    )
+    nothing = "No feedback is pending here." if args.pending else "No feedback."
+    return reply(args, views, lines if rows else [nothing])
 
 
 def apply(args: argparse.Namespace) -> int:

@@ -33,9 +33,8 @@ def _change(args: argparse.Namespace, action: Callable[[Graph, str], None]) -> i
         action(graph, id)
         view = graph.view(id)
         freed = [each for each in tasks.ready(graph) if each not in were_ready and each != id]
-    return confirm(
-        args, view, f"{id}: {view['status']}" + f"; now ready: {some(freed)}" * bool(freed)
-    )
+    news = f"; now ready: {some(freed)}" if freed else ""
+    return confirm(args, view, f"{id}: {view['status']}{news}")
 
 
 def _user() -> str:
@@ -157,9 +156,8 @@ def _waves(graph: Graph, waves: list[list[str]]) -> Iterator[str]:
     if not waves:
         yield "No tasks."
     for number, wave in enumerate(waves, 1):
-        yield terminal.styled(
-            f"Wave {number}" + f": {len(wave)} in parallel" * (len(wave) > 1), "bold"
-        )
+        width = f": {len(wave)} in parallel" if len(wave) > 1 else ""
+        yield terminal.styled(f"Wave {number}{width}", "bold")
         for id in wave:
             description = words(graph.tasks[id].get("description"))
             after = f" (after {some(graph.needs(id))})" if graph.needs(id) else ""
