@@ -21,10 +21,13 @@ _LONGEST = 4096
 def batch(args: argparse.Namespace) -> int:
     live = LiveSite(os.getcwd(), args.config, terminal.Console(spinner=False))
     options = Options(cached_only=args.cached)
-    with Worktrees(live.current().repository) as worktrees:
+    site = live.current()
+    with Worktrees(site.repository) as worktrees:
         for line in _requests():
             try:
-                result = _answer(live.current(), line, options, worktrees)
+                if site is not (site := live.current()):
+                    worktrees.close()  # they were written under other settings
+                result = _answer(site, line, options, worktrees)
                 reply = b"".join([*result.envelope(), b"\n"])
             except GraftError as error:
                 reply = jsonio.dumps({"error": str(error), "request": line[:200]}) + b"\n"

@@ -2,13 +2,21 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import NamedTuple
 
 import pygit2
 from pygit2.enums import FileMode
 
 _NAME = ".gitattributes"
-_CONVERSION = re.compile(rb"crlf|ident|filter=|working-tree-encoding=")
-_HARMLESS = re.compile(rb"[-!]?(linguist|gitlab|export|diff|merge|whitespace)\b")
+_NO_CONVERSION = re.compile(rb"[-!]|(binary|linguist|gitlab|export|diff|merge|whitespace)\b")
+
+
+class Misread(NamedTuple):
+    """A rule that git applies and libgit2 does not."""
+
+    may_match: Callable[[str], bool]
+    converts: bool  # or else it can only keep a file from being converted
+    why: str
 
 
 def is_rules(path: str) -> bool:
@@ -21,27 +29,26 @@ def in_tree(tree: pygit2.Tree, path: str) -> bytes:
     return entry.data if isinstance(entry, pygit2.Blob) else b""
 
 
-def misread(rules: dict[str, bytes]) -> Iterator[tuple[str, str]]:
-    """The rule files by which libgit2 may write other bytes than git, and why."""
-    if not any(map(_CONVERSION.search, rules.values())):
-        return
-    for path, content in rules.items():
-        used: set[bytes] = set()
-        for pattern, *states in filter(None, map(bytes.split, content.split(b"\n"))):
-            if pattern.startswith(b"#"):
-                continue
-            if pattern.startswith(b"[attr]") and pattern.removeprefix(b"[attr]") in used:
-                yield path, "libgit2 cannot apply a macro that is used above its definition"
-            if pattern.startswith(b'"'):
-                states = b" ".join([pattern, *states]).rpartition(b'"')[2].split()
-                if not all(map(_HARMLESS.match, states)):
-                    yield path, "libgit2 cannot apply a pattern in quotes"
-            used.update(states)
+def misread(rules: bytes) -> Iterator[Misread]:
+    macros: set[bytes] = set()  # those that are defined further down
+    for line in reversed(rules.split(b"\n")):
+        pattern, *states = line.split() or [b"#"]
+        if quoted := re.match(rb'\s*"(.*)"(.*)', line):
+            converts = not all(map(_NO_CONVERSION.match, quoted[2].split()))
+            yield Misread(_test([quoted[1]]), converts, "a pattern in quotes")
+        elif not pattern.startswith(b"#") and not macros.isdisjoint(states):
+            yield Misread(_test([pattern]), True, "a macro that is used above its definition")
+        if pattern.startswith(b"[attr]"):
+            macros.add(pattern.removeprefix(b"[attr]"))
 
 
 def concerned(lines: Iterable[bytes]) -> Callable[[str], bool]:
     """A quick test that every path passes to which one of these rules applies, and few others."""
-    clues = {_clue(words[0]) for words in map(bytes.split, lines) if words}
+    return _test(words[0] for words in map(bytes.split, lines) if words)
+
+
+def _test(patterns: Iterable[bytes]) -> Callable[[str], bool]:
+    clues = set(map(_clue, patterns))
     search = re.compile("|".join(map(re.escape, clues)), re.IGNORECASE).search
     return lambda path: bool(clues and search(path))
 

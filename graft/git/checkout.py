@@ -72,7 +72,7 @@ class Checkout:
             for place, module in self.modules.items()
             for path, why in module.gaps.items()
         }
-        return self._misread | self._gaps | inner
+        return self._gaps | inner
 
     def expect_writes(self, paths: Iterable[str]) -> None:
         """What is put in a kept path would pass for a part of every later commit."""
@@ -124,9 +124,9 @@ class Checkout:
 
     def _read_rules(self, everything: Modes) -> None:
         paths = filter(attributes.is_rules, everything)
-        rules = {path: attributes.in_tree(self._tree, path) for path in paths}
-        self._filters = filters.Filters(self.repository, rules.values())
-        self._misread = dict(attributes.misread(rules))
+        rules = [attributes.in_tree(self._tree, path) for path in paths]
+        self._filters = filters.Filters(self.repository, rules)
+        self._misread = [rule for each in rules for rule in attributes.misread(each)]
 
     def _forget_rules(self, changed: Iterable[str]) -> None:
         """Put the new ones in the index, and take a new handle: libgit2 never forgets a macro."""
@@ -143,12 +143,8 @@ class Checkout:
         for path, mode in missing.items():
             if mode == FileMode.COMMIT:
                 self._add_module(path)
-            elif mode == FileMode.LINK or not (conversion := self._filters.of(path)):
-                continue
-            elif gap := self._convert(f"{self.root}/{path}", conversion):
+            elif mode != FileMode.LINK and (gap := self._doubt(path) or self._convert(path)):
                 self._gaps[path] = gap
-            else:  # an entry without a recorded size makes git compare the content
-                self._stage(path)
         self._write_index()
         self._manifest.record(missing, self.modules, self._tree)
         if self._scratch is not None:
@@ -173,19 +169,25 @@ class Checkout:
         files.remove(f"{self.repository.git_dir}/index")  # ext4 would flush a rename onto it
         self._index.write()
 
-    def _convert(self, full: str, conversion: str) -> str | None:
-        """Returns why it cannot."""
-        if conversion == filters.LFS:
-            wanted = filters.pointer_in(full)
-            if wanted and not filters.fill_from_lfs(self._source, wanted, full):
-                return "its LFS object is missing; run `git lfs fetch --all`"
-            return None
-        with open(full, "rb+") as file:
-            if (content := filters.in_code_page(file.read(), conversion)) is None:
-                return f"graft cannot apply {conversion}"
-            file.seek(0)
-            file.truncate(file.write(content))
+    def _doubt(self, path: str) -> str | None:
+        """Why libgit2 may have written other bytes than git would."""
+        for rule in self._misread:
+            if rule.may_match(path) and (rule.converts or self._was_converted(path)):
+                return f"libgit2 cannot apply {rule.why}"
         return None
+
+    def _was_converted(self, path: str) -> bool:
+        return os.path.getsize(f"{self.root}/{path}") != len(self._tree[path].read_raw())
+
+    def _convert(self, path: str) -> str | None:
+        """Apply any conversion that libgit2 lacks. Returns why it cannot."""
+        conversion = self._filters.of(path)
+        if conversion is None:
+            return None
+        gap = filters.apply(conversion, f"{self.root}/{path}", self._source)
+        if gap is None:
+            self._stage(path)  # an entry without a recorded size makes git compare the content
+        return gap
 
     def _add_module(self, path: str) -> None:
         full, link = f"{self.root}/{path}", self._tree[path].id

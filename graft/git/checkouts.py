@@ -34,11 +34,13 @@ def has_conflict(path: str) -> bool:
     return False
 
 
-def both_began_with(one: str, other: str, path: str) -> bool:
-    """Whether the merge base of two checkouts has the path."""
+def has_dropped(root: str, path: str, since: str) -> bool:
+    """Whether a checkout's HEAD lacks a path that its merge base with another checkout has."""
     with contextlib.suppress(RepositoryError, *FAILURES):
-        repository = Repository(f"{one}/.git")
-        ours, theirs = branches.head(repository)[0], branches.head(Repository(f"{other}/.git"))[0]
+        repository = Repository(f"{since}/.git")
+        ours, theirs = branches.head(repository)[0], branches.head(Repository(f"{root}/.git"))[0]
         if ours and theirs and (base := commits.merge_base(repository, ours, theirs)):
-            return path in repository.commit(base).tree
+            return (
+                path in repository.commit(base).tree and path not in repository.commit(theirs).tree
+            )
     return False

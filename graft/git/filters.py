@@ -14,7 +14,7 @@ from graft.git.repository import Repository
 
 LFS = "LFS"
 POINTER_LIMIT = 1024
-_ATTRIBUTES = ("filter", "working-tree-encoding")
+_ATTRIBUTES = ("filter", "working-tree-encoding", "ident")
 _POINTER = re.compile(rb"version https://\S+\n(?:.*\n)*?oid sha256:([0-9a-f]{64})\nsize (\d+)\n")
 
 
@@ -26,7 +26,7 @@ class Filters:
         self._may_have = {
             name: attributes.concerned(lines)
             for name in _ATTRIBUTES
-            if (lines := re.findall(rb"(?m)^.*%s=" % name.encode(), text))
+            if (lines := re.findall(rb"(?m)^.*\s%s\b" % name.encode(), text))
         }
 
     def _attribute(self, path: str, name: str) -> object:
@@ -47,10 +47,13 @@ class Filters:
             for step in ("smudge", "clean", "process")
         ):
             return f"the filter '{driver}'"
-        encoding = self._attribute(path, "working-tree-encoding")
-        if not isinstance(encoding, str) or path not in raw.index:
+        encoding, ident = (self._attribute(path, name) for name in _ATTRIBUTES[1:])
+        if not (isinstance(encoding, str) or ident) or path not in raw.index:
             return None
-        recoded = _is_recoded(raw[raw.index[path].id].read_raw(), encoding)
+        content = raw[raw.index[path].id].read_raw()
+        if ident and content.count(b"$Id") > 1:  # libgit2 expands only the first
+            return "ident to more than one $Id$"
+        recoded = isinstance(encoding, str) and _is_recoded(content, encoding)
         return f"working-tree-encoding={encoding}" if recoded else None
 
 
@@ -62,6 +65,21 @@ def _is_recoded(content: bytes, encoding: str) -> bool:
         return False
     except (LookupError, UnicodeError):
         return True
+
+
+def apply(conversion: str, path: str, store: Repository) -> str | None:
+    """Convert a file that libgit2 has written. Returns why it cannot."""
+    if conversion == LFS:
+        wanted = pointer_in(path)
+        if wanted and not _fill_from_lfs(store, wanted, path):
+            return "its LFS object is missing; run `git lfs fetch --all`"
+        return None
+    with open(path, "rb+") as file:
+        if (content := in_code_page(file.read(), conversion)) is None:
+            return f"graft cannot apply {conversion}"
+        file.seek(0)
+        file.truncate(file.write(content))
+    return None
 
 
 def in_code_page(content: bytes, conversion: str) -> bytes | None:
@@ -93,7 +111,7 @@ def sha256_of(path: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def fill_from_lfs(store: Repository, wanted: tuple[str, int], path: str) -> bool:
+def _fill_from_lfs(store: Repository, wanted: tuple[str, int], path: str) -> bool:
     """Put the object from the local LFS store in its pointer's place, if it is there intact."""
     name, size = wanted
     storage = os.path.join(store.common_dir, store.setting("lfs.storage") or "lfs")

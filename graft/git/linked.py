@@ -67,7 +67,8 @@ def is_anothers(repository: Repository, path: str) -> bool:
 def make_movable(repository: Repository, paths: Container[str]) -> None:
     """libgit2 names the repository in an entry by its full path. Git fails once that is moved."""
     for admin, path in _entries(repository):
-        if path in paths and _line_in(f"{admin}/commondir").startswith("/"):
+        named = _line_in(f"{admin}/commondir")
+        if named.startswith("/") and (path in paths or not os.path.exists(named)):
             with contextlib.suppress(OSError):
                 _rewrite(f"{admin}/commondir", _COMMON_DIR)
 

@@ -45,7 +45,12 @@ def crlf(repository: Repository, witness: Witness) -> str | None:
     witness_all(repository, witness)
     if repository.enabled("core.autocrlf", False):
         return "core.autocrlf"
-    return "core.eol" if (repository.setting("core.eol") or "").lower() == "crlf" else None
+    eol, autocrlf = (str(repository.setting(f"core.{key}")).lower() for key in ("eol", "autocrlf"))
+    if eol == "crlf" and autocrlf != "input":
+        return "core.eol"
+    # It may hide a setting here that temporary worktrees obey.
+    own = read(f"{repository.git_dir}/config.worktree").lower()
+    return "config.worktree" if b"autocrlf" in own or b"eol" in own else None
 
 
 def witness_all(repository: Repository, witness: Witness) -> None:

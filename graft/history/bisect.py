@@ -1,11 +1,13 @@
 """Find the first commit at which a result turns."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from graft import jqlang, jsonio, values
 from graft.errors import AnswerIsNo, GraftError, NotCached, QueryFailed
 from graft.git import commits
+from graft.git.branches import contains
 from graft.git.commits import Commit
 from graft.git.temporary import Worktrees
 from graft.history import rows, selection, sweep
@@ -61,7 +63,10 @@ def _line(site: Site, span: str) -> list[Commit]:
             f"cannot bisect '{span}': {problem}",
             "Write OLD..NEW, or OLD...NEW to start at their merge base.",
         )
-    return [commits.describe(site.repository, old), *reversed(between)]
+    # OLD may have come in through a merge. The commits before that one never had its value.
+    between.reverse()
+    start = bisect_left(between, True, key=lambda each: contains(site.repository, each.id, old))
+    return [commits.describe(site.repository, old), *between[start:]]
 
 
 class _Search:

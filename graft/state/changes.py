@@ -22,12 +22,16 @@ class Changes:
         inputs = site.inputs(query)
         self.signatures = tree.signatures
         self._all = [change for change in tree.changes if not self._is_definition(change)]
+        self._only_in_place: set[Change] = set()
         if inputs and inputs.named:
             named = dict(self._ignored_but_named(inputs))
+            # Such as src/__pycache__ for `src/`: the other side of a comparison has none.
+            self._only_in_place = {each for each in named if not inputs.names_itself(each.path)}
             self._all = sorted([*self._all, *named])
             self.signatures = tree.signatures | {each.path: known for each, known in named.items()}
         # Inputs that match nothing are a mistake, so then everything counts.
         self._inputs = inputs if site.inputs_at(query, tree.commit) else None
+        self._links = inputs.selection.at(site.repository, tree.commit).links if inputs else {}
         self.relevant = [change for change in self._all if self.concerns(change.path)]
 
     @functools.cached_property
@@ -39,9 +43,21 @@ class Changes:
         return [change for change in self.relevant if change not in self.by_products]
 
     @property
+    def comparable(self) -> list[Change]:
+        """Those that count, as a worktree has them: there, a conflict is resolved."""
+        return [
+            change._replace(state=change.state.removesuffix(" conflicted"))
+            for change in self.counted
+            if self._can_be_laid_over(change)
+        ]
+
+    @property
     def to_lay_over(self) -> list[Change]:
         """What makes a checkout of HEAD into this tree."""
-        return [c for c in self._all if c.kind is not Kind.MISSING and c not in self.by_products]
+        return [c for c in self._all if self._can_be_laid_over(c) and c not in self.by_products]
+
+    def _can_be_laid_over(self, change: Change) -> bool:
+        return change.kind is not Kind.MISSING and change not in self._only_in_place
 
     @property
     def found_by_last_run(self) -> list[Change] | None:
@@ -52,7 +68,7 @@ class Changes:
 
     def concerns(self, path: str) -> bool:
         inputs = self._inputs
-        if inputs is None or inputs.matches(path):
+        if inputs is None or inputs.matches(path) or path in self._links:
             return True
         return path in self.tree.submodules and inputs.may_match_below(path)
 

@@ -144,9 +144,8 @@ class Evaluation:
         definition, digest = self.site.definition(query, parts)
         changes: list[Change] = []
         if query.run and self.about_tree:
-            changes = Changes(self.site, query, self.tree).counted
-            if self.options.comparable:
-                changes = [change for change in changes if change.kind is not Kind.MISSING]
+            found = Changes(self.site, query, self.tree)
+            changes = found.comparable if self.options.comparable else found.counted
         if not changes:  # it may still know of the tree through its parts
             changes = [_as_change(name, p) for name, p in parts.items() if "tree" in p.metadata]
         find_inputs = functools.partial(self.site.inputs_at, commit=self.commit)

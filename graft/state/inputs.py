@@ -8,7 +8,7 @@ import re
 
 from graft.config import Query
 from graft.errors import ConfigError
-from graft.git.trees import Selection
+from graft.git.digests import Selection
 
 _SPECIAL = re.compile(r"[*?\[\\]")
 
@@ -59,7 +59,10 @@ class Inputs:
         )
 
     def names_outright(self, path: str) -> bool:
-        """Itself, and not just a directory above it."""
+        """The path, or a directory above it."""
+        return any(rule.search(path) for rule in self._literal)
+
+    def names_itself(self, path: str) -> bool:
         above = path.rstrip("/").rpartition("/")[0] + "/"
         return any(rule.search(path) and not rule.search(above) for rule in self._literal)
 

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 
 from graft import text, times
-from graft.git import attributes, overlay, status
+from graft.git import overlay, status
 from graft.git.temporary import Worktrees
 from graft.state import places, running
 from graft.state.changes import Changes
@@ -97,11 +97,7 @@ def in_worktree(
         changes = uncommitted.to_lay_over
         gaps = overlay.lay_over(checkout, site.repository, changes, uncommitted.signatures)
     if gaps and key.inputs and (inputs := site.inputs(query)):
-        gaps = {
-            path: why
-            for path, why in gaps.items()
-            if attributes.is_rules(path) or inputs.reaches(path, checkout.root)
-        }
+        gaps = {path: why for path, why in gaps.items() if inputs.reaches(path, checkout.root)}
     if gaps:
         path, why = min(gaps.items())
         more = f" (and {len(gaps) - 1:,} more)" if len(gaps) > 1 else ""

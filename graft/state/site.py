@@ -114,7 +114,7 @@ class Site:
         """The digest of the query's inputs, if it names any and they can stand for the commit."""
         if (inputs := self.inputs(query)) is None:
             return None
-        digest, leak = inputs.selection.at(self.repository, commit)
+        digest, _, leak = inputs.selection.at(self.repository, commit)
         if digest and not leak:
             return digest
         fault = "match no file of the commit"

@@ -49,7 +49,9 @@ def verify(store: Store, pulls: landing.Pulls, unanswered: Container[str] = ()) 
             store.find("worktree-drift", change, detail)
             entry.update(branch=worktree.branch, mr=None, base=None, unmerged=None)
             if entry.get("status") == "merged":
-                entry.update(status="active", ended=None, ended_at=None, landed_in=None)
+                entry.update(
+                    status="active", ended=None, ended_at=None, landed_in=None, merged_mr=None
+                )
         there = worktree is not None or path == store.place.main
         try:
             status, why = landing.status_of(repository, entry, there, targets, pulls)
@@ -103,6 +105,8 @@ def _change_of(store: Store, worktree: Linked, taken: Container[object]) -> tupl
     named = local.state(store, worktree.path)["change"] if local.exists(worktree.path) else None
     if named == guess:
         return guess, True
+    if named and guess in branches.targets(store.place.require_repository()):
+        named = None  # it has the file of every change that lands there
     # A branch inherits the file of the branch it started from, or of the one merged last.
     inherited = main and local.exists(main) and local.state(store, main)["change"] == named
     if isinstance(named, str) and named and "/" not in named and not (inherited or named in taken):

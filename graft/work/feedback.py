@@ -4,6 +4,7 @@ import re
 
 from graft import times
 from graft.errors import GraftError
+from graft.git import checkouts
 from graft.work import local, names, registry
 from graft.work.store import Record, Store, records, strings
 
@@ -27,10 +28,13 @@ class Feedback:
         self._open = [change for change in live if known[change].get("status") != "merged"]
         roots = live | ({MAIN: store.place.main} if store.place.main else {})
         self._roots = roots
+        self._states = {
+            name: local.state(store, root) for name, root in roots.items() if local.exists(root)
+        }
         self._applied = {
-            name: set(strings(local.state(store, root)["feedback_applied"]))
-            for name, root in roots.items()
-            if local.exists(root)
+            name: set(strings(state["feedback_applied"]))
+            for name, state in self._states.items()
+            if name == MAIN or not local.is_inherited(state, name)
         }
 
     def get(self, id: str) -> Record:
@@ -43,7 +47,7 @@ class Feedback:
     def add(self, pattern: str, fields: Record) -> Record:
         # An id that was pruned or lost must not return: worktrees remember having applied it.
         used = [self.document.get("last_id"), *(entry.get("id") for entry in self.entries)]
-        used += (id for applied in self._applied.values() for id in applied)
+        used += (id for state in self._states.values() for id in state["feedback_applied"])
         numbers = (re.fullmatch(r"feedback-([0-9]{1,9})", str(id)) for id in used)
         id = f"feedback-{max((int(each[1]) for each in numbers if each), default=0) + 1:03}"
         entry = {
@@ -93,10 +97,11 @@ class Feedback:
                 dict.fromkeys([*strings(entry.get("applied_in")), self.here])
             )
         entry.update(status="applied", updated_at=times.stamp())
-        if (root := self._roots.get(self.here)) and id not in self._applied.get(self.here, ()):
+        if (root := self._roots.get(self.here)) and not checkouts.operation(root):
             state = local.state(self.store, root)
-            state["feedback_applied"].append(id)
-            state["last_activity"] = times.stamp()
+            if id not in state["feedback_applied"]:
+                state["feedback_applied"].append(id)
+                state["last_activity"] = times.stamp()
 
     def mark(self, entry: Record, status: str) -> None:
         """For all worktrees at once. `pending` asks each to apply it again."""
@@ -106,7 +111,7 @@ class Feedback:
         for name, applied in self._applied.items():
             if status == "pending" and id in applied:
                 applied.remove(id)
-                state = local.state(self.store, self._roots[name])
+                state = self._states[name]
                 state["feedback_applied"] = [
                     each for each in state["feedback_applied"] if each != id
                 ]

@@ -8,7 +8,7 @@ from graft.errors import GraftError
 from graft.git import checkouts
 from graft.work import local, names, order, registry
 from graft.work.checklist import Checklist
-from graft.work.store import Record, Store, strings
+from graft.work.store import Record, Store, records, strings
 
 GRAPH: tuple[str, Record] = "dependency-graph.json", {"tasks": {}, "execution_order": []}
 CURRENT: tuple[str, Record] = (
@@ -47,12 +47,19 @@ class Graph:
         """`roots` has, for each change, the checkout whose copy of its tasks.md counts."""
         self.store, self.roots = store, roots
         self.checklists: dict[str, Checklist] = {}
+        self.renamed: dict[str, str] = {}  # since the graph was opened
         # Files are written in this order, so the next command completes a claim that is cut short.
         self.current = store.open(*CURRENT)
         self.document = store.open(*GRAPH)
         self.tasks: dict[str, Record] = {
             id: task for id, task in self.document["tasks"].items() if isinstance(task, dict)
         }
+
+    @property
+    def retired(self) -> Record:
+        """What was known of tasks that left their tasks.md."""
+        retired = self.document.get("retired")
+        return retired if isinstance(retired, dict) else {}
 
     def needs(self, id: str) -> list[str]:
         return self._needs[id]
@@ -71,6 +78,10 @@ class Graph:
     def resolve(self, id: str) -> str:
         """In a change's worktree, its tasks go by their labels alone."""
         for candidate in (id, f"{registry.change_here(self.store)}/{id}"):
+            if (moved := self.renamed.get(candidate)) and self.tasks[moved].get("status") in HELD:
+                self.store.commit()
+                remedy = "Nothing else was changed. Ask again with the id that you mean."
+                raise GraftError(f"the task that was '{candidate}' is now '{moved}'", remedy)
             if candidate in self.tasks:
                 return candidate
         raise names.unknown("task", id, self.tasks)
@@ -89,14 +100,15 @@ class Graph:
                 self.current.update(task_id=None, updated_at=times.stamp())
 
     def drop_edges(self, to: set[str]) -> None:
-        for task in self.tasks.values():
+        for task in self.tasks.values() if to else ():
             if not to.isdisjoint(needs := strings(task.get("depends_on"))):
                 task["depends_on"] = [each for each in needs if each not in to]
 
     def rename(self, moves: dict[str, str]) -> None:
         """All at once, so that one may take the id that another gives up."""
-        for task in self.tasks.values():
-            for key in task.keys() & {"depends_on", "declared"}:
+        self.renamed |= moves
+        for task in records([*self.tasks.values(), *self.retired.values()]):
+            for key in task.keys() & {"depends_on", "declared", "needed_by"}:
                 task[key] = [moves.get(each, each) for each in strings(task[key])]
         if isinstance(id := self.current["task_id"], str):
             self.current["task_id"] = moves.get(id, id)
@@ -132,6 +144,11 @@ class Graph:
             if len(self._needs[id]) < len(written):
                 self.report_unresolved(id, [each for each in written if each not in self.tasks])
         self.waves = self._waves()
+        self._held = [
+            (id, task)
+            for id, task in self.tasks.items()
+            if task.get("status") in HELD and "declared" in task
+        ]
         self.document["execution_order"] = [id for wave in self.waves for id in wave]
         for task in self.tasks.values():
             task["blocks"] = []
@@ -139,6 +156,8 @@ class Graph:
             for each in needs:
                 self.tasks[each]["blocks"].append(id)
         self._settle_current()
+        if self.document.get("current") != self.current["task_id"]:
+            self.document["current"] = self.current["task_id"]  # tells a claim written by hand
         main = self.store.place.main
         for change, entry in registry.entries(self.store).items():
             own = change in self.checklists and self.roots[change] != main
@@ -162,14 +181,16 @@ class Graph:
             "current_task": current if current in running else next(iter(running), None),
             "claims": {
                 id: {key: task[key] for key in CLAIM if task.get(key)}
-                for id, task in ids.items()
-                if task["status"] in HELD
+                for id, task in self._held
+                if self.roots.get(id.partition("/")[0]) == root
             },
         }
         state = local.state(self.store, root)
         if all(state.get(key) == value for key, value in wanted.items()):
             return
         if not checkouts.operation(root) and not (in_passing and checkouts.is_detached(root)):
+            if root != self.store.place.main and self.roots.get(str(state["change"])) != root:
+                local.take_over(state, change)
             state.update(wanted, last_activity=times.stamp())
 
     def report_unresolved(self, id: str, needs: list[str]) -> None:
@@ -200,3 +221,11 @@ class Graph:
 
 def change_of(id: str) -> str | None:
     return id.partition("/")[0] if "/" in id else None
+
+
+def added_needs(task: Record) -> list[str]:
+    """Those that no tasks.md gave it."""
+    if task.get("depends_on") == task.get("declared"):
+        return []
+    declared = set(strings(task.get("declared")))
+    return [each for each in strings(task.get("depends_on")) if each not in declared]

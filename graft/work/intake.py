@@ -5,14 +5,12 @@ A task from a tasks.md has `declared`: the dependencies that the file gave it.
 
 import functools
 import os
-from collections import Counter
 
 from graft import files
 from graft.git import checkouts
-from graft.text import some
-from graft.work import checklist, local, sources
+from graft.work import checklist, local, renumbering, retirement, sources
 from graft.work.checklist import Checklist, Item
-from graft.work.graph import CLAIM, HELD, STATUSES, Graph, change_of, new_task
+from graft.work.graph import CLAIM, HELD, STATUSES, Graph, added_needs, change_of, new_task
 from graft.work.store import Record, Store, Unreadable, strings
 
 _SYNONYMS = {"done": "completed", "complete": "completed", "finished": "completed"}
@@ -46,16 +44,20 @@ class _Intake:
             for change, source in graph.checklists.items()
         }
         declared = {id: item for each in items.values() for id, item in each.items()}
-        self._follow_renumbering(declared)
+        for change, each in items.items():
+            self._follow_renumbering(change, each)
         self._retire(declared)
-        missing = [id for id in declared if id not in self.tasks]
-        returned = {id: self._restore(id, declared[id]) for id in missing}
+        missing = {id: item.description for id, item in declared.items() if id not in self.tasks}
+        returning = retirement.returning(graph, missing)
+        for id in missing:
+            graph.put(id, self._restored(id, declared[id], returning.get(id, {})))
         for id, item in declared.items():
             self._take_box(id, item)
             self._take_text(id, item)
-        for id, dependents in returned.items():
-            for each in filter(self.tasks.__contains__, dependents):
-                graph.add_needs(each, [id])
+        for id in returning:
+            dependents = strings(self.tasks[id].pop("needed_by", None))
+            for dependent in filter(self.tasks.__contains__, dependents):
+                graph.add_needs(dependent, [id])
         graph.arrange([list(each) for each in items.values()])
         self._read_current()
 
@@ -95,43 +97,30 @@ class _Intake:
         """A claim that only current-task.json has: written by hand, or cut short by a kill."""
         current, id = self.graph.current, self.graph.current["task_id"]
         task = self.tasks.get(id) if isinstance(id, str) else None
-        if task is None or task.get("status") != "pending" or current["status"] not in HELD:
-            return
-        if not task.get("started_at") or task["started_at"] != current["started_at"]:
+        is_new = id != self.graph.document.get("current") and current["status"] in HELD
+        if is_new and task and task.get("status") == "pending":
             task.update(_claim_in(current))
             self.store.find("task-drift", id, f"{task['status']} in current-task.json")
 
-    def _follow_renumbering(self, declared: dict[str, Item]) -> None:
+    def _follow_renumbering(self, change: str, items: dict[str, Item]) -> None:
         """Claims, outputs and added edges go with a task's text when that takes another label."""
-        before = {
-            id: _gist(id, str(task.get("description")))
-            for id, task in self.tasks.items()
-            if "declared" in task
-            and (id not in declared or declared[id].description != task.get("description"))
-        }
-        if not before:
+        now = {id: item.description for id, item in items.items()}
+        if all(self.tasks.get(id, {}).get("description") == text for id, text in now.items()):
             return
-        now = {
-            id: _gist(id, item.description)
-            for id, item in declared.items()
-            if id in before or id not in self.tasks
+        before = {
+            id: str(task.get("description"))
+            for id, task in self.tasks.items()
+            if "declared" in task and change_of(id) == change
         }
-        uses, labelled = Counter([*before.values(), *now.values()]), {v: k for k, v in now.items()}
-        moves = {
-            old: new
-            for old, gist in before.items()
-            if uses[gist] == 2 and (new := labelled.get(gist, old)) != old
-        }
+        moves = renumbering.moves(before, now, retirement.precious(self.graph)) if before else {}
+        if not moves:
+            return
         for old, new in moves.items():
             self.store.find("task-drift", old, f"is now {new}")
-        displaced = {id for id in moves.values() if id in self.tasks and id not in moves}
-        self._set_aside(displaced)
+        displaced = set(moves.values()) - moves.keys()
+        retirement.set_aside(self.graph, displaced & self.tasks.keys())
         self.graph.drop_edges(displaced)
         self.graph.rename(moves)
-        for id in moves:  # what other files remember under these ids is not the newcomers'
-            if id in declared and id not in self.tasks:
-                status = "completed" if declared[id].done else "pending"
-                self.graph.put(id, new_task("") | {"status": status})
 
     def _retire(self, declared: dict[str, Item]) -> None:
         """Tasks that left their tasks.md. One that cannot be read keeps them."""
@@ -143,54 +132,27 @@ class _Intake:
                 or (change in self.graph.checklists and not self.is_rebasing(self._root(id)))
             ):
                 gone.add(id)
-        self._set_aside(gone)
+        retirement.set_aside(self.graph, gone)
 
-    def _set_aside(self, gone: set[str]) -> None:
-        """What only graft knew of them waits under `retired`, in case they come back."""
-        if not gone:
-            return
-        dependents: dict[str, list[str]] = {}
-        for id, task in self.tasks.items():
-            for need in _added_needs(task):
-                dependents.setdefault(need, []).append(id)
-        for id in sorted(gone):
-            task = self.tasks[id]
-            known = _added_needs(task) or id in dependents or task.get("output") is not None
-            if known or task.get("status") in HELD:
-                kept = task | {"needed_by": dependents.get(id, [])}
-                self.graph.document["retired"] = {**self._retired(), id: kept}
-        for change in sorted({id.partition("/")[0] for id in gone}):
-            labels = sorted(id.partition("/")[2] for id in gone if id.startswith(f"{change}/"))
-            detail = f"no longer in an active tasks.md: {some(labels)}"
-            self.store.find("task-drift", change, detail)
-        # An edge to an unfinished one stays, and is reported.
-        self.graph.drop_edges({id for id in gone if self.tasks[id].get("status") == "completed"})
-        self.graph.drop(gone)
-
-    def _retired(self) -> Record:
-        retired = self.graph.document.get("retired")
-        return retired if isinstance(retired, dict) else {}
-
-    def _restore(self, id: str, item: Item) -> list[str]:
-        """Add a task with all that another file remembers. Returns those that waited for it."""
+    def _restored(self, id: str, item: Item, retired: Record) -> Record:
+        """A task that the graph lacks, with any claim that another file remembers."""
         task, root = new_task(""), self._root(id)
-        state = local.state(self.store, root) if local.exists(root) else {}
-        if state.get("current_task") == id or (
-            state.get("change") == change_of(id) and state.get("current_task") == item.label
-        ):
-            task["status"] = "in_progress"
-        if self.graph.current["task_id"] == id:
-            task.update(_claim_in(self.graph.current))
-        for remembered in (state.get("claims"), self._retired()):
-            if isinstance(remembered, dict) and isinstance(remembered.get(id), dict):
-                task.update(remembered[id])
-        self._retired().pop(id, None)
-        if task["status"] not in HELD:
+        if id not in self.graph.renamed:  # or else those files speak of its predecessor
+            state = local.state(self.store, root) if local.exists(root) else {}
+            if state.get("current_task") == id or (
+                state.get("change") == change_of(id) and state.get("current_task") == item.label
+            ):
+                task["status"] = "in_progress"
+            if self.graph.current["task_id"] == id:
+                task.update(_claim_in(self.graph.current))
+            if isinstance(claims := state.get("claims"), dict) and isinstance(claims.get(id), dict):
+                task.update(claims[id])
+        task.update(retired)
+        if task["status"] not in HELD and "held" not in task:
             task.update(status="pending", assigned_to=None)
         if item.done:
             task["status"] = "completed"
-        self.graph.put(id, task)
-        return strings(task.pop("needed_by", None))
+        return task
 
     def _take_box(self, id: str, item: Item) -> None:
         """A tick may be another branch's, so `held` remembers the claim or block that it ends."""
@@ -213,24 +175,16 @@ class _Intake:
         declared += (each for each in others if each in self.tasks)
         if unknown := [each for each in others if each not in self.tasks]:
             self.graph.report_unresolved(id, unknown)
+        if "declared" not in task and task.get("description") not in (None, "", item.description):
+            detail = f"is now the task of that label in tasks.md, and was: {task['description']}"
+            self.store.find("task-drift", id, detail)
         task.update(
             description=item.description,
-            depends_on=list(dict.fromkeys(declared + _added_needs(task))),
+            depends_on=list(dict.fromkeys(declared + added_needs(task))),
             worktree=None if root == self.store.place.main else root,
             declared=list(dict.fromkeys(declared)),
         )
 
 
-def _added_needs(task: Record) -> list[str]:
-    if task.get("depends_on") == task.get("declared"):
-        return []
-    declared = set(strings(task.get("declared")))
-    return [each for each in strings(task.get("depends_on")) if each not in declared]
-
-
 def _claim_in(record: Record) -> Record:
     return {key: record[key] for key in CLAIM if record.get(key)}
-
-
-def _gist(id: str, description: str) -> tuple[str | None, str]:
-    return change_of(id), checklist.without_needs(description)

@@ -1,5 +1,6 @@
 """The middle layer: .claude/worktree-state.json in each worktree, for the user to commit."""
 
+import copy
 import os
 
 from graft.work.store import Record, Store, Unreadable
@@ -21,8 +22,19 @@ def state(store: Store, root: str) -> Record:
         return store.open(f"{root}/{FILE}", _EMPTY)
     except Unreadable as error:
         store.find("unreadable", f"{root}/{FILE}", error.cause, mendable=False)
-        return {**_EMPTY, "feedback_applied": []}
+        return copy.deepcopy(_EMPTY)
 
 
 def exists(root: str) -> bool:
     return os.path.lexists(f"{root}/{FILE}")
+
+
+def is_inherited(state: Record, change: str) -> bool:
+    """Whether it came with a branch or a merge. Its ids may even be another clone's."""
+    return state["change"] not in (None, change)
+
+
+def take_over(state: Record, change: str) -> None:
+    if is_inherited(state, change):
+        state.update(copy.deepcopy(_EMPTY), claims={})
+    state["change"] = change

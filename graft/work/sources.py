@@ -41,4 +41,4 @@ def _began_in(root: str, change: str, trunk: str | None) -> bool:
     path = checklist.path_in(root, change)
     if change == "archive" or not os.path.isfile(path):
         return False
-    return not (trunk and checkouts.both_began_with(root, trunk, path.removeprefix(f"{root}/")))
+    return not (trunk and checkouts.has_dropped(trunk, path.removeprefix(f"{root}/"), root))

@@ -8,7 +8,7 @@ from graft.errors import AnswerIsNo, GraftError
 from graft.text import some
 from graft.work import checklist, registry
 from graft.work.graph import Graph, change_of, new_task
-from graft.work.store import strings
+from graft.work.store import records, strings
 
 
 def add(graph: Graph, id: str, description: str, after: Sequence[str]) -> None:
@@ -40,6 +40,8 @@ def undepend(graph: Graph, id: str, after: Sequence[str]) -> None:
         if each in strings(task.get("declared")):
             raise GraftError(f"that dependency of '{id}' comes from tasks.md", _edit(graph, id))
     task["depends_on"] = [each for each in needs if each not in dropped]
+    for gone in records([graph.retired.get(each) for each in dropped]):
+        gone["needed_by"] = [each for each in strings(gone.get("needed_by")) if each != id]
     graph.settle()
 
 

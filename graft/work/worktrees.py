@@ -31,13 +31,7 @@ def add(store: Store, change: str, pull: int | None, base: str | None) -> Record
             )
         entry = _create(store, repository, change, base)
     entry["mr"] = pull or entry.get("mr")
-    state = local.state(store, registry.path_of(store, entry))
-    if state["change"] != change:  # the branch inherited another change's
-        if state["change"] is not None:
-            state["feedback_applied"] = []  # perhaps another clone's, whose ids mean other things
-        state.update(
-            change=change, tasks_completed=[], tasks_remaining=[], current_task=None, claims={}
-        )
+    local.take_over(local.state(store, registry.path_of(store, entry)), change)
     intake.open_graph(store)
     return entry
 

@@ -54,3 +54,15 @@ def test_failing_commits_are_skipped_or_named_as_a_range(repo):
 def test_searches_without_an_answer(repo, arguments, status, words):
     series(repo, ['{"a": 1}'] * 2)
     assert words in repo.graft("state", "bisect", "n", *arguments.split(), status=status).stderr
+
+
+def test_commits_that_do_not_descend_from_old_are_not_blamed(repo):
+    [fork] = series(repo, [1])
+    repo.commit({"docs": ""})
+    repo.git("checkout", "-qb", "stable", fork)
+    old = repo.commit({"n": "2"})
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "stable")
+    culprit = repo.commit({"n": "3"})
+    found = json.loads(repo.graft("state", "bisect", "n", f"{old}..HEAD", "--json").stdout)
+    assert (found["commit"], found["old"], found["new"]) == (culprit, 2, 3)

@@ -104,6 +104,10 @@ def test_files_with_a_conflict_are_measured_as_they_stand(repo):
     repo.write({"n": "x\nx\n", "new": "x\n"})
     assert verdicts(repo, status=3)["no-more"]["value"] == 3
 
+    repo.define({"unmerged": "git ls-files -u | wc -l"})
+    repo.graft("state", "diff", "unmerged", "HEAD")
+    assert repo.data("unmerged") == len(repo.git("ls-files", "-u").splitlines()) > 0
+
 
 def test_a_merge_has_the_same_base_before_and_after_it_is_committed(repo):
     [fork] = series(repo, [5], NO_MORE, run="cat n* | wc -c")

@@ -204,12 +204,14 @@ def test_a_macro_ends_with_its_line(repo, tmp_path):
         ("a dos\n[attr]dos eol=crlf\n", "a macro that is used above its definition"),
         ('"a" eol=crlf\n', "a pattern in quotes"),
         ('* eol=crlf\n"a b" linguist-generated\n', ""),
-        ('* text=auto\n"a b" binary\n', ""),
+        ('*.bat eol=crlf\n"a" binary\n"other" ident\n', ""),
+        ('* eol=crlf\n"a" binary\n', "a pattern in quotes"),
+        ("a ident\n", "ident to more than one $Id$"),
     ],
 )
 def test_rules_that_libgit2_would_misread_keep_the_result_out_of_the_cache(repo, rules, warning):
     repo.define({"size": {"run": "wc -c < a", "cache": {"inputs": ["a"]}}})
-    repo.commit({"a": "1\n", ".gitattributes": rules})
+    repo.commit({"a": "$Id$\n$Id$\n", ".gitattributes": rules})
     said = repo.graft("state", "history", "size").stderr
     assert (said.partition("cannot apply ")[2].strip(), not repo.entries()) == (
         warning,

@@ -108,3 +108,16 @@ def test_invalidation_and_expiry_are_seen(repo, ask):
 
     assert [ask(f"q {head}"), ask(f"brief {head}")] == [1, 1]
     assert (repo.runs("q"), repo.runs("brief")) == (2, brief + 1)
+
+
+def test_a_changed_git_setting_reaches_the_next_checkout(repo):
+    repo.define({"size": "wc -c < text"})
+    for _ in range(3):
+        repo.commit({"text": "1\n"})
+    sizes = []
+    with repo.start("state", "batch", stdin=subprocess.PIPE) as batch:
+        for back, autocrlf in ((1, "true"), (2, "false")):
+            repo.git("config", "core.autocrlf", autocrlf)
+            print(f"size HEAD~{back}", file=batch.stdin, flush=True)
+            sizes.append(json.loads(batch.stdout.readline())["data"])
+    assert sizes == [3, 2]

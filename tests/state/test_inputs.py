@@ -192,13 +192,36 @@ def test_links_that_stay_among_the_inputs_change_nothing(repo):
     assert repo.runs() == 1
 
 
-def test_ignored_files_count_only_if_they_or_their_ignored_directory_are_named(repo):
-    repo.write({".gitignore": "__pycache__/\nbuild/\n", "src/a.py": ""})
-    start_with(repo, reading("value.json", "src/", "build/"))
-    repo.write({"src/__pycache__/a.pyc": ""})
-    assert repo.query("q")["metadata"]["dirty"] is False
-    repo.write({"build/out": ""})
-    assert repo.query("q")["metadata"]["dirty"] is True
+def test_a_link_on_the_way_to_an_input_counts(repo):
+    repo.define({"q": reading("*.txt", run="cat lib/n.txt")})
+    link = repo.path / "current"
+    (repo.path / "lib").symlink_to("current")
+    link.symlink_to("v1")
+    repo.commit({"v1/n.txt": "1", "v2/n.txt": "2"})
+    assert repo.data("q") == 1
+    link.unlink()
+    link.symlink_to("v2")
+    assert repo.data("q") == 2
+    repo.commit()
+    assert repo.data("q") == 2
+
+
+def test_a_link_into_a_submodule_that_is_no_input_is_pointed_out(repo):
+    head = start_with(repo, reading("/value.json", "lib/*.txt"))
+    (repo.path / "lib").symlink_to("sub/src")
+    repo.git("add", "lib")
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{head},sub")
+    repo.git("commit", "-qm", "Add a submodule")
+    assert "lack sub," in repo.graft("state", "history", "q").stderr
+
+
+def test_ignored_files_in_a_named_directory_count_but_are_in_no_comparison(repo):
+    repo.write({".gitignore": "*.pyc\n", "src/a.py": ""})
+    start_with(repo, reading("src/", run="ls src | wc -l"))
+    assert repo.data("q") == 1
+    repo.write({"src/a.pyc": ""})
+    assert repo.graft("state", "diff", "q", "HEAD").stdout == "No differences.\n"
+    assert repo.data("q") == 2
 
 
 def test_a_dirty_part_makes_a_composed_query_dirty_whatever_its_inputs(repo):

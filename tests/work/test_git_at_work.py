@@ -1,12 +1,15 @@
 """Work state while people switch branches, rebase, merge, renumber, move and copy."""
 
+import random
 import shutil
 import subprocess
 
 import pytest
 
-from tests.support import Repo
+from tests.support import OUTER_ENVIRONMENT, Repo
 from tests.work.changes import LOCAL, PLAN, ask, local, plan, statuses, stored, tasks, worktree
+
+SEEDS = range(int(OUTER_ENVIRONMENT.get("GRAFT_TEST_SEEDS", 3)))
 
 
 @pytest.fixture
@@ -63,6 +66,7 @@ def test_a_rebase_is_not_disturbed_and_reopens_no_task(app):
     login.git("add", "file")
 
     assert list(tasks(app, "--ready")) == ["login/1.3"]
+    login.graft("feedback", "apply", ask(app, "feedback", "add", "Validate")["id"])
 
     assert login.git("diff", "--name-only") == ""
     assert "unfinished rebase" in app.graft("worktree", "remove", "login", status=1).stderr
@@ -157,11 +161,13 @@ def test_a_merged_worktree_brings_back_no_archived_change(app):
 
 
 def test_in_a_bare_repository_the_default_branch_stands_for_the_main_checkout(app):
+    app.commit({LOCAL: '{"change": "landed"}'})
     app.git("clone", "-q", "--bare", ".", "../bare.git")
     bare, main = Repo(app.path.with_name("bare.git")), Repo(app.path.with_name("main"))
     bare.git("worktree", "add", "-q", "../hotfix", "-b", "hotfix")
     bare.git("worktree", "add", "-q", "../main", "main")
     main.graft("task", "done", "login/1.1")
+    assert statuses(ask(main, "resume"))["main"] == "unknown"
     assert "[x]" in (main.path / plan("login")).read_text()
 
 
@@ -208,3 +214,74 @@ def test_a_worktree_that_holds_another_is_not_removed(app):
 def test_ticks_that_a_new_worktree_lacks_are_pointed_out(app):
     app.graft("task", "done", "login/1.1")
     assert "uncommitted edits are not in" in app.graft("worktree", "add", "login").stderr
+
+
+def numbered(*texts):
+    return "".join(f"- [ ] 1.{at} {text}\n" for at, text in enumerate(texts, 1))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_what_graft_knows_of_a_task_stays_with_its_text(repo, seed):
+    dice, texts = random.Random(seed), ["Model", "Form", "Docs", "Tests", "Release"]
+    repo.commit({plan("c"): numbered(*texts)})
+    repo.graft("task", "start", "c/1.2", "--by", "ann")
+    repo.graft("task", "block", "c/1.3")
+    repo.graft("task", "depend", "c/1.5", "--after", "c/1.2")
+    for step in range(8):
+        some = dice.sample(texts, 5 if step % 2 else 4)
+        repo.write({plan("c"): numbered(*some)})
+        found = {task["description"]: task for task in tasks(repo).values()}
+        if step % 2:
+            held = {text: t["status"] for text, t in found.items() if t["status"] != "pending"}
+            assert held == {"Form": "in_progress", "Docs": "blocked"}, some
+            edges = {text: t["depends_on"] for text, t in found.items() if t["depends_on"]}
+            assert edges == {"Release": [found["Form"]["id"]]}, some
+
+
+def test_repeated_and_slightly_edited_texts_are_followed(repo):
+    repo.commit({plan("c"): numbered("Build API", "Test", "Build UI", "Test")})
+    for id in ("c/1.3", "c/1.4"):
+        repo.graft("task", "start", id, "--by", id)
+    repo.write({plan("c"): numbered("A", "B", "Build API", "Test", "Build UI.", "Test")})
+    assert {id: by for id, (_, by) in holders(repo).items()} == {"c/1.5": "c/1.3", "c/1.6": "c/1.4"}
+
+
+def test_an_id_that_has_just_passed_to_another_task_is_asked_about(app):
+    app.graft("task", "start", "login/1.1")
+    app.write({plan("login"): numbered("New", "Model")})
+    assert "is now 'login/1.2'" in app.graft("task", "done", "login/1.1", status=1).stderr
+    assert "[x]" not in (app.path / plan("login")).read_text()
+    app.graft("task", "done", "login/1.1")
+
+
+def test_a_task_that_is_gone_hands_nothing_to_a_stranger(app):
+    app.graft("task", "block", "login/1.3")
+    app.graft("task", "add", "ship", "Ship", "--after", "login/1.1")
+    app.write({plan("login"): ""})
+    app.graft("task", "depend", "ship", "--remove", "--after", "login/1.1")
+    app.write({plan("login"): PLAN.replace("Docs", "Unrelated")})
+    assert list(tasks(app, "--ready")) == ["ship", "login/1.1", "login/1.3"]
+
+
+def test_claims_of_two_changes_in_one_checkout_survive_a_repair(app):
+    app.commit({plan("pay"): "- [ ] 1 Pay\n"})
+    app.graft("task", "start", "login/1.1", "--by", "ann")
+    app.graft("task", "start", "pay/1", "--by", "bob")
+    shutil.rmtree(app.path / ".claude/state")
+    assert list(holders(app)) == ["login/1.1", "pay/1"]
+
+
+def test_a_sparse_main_checkout_drops_no_change(app):
+    other = worktree(app, "other")
+    app.git("sparse-checkout", "set", "src")
+    assert len(tasks(other)) == 3
+
+
+def test_the_file_of_another_change_says_nothing_of_feedback_here(app):
+    login, other = worktree(app, "login"), worktree(app, "other")
+    app.graft("feedback", "add", "Validate")
+    other.graft("feedback", "apply", "1")
+    shutil.copy(other.path / LOCAL, login.path / LOCAL)
+    for _ in range(2):
+        assert len(ask(login, "feedback", "list", "--pending")) == 1
+        app.graft("resume")

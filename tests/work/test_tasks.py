@@ -128,6 +128,8 @@ def test_done_with_check_judges_the_worktree_of_the_task(app):
 
     assert "breached" in app.graft("task", "done", "login/1.1", "--check", status=3).stderr
     assert (login.path / plan("login")).read_text() == PLAN
+    app.graft("task", "add", "login/extra", "By hand")
+    app.graft("task", "done", "login/extra", "--check", status=3)
     login.commit({"n": "1"})
     assert ask(app, "task", "done", "login/1.1", "--check")["status"] == "completed"
 
@@ -236,3 +238,8 @@ def test_a_claim_or_a_completion_written_by_hand_counts(app):
 
     assert (found["b"]["ready"], found["login/1.3"]["assigned_to"]) == (True, "ann")
     assert stored(app, "current-task.json")["task_id"] == "login/1.3"
+
+    graph = stored(app, GRAPH)
+    graph["tasks"]["login/1.3"].update(status="pending", assigned_to=None, started_at=None)
+    state_file(app, GRAPH).write_text(json.dumps(graph))
+    assert tasks(app)["login/1.3"]["ready"]

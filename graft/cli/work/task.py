@@ -77,9 +77,12 @@ def _require_checks(args: argparse.Namespace) -> None:
 
     with _graph(args) as graph:
         id = graph.resolve(args.id)
-    there = graph.tasks[id].get("worktree")
-    elsewhere = isinstance(there, str) and there != graph.store.place.here and os.path.isdir(there)
-    site = Site.open(str(there) if elsewhere else os.getcwd(), args.config, terminal.Console())
+    place, start = graph.store.place, os.getcwd()
+    there = graph.roots.get(change_of(id) or "") or graph.tasks[id].get("worktree")
+    if isinstance(there, str) and there not in (place.here, place.main) and os.path.isdir(there):
+        below = os.path.join(there, os.path.relpath(start, place.here or start))
+        start = below if os.path.isdir(below) else there
+    site = Site.open(start, args.config, terminal.Console())
     verdicts = checks.run(site, [], None)
     if any(verdict.status != "pass" for verdict in verdicts):
         terminal.tell("".join(f"{line}\n" for line in check.lines_of(verdicts, False)))
