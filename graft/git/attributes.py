@@ -8,7 +8,9 @@ import pygit2
 from pygit2.enums import FileMode
 
 _NAME = ".gitattributes"
-_NO_CONVERSION = re.compile(rb"[-!]|(binary|linguist|gitlab|export|diff|merge|whitespace)\b")
+_NO_CONVERSION = re.compile(
+    rb"[-!]|eol=lf|(text|binary|linguist|gitlab|export|diff|merge|whitespace)\b"
+)
 
 
 class Misread(NamedTuple):
@@ -57,7 +59,7 @@ def _clue(pattern: bytes) -> str:
     """A text that is in every path that the pattern matches."""
     if not pattern.isascii() or re.search(rb'^!|["\\\[]', pattern):
         return ""
-    return re.split(r"[*?]", pattern.decode())[-1].strip("/")
+    return max(re.split(r"[*?]", pattern.decode()), key=len).strip("/")
 
 
 def affected(

@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container
+from itertools import chain
 from typing import NamedTuple
 
 import pygit2
@@ -11,7 +12,6 @@ from pygit2.enums import FileMode
 from graft.git.repository import Repository
 
 _REMEMBERED = 100_000
-_DEEPEST = 3  # links to directories within such links, which multiply
 
 
 class Selected(NamedTuple):
@@ -31,20 +31,24 @@ class Selection:
     def __init__(self, wants: Callable[[str], bool], may_want_below: Callable[[str], bool]) -> None:
         self._wants, self._may_want_below = wants, may_want_below
         self._known: dict[tuple[str, bytes], _Subtree] = {}
+        self._strays: dict[tuple[str, str, bytes], list[str]] = {}
 
     def at(self, repository: Repository, commit: str) -> Selected:
         if len(self._known) > _REMEMBERED:
-            self._known = {}
+            self._known, self._strays = {}, {}
         with repository.reading(f"read the files of {commit[:7]}"):
             top = repository.commit(commit).tree
-            digest, links = self._subtree(top, "")
+            digest, listed = self._subtree(top, "")
+            links = dict.fromkeys(listed)
             crossed: dict[str, str] = {}
             leak = None
-            for path, real, way in self._behind(top, links):
-                crossed |= {link: target for link, target in way.items() if not self._wants(link)}
-                if real is not None and not self._covers(top, real):
-                    leak = path, real
+            for link in links:
+                real, way = _resolve(top, link)
+                matters, leak = self._through(top, link, real, links)
+                if leak:
                     break
+                if matters:
+                    crossed |= {path: to for path, to in way.items() if not self._wants(path)}
         if crossed and digest:
             digest = hashlib.sha256(digest + ascii(sorted(crossed.items())).encode()).digest()
         return Selected(digest.hex()[:32] or None, crossed, leak)
@@ -60,7 +64,7 @@ class Selection:
                 if self._may_want_below(path):
                     content, below = self._subtree(entry, f"{path}/")
                     links += below
-            elif self._wants(path) or (mode == FileMode.COMMIT and self._may_want_below(path)):
+            elif self._selects(path, entry):
                 content = entry.id.raw
             elif entry.name == ".gitattributes":
                 attributes = entry.id.raw  # it decides the bytes that selected files get
@@ -71,29 +75,39 @@ class Selection:
         digest = hashlib.sha256(b"".join(selected) + attributes).digest() if selected else b""
         return self._known.setdefault((prefix, tree.id.raw), _Subtree(digest, tuple(links)))
 
-    def _behind(
-        self, top: pygit2.Tree, links: Iterable[str]
-    ) -> Iterator[tuple[str, str | None, dict[str, str]]]:
-        """Each selected path through these links, its real path, and the links on the way."""
-        pending: list[tuple[str, str, dict[str, str]]] = [(link, link, {}) for link in links]
-        while pending:
-            path, unresolved, before = pending.pop()
-            real, way = _resolve(top, unresolved)
-            if not before.keys().isdisjoint(way):
-                continue  # a loop
-            entry = _entry(top, real) if real else None
-            if isinstance(entry, pygit2.Tree):
-                if self._may_want_below(path) and len(before) < _DEEPEST:
-                    pending += (
-                        (f"{path}/{e.name}", f"{real}/{e.name}", before | way) for e in entry
-                    )
-            elif self._wants(path) or (_is_submodule(entry) and self._may_want_below(path)):
-                yield path, real or None, before | way
+    def _through(
+        self, top: pygit2.Tree, link: str, real: str | None, links: Container[str]
+    ) -> tuple[bool, tuple[str, str] | None]:
+        """Whether something is selected through a link, and the first leak there."""
+        if not real:  # outside the tree, or all of it
+            return self._wants(link), None
+        entry = _entry(top, real)
+        if not isinstance(entry, pygit2.Tree):
+            matters = self._selects(link, entry)
+            return matters, (link, real) if matters and not self._selects(real, entry) else None
+        if not self._may_want_below(link):
+            return False, None
+        digest, inner = self._subtree(entry, f"{link}/")
+        # Links within are followed under their own names, or else must be named.
+        unseen = (path for path in inner if real + path.removeprefix(link) not in links)
+        path = next(chain(self._only_as(entry, link, real), unseen), None)
+        return bool(digest or inner), (path, real + path.removeprefix(link)) if path else None
 
-    def _covers(self, top: pygit2.Tree, path: str) -> bool:
-        return self._wants(path) or (
-            _is_submodule(_entry(top, path)) and self._may_want_below(path)
-        )
+    def _only_as(self, tree: pygit2.Tree, alias: str, real: str) -> list[str]:
+        """The files of a tree that are selected below `alias`, but not below its real path."""
+        if (key := (alias, real, tree.id.raw)) not in self._strays:
+            found: list[str] = []
+            for entry in tree:
+                seen, own = f"{alias}/{entry.name}", f"{real}/{entry.name}"
+                if isinstance(entry, pygit2.Tree):
+                    found += self._only_as(entry, seen, own) if self._may_want_below(seen) else ()
+                elif self._selects(seen, entry) and not self._selects(own, entry):
+                    found.append(seen)
+            self._strays[key] = found
+        return self._strays[key]
+
+    def _selects(self, path: str, entry: pygit2.Object | None) -> bool:
+        return self._wants(path) or (_is_submodule(entry) and self._may_want_below(path))
 
 
 def _entry(top: pygit2.Tree, path: str) -> pygit2.Object | None:

@@ -51,10 +51,16 @@ class Filters:
         if not (isinstance(encoding, str) or ident) or path not in raw.index:
             return None
         content = raw[raw.index[path].id].read_raw()
-        if ident and content.count(b"$Id") > 1:  # libgit2 expands only the first
-            return "ident to more than one $Id$"
+        if ident and not _has_one_ident(content):
+            return "ident to more than one $Id"
         recoded = isinstance(encoding, str) and _is_recoded(content, encoding)
         return f"working-tree-encoding={encoding}" if recoded else None
+
+
+def _has_one_ident(content: bytes) -> bool:
+    """Or none. libgit2 expands whatever follows the first `$Id`, and nothing else."""
+    starts = [match.start() for match in re.finditer(rb"\$Id(:[^$\n]*)?\$", content)]
+    return b"$Id" not in content or starts == [content.index(b"$Id")]
 
 
 def _is_recoded(content: bytes, encoding: str) -> bool:

@@ -1,6 +1,7 @@
 """The files outside the tree that decide what git ignores and how it converts content."""
 
 import os
+import re
 
 import pygit2
 from pygit2.enums import ConfigLevel
@@ -49,8 +50,8 @@ def crlf(repository: Repository, witness: Witness) -> str | None:
     if eol == "crlf" and autocrlf != "input":
         return "core.eol"
     # It may hide a setting here that temporary worktrees obey.
-    own = read(f"{repository.git_dir}/config.worktree").lower()
-    return "config.worktree" if b"autocrlf" in own or b"eol" in own else None
+    own = read(f"{repository.git_dir}/config.worktree")
+    return "config.worktree" if re.search(rb"(?im)^\s*(autocrlf|eol)\s*=", own) else None
 
 
 def witness_all(repository: Repository, witness: Witness) -> None:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 from graft import jqlang, jsonio, values
@@ -49,10 +50,22 @@ def bisect(site: Site, name: str, span: str, goal: Goal) -> Turn:
     if goal.jq is not None:
         jqlang.check(goal.jq)
     with Worktrees(site.repository) as worktrees:
-        return _Search(site, name, _line(site, span), goal, worktrees).run()
+        old, *line = _line(site, span)
+        parent = next(islice(commits.walk(site.repository, [line[0].id]), 1, None), None)
+        if parent and parent.id == old.id:
+            return _Search(site, name, [old, *line], goal, worktrees).run()
+        # OLD came in through a merge. Where the line differs from it before the range begins,
+        # only OLD's descendants can be to blame.
+        lead = [parent] if parent else []
+        turn = _Search(site, name, [old, *lead, *line], goal, worktrees).run()
+        if turn.before != old:
+            return turn
+        start = bisect_left(line, True, key=lambda each: contains(site.repository, each.id, old.id))
+        return _Search(site, name, [old, *line[start:]], goal, worktrees).run()
 
 
 def _line(site: Site, span: str) -> list[Commit]:
+    """OLD, then the range along first parents."""
     old, new = selection.endpoints(site.repository, span)
     if old is None:
         raise GraftError(f"'{span}' is not a range", f"Write OLD..NEW, such as {span}..HEAD.")
@@ -63,10 +76,7 @@ def _line(site: Site, span: str) -> list[Commit]:
             f"cannot bisect '{span}': {problem}",
             "Write OLD..NEW, or OLD...NEW to start at their merge base.",
         )
-    # OLD may have come in through a merge. The commits before that one never had its value.
-    between.reverse()
-    start = bisect_left(between, True, key=lambda each: contains(site.repository, each.id, old))
-    return [commits.describe(site.repository, old), *between[start:]]
+    return [commits.describe(site.repository, old), *reversed(between)]
 
 
 class _Search:

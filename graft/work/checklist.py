@@ -136,8 +136,7 @@ def parse(text: str) -> dict[str, Item]:
 
 
 def without_needs(description: str) -> str:
-    """What stays the same when the tasks are renumbered."""
-    return " ".join(_INLINE.sub("", description).split())
+    return _INLINE.sub("", description)
 
 
 def path_in(root: str, change: str) -> str:

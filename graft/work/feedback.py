@@ -34,7 +34,7 @@ class Feedback:
         self._applied = {
             name: set(strings(state["feedback_applied"]))
             for name, state in self._states.items()
-            if name == MAIN or not local.is_inherited(state, name)
+            if name == MAIN or not local.is_inherited(store, state, name)
         }
 
     def get(self, id: str) -> Record:

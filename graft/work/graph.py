@@ -189,8 +189,9 @@ class Graph:
         if all(state.get(key) == value for key, value in wanted.items()):
             return
         if not checkouts.operation(root) and not (in_passing and checkouts.is_detached(root)):
-            if root != self.store.place.main and self.roots.get(str(state["change"])) != root:
-                local.take_over(state, change)
+            own = root == self.store.place.main or self.roots.get(str(state["change"])) == root
+            if not own and local.is_inherited(self.store, state, change):
+                local.start_afresh(state, change)
             state.update(wanted, last_activity=times.stamp())
 
     def report_unresolved(self, id: str, needs: list[str]) -> None:

@@ -44,8 +44,7 @@ class _Intake:
             for change, source in graph.checklists.items()
         }
         declared = {id: item for each in items.values() for id, item in each.items()}
-        for change, each in items.items():
-            self._follow_renumbering(change, each)
+        self._follow_renumbering(declared)
         self._retire(declared)
         missing = {id: item.description for id, item in declared.items() if id not in self.tasks}
         returning = retirement.returning(graph, missing)
@@ -97,23 +96,24 @@ class _Intake:
         """A claim that only current-task.json has: written by hand, or cut short by a kill."""
         current, id = self.graph.current, self.graph.current["task_id"]
         task = self.tasks.get(id) if isinstance(id, str) else None
-        is_new = id != self.graph.document.get("current") and current["status"] in HELD
-        if is_new and task and task.get("status") == "pending":
+        if not task or task.get("status") != "pending" or current["status"] not in HELD:
+            return
+        # Without `current` in the graph, only the time tells a claim that was freed by hand.
+        same_start = task.get("started_at") and task["started_at"] == current["started_at"]
+        if id != self.graph.document.get("current", id if same_start else None):
             task.update(_claim_in(current))
             self.store.find("task-drift", id, f"{task['status']} in current-task.json")
 
-    def _follow_renumbering(self, change: str, items: dict[str, Item]) -> None:
+    def _follow_renumbering(self, declared: dict[str, Item]) -> None:
         """Claims, outputs and added edges go with a task's text when that takes another label."""
-        now = {id: item.description for id, item in items.items()}
-        if all(self.tasks.get(id, {}).get("description") == text for id, text in now.items()):
-            return
-        before = {
-            id: str(task.get("description"))
-            for id, task in self.tasks.items()
-            if "declared" in task and change_of(id) == change
-        }
-        moves = renumbering.moves(before, now, retirement.precious(self.graph)) if before else {}
-        if not moves:
+        now = {id: item.description for id, item in declared.items()}
+        before = {id: str(t.get("description")) for id, t in self.tasks.items() if "declared" in t}
+        edited = {change_of(id) for id, _ in before.items() - now.items()}
+        before, now = (
+            {id: text for id, text in texts.items() if change_of(id) in edited} if edited else {}
+            for texts in (before, now)
+        )
+        if not (moves := renumbering.moves(before, now)):
             return
         for old, new in moves.items():
             self.store.find("task-drift", old, f"is now {new}")

@@ -3,6 +3,7 @@
 import copy
 import os
 
+from graft.work import registry
 from graft.work.store import Record, Store, Unreadable
 
 FILE = ".claude/worktree-state.json"
@@ -29,12 +30,10 @@ def exists(root: str) -> bool:
     return os.path.lexists(f"{root}/{FILE}")
 
 
-def is_inherited(state: Record, change: str) -> bool:
-    """Whether it came with a branch or a merge. Its ids may even be another clone's."""
-    return state["change"] not in (None, change)
+def is_inherited(store: Store, state: Record, change: str) -> bool:
+    """Whether it is another worktree's, and came here with a branch or a merge."""
+    return state["change"] != change and str(state["change"]) in registry.entries(store)
 
 
-def take_over(state: Record, change: str) -> None:
-    if is_inherited(state, change):
-        state.update(copy.deepcopy(_EMPTY), claims={})
-    state["change"] = change
+def start_afresh(state: Record, change: str) -> None:
+    state.update(copy.deepcopy(_EMPTY), change=change, claims={})

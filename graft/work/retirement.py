@@ -2,11 +2,11 @@
 
 from graft.text import some
 from graft.work import renumbering
-from graft.work.graph import HELD, Graph, added_needs, change_of
+from graft.work.graph import HELD, Graph, added_needs
 from graft.work.store import Record
 
 
-def precious(graph: Graph) -> dict[str, list[str]]:
+def _precious(graph: Graph) -> dict[str, list[str]]:
     """The tasks of which only graft knows something, and the added edges that lead to each."""
     found: dict[str, list[str]] = {}
     for id, task in graph.tasks.items():
@@ -21,7 +21,7 @@ def precious(graph: Graph) -> dict[str, list[str]]:
 def set_aside(graph: Graph, gone: set[str]) -> None:
     if not gone:
         return
-    known = precious(graph)
+    known = _precious(graph)
     for id in sorted(gone & known.keys()):
         retired = graph.document["retired"] = graph.retired
         key = id
@@ -29,7 +29,7 @@ def set_aside(graph: Graph, gone: set[str]) -> None:
             key += "+"
         retired[key] = graph.tasks[id] | {"needed_by": known[id]}
         if graph.tasks[id].get("status") != "completed":
-            detail = "its claim and added edges are set aside until its text is back"
+            detail = "its claim and added edges are set aside until it is back"
             graph.store.find("task-drift", id, detail)
     for change in sorted({id.partition("/")[0] for id in gone}):
         labels = sorted(id.partition("/")[2] for id in gone if id.startswith(f"{change}/"))
@@ -40,18 +40,18 @@ def set_aside(graph: Graph, gone: set[str]) -> None:
     graph.drop(gone)
 
 
-def returning(graph: Graph, missing: dict[str, str]) -> dict[str, Record]:
-    """Take out of `retired` the tasks whose text is back, under whichever label."""
-    retired = graph.retired if missing else {}
-    texts = {key: str(t.get("description")) for key, t in retired.items() if isinstance(t, dict)}
-    labels = {key: key for key, text in texts.items() if missing.get(key) == text}
-    free: dict[str | None, dict[str, str]] = {}
-    for id in (id for id in missing if id not in labels):
-        free.setdefault(change_of(id), {})[id] = missing[id]
-    for key in (key for key in texts if key not in labels and free.get(change_of(key))):
-        if new := renumbering.closest(key, texts[key], free[change_of(key)]):
-            labels[key] = new
-            del free[change_of(key)][new]
+def returning(graph: Graph, missing: renumbering.Texts) -> dict[str, Record]:
+    """Take out of `retired` the tasks whose text is back under any label, or else their label."""
+    retired = graph.retired
+    keys = [key for key, task in retired.items() if isinstance(task, dict)] if missing else []
+    free = renumbering.by_gist(missing) if keys else {}
+    found: dict[str, str] = {}  # id -> its key in `retired`
+    for key in keys:
+        if ids := free.get(renumbering.gist(key, str(retired[key].get("description")))):
+            found[id := key if key in ids else ids[0]] = key
+            ids.remove(id)
+    for key in (missing.keys() & keys) - {*found, *found.values(), *graph.renamed}:
+        found[key] = key
     # An edge to a label that nobody has now is one that `needed_by` will put back.
-    graph.drop_edges({k for k, id in labels.items() if k != id and k not in graph.tasks})
-    return {id: retired.pop(key) for key, id in labels.items()}
+    graph.drop_edges({key for id, key in found.items() if key != id and key not in graph.tasks})
+    return {id: retired.pop(key) for id, key in found.items()}

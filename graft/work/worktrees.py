@@ -17,7 +17,7 @@ def add(store: Store, change: str, pull: int | None, base: str | None) -> Record
     """For a worktree that is already there, this adopts it or records its pull request."""
     repository = store.place.require_repository()
     drift.discover(store)
-    if change in registry.live(store):
+    if adopted := change in registry.live(store):
         entry = registry.entries(store)[change]
         if pull is None and entry.get("status") != "unknown":
             raise GraftError(f"the change '{change}' already has the worktree {entry['path']}")
@@ -31,7 +31,11 @@ def add(store: Store, change: str, pull: int | None, base: str | None) -> Record
             )
         entry = _create(store, repository, change, base)
     entry["mr"] = pull or entry.get("mr")
-    local.take_over(local.state(store, registry.path_of(store, entry)), change)
+    state = local.state(store, registry.path_of(store, entry))
+    # What a new checkout has may be another clone's, where feedback has other ids.
+    if local.is_inherited(store, state, change) or (state["change"] != change and not adopted):
+        local.start_afresh(state, change)
+    state["change"] = change
     intake.open_graph(store)
     return entry
 

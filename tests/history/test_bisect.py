@@ -66,3 +66,14 @@ def test_commits_that_do_not_descend_from_old_are_not_blamed(repo):
     culprit = repo.commit({"n": "3"})
     found = json.loads(repo.graft("state", "bisect", "n", f"{old}..HEAD", "--json").stdout)
     assert (found["commit"], found["old"], found["new"]) == (culprit, 2, 3)
+
+
+def test_a_culprit_from_before_old_was_merged_in_is_found(repo):
+    [fork] = series(repo, [1])
+    culprit = repo.commit({"n": "2"})
+    repo.git("checkout", "-qb", "stable", fork)
+    old = repo.commit({"docs": ""})
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "stable")
+    found = json.loads(repo.graft("state", "bisect", "n", f"{old}..HEAD", "--json").stdout)
+    assert found["commit"] == culprit

@@ -206,7 +206,8 @@ def test_a_macro_ends_with_its_line(repo, tmp_path):
         ('* eol=crlf\n"a b" linguist-generated\n', ""),
         ('*.bat eol=crlf\n"a" binary\n"other" ident\n', ""),
         ('* eol=crlf\n"a" binary\n', "a pattern in quotes"),
-        ("a ident\n", "ident to more than one $Id$"),
+        ("a ident\n", "ident to more than one $Id"),
+        ('"a" text eol=lf\n"other dir/**" eol=crlf\n', ""),
     ],
 )
 def test_rules_that_libgit2_would_misread_keep_the_result_out_of_the_cache(repo, rules, warning):

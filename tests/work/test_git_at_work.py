@@ -254,13 +254,24 @@ def test_an_id_that_has_just_passed_to_another_task_is_asked_about(app):
     app.graft("task", "done", "login/1.1")
 
 
-def test_a_task_that_is_gone_hands_nothing_to_a_stranger(app):
-    app.graft("task", "block", "login/1.3")
+def test_a_task_that_left_is_known_again_by_its_label_but_not_by_a_like_text(app):
+    app.write({plan("login"): numbered("Model", "Write the tests of the login module", "Docs")})
+    for id in ("login/1.2", "login/1.3"):
+        app.graft("task", "block", id)
     app.graft("task", "add", "ship", "Ship", "--after", "login/1.1")
     app.write({plan("login"): ""})
     app.graft("task", "depend", "ship", "--remove", "--after", "login/1.1")
-    app.write({plan("login"): PLAN.replace("Docs", "Unrelated")})
-    assert list(tasks(app, "--ready")) == ["ship", "login/1.1", "login/1.3"]
+    text = "- [ ] 1.1 Model\n- [ ] 1.3 Manual\n- [ ] 2.1 Write the tests of the billing module\n"
+    app.write({plan("login"): text})
+    assert list(tasks(app, "--ready")) == ["ship", "login/1.1", "login/2.1"]
+
+
+def test_a_reworded_task_keeps_its_claim_beside_a_like_one(app):
+    app.write({plan("login"): numbered("Add the users endpoint", "Docs")})
+    app.graft("task", "start", "login/1.1", "--by", "ann")
+    texts = "Add the users endpoint, with paging", "Add the orders endpoint", "Docs"
+    app.write({plan("login"): numbered(*texts)})
+    assert list(holders(app)) == ["login/1.1"]
 
 
 def test_claims_of_two_changes_in_one_checkout_survive_a_repair(app):
