@@ -97,18 +97,25 @@ class Checkout:
             converted = attributes.affected(everything, new_rules, self._tree, tree)
             wanted |= {path: everything[path] for path in converted}
         self._switch_modules(tree, wanted)
+        self._vacate(wanted, tree)
+        with self._manifest.inspection() as touched:
+            if commit != self.commit:
+                self.repository.raw.set_head(pygit2.Oid(hex=commit))
+            self.commit, self._tree = commit, tree
+            if new_rules:
+                self._forget_rules(filter(everything.__contains__, new_rules))
+                self._read_rules(everything)
+            self._fill({path: mode for path, mode in wanted.items() if mode})
+        if again := {path: int(tree[path].filemode) for path in touched}:
+            self._vacate(again, tree)
+            self._fill(again)
+
+    def _vacate(self, wanted: Modes, tree: pygit2.Tree) -> None:
         for path, mode in wanted.items():
             self._manifest.vacate(path, tree)
             self._gaps.pop(path, None)
             if not mode:
                 self._index.remove(path)
-        if commit != self.commit:
-            self.repository.raw.set_head(pygit2.Oid(hex=commit))
-        self.commit, self._tree = commit, tree
-        if new_rules:
-            self._forget_rules(filter(everything.__contains__, new_rules))
-            self._read_rules(everything)
-        self._fill({path: mode for path, mode in wanted.items() if mode})
 
     def _switch_modules(self, tree: pygit2.Tree, wanted: Modes) -> None:
         """Those that can follow by themselves leave `wanted`; the others are made anew."""

@@ -1,9 +1,10 @@
 """The `lstat` signatures of a checkout, which tell what a command has touched."""
 
+import contextlib
 import os
 import stat
 import time
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Container, Iterable, Iterator
 from operator import attrgetter
 
 from pygit2 import Tree
@@ -28,6 +29,7 @@ class Manifest:
         self._above_keep = {parent for path in keep for parent in _parents(path)}
         self._spared = {".git", *keep, *self._above_keep}
         self._files: Signatures = {}
+        self._rules: Signatures = {}  # .gitattributes, .gitignore and the like, once more
         self._directories: Signatures = {}
         self._admin: Signatures = {}
         self._stale = {"."}  # directories to look at again in `record`
@@ -37,7 +39,7 @@ class Manifest:
         return self._look_at_admin() == self._admin and not os.path.islink(self._root)
 
     def scrub(self, submodules: Container[str]) -> set[str]:
-        """Delete all that was added. Returns the files that were touched or are lost."""
+        """Delete all that was added. Returns the damaged files among those that libgit2 reads."""
         if not self.admin_is_intact():
             raise Spoiled
         for directory in sorted({*self._changed(self._directories), *self._above_keep}, key=len):
@@ -50,7 +52,18 @@ class Manifest:
                 files.remove(f"{self._root}/{directory}")
                 self._forget_below(directory)
             self._stale.add(directory)
-        return set(self._changed(self._files))
+        return set(self._changed(self._rules))
+
+    @contextlib.contextmanager
+    def inspection(self) -> Iterator[list[str]]:
+        """Look at the other files beside the block. After it, the list has the damaged ones."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        damaged: list[str] = []
+        with ThreadPoolExecutor(1) as pool:
+            looking = pool.submit(self._changed, self._files.copy())
+            yield damaged
+            damaged += looking.result()
 
     def vacate(self, path: str, tree: Tree) -> None:
         """Clear the way for `path` or, if the tree lacks it, the folders that only it needed."""
@@ -63,6 +76,7 @@ class Manifest:
         if path in self._directories:
             self._forget_below(path)
         self._files.pop(path, None)
+        self._rules.pop(path, None)
         if path not in tree:
             for parent in reversed(parents):
                 if parent not in tree:
@@ -75,6 +89,8 @@ class Manifest:
             if path not in submodules:
                 # Raises if the file was not written, so that no command sees such a tree.
                 self._files[path] = _signature(os.lstat(f"{self._root}/{path}"))
+                if path.rpartition("/")[2].lower().startswith(".git"):
+                    self._rules[path] = self._files[path]
         for directory in self._stale:
             status = self._look(directory)
             if _is_directory(status) and (directory == "." or directory in tree):

@@ -86,3 +86,11 @@ def test_a_filter_that_fails_is_not_blamed_on_the_cache(repo):
     series(repo, [1, 2])
     history(repo, "HEAD~")
     assert "jq failed" in history(repo, "--cached", "--jq", ".a", status=1).stderr
+
+
+@pytest.mark.parametrize("harm", ["echo '* eol=crlf' >> {0}", "rm {0}; mkfifo {0}"])
+def test_rules_that_a_command_spoils_are_restored_before_anything_is_written(repo, harm):
+    repo.write({".gitattributes": "", ".gitignore": ""})
+    harms = "; ".join(map(harm.format, (".gitattributes", ".gitignore")))
+    series(repo, ["1\n", "2\n"], run=f"wc -c < n; {harms}")
+    assert data(repo) == [2, 2]
