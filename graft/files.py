@@ -84,18 +84,19 @@ def make_private(directory: str) -> None:
 
 def remove(path: str) -> None:
     """Remove whatever is there, read-only directories too, and never follow a link."""
+    try:
+        if not stat.S_ISDIR(os.lstat(path).st_mode):
+            os.unlink(path)
+            return
+    except (FileNotFoundError, NotADirectoryError):
+        return
     pending = [path]
     while pending:
-        current = pending[-1]
         try:
-            if stat.S_ISDIR(os.lstat(current).st_mode):
-                os.chmod(current, 0o700)
-                if names := os.listdir(current):
-                    pending += (f"{current}/{name}" for name in names)
-                    continue
-                os.rmdir(current)
-            else:
-                os.unlink(current)
+            if inner := _empty_of_files(pending[-1]):
+                pending += inner
+                continue
+            os.rmdir(pending[-1])
         except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError as error:
@@ -103,6 +104,19 @@ def remove(path: str) -> None:
                 raise
             continue  # someone has just put something in it
         pending.pop()
+
+
+def _empty_of_files(directory: str) -> list[str]:
+    """Returns the directories in it."""
+    os.chmod(directory, 0o700)
+    inner = []
+    for entry in list(os.scandir(directory)):
+        if entry.is_dir(follow_symlinks=False):
+            inner.append(entry.path)
+        else:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(entry.path)
+    return inner
 
 
 def remove_if_empty(directory: str) -> None:
