@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from graft import jsonio
 from graft.cli import terminal
 from graft.errors import GraftError
+from graft.git import repository
 from graft.git.temporary import Worktrees
 from graft.state.evaluation import Evaluation, Options
 from graft.state.result import Result
@@ -19,6 +20,7 @@ _LONGEST = 4096
 
 
 def batch(args: argparse.Namespace) -> int:
+    repository.cache_little()
     live = LiveSite(os.getcwd(), args.config, terminal.Console(spinner=False))
     options = Options(cached_only=args.cached)
     site = live.current()

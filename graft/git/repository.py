@@ -240,6 +240,11 @@ def _top_of(start: str, witness: Witness) -> str | None:
     return None
 
 
+def cache_little() -> None:
+    """For a process that may run for days. libgit2 would keep up to 256 MiB of objects."""
+    pygit2.settings.cache_max_size(256 << 10)
+
+
 def exact(path: str) -> str:
     """For the pygit2 calls that are declared to take text, but encode it as strict UTF-8."""
     return cast(str, os.fsencode(path))
