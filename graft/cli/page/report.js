@@ -70,7 +70,7 @@ function draw(chart) {
   const spread = known.reduce((most, value) => Math.max(most, Math.abs(value - known[0])), 0);
   const whole = spread < 5 && known.every((v) => Number.isInteger(v) && Math.abs(v) < 1e9);
   const layout = {
-    margin: { l: 40, r: 24, t: 24, b: byDate ? 24 : 36 },
+    margin: { l: 40, r: 24, t: 24, b: 40 },
     paper_bgcolor: colour("card"),
     plot_bgcolor: colour("card"),
     font: { color: colour("muted"), family: "system-ui, sans-serif", size: 11 },
