@@ -180,3 +180,22 @@ def test_github_is_asked_only_with_a_token_and_a_github_remote(repo, hub, login)
     repo.git("remote", "set-url", "origin", "https://example.invalid/acme/app.git")
     repo.graft("resume")
     assert [token for _, token in hub.requests] == ["Bearer other"]
+
+
+def test_a_worktree_that_switches_away_and_back_is_merged_again(repo, hub, login):
+    hub.pulls = [pull(7, "merged", login.git("rev-parse", "HEAD"))]
+    assert resumed(repo) == ("merged", 7)
+    login.git("switch", "-qc", "other")
+    assert resumed(repo) == ("active", None)
+    login.git("switch", "-q", "login")
+    assert resumed(repo) == ("merged", 7)
+
+
+def test_a_refusal_does_not_count_as_a_verification(repo, hub, login):
+    file, long_ago = state_file(repo, "worktrees.json"), "2020-01-01T00:00:00Z"
+    registry = json.loads(file.read_text())
+    registry["worktrees"]["login"]["lastVerified"] = long_ago
+    file.write_text(json.dumps(registry))
+    for answer, kept in (((401,), True), (None, False)):
+        hub.answer = answer
+        assert (ask(repo, "resume")["worktrees"][0]["lastVerified"] == long_ago) == kept
