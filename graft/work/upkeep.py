@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from graft import files, jsonio, times
-from graft.git import branches
+from graft.git import branches, linked
 from graft.text import plural, some
 from graft.work import (
     context,
@@ -61,14 +61,16 @@ def ask_github(place: Place, seconds: float) -> tuple[landing.Pulls, dict[str, s
     wanted: dict[str, object] = {}
     with transaction(place, dry=True) as store, contextlib.suppress(Unreadable):
         drift.discover(store)
+        checked_out = {each.path: each.branch for each in linked.every(place.repository)}
         for entry in registry.entries(store).values():
-            if isinstance(entry.get("branch"), str) and entry.get("status") != "merged":
+            branch = checked_out.get(registry.path_of(store, entry))
+            if branch and branch != entry.get("branch"):
+                wanted[branch] = None
+            elif isinstance(entry.get("branch"), str) and entry.get("status") != "merged":
                 wanted[entry["branch"]] = entry.get("mr")
-    return (
-        github.pulls(branches.remote_urls(place.repository), wanted, seconds)
-        if wanted
-        else ({}, {})
-    )
+    if not wanted:
+        return {}, {}
+    return github.pulls(branches.remote_urls(place.repository), wanted, seconds)
 
 
 def survey(store: Store, told: tuple[landing.Pulls, dict[str, str]]) -> Survey:
