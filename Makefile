@@ -5,7 +5,7 @@ READY := .venv/.ready
 .PHONY: test demo lint generate bench
 
 test: $(READY)
-	$(BIN)/python -m pytest -n auto $(ARGS)
+	$(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
 
 demo: $(READY)
 	@set -e; PATH="$$PWD/$(BIN):$$PATH"; \

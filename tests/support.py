@@ -43,6 +43,11 @@ def sealed_environment(base):
     }
 
 
+def seeds(usual):
+    """The seeds of a randomised test: `usual` of them, or GRAFT_TEST_SEEDS in the long mode."""
+    return range(int(OUTER_ENVIRONMENT.get("GRAFT_TEST_SEEDS", usual)))
+
+
 def require(program):
     """The path of a system program. Its absence skips the test, except in CI."""
     if path := shutil.which(program):

@@ -1,6 +1,6 @@
 """The fast path, the full path and simply running the command agree, whatever just happened.
 
-Seeded walks make one change after another with no pauses. To walk further, raise SEEDS.
+Seeded walks make one change after another with no pauses.
 """
 
 import json
@@ -11,9 +11,9 @@ import tempfile
 
 import pytest
 
-from tests.support import Repo
+from tests.support import Repo, seeds
 
-SEEDS = range(2)
+SEEDS = seeds(1)
 FILES = ["a", "b.log", "sub/c", "sub/d.log", "sub/deep/e", "other/f"]
 IGNORE_FILES = [".gitignore", "sub/.gitignore", ".git/info/exclude"]
 

@@ -3,9 +3,9 @@
 import json
 import subprocess
 
-from tests.support import GRAFT, OUTER_ENVIRONMENT, Repo
+from tests.support import GRAFT, Repo, seeds
 
-SEEDS = range(int(OUTER_ENVIRONMENT.get("GRAFT_TEST_SEEDS", 1)))
+SEEDS = seeds(1)
 PARTS = 20
 SUM = "cat parts/* | wc -c"
 ANSWERS = [PARTS * size for size in (1, 2, 3, 4)]

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from tests.history import lister
-from tests.support import OUTER_ENVIRONMENT, Repo
+from tests.support import Repo, seeds
 
-SEEDS = range(int(OUTER_ENVIRONMENT.get("GRAFT_TEST_SEEDS", 4)))
+SEEDS = seeds(2)
 LIST = [sys.executable, "-IS", lister.__file__]
 NAMES = ["a", "b.txt", "!early.txt", "-x", "sp ace", "[a]*", "größe.txt", "new\nline", "back\\s"]
 NAMES += [os.fsdecode(b"caf\xe9.txt")] * (sys.platform == "linux")

@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from tests.support import OUTER_ENVIRONMENT, Repo
+from tests.support import Repo, seeds
 from tests.work.changes import LOCAL, PLAN, ask, local, plan, statuses, stored, tasks, worktree
 
-SEEDS = range(int(OUTER_ENVIRONMENT.get("GRAFT_TEST_SEEDS", 3)))
+SEEDS = seeds(2)
 
 
 @pytest.fixture
