@@ -7,6 +7,8 @@ from typing import NamedTuple
 import pygit2
 from pygit2.enums import FileMode
 
+from graft.git.repository import entry_in
+
 _NAME = ".gitattributes"
 _NO_CONVERSION = re.compile(
     rb"[-!]|eol=lf|(text|binary|linguist|gitlab|export|diff|merge|whitespace)\b"
@@ -27,7 +29,7 @@ def is_rules(path: str) -> bool:
 
 
 def in_tree(tree: pygit2.Tree, path: str) -> bytes:
-    entry = tree[path] if path in tree else None  # noqa: SIM401
+    entry = entry_in(tree, path)
     return entry.data if isinstance(entry, pygit2.Blob) else b""
 
 

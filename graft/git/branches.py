@@ -11,7 +11,7 @@ import pygit2
 from pygit2.enums import FileMode
 
 from graft.git import commits
-from graft.git.repository import FAILURES, Repository
+from graft.git.repository import FAILURES, Repository, entry_in
 
 _SEARCHED = 2000  # commits of the target in which a squash or a rebase is looked for
 _MAKES_A_COMMIT = ("commit", "cherry-pick", "revert", "am")
@@ -108,7 +108,7 @@ def changes_landed(repository: Repository, commit: str, target: str) -> bool:
 
 
 def _files(tree: pygit2.Tree, paths: Sequence[str]) -> list[File]:
-    entries = (tree[path] if path in tree else None for path in paths)  # noqa: SIM401
+    entries = (entry_in(tree, path) for path in paths)
     return [None if entry is None else (entry.id, entry.filemode) for entry in entries]
 
 

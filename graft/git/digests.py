@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pygit2
 from pygit2.enums import FileMode
 
-from graft.git.repository import Repository
+from graft.git.repository import Repository, entry_in
 
 _REMEMBERED = 100_000
 
@@ -81,7 +81,7 @@ class Selection:
         """Whether something is selected through a link, and the first leak there."""
         if not real:  # outside the tree, or all of it
             return self._wants(link), None
-        entry = _entry(top, real)
+        entry = entry_in(top, real)
         if not isinstance(entry, pygit2.Tree):
             matters = self._selects(link, entry)
             return matters, (link, real) if matters and not self._selects(real, entry) else None
@@ -110,10 +110,6 @@ class Selection:
         return self._wants(path) or (_is_submodule(entry) and self._may_want_below(path))
 
 
-def _entry(top: pygit2.Tree, path: str) -> pygit2.Object | None:
-    return top[path] if path in top else None  # noqa: SIM401
-
-
 def _is_submodule(entry: pygit2.Object | None) -> bool:
     return entry is not None and entry.filemode == FileMode.COMMIT
 
@@ -131,7 +127,7 @@ def _resolve(top: pygit2.Tree, path: str) -> tuple[str | None, dict[str, str]]:
                 break
             done.pop()
         elif name not in ("", "."):
-            entry = _entry(top, here := "/".join([*done, name]))
+            entry = entry_in(top, here := "/".join([*done, name]))
             if _is_submodule(entry):
                 return here, links
             if entry is None or entry.filemode != FileMode.LINK:

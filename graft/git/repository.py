@@ -240,6 +240,10 @@ def _top_of(start: str, witness: Witness) -> str | None:
     return None
 
 
+def entry_in(tree: pygit2.Tree, path: str) -> pygit2.Object | None:
+    return tree[path] if path in tree else None  # noqa: SIM401
+
+
 def cache_little() -> None:
     """For a process that may run for days. libgit2 would keep up to 256 MiB of objects."""
     pygit2.settings.cache_max_size(256 << 10)

@@ -31,8 +31,14 @@ class Changes:
             self.signatures = tree.signatures | {each.path: known for each, known in named.items()}
         # Inputs that match nothing are a mistake, so then everything counts.
         self._inputs = inputs if site.inputs_at(query, tree.commit) else None
-        self._links = inputs.selection.at(site.repository, tree.commit).links if inputs else {}
         self.relevant = [change for change in self._all if self.concerns(change.path)]
+
+    @functools.cached_property
+    def _links(self) -> dict[str, str]:
+        """Those on the way to the inputs. Only a change outside the inputs makes them matter."""
+        if self._inputs is None:
+            return {}
+        return self._inputs.selection.at(self._site.repository, self.tree.commit).links
 
     @functools.cached_property
     def by_products(self) -> ByProducts:
