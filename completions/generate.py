@@ -8,7 +8,8 @@ from pathlib import Path
 
 import shtab
 
-from graft.cli.complete import KINDS, SCRIPTS
+from graft.cli.commands.completions import SCRIPTS
+from graft.cli.complete import KINDS
 from graft.cli.grammar import build_parser
 from graft.cli.grammar.base import Parser
 

@@ -15,9 +15,9 @@ __all__ = [
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from graft.api import Project
+    from graft.cache.entry import Result
     from graft.errors import ConfigError, GraftError, QueryFailed, RepositoryError
     from graft.history.rows import Row
-    from graft.state.result import Result
 else:
 
     def __getattr__(name: str) -> object:

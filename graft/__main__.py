@@ -2,12 +2,12 @@
 
 import sys
 
-from graft import receipt
+from graft import fastpath
 
 
 def main() -> int:
     try:
-        receipt.serve(sys.argv[1:])
+        fastpath.serve(sys.argv[1:])
 
         from graft.cli.main import run
 

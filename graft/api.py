@@ -6,14 +6,14 @@ import contextlib
 import logging
 import os
 
+from graft.cache.entry import Result
 from graft.errors import GraftError, NotCached
 from graft.history import rows, sweep
 from graft.history.rows import Row
 from graft.history.selection import Selection
-from graft.state import evaluation, invalidation
-from graft.state.listener import Listener
-from graft.state.result import Result
-from graft.state.site import LiveSite
+from graft.query import evaluation, invalidation
+from graft.query.project import LiveSite
+from graft.system.reporter import Listener
 
 _log = logging.getLogger("graft")
 

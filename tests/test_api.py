@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import graft
-from tests.state.helpers import start_with, two_commits
+from tests.query.helpers import start_with, two_commits
 
 
 def test_a_result_has_data_and_metadata_and_shares_the_cache_of_the_command(repo, capfd):

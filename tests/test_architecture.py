@@ -5,8 +5,10 @@ import sys
 
 from tests.support import ROOT
 
-# A package may import those on lower layers. The top-level modules are layer 0.
-LAYERS = {"config": 1, "git": 1, "state": 2, "history": 3, "work": 3, "cli": 4}
+# A package may import only those before it. `errors.py` comes before them all.
+ORDER = ("system", "fastpath", "git", "config", "cache", "query")
+ORDER += ("sharing", "history", "checks", "work", "cli")
+LAYERS = {name: layer for layer, name in enumerate(ORDER, 1)}
 ENTRY_POINTS = {"graft.__init__", "graft.__main__", "graft.api"}
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts): ast.parse(path.read_bytes())
@@ -55,13 +57,13 @@ def test_only_the_git_package_imports_pygit2():
 
 
 def test_the_receipt_imports_only_the_standard_library():
-    names = set(imports("graft.receipt")) - {"graft.__version__"}
+    names = set(imports("graft.fastpath.__init__")) - {"graft.__version__"}
     assert {name.split(".")[0] for name in names} <= sys.stdlib_module_names
 
 
 def test_only_the_command_line_prints_or_exits():
     # A receipt replays what the command line printed, so it speaks for the command line.
-    allowed = ENTRY_POINTS | {"graft.receipt"}
+    allowed = ENTRY_POINTS | {"graft.fastpath.__init__"}
     voices = {"print", "exit", "quit", "SystemExit", "sys.exit", "sys.stdout", "sys.stderr"}
     wrong = [
         (module, name)

@@ -1,4 +1,4 @@
-"""What a shell asks for on Tab, and the scripts that ask.
+"""List the names that a shell offers on Tab.
 
 A key press waits for this module, so each kind imports only what it needs.
 """
@@ -6,14 +6,10 @@ A key press waits for this module, so each kind imports only what it needs.
 from __future__ import annotations
 
 import os
-import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import argparse
     from collections.abc import Callable, Iterable
-
-SCRIPTS = {"bash": "graft.bash", "zsh": "_graft", "fish": "graft.fish"}
 
 
 def _defined(section: str) -> Callable[[list[str]], Iterable[str]]:
@@ -94,14 +90,3 @@ def _path_after(flag: str, line: list[str]) -> str | None:
     if value and not os.path.exists(value):
         return os.path.expanduser(os.path.expandvars(value))
     return value
-
-
-def print_script(args: argparse.Namespace) -> int:
-    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-    folder = os.path.join(package, "completions")
-    if not os.path.isdir(folder):
-        # An editable install runs from the checkout, where the scripts lie beside the package.
-        folder = os.path.join(os.path.dirname(package), "completions")
-    with open(os.path.join(folder, SCRIPTS[args.shell]), encoding="utf-8") as script:
-        sys.stdout.write(script.read())
-    return 0

@@ -27,22 +27,23 @@ def _run(argv: list[str]) -> int:
 
     import importlib
 
-    from graft import receipt, signals
+    from graft import fastpath
+    from graft.system import signals
 
     signals.raise_on_signals()
     try:
         try:
-            args.question = receipt.identity(argv)
+            args.question = fastpath.identity(argv)
             args.started_in = os.getcwd()
             if os.environ.get("GRAFT_CACHE_DIR"):
-                os.environ["GRAFT_CACHE_DIR"] = receipt.cache_root()  # before -C can move it
+                os.environ["GRAFT_CACHE_DIR"] = fastpath.cache_root()  # before -C can move it
             if args.directory:
                 os.chdir(args.directory)
         except OSError as error:
             place = args.directory or "the current directory"
             raise GraftError(f"cannot change to {place}: {error.strerror}") from None
         module, function = args.handler.split(":")
-        return int(getattr(importlib.import_module(f"graft.cli.{module}"), function)(args))
+        return int(getattr(importlib.import_module(f"graft.cli.commands.{module}"), function)(args))
     except GraftError as error:
         _report(error)
         return 3 if isinstance(error, AnswerIsNo) else 1
@@ -60,6 +61,6 @@ def _run(argv: list[str]) -> int:
 
 
 def _report(error: GraftError) -> None:
-    from graft.cli import terminal
+    from graft.cli.output import terminal
 
     terminal.tell(terminal.worded(error))

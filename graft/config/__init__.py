@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterator
 
-from graft import files
 from graft.config import nodes
 from graft.config.checks import read_checks
 from graft.config.model import Config, Query
 from graft.config.queries import read_queries
+from graft.system import files
 
 __all__ = ["FILE_NAME", "Config", "Query", "candidates", "find", "load", "parse"]
 

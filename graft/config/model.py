@@ -5,8 +5,8 @@ Named tuples, because importing dataclasses would slow every Tab.
 
 from typing import NamedTuple
 
-from graft import files
 from graft.errors import ConfigError, choices
+from graft.system import files
 
 
 class Query(NamedTuple):

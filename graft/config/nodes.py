@@ -11,8 +11,8 @@ from collections.abc import Collection
 
 import yaml
 
-from graft import files, times
 from graft.errors import ConfigError, choices
+from graft.system import files, times
 
 MAX_BYTES = 1 << 20
 MAX_NODES = 100_000

@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from graft import files
 from graft.config import nodes, parse
 from graft.errors import ConfigError
-from graft.text import encoding_of
+from graft.system import files
+from graft.system.text import encoding_of
 
 _LANGUAGES = {
     "python": "py", "javascript": "js jsx mjs cjs", "typescript": "ts tsx", "go": "go",

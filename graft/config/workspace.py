@@ -5,10 +5,10 @@ import os
 from collections import Counter
 from typing import NamedTuple
 
-from graft import files
 from graft.config import nodes
 from graft.errors import ConfigError
-from graft.witness import Witness
+from graft.fastpath.witness import Witness
+from graft.system import files
 
 FILE_NAME = "workspace.yaml"
 

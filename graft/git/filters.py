@@ -8,9 +8,9 @@ import re
 import shutil
 from collections.abc import Iterable
 
-from graft import files
 from graft.git import attributes, settings
 from graft.git.repository import Repository
+from graft.system import files
 
 LFS = "LFS"
 POINTER_LIMIT = 1024

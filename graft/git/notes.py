@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 import pygit2
 from pygit2.enums import FileMode
 
-from graft.files import directory_lock, remove
 from graft.git.repository import FAILURES, Repository
+from graft.system.files import directory_lock, remove
 
 PREFIX = "refs/notes/graft/"
 LARGEST = 16 << 20

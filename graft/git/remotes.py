@@ -16,7 +16,7 @@ from pygit2.enums import CredentialType
 from graft.errors import GraftError, RepositoryError, choices
 from graft.git import notes
 from graft.git.repository import FAILURES, Repository, exact, reason
-from graft.git.temporary import Scratch
+from graft.git.worktree.temporary import Scratch
 
 _CONNECT_SECONDS, _SILENT_SECONDS = 8, 20
 _RACES = r"lock|reference .* not found|not match any|no such file|failed to (read|rename)|exists"

@@ -11,9 +11,9 @@ from typing import cast
 import pygit2
 from pygit2.enums import RepositoryOpenFlag
 
-from graft import files
 from graft.errors import RepositoryError
-from graft.witness import NOBODY, Witness
+from graft.fastpath.witness import NOBODY, Witness
+from graft.system import files
 
 # What pygit2 raises for libgit2's errors; older releases use the built-in types alone.
 FAILURES = (pygit2.GitError, KeyError, ValueError, OSError)

@@ -6,9 +6,9 @@ import re
 import pygit2
 from pygit2.enums import ConfigLevel
 
-from graft import files
+from graft.fastpath.witness import NOBODY, Witness
 from graft.git.repository import Repository
-from graft.witness import NOBODY, Witness
+from graft.system import files
 
 
 def read(path: str) -> bytes:

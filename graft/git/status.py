@@ -19,13 +19,13 @@ from typing import NamedTuple
 import pygit2
 from pygit2.enums import FileMode
 
-from graft import files
 from graft.errors import RepositoryError
+from graft.fastpath import Signature, signature
+from graft.fastpath.witness import NOBODY, Witness, settled
 from graft.git import attributes, filters, index, settings
 from graft.git.ignores import Ignores
 from graft.git.repository import FAILURES, Repository, reason
-from graft.receipt import Signature, signature
-from graft.witness import NOBODY, Witness, settled
+from graft.system import files
 
 # A larger file that differs is known by its status, so that asking never means reading gigabytes.
 _HASHED_UP_TO = 32 << 20

@@ -1,1 +1,1 @@
-"""Queries over many commits: choosing them, sweeping, comparing, bisecting and gating."""
+"""Queries over many commits: selecting the commits, sweeping, diffing and bisecting."""

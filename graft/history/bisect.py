@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
-from graft import jqlang, jsonio, values
+from graft.cache.entry import Result
 from graft.errors import AnswerIsNo, GraftError, NotCached, QueryFailed
 from graft.git import commits
 from graft.git.branches import contains
 from graft.git.commits import Commit
-from graft.git.temporary import Worktrees
+from graft.git.worktree.temporary import Worktrees
 from graft.history import rows, selection, sweep
 from graft.history.diff import differences
-from graft.state.evaluation import Options
-from graft.state.result import Result
-from graft.state.site import Site
+from graft.query.evaluation import Options
+from graft.query.project import Site
+from graft.system import jqlang, jsonio, values
 
 
 @dataclass(frozen=True)

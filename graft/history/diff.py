@@ -2,14 +2,14 @@
 
 from typing import Any, NamedTuple
 
-from graft import jqlang, jsonio, values
+from graft.cache.entry import Result
 from graft.config import Query
 from graft.errors import GraftError, QueryFailed
-from graft.git.temporary import Worktrees
+from graft.git.worktree.temporary import Worktrees
 from graft.history import rows, selection
-from graft.state.evaluation import Evaluation, Options
-from graft.state.result import Result
-from graft.state.site import Site
+from graft.query.evaluation import Evaluation, Options
+from graft.query.project import Site
+from graft.system import jqlang, jsonio, values
 
 
 class Difference(NamedTuple):

@@ -4,12 +4,12 @@ import contextlib
 from collections.abc import Generator
 from typing import Any, NamedTuple
 
-from graft import jqlang, jsonio, times, values
+from graft.cache.entry import Result
 from graft.errors import GraftError, NotCached
 from graft.history import sweep
 from graft.history.selection import Selection, select
-from graft.state.result import Result
-from graft.state.site import Site
+from graft.query.project import Site
+from graft.system import jqlang, jsonio, times, values
 
 
 class Row(NamedTuple):

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from graft import times
 from graft.errors import GraftError
 from graft.git import commits
 from graft.git.commits import Commit
 from graft.git.repository import Repository
-from graft.state.listener import Listener
+from graft.system import times
+from graft.system.reporter import Listener
 
 DEFAULT_COUNT = 30
 PERIODS = {"day": "%Y-%m-%d", "week": "%G-%V", "month": "%Y-%m"}

@@ -8,14 +8,14 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractContextManager
 
-from graft import threads
+from graft.cache.entry import Result
 from graft.config import Query
 from graft.errors import GraftError, Interrupted, NotCached, QueryFailed, RepositoryError
-from graft.git.temporary import Worktrees
-from graft.state import running
-from graft.state.evaluation import Evaluation, Options
-from graft.state.result import Result
-from graft.state.site import Site
+from graft.git.worktree.temporary import Worktrees
+from graft.query import command
+from graft.query.evaluation import Evaluation, Options
+from graft.query.project import Site
+from graft.system import threads
 
 Outcome = Result | GraftError
 Batch = list[str]  # commits that have the same inputs, and so need one run between them
@@ -72,7 +72,7 @@ def sweep(
         arrivals: queue.SimpleQueue[tuple[str, Outcome | BaseException]] = queue.SimpleQueue()
         if runner and misses:
             for each in with_parts(site, query):
-                running.check(site, each)
+                command.check(site, each)
             advance = stack.enter_context(
                 site.listener.progress(query.name, len(misses), len(known))
             )

@@ -6,10 +6,10 @@ import zlib
 from itertools import takewhile
 from typing import NamedTuple
 
-from graft import files
 from graft.errors import GraftError
 from graft.git import checkouts
-from graft.text import encoding_of
+from graft.system import files
+from graft.system.text import encoding_of
 from graft.work import names
 from graft.work.store import LIMIT, Unreadable
 

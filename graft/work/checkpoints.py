@@ -3,11 +3,11 @@
 import contextlib
 import os
 
-from graft import times
 from graft.errors import RepositoryError
 from graft.git import branches, commits, trees
 from graft.git.repository import Repository
-from graft.text import plural, printable
+from graft.system import times
+from graft.system.text import plural, printable
 from graft.work.place import Place
 from graft.work.store import Record
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from graft import files, times
+from graft.system import files, times
 from graft.work import names
 from graft.work.store import Record, Store, listed, records
 

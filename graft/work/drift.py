@@ -3,10 +3,11 @@
 import os
 from collections.abc import Container
 
-from graft import files, times
 from graft.errors import RepositoryError
-from graft.git import branches, linked
-from graft.git.linked import Linked
+from graft.git import branches
+from graft.git.worktree import linked
+from graft.git.worktree.linked import Linked
+from graft.system import files, times
 from graft.work import checklist, landing, local, registry
 from graft.work.store import Store
 

@@ -2,9 +2,9 @@
 
 import re
 
-from graft import times
 from graft.errors import GraftError
 from graft.git import checkouts
+from graft.system import times
 from graft.work import local, names, registry
 from graft.work.store import Record, Store, records, strings
 

@@ -7,7 +7,8 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from graft import __version__, jsonio, times
+from graft import __version__
+from graft.system import jsonio, times
 from graft.work.store import Record, records
 
 _REMOTE = r"(?:[\w+]+://)?(?:[^@/]+@)?([^:/]+)(?::\d+(?=/))?[:/]+([\w.-]+)/([\w.-]+?)(?:\.git)?/?"

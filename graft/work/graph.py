@@ -3,9 +3,9 @@
 import graphlib
 from collections.abc import Iterable
 
-from graft import times
 from graft.errors import GraftError
 from graft.git import checkouts
+from graft.system import times
 from graft.work import local, names, order, registry
 from graft.work.checklist import Checklist
 from graft.work.store import Record, Store, records, strings

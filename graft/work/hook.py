@@ -4,8 +4,8 @@ import os
 import re
 from typing import Any
 
-from graft import files, jsonio
 from graft.errors import GraftError
+from graft.system import files, jsonio
 from graft.work.place import Place
 from graft.work.store import LIMIT, Record, transaction
 

@@ -6,8 +6,8 @@ A task from a tasks.md has `declared`: the dependencies that the file gave it.
 import functools
 import os
 
-from graft import files
 from graft.git import checkouts
+from graft.system import files
 from graft.work import checklist, local, renumbering, retirement, sources
 from graft.work.checklist import Checklist, Item
 from graft.work.graph import CLAIM, HELD, STATUSES, Graph, added_needs, change_of, new_task

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from graft import times
 from graft.git import branches, commits, trees
 from graft.git.repository import Repository
+from graft.system import times
 from graft.work.store import Record
 
 Pulls = Mapping[str, list[Record]]  # branch -> its pull requests, if GitHub told

@@ -5,8 +5,8 @@ import time
 from dataclasses import dataclass, field
 from typing import Any
 
-from graft import times
 from graft.errors import GraftError
+from graft.system import times
 from graft.work import checkpoints, names
 from graft.work.store import RESERVED, Record, Store, listed, records
 from graft.work.workflows import Workflow, load, meaning, whole

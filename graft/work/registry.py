@@ -2,8 +2,8 @@
 
 import os
 
-from graft import times
-from graft.git import linked
+from graft.git.worktree import linked
+from graft.system import times
 from graft.work.store import Record, Store
 
 REGISTRY: tuple[str, Record] = "worktrees.json", {"worktrees": {}}

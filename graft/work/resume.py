@@ -3,8 +3,8 @@
 import os
 from collections import Counter
 
-from graft import files, jsonio
 from graft.errors import GraftError
+from graft.system import files, jsonio
 from graft.work import checkpoints, registry, tasks, upkeep
 from graft.work.graph import Graph
 from graft.work.place import Place
@@ -68,8 +68,8 @@ def has_definitions(place: Place, start: str) -> bool:
 def _cached_results(place: Place, start: str, config_file: str | None) -> list[Record]:
     if not config_file and not has_definitions(place, start):
         return []
-    from graft.state import evaluation
-    from graft.state.site import Site
+    from graft.query import evaluation
+    from graft.query.project import Site
 
     try:
         site = Site.open(start, config_file)

@@ -1,6 +1,6 @@
 """What only graft knew of a task that leaves its tasks.md waits under `retired` for its return."""
 
-from graft.text import some
+from graft.system.text import some
 from graft.work import renumbering
 from graft.work.graph import HELD, Graph, added_needs
 from graft.work.store import Record

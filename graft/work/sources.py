@@ -2,8 +2,8 @@
 
 import os
 
-from graft import files
 from graft.git import branches, checkouts
+from graft.system import files
 from graft.work import checklist, registry
 from graft.work.store import Store
 

@@ -11,10 +11,10 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from graft import files, jsonio, times
 from graft.errors import GraftError
 from graft.git import checkouts
-from graft.signals import shielded
+from graft.system import files, jsonio, times
+from graft.system.signals import shielded
 from graft.work.place import Place
 
 LIMIT = 16 << 20

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from graft import times
 from graft.errors import AnswerIsNo, GraftError
-from graft.text import some
+from graft.system import times
+from graft.system.text import some
 from graft.work import checklist, registry
 from graft.work.graph import Graph, change_of, new_task
 from graft.work.store import records, strings

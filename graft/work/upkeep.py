@@ -9,9 +9,10 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from graft import files, jsonio, times
-from graft.git import branches, linked
-from graft.text import plural, some
+from graft.git import branches
+from graft.git.worktree import linked
+from graft.system import files, jsonio, times
+from graft.system.text import plural, some
 from graft.work import (
     context,
     drift,

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from graft import files, times
 from graft.errors import GraftError
+from graft.system import files, times
 from graft.work import names
 from graft.work.store import ABSENT, RESERVED, Record, Store, Unreadable, strings
 

@@ -3,12 +3,13 @@
 import filecmp
 import os
 
-from graft import files
 from graft.errors import GraftError
-from graft.git import branches, checkouts, linked
-from graft.git.linked import Linked
+from graft.git import branches, checkouts
 from graft.git.repository import Repository
-from graft.text import some
+from graft.git.worktree import linked
+from graft.git.worktree.linked import Linked
+from graft.system import files
+from graft.system.text import some
 from graft.work import checklist, drift, intake, landing, local, names, registry
 from graft.work.store import Record, Store
 

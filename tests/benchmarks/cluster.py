@@ -5,7 +5,7 @@ The cluster is already running, on loopback: a scheduler and 8 worker processes 
 
 from tests.benchmarks.measure import Ratio
 from tests.benchmarks.sweeps import cold
-from tests.cluster.processes import Cluster
+from tests.history.cluster.processes import Cluster
 
 COMMITS, WORKERS = 160, 8
 

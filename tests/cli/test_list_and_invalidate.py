@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.state.helpers import READ, filed_under, start_with, two_commits
+from tests.query.helpers import READ, filed_under, start_with, two_commits
 
 
 def listing(repo, *flags):

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from tests.state.helpers import PAUSE, READ, error_of, release, start_with
+from tests.query.helpers import PAUSE, READ, error_of, release, start_with
 from tests.support import GRAFT
 
 DATA = {"name": "größe", "files": [{"n": 1}, {"n": 2}], "none": {}}

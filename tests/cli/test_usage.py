@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 import pytest
 
-from tests.state.helpers import error_of, start_with
+from tests.query.helpers import error_of, start_with
 from tests.support import Repo, graft
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from graft import config
 from graft.errors import GraftError
-from tests.state.helpers import error_of
+from tests.query.helpers import error_of
 
 
 def refusal(content):

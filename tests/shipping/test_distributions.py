@@ -75,8 +75,8 @@ def test_the_wheel_holds_the_package_and_shared_data_and_no_more(source, tmp_pat
     }
     assert names - shared == {
         "graft/py.typed",
-        "graft/cli/page/report.css",
-        "graft/cli/page/report.js",
+        "graft/cli/output/page/report.css",
+        "graft/cli/output/page/report.js",
         "graft/config/graft.schema.json",
         *(str(path.relative_to(source)) for path in source.glob("graft/**/*.py")),
         *(f"graft/completions/{name}" for name, _ in SCRIPTS.values()),

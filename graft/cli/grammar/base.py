@@ -45,7 +45,7 @@ class Parser(argparse.ArgumentParser):
         self.answer_is_no = answer_is_no
 
     def runs(self, handler: str) -> None:
-        """Name the `module:function` under `graft.cli` to load when this command is chosen."""
+        """Name the `module:function` in `graft.cli.commands` that runs this command."""
         self.set_defaults(handler=handler, usage_error=self.error)
         add_global_options(self, default=argparse.SUPPRESS)
 
@@ -79,7 +79,7 @@ class Parser(argparse.ArgumentParser):
         return text
 
     def error(self, message: str) -> NoReturn:
-        from graft.text import printable
+        from graft.system.text import printable
 
         sys.stderr.write(f"graft: error: {printable(message)}\n{self.format_usage()}")
         sys.stderr.write(f"See '{self.prog} --help'.\n")
@@ -149,7 +149,7 @@ def count(text: str) -> int:
 
 
 def duration(text: str) -> float:
-    from graft import times
+    from graft.system import times
 
     try:
         return times.seconds(text)
@@ -180,5 +180,5 @@ def work_command(
     example = summary[0].upper() + summary[1:], f"{parser.prog} {arguments}"
     parser.explain(description, examples=[example])
     add_json(parser)
-    parser.runs(f"work.{handler}")
+    parser.runs(f"{handler}")
     return parser

@@ -85,7 +85,7 @@ def _diff(parser: Parser) -> None:
     )
     add_jq(parser)
     add_format(parser, ("json", "markdown"))
-    parser.runs("compare:diff")
+    parser.runs("diff:diff")
 
 
 def _number(text: str) -> float:
@@ -115,7 +115,7 @@ def _bisect(parser: Parser) -> None:
     goal.add_argument("--below", metavar="N", type=_number, help="where the value goes below N")
     goal.add_argument("--fails", action="store_true", help="where the query starts to fail")
     add_json(parser)
-    parser.runs("compare:bisect")
+    parser.runs("bisect:bisect")
 
 
 def _add_base(parser: Parser) -> None:

@@ -24,4 +24,4 @@ def completions(parser: Parser) -> None:
         ],
     )
     parser.option("shell", choices=["bash", "zsh", "fish"], help="the shell to complete in")
-    parser.runs("complete:print_script")
+    parser.runs("completions:print_script")

@@ -133,4 +133,4 @@ def declare(group: Parser) -> None:
     )
     add_format(parser, ("mermaid", "json"), default="text")
     _add_change(parser)
-    parser.runs("work.task:show_graph")
+    parser.runs("task:show_graph")

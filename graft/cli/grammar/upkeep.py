@@ -11,7 +11,7 @@ def resume(parser: Parser) -> None:
         examples=[("Where was I?", "graft resume")],
     )
     add_json(parser)
-    parser.runs("work.resume:resume")
+    parser.runs("resume:resume")
 
 
 def doctor(parser: Parser) -> None:
@@ -23,7 +23,7 @@ def doctor(parser: Parser) -> None:
     )
     parser.flag("--repair", help="mend what can be mended")
     add_json(parser)
-    parser.runs("work.upkeep:doctor")
+    parser.runs("upkeep:doctor")
 
 
 def _age(text: str) -> float:
@@ -47,7 +47,7 @@ def tidy(parser: Parser) -> None:
         parser.option(flag, metavar="AGE", type=_age, default=days * 86400, help=help)
     parser.flag("--dry-run", help="say what would happen, and change nothing")
     add_json(parser)
-    parser.runs("work.upkeep:tidy")
+    parser.runs("upkeep:tidy")
 
 
 def hook(group: Parser) -> None:
@@ -78,4 +78,4 @@ def hook(group: Parser) -> None:
         parser.explain(description, examples=[(summary.capitalize(), f"graft hook {name}")])
         if name != "run":
             add_json(parser)
-        parser.runs(f"work.hook:{name}")
+        parser.runs(f"hook:{name}")

@@ -1,0 +1,1 @@
+"""Store and find results by key. This package knows nothing of projects."""

@@ -1,0 +1,85 @@
+"""Shrink the cache of all repositories."""
+
+import contextlib
+import glob
+import os
+import time
+from typing import NamedTuple
+
+from graft import fastpath
+from graft.cache import store
+from graft.system import files, times
+
+
+class Pruned(NamedTuple):
+    results: int
+    bytes: int
+    vanished: list[str]  # repositories
+    remaining_bytes: int
+
+
+class _Entry(NamedTuple):
+    made: float
+    path: str
+    size: int
+    identity: object
+    stale: bool
+
+
+def prune(older_than: float | None, max_size: int | None, dry_run: bool) -> Pruned:
+    """Drop what has expired or lost its repository, then what is too old, then the oldest."""
+    root = fastpath.cache_root()
+    entries: list[_Entry] = []
+    vanished: dict[str, str] = {}
+    for directory in glob.glob(
+        f"{glob.escape(root)}/{'[0-9a-f]' * 16}/*/state", include_hidden=True
+    ):
+        repository = store.read_note(f"{directory}/.metadata.json").get("repository")
+        if isinstance(repository, str) and _is_gone(repository):
+            vanished[directory] = repository.removesuffix("/.git")
+        entries += _entries(directory, directory in vanished, older_than)
+    remaining = sum(entry.size for entry in entries if not entry.stale)
+    doomed = []
+    for entry in sorted(entries):
+        if entry.stale or (max_size is not None and remaining > max_size):
+            doomed.append(entry)
+            remaining -= 0 if entry.stale else entry.size
+    if not dry_run:
+        for entry in doomed:
+            files.remove(entry.path)
+        for directory in vanished:
+            files.remove(directory)
+            files.remove_if_empty(parent := os.path.dirname(directory))
+            files.remove_if_empty(os.path.dirname(parent))
+        files.trim(f"{root}/receipts", 0, 0)  # they hold copies of results
+        files.remove_if_empty(f"{root}/receipts")
+        files.clear_abandoned(files.staging_in(root))
+    count, size = len({entry.identity for entry in doomed}), sum(entry.size for entry in doomed)
+    return Pruned(count, size, sorted(set(vanished.values())), remaining)
+
+
+def _is_gone(git_dir: str) -> bool:
+    try:
+        os.stat(f"{git_dir}/HEAD")
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
+
+
+def _entries(directory: str, orphaned: bool, older_than: float | None) -> list[_Entry]:
+    now, found = time.time(), []
+    for query in files.names_in(directory):
+        for path, metadata in store.entries_under(f"{directory}/{query}"):
+            with contextlib.suppress(FileNotFoundError):
+                status = os.lstat(path)
+                made = status.st_mtime
+                if (ran := times.moment(metadata.get("timestamp"))) and ran < made - 1:
+                    made = ran  # a copy is as old as its original
+                stale = (
+                    orphaned
+                    or (times.moment(metadata.get("expires")) or now) < now
+                    or (older_than is not None and now - made > older_than)
+                )
+                identity = directory, query, store.identity(path, metadata)
+                found.append(_Entry(made, path, status.st_size, identity, stale))
+    return found

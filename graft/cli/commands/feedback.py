@@ -1,0 +1,63 @@
+"""`graft feedback`."""
+
+import argparse
+import contextlib
+from collections.abc import Iterator
+
+from graft.cli.commands.work_session import confirm, reply, session, words
+from graft.cli.output import tables, terminal
+from graft.work import drift, registry
+from graft.work.feedback import Feedback
+
+
+@contextlib.contextmanager
+def _feedback(args: argparse.Namespace, create: bool = True) -> Iterator[Feedback]:
+    with session(args, create) as store:
+        drift.discover(store)
+        yield Feedback(store)
+
+
+def add(args: argparse.Namespace) -> int:
+    fields = {
+        "source": args.source or ("mr-comment" if args.pr else "conversation"),
+        "mr_number": args.pr,
+        "user_said": args.quote,
+        "affected_specs": args.spec,
+        "affected_worktrees": args.worktree,
+        "proposed_update": args.propose,
+    }
+    with _feedback(args) as log:
+        for change in set(args.worktree) - set(registry.entries(log.store)):
+            terminal.Console().warn(f"the change '{change}' has no worktree yet")
+        entry = log.add(args.pattern, fields)
+    return confirm(args, log.view(entry), entry["id"])
+
+
+def list_feedback(args: argparse.Namespace) -> int:
+    with _feedback(args, create=False) as log:
+        entries = [each for each in log.entries if not args.pending or log.is_pending_here(each)]
+    views = [view for view in map(log.view, entries) if args.status in (None, view["status"])]
+    rows = [
+        [
+            *(words(view.get(key)) for key in ("id", "status", "pattern")),
+            words(", ".join(view["pending_in"])),
+        ]
+        for view in views
+    ]
+    lines = tables.table(["id", "status", "pattern", "pending in"], rows, whole=(0,))
+    nothing = "No feedback is pending here." if args.pending else "No feedback."
+    return reply(args, views, lines if rows else [nothing])
+
+
+def apply(args: argparse.Namespace) -> int:
+    with _feedback(args) as log:
+        log.apply(entry := log.get(args.id))
+    view = log.view(entry)
+    rest = f"; still pending in {', '.join(view['pending_in'])}" if view["pending_in"] else ""
+    return confirm(args, view, f"{entry['id']}: applied here{rest}")
+
+
+def mark(args: argparse.Namespace) -> int:
+    with _feedback(args) as log:
+        log.mark(entry := log.get(args.id), args.status)
+    return confirm(args, log.view(entry), f"{entry['id']}: {args.status}")

@@ -1,0 +1,138 @@
+"""`graft state history`."""
+
+import argparse
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from graft.cli.output import tables, terminal, timeline
+from graft.cli.output.terminal import Console
+from graft.errors import GraftError
+from graft.history import rows as history_rows
+from graft.history import sweep
+from graft.history.rows import Row
+from graft.history.selection import Selection
+from graft.query.project import Site
+from graft.system import jsonio, values
+from graft.system.text import plural, printable
+
+
+def selection_of(args: argparse.Namespace) -> Selection:
+    return Selection(
+        args.range, args.count, args.since, args.tags, args.every, args.sample, args.all_parents
+    )
+
+
+def runner_of(args: argparse.Namespace) -> sweep.Runner | None:
+    if args.cached:
+        return None
+    if args.scheduler is None:
+        return sweep.locally(args.jobs)
+    try:
+        from graft.history.cluster import client
+    except ImportError:
+        raise GraftError(
+            "--scheduler needs Dask, which is not installed",
+            "Install the extra graft-state[cluster]: `pipx install '.[cluster]'` in a clone.",
+        ) from None
+    return client.on(args.scheduler)
+
+
+def history(args: argparse.Namespace) -> int:
+    if args.span is not None:
+        if args.range is not None:
+            args.usage_error("give the range either as RANGE or with --range")
+        args.range = args.span
+    # Rows that stream to the terminal are their own progress, and would tear a bar.
+    console = Console(spinner=False, bar=args.format == "table" or not os.isatty(1))
+    site = Site.open(os.getcwd(), args.config, console)
+    found = history_rows.history(site, args.name, selection_of(args), runner_of(args), args.jq)
+    gaps = 0
+    problem: GraftError | None = None
+
+    def rows() -> Iterator[Row]:
+        """What is raised after the last row must not cut the output short."""
+        nonlocal gaps, problem
+        try:
+            for row in found:
+                gaps += row.error is not None
+                yield row
+        except GraftError as error:
+            problem = error
+
+    with contextlib.closing(found):
+        if args.format in ("json", "jsonl"):
+            terminal.write(tables.json_rows(map(_as_json, rows()), args.format))
+        elif args.format != "table":
+            lines = _delimited(rows(), markdown=args.format == "markdown")
+            terminal.write(terminal.encoded([line]) for line in lines)
+        elif everything := list(rows()):
+            terminal.say(*timeline.lines(everything))
+    if problem:
+        raise problem
+    if gaps and args.strict:
+        raise GraftError(f"{plural(gaps, 'commit')} gave no result, and --strict was given")
+    return 0
+
+
+def _as_json(row: Row) -> dict[str, Any]:
+    fields: dict[str, Any] = {"commit": row.commit, "date": row.date, "subject": row.subject}
+    if row.tags:
+        fields["tags"] = row.tags
+    if row.json is None:
+        fields["error"] = row.error
+    else:
+        fields["data"] = jsonio.Verbatim(row.json)
+    if row.incomplete:
+        fields["incomplete"] = True
+    return fields
+
+
+def _delimited(rows: Iterator[Row], markdown: bool) -> Iterator[str]:
+    """Single values stream. Nested data waits for the last commit, which may add a column."""
+    seen = []
+    for row in rows:
+        seen.append(row)
+        if row.json not in (None, b"null"):
+            break
+    if not seen:
+        return
+    flats: Iterable[tuple[Row, timeline.Flat]]
+    if (seen[-1].json or b"").startswith((b"{", b"[")):
+        seen += rows
+        flat, paths = timeline.flattened(seen)
+        flats = zip(seen, flat, strict=True)
+    else:
+        paths = ["."]
+        flats = ((row, {".": row.data} if row.json else {}) for row in chain(seen, rows))
+    yield from (_markdown if markdown else _csv)(flats, paths, bool(seen[0].tags))
+
+
+def _csv(rows: Iterable[tuple[Row, timeline.Flat]], paths: list[str], tags: bool) -> Iterator[str]:
+    fixed = ["commit", "date", "subject", *["tags"] * tags]
+    yield tables.csv_row([*fixed, *tables.headings(paths, [*fixed, "error"]), "error"])
+    for row, flat in rows:
+        start = [row.commit, row.date, row.subject, *[" ".join(row.tags)] * tags]
+        yield tables.csv_row([*start, *(flat.get(path, "") for path in paths), row.error or ""])
+
+
+def _markdown(
+    rows: Iterable[tuple[Row, timeline.Flat]], paths: list[str], tags: bool
+) -> Iterator[str]:
+    def cells() -> Iterator[list[str]]:
+        last: timeline.Flat = {}
+        for row, flat in rows:
+            line = [row.date[:10], timeline.label(row), printable(row.subject)]
+            for path in paths:
+                delta = values.delta(last.get(path), flat.get(path))
+                shown = tables.brief(flat[path]) if path in flat else ""
+                line.append(f"{shown} ({tables.signed(delta)})" if delta else shown)
+            if row.error:
+                line[3] = printable(row.error)
+            last |= flat
+            yield line
+
+    head = ["date", "tag" if tags else "commit", "subject", *map(tables.heading, paths)]
+    return tables.markdown(head, cells(), range(3, len(head)))

@@ -1,0 +1,31 @@
+"""`graft init`."""
+
+import argparse
+import os
+
+from graft import config
+from graft.cli.output import terminal
+from graft.config import starter
+from graft.errors import GraftError
+from graft.git import trees
+from graft.git.repository import Repository
+from graft.system import files
+from graft.system.text import printable
+
+
+def init(args: argparse.Namespace) -> int:
+    here = os.getcwd()
+    repository = Repository.discover(here)
+    if not args.config and not files.within(here, repository.root):
+        raise GraftError("there is no working tree here", "Name the file with --config FILE.")
+    path = os.path.abspath(args.config or config.FILE_NAME)
+    place = "" if args.config else f"{here}/".removeprefix(f"{repository.root}/")
+    paths = (each for each in trees.tracked_paths(repository) if each.startswith(place))
+    starter.add_section(path, starter.section_for(paths))
+    names = list(config.load(path).queries)
+    if args.json:
+        terminal.say_json({"path": path, "queries": names})
+    else:
+        added = f"Added the queries {', '.join(names)} to {printable(files.shown(path))}."
+        terminal.say(added, "Try: graft state query lines")
+    return 0

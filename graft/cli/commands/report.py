@@ -1,0 +1,129 @@
+"""`graft state report`: one HTML page that needs nothing else."""
+
+import argparse
+import contextlib
+import errno
+import os
+import sys
+import tempfile
+from collections.abc import Iterator
+from importlib import resources
+from typing import Any
+
+from graft.cache.entry import Result
+from graft.checks import gate
+from graft.cli.commands.history import runner_of, selection_of
+from graft.cli.output import timeline
+from graft.cli.output.page import CHARTS, Swept, depth, render
+from graft.cli.output.terminal import Console
+from graft.config import Query
+from graft.errors import GraftError, NotCached
+from graft.git.worktree.temporary import Worktrees
+from graft.history import rows
+from graft.history.rows import Row
+from graft.query.evaluation import Evaluation, Options
+from graft.query.project import Site
+from graft.system import files, values
+
+
+def report(args: argparse.Namespace) -> int:
+    plotly = _plotly()
+    with _writing(args.output):
+        _probe(args.output)
+    console = Console()
+    site = Site.open(os.getcwd(), args.config, console)
+    # With no queries at all, asking for any name gives the error that says so.
+    names = dict.fromkeys(args.names or site.config.queries or [""])
+    queries = [site.config.query(name) for name in names]
+    swept = [_sweep(site, query, args) for query in queries]
+    current = _current(site, queries, args.cached)
+    # Last, since a check that runs in place may leave files in the working tree.
+    verdicts = gate.run(site, [], args.base, args.cached) if site.config.checks else []
+    page = render(site.config.name or site.repository.name, swept, current, verdicts, plotly)
+    with _writing(args.output):
+        files.rewrite(args.output, page.encode(errors="backslashreplace"))
+    for each in swept:
+        if each.problem:
+            console.warn(f"'{each.query.name}' is not charted: {each.problem.summary}")
+    console.note(f"wrote {args.output}")
+    if all(isinstance(each.problem, NotCached) for each in swept):
+        raise NotCached("there is no cached history to chart", "Run it without --cached.")
+    if all(each.problem for each in swept):
+        raise GraftError("no query gave a result at any commit", "The page lists the reasons.")
+    return 0
+
+
+def _plotly() -> str:
+    try:
+        return (resources.files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
+    except (ImportError, OSError):
+        raise GraftError(
+            "a report needs plotly, which is not installed",
+            "Install graft with its extra: pip install 'graft-state[report]'",
+        ) from None
+
+
+@contextlib.contextmanager
+def _writing(path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = f"cannot write {path}: {error.strerror}"
+        raise GraftError(cause, "Give -o a file in a directory that you can write to.") from None
+
+
+def _probe(path: str) -> None:
+    """Fail now, rather than after a long sweep."""
+    with contextlib.suppress(FileNotFoundError):
+        os.stat(path)
+    real = os.path.realpath(path)
+    # The page is renamed into place, which would replace a device or a pipe.
+    if path.endswith("/") or (os.path.exists(real) and not os.path.isfile(real)):
+        raise OSError(errno.EINVAL, "it is not a regular file")
+    if os.path.exists(real) and not os.access(real, os.W_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+    tempfile.TemporaryFile(dir=os.path.dirname(real)).close()
+
+
+def _sweep(site: Site, query: Query, args: argparse.Namespace) -> Swept:
+    found: list[Row] = []
+    problem = None
+    history = rows.history(site, query.name, selection_of(args), runner_of(args))
+    with contextlib.closing(history):
+        try:
+            for row in history:
+                found.append(row)
+        except (rows.AllFailed, NotCached) as error:
+            problem = error
+    flats, _ = timeline.flattened(found)
+    paths = _numbers(flats)
+    charts = {path: [_plottable(flat.get(path)) for flat in flats] for path in paths[:CHARTS]}
+    return Swept(query, [r._replace(json=None) for r in found], charts, paths[CHARTS:], problem)
+
+
+def _plottable(value: Any) -> values.Number | None:
+    return value if values.is_number(value) and abs(value) <= sys.float_info.max else None
+
+
+def _numbers(flats: list[timeline.Flat]) -> list[str]:
+    """The paths to chart, best first: those that change, and among them the least nested."""
+    first: dict[str, values.Number] = {}
+    changing = set()
+    for flat in reversed(flats):
+        for path, value in flat.items():
+            if _plottable(value) is not None and first.setdefault(path, value) != value:
+                changing.add(path)
+    return sorted(first, key=lambda path: (path not in changing, depth(path)))
+
+
+def _current(site: Site, queries: list[Query], cached: bool) -> dict[str, Result | GraftError]:
+    answers: dict[str, Result | GraftError] = {}
+    options, evaluation = Options(comparable=True, cached_only=cached), None
+    with Worktrees(site.repository) as worktrees:
+        for query in queries:
+            try:
+                evaluation = evaluation or Evaluation(site, None, options, worktrees)
+                answers[query.name] = evaluation.answer(query)
+            except GraftError as error:
+                answers[query.name] = error
+    return answers

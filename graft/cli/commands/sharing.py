@@ -1,0 +1,44 @@
+"""`graft state push` and `pull`."""
+
+import argparse
+import os
+
+from graft.cli.output import terminal
+from graft.query.project import Site
+from graft.sharing import refs
+from graft.system.text import plural
+
+
+def _remote(args: argparse.Namespace) -> str | None:
+    if args.local and args.remote:
+        args.usage_error("--local takes no remote")
+    return None if args.local else str(args.remote or "origin")
+
+
+def push(args: argparse.Namespace) -> int:
+    remote, site = _remote(args), Site.open(os.getcwd(), args.config, terminal.Console())
+    with site.listener.busy("pushing results"):
+        count = refs.push(site, remote)
+    if args.json:
+        terminal.say_json({"pushed": count})
+    else:
+        done = "Pushed {}." if remote else "Wrote {} under refs/notes/graft/."
+        terminal.say(done.format(plural(count, "new result")))
+    return 0
+
+
+def pull(args: argparse.Namespace) -> int:
+    remote, site = _remote(args), Site.open(os.getcwd(), args.config, terminal.Console())
+    with site.listener.busy("pulling results"):
+        counts = refs.pull(site, remote)
+    if args.json:
+        terminal.say_json(counts._asdict())
+        return 0
+    others = (
+        (counts.present, "already cached"),
+        (counts.unusable, "expired or of another definition"),
+        (counts.malformed, "malformed"),
+    )
+    rest = "".join(f"; {count:,} {what}" for count, what in others if count)
+    terminal.say(f"Pulled {plural(counts.pulled, 'new result')}{rest}.")
+    return 0

@@ -1,0 +1,93 @@
+"""`graft doctor` and `graft tidy`."""
+
+import argparse
+import os
+from collections.abc import Iterator
+from typing import Any
+
+from graft.cli.commands.work_session import reply, session, words
+from graft.cli.output import terminal
+from graft.errors import GraftError
+from graft.system.text import plural
+from graft.work import resume, upkeep
+from graft.work.place import Place
+from graft.work.store import Finding, transaction
+
+_GITHUB_SECONDS = 10
+_ONLY_NOTES = ("other", "unverified", "unresolved", "replaced")
+_COLOURS = {"problem": "red", "mended": "green", "note": "dim"}
+
+
+def doctor(args: argparse.Namespace) -> int:
+    place = Place.find(os.getcwd())
+    told = upkeep.ask_github(place, _GITHUB_SECONDS)
+    with transaction(place, dry=not args.repair) as store:
+        upkeep.survey(store, told)
+    rows = []
+    for each in [*_definition_faults(place, args.config), *store.findings]:
+        mended = each.mendable and args.repair
+        level = "note" if each.event in _ONLY_NOTES else "mended" if mended else "problem"
+        rows.append({"level": level, **each.view(), "mendable": each.mendable})
+    lines = [
+        f"{terminal.styled(row['level'].ljust(7), _COLOURS[row['level']])}  "
+        + words(f"{row['subject']}: {row['detail']}")
+        for row in rows
+    ]
+    problems = [row for row in rows if row["level"] == "problem"]
+    verdict = f"{plural(len(problems), 'problem')}." if problems else "No problems."
+    if mendable := sum(row["mendable"] for row in problems):
+        verdict += f" `graft doctor --repair` mends {mendable}."
+    reply(args, rows, [*lines, verdict])
+    return 3 if problems else 0
+
+
+def _definition_faults(place: Place, config_file: str | None) -> Iterator[Finding]:
+    if not config_file and not resume.has_definitions(place, os.getcwd()):
+        return
+    from graft.checks import gate
+    from graft.query import command
+    from graft.query.project import Site
+
+    try:
+        site = Site.open(os.getcwd(), config_file)
+    except GraftError as error:
+        yield Finding("config", "definitions", error.cause, False)
+        return
+    for query in site.config.queries.values():
+        try:
+            command.check(site, query)
+            site.definition(query, {})
+        except GraftError as error:
+            yield Finding("config", f"query {query.name}", error.cause, False)
+    for check in site.config.checks.values():
+        try:
+            gate.validate(check)
+        except GraftError as error:
+            yield Finding("config", f"check {check.name}", error.cause, False)
+
+
+def tidy(args: argparse.Namespace) -> int:
+    with session(args, create=False, dry=args.dry_run) as store:
+        done: dict[str, Any] = upkeep.tidy(
+            store, args.idle, args.archived, args.settled, args.ended
+        )
+    verbs = (
+        ("Would archive", "Would delete", "Would prune")
+        if args.dry_run
+        else ("Archived", "Deleted", "Pruned")
+    )
+    lines = [
+        *(f"{verbs[0]} the idle workflow {name}" for name in done["archived"]),
+        *(f"{verbs[1]} {file}" for file in done["deleted"]),
+        *(f"{verbs[2]} {id}" for id in done["pruned_feedback"]),
+        *(
+            f"{verbs[2]} {plural(count, 'log line')}"
+            for count in [done["pruned_log_lines"]]
+            if count
+        ),
+        *(
+            f"The worktree {each['change']} is {each['status']}; `graft worktree remove` removes it"
+            for each in done["worktrees"]
+        ),
+    ]
+    return reply(args, done | {"dry_run": args.dry_run}, map(words, lines or ["Nothing to tidy."]))

@@ -1,0 +1,147 @@
+"""`graft workspace query` and `list`."""
+
+import argparse
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from graft.cache.entry import Result
+from graft.cli.commands import replay
+from graft.cli.output import tables, terminal
+from graft.cli.output.terminal import Console
+from graft.config import workspace
+from graft.config.workspace import Member
+from graft.errors import GraftError, NotCached, choices
+from graft.fastpath.witness import NOBODY, Recorder, Witness
+from graft.query import workspaces
+from graft.query.evaluation import Options
+from graft.system import jqlang, jsonio, values
+
+Row = dict[str, Any]
+
+
+def _members(args: argparse.Namespace, console: Console, witness: Witness) -> list[Member]:
+    found = workspace.load(workspace.find(os.getcwd(), args.workspace, witness), witness)
+    for note in found.notes:
+        console.warn(note)
+    known = sorted({tag for member in found.members for tag in member.tags})
+    for tag in args.tag:
+        if tag not in known:
+            raise GraftError(f"no repository has the tag '{tag}'", choices(tag, known, "tags"))
+    return [each for each in found.members if not args.tag or set(args.tag) & set(each.tags)]
+
+
+def query(args: argparse.Namespace) -> int:
+    programs = [program for program in (args.jq, args.where) if program is not None]
+    for program in programs:
+        jqlang.check(program)
+
+    def ask(console: Console, recorder: Recorder, cached_only: bool) -> replay.Reply:
+        recorder.variable("COLUMNS")
+        if not all(map(jqlang.is_pure, programs)):
+            recorder.doubt()
+        members, options = _members(args, console, recorder), Options(cached_only=cached_only)
+        with console.busy(f"asking {len(members)} repositories"):
+            answers = workspaces.query(
+                members, args.name, options, args.jobs, args.config, console, recorder
+            )
+        if answers and all(answer.outcome is None for answer in answers):
+            raise GraftError(
+                f"no repository of the workspace has the query '{args.name}'",
+                "See what they have with `graft workspace list`.",
+            )
+        rows = [row for answer in answers if (row := _row(answer, args, console))]
+        errors = [row["problem"] for row in rows if "problem" in row]
+        failed = any(not isinstance(error, NotCached) for error in errors)
+        if failed:
+            recorder.doubt()
+        output = b"".join(_printed(rows, args))
+        ran = not failed and any(answer.ran for answer in answers)
+        return replay.Reply([output], output, ran, 1 if failed else 3 if errors else 0)
+
+    return replay.deliver(args, ask)
+
+
+def _row(answer: workspaces.Answer, args: argparse.Namespace, console: Console) -> Row | None:
+    member, outcome = answer.member, answer.outcome
+    row: Row = {"repository": member.name, "path": member.path}
+    if outcome is None:
+        console.note(f"{member.name}: skipped, as it has no query '{args.name}'")
+        return None
+    try:
+        if not isinstance(outcome, Result):
+            raise outcome
+        if args.where is not None:
+            verdicts = jqlang.apply(args.where, outcome.json)
+            if all(verdict in (b"false", b"null") for verdict in verdicts):
+                return None
+        data = jsonio.Verbatim(values.filtered(args.jq, outcome.json))
+    except GraftError as error:
+        console.warn(f"{member.name}: {error.summary}")
+        return row | {"error": error.summary, "problem": error}
+    metadata = outcome.metadata
+    return row | {"commit": metadata["commit_hash"], "dirty": metadata["dirty"], "data": data}
+
+
+def _printed(rows: list[Row], args: argparse.Namespace) -> Iterable[bytes]:
+    rows = [{key: value for key, value in row.items() if key != "problem"} for row in rows]
+    if not args.aggregate and args.format in ("json", "jsonl"):
+        return tables.json_rows(rows, args.format)
+    data = {row["repository"]: jsonio.loads(row["data"].document) for row in rows if "data" in row}
+    if args.aggregate:
+        total = values.aggregate(args.aggregate, data)
+        return [jsonio.dumps(total, pretty=args.format != "jsonl") + b"\n"]
+    flat = {name: values.flatten(each) for name, each in data.items()}
+    paths = list(dict.fromkeys(path for each in flat.values() for path in each))
+    errors = ["error"] * (args.format == "csv" or len(data) < len(rows))
+    grid = [
+        [
+            row["repository"],
+            *(flat.get(row["repository"], {}).get(path, "") for path in paths),
+            *(row.get(column, "") for column in errors),
+        ]
+        for row in rows
+    ]
+    head = ["repository", *tables.headings(paths, ("repository", "error")), *errors]
+    return [terminal.encoded(_laid_out(head, grid, args.format))]
+
+
+def _laid_out(head: list[str], grid: list[list[Any]], format: str) -> Iterable[str]:
+    if format == "csv":
+        return map(tables.csv_row, [head, *grid])
+    right = {at for row in grid for at, value in enumerate(row) if values.is_number(value)}
+    cells = [list(map(tables.brief, row)) for row in grid]
+    if format == "markdown":
+        return tables.markdown(head, cells, right)
+    needed = [min(size, 20) + 2 for size in tables.widths([head, *cells])]
+    if sum(needed) - 2 <= tables.screen_width():
+        return tables.table(head, cells, right) if cells else []
+    long = [
+        [row[0], name, value]
+        for row in cells
+        for name, value in zip(head[1:], row[1:], strict=True)
+        if value
+    ]
+    return tables.table([head[0], "field", "value"], long)
+
+
+def list_members(args: argparse.Namespace) -> int:
+    console = Console()
+    rows: list[Row] = []
+    for member in _members(args, console, NOBODY):
+        rows.append({"repository": member.name, "path": member.path, "tags": list(member.tags)})
+        try:
+            site = workspaces.open_member(member, args.config, console, NOBODY)
+            rows[-1]["queries"] = list(site.config.queries) if site else []
+        except GraftError as error:
+            console.warn(f"{member.name}: {error.summary}")
+            rows[-1]["error"] = error.summary
+    if args.format in ("json", "jsonl"):
+        terminal.write(tables.json_rows(rows, args.format))
+    else:
+        head = ["repository", "path", "tags", "queries"]
+        head += ["error"] * (args.format == "csv" or any("error" in row for row in rows))
+        grid = [[row.get(column, "") for column in head] for row in rows]
+        joined = [[", ".join(v) if isinstance(v, list) else v for v in row] for row in grid]
+        terminal.say(*_laid_out(head, joined, args.format))
+    return int(any("error" in row for row in rows))

@@ -1,0 +1,191 @@
+"""The report as HTML, with the style and the script that lie beside this module."""
+
+import html
+from collections.abc import Iterable, Iterator
+from importlib import resources
+from typing import Any, NamedTuple
+
+from graft.cache.entry import Result
+from graft.checks import gate
+from graft.cli.commands.check import limits_of, numbers_of, tally
+from graft.cli.output import tables, timeline
+from graft.config import Query
+from graft.errors import GraftError, NotCached
+from graft.history.diff import Difference
+from graft.history.rows import Row
+from graft.system import jsonio, times, values
+from graft.system.text import plural, printable, some
+
+CHARTS, _VALUES = 24, 12  # of each query
+_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
+
+Series = list[values.Number | None]
+
+
+class Swept(NamedTuple):
+    query: Query
+    rows: list[Row]
+    charts: dict[str, Series]
+    left_out: list[str]
+    problem: GraftError | None  # why no commit gave a result
+
+
+class Markup(str):
+    """HTML of our own. Any other string is text, and is escaped."""
+
+
+def depth(path: str) -> int:
+    return path.count(".") + path.count("[")
+
+
+def _tag(spec: str, *content: str, **data: object) -> Markup:
+    """`spec` is `name.class.class`."""
+    name, *classes = spec.split(".")
+    attributes = f' class="{" ".join(classes)}"' if classes else ""
+    attributes += "".join(f' data-{key}="{html.escape(str(each))}"' for key, each in data.items())
+    inner = (each if isinstance(each, Markup) else html.escape(printable(each)) for each in content)
+    return Markup(f"<{name}{attributes}>{''.join(inner)}</{name}>")
+
+
+def render(
+    name: str,
+    swept: list[Swept],
+    current: dict[str, Result | GraftError],
+    verdicts: list[gate.Verdict],
+    plotly: str,
+) -> str:
+    assets = resources.files(__name__)
+    data = jsonio.dumps(list(map(_chart_data, swept))).decode().replace("<", "\\u003c")
+    shown = swept[0].rows
+    first, last = min(row.date for row in shown)[:10], max(row.date for row in shown)[:10]
+    summary = f"{plural(len(shown), 'commit')}, {first} to {last} · written {times.stamp()[:10]}"
+    body = _tag(
+        "main",
+        _tag("header", _tag("h1", name), _tag("p.muted", summary)),
+        _tag("h2", "Working tree"),
+        _tag("div.tiles", *(_tile(query, answer) for query, answer in current.items())),
+        *(_checks(verdicts) if verdicts else ()),
+        _tag("h2", "History", _tag("small", "Drag to zoom, double-click to reset.")),
+        _tag("noscript", "The charts need JavaScript."),
+        _tag("div.queries", *(_history(at, each) for at, each in enumerate(swept))),
+    )
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+{_tag("title", f"{name} · graft report")}
+<style>{(assets / "report.css").read_text("utf-8")}</style>
+</head>
+<body>
+{body}
+<div id="tip" hidden></div>
+<script id="data" type="application/json">{data}</script>
+<script>{plotly}</script>
+<script>{(assets / "report.js").read_text("utf-8")}</script>
+</body>
+</html>
+"""
+
+
+def _chart_data(swept: Swept) -> dict[str, Any]:
+    commits = [
+        {
+            "id": row.commit[:7],
+            "tags": printable(", ".join(row.tags)),
+            "date": row.date,
+            "subject": tables.fit(printable(row.subject), 200),
+            "error": row.error and printable(row.error),
+        }
+        for row in swept.rows
+    ]
+    # As text, so that a hover shows all the digits of an integer too large for JavaScript.
+    series = [
+        [None if value is None else tables.cell(value) for value in each]
+        for each in swept.charts.values()
+    ]
+    return {"commits": commits, "series": series}
+
+
+def _tile(name: str, answer: Result | GraftError) -> Markup:
+    if isinstance(answer, GraftError):
+        return _tag("div.card", _tag("h3", name), _problem(answer, answer.summary))
+    title = _tag("h3", name, _tag("small", "uncommitted") if answer.metadata.get("dirty") else "")
+    flat = values.flatten(answer.data)
+    if values.is_number(flat.get(".")):
+        return _tag("div.card", title, _tag("p.figure", _brief(flat["."])))
+    pairs = (
+        _tag("div", _tag("dt", tables.fit_path(path, 60)), _tag("dd", _brief(flat[path])))
+        for path in sorted(flat, key=depth)[:_VALUES]
+    )
+    more = len(flat) - _VALUES
+    note = _tag("p.muted", f"and {plural(more, 'more value')}") if more > 0 else ""
+    return _tag("div.card", title, _tag("dl", *pairs), note)
+
+
+def _brief(value: Any) -> str:
+    return tables.fit(tables.brief(value), 120)
+
+
+def _problem(error: GraftError, text: str) -> Markup:
+    return _tag("p.muted" if isinstance(error, NotCached) else "p.problem", text)
+
+
+def _checks(verdicts: list[gate.Verdict]) -> Iterator[Markup]:
+    yield _tag("h2", "Checks", _tag("small", tally(verdicts)))
+    numbers = (_tag("th.number", name) for name in ("Value", "Base", "Delta"))
+    head = _tag("tr", _tag("th", "Result"), _tag("th", "Check"), *numbers, _tag("th", "Limit"))
+    yield _tag("div.card.checks", _tag("table", head, *map(_verdict, verdicts)))
+
+
+def _verdict(verdict: gate.Verdict) -> Markup:
+    error = verdict.error
+    return _tag(
+        "tr",
+        _tag("td", _tag(f"span.badge.{verdict.status}", verdict.status)),
+        _tag("td", verdict.check.name, _tag("small", verdict.check.description)),
+        *(_tag("td.number", each) for each in numbers_of(verdict)),
+        _tag("td", f"{error.summary} {error.remedy}" if error else "; ".join(limits_of(verdict))),
+    )
+
+
+def _history(at: int, swept: Swept) -> Markup:
+    parts = [_tag("h3", swept.query.name, _tag("small", swept.query.description))]
+    if isinstance(swept.problem, NotCached):
+        parts.append(_problem(swept.problem, "None of these commits has a cached result."))
+    elif swept.problem:
+        parts.append(_problem(swept.problem, "Every commit failed."))
+    elif not swept.charts:
+        parts.append(_tag("p.muted", "Its results hold no numbers to chart."))
+    figures = (
+        _tag("figure", _caption(path, series), _tag("div.chart", query=at, series=index))
+        for index, (path, series) in enumerate(swept.charts.items())
+    )
+    parts.append(_tag("div.charts", *figures))
+    if swept.left_out:
+        names = some([tables.fit_path(path, 60) for path in swept.left_out])
+        note = (
+            f"Only {CHARTS} numbers are charted, those that change first. Left out: {names}. "
+            "Pick others with the query's jq key."
+        )
+        parts.append(_tag("p.muted", note))
+    if gaps := [row for row in swept.rows if row.error]:
+        title = _tag("summary", f"{plural(len(gaps), 'commit')} without a result")
+        parts.append(_tag("details", title, _tag("div.gaps", *_gaps(gaps))))
+    return _tag("section.card.wide" if len(swept.charts) > 1 else "section.card", *parts)
+
+
+def _caption(path: str, series: Series) -> Markup:
+    known = [value for value in series if value is not None]
+    old, new = known[0], known[-1]
+    kind = "changed" if len(set(known)) > 1 else "added"
+    change = Difference(path, kind, old, new, values.delta(old, new))
+    name = "" if path == "." else tables.fit_path(path, 80)
+    return _tag("figcaption", _tag("b", name), _tag("span.muted", timeline.worded(change)))
+
+
+def _gaps(gaps: Iterable[Row]) -> Iterator[Markup]:
+    for row in gaps:
+        where = _tag("code", timeline.label(row))
+        yield _tag("p", where, f" {row.date[:10]} {row.subject}", _tag("samp", row.error or ""))

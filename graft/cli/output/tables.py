@@ -1,0 +1,151 @@
+"""Rows of cells as a terminal table, CSV or Markdown. Every cell stays text."""
+
+import csv
+import heapq
+import io
+import os
+import re
+import shutil
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Any
+
+from graft.cli.output.terminal import styled
+from graft.system import jsonio
+from graft.system.text import printable
+from graft.system.values import Number, is_number
+
+_GAP = "  "
+_MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
+_HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;"})
+_FORMULA = ("=", "+", "-", "@")
+
+
+def cell(value: Any) -> str:
+    if type(value) is int:
+        return str(value)
+    return printable(value) if isinstance(value, str) else jsonio.dumps(value).decode()
+
+
+def brief(value: Any) -> str:
+    """A cell for people: long fractions are rounded."""
+    if type(value) is float and is_number(value):
+        return f"{value:.6g}" if abs(value) < 10_000 else cell(round(value, 2))
+    return cell(value)
+
+
+def signed(delta: Number | None) -> str:
+    if delta is None:
+        return ""
+    return f"+{brief(delta)}" if delta > 0 else brief(delta)
+
+
+def heading(path: str) -> str:
+    return printable(path.removeprefix(".")) or "value"
+
+
+def headings(paths: Iterable[str], taken: Collection[str]) -> list[str]:
+    """For programs: a field called like a fixed column keeps its dot."""
+    return [printable(path) if heading(path) in taken else heading(path) for path in paths]
+
+
+def screen_width() -> int:
+    """A pipe has no edge, unless COLUMNS gives it one."""
+    if os.isatty(1) or "COLUMNS" in os.environ:
+        return max(shutil.get_terminal_size().columns, 40)
+    return 1000
+
+
+def width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def fit(text: str, size: int) -> str:
+    if width(text) <= size:
+        return text
+    text = text[: max(size - 1, 0)]
+    while text and width(text) >= size:
+        text = text[:-1]
+    return text + "…"
+
+
+def fit_path(path: str, size: int) -> str:
+    """The end of a path tells most, so its start gives way."""
+    return fit(heading(path)[::-1], size)[::-1]
+
+
+def widths(rows: Iterable[Sequence[str]]) -> list[int]:
+    return [max(map(width, set(column))) for column in zip(*rows, strict=True)]
+
+
+def table(
+    head: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    right: Collection[int] = (),
+    whole: Collection[int] = (),
+) -> list[str]:
+    """Columns in `right` (numbers) and `whole` are never cut; the widest others give way."""
+    sizes = widths([head, *rows])
+    room = screen_width() - len(_GAP) * (len(sizes) - 1)
+    right, excess = set(right), sum(sizes) - room
+    flexible = sorted((-sizes[at], at) for at in set(range(len(sizes))) - right - set(whole))
+    while flexible and excess > 0 and sizes[widest := flexible[0][1]] > 10:
+        cut = max(1, min(excess, sizes[widest] // 8))
+        sizes[widest] -= cut
+        excess -= cut
+        heapq.heapreplace(flexible, (-sizes[widest], widest))
+    columns = []
+    for at, (size, column) in enumerate(zip(sizes, zip(head, *rows, strict=True), strict=True)):
+        pad = str.rjust if at in right else str.ljust
+        padded = {}
+        for text in set(column):
+            shown = fit(text, size)
+            padded[text] = pad(shown, size + len(shown) - width(shown))
+        columns.append(map(padded.__getitem__, column))
+    first, *rest = (_GAP.join(row).rstrip() for row in zip(*columns, strict=True))
+    return [styled(first, "bold"), *rest]
+
+
+def markdown_text(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", text).translate(_HTML)
+
+
+def markdown(
+    head: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[int] = ()
+) -> Iterator[str]:
+    yield markdown_row(head)
+    yield "|" + "|".join(" ---: " if at in right else " --- " for at in range(len(head))) + "|"
+    yield from map(markdown_row, rows)
+
+
+def markdown_row(row: Sequence[str]) -> str:
+    return "| " + " | ".join(map(markdown_text, row)) + " |"
+
+
+def csv_row(row: Iterable[Any]) -> str:
+    """Takes values, not cells: text that a spreadsheet would run is quoted, a number is not."""
+    buffer = io.StringIO()
+    csv.writer(buffer, lineterminator="").writerow(
+        "'" + cell(value)
+        if isinstance(value, str) and value.lstrip().startswith(_FORMULA)
+        else cell(value)
+        for value in row
+    )
+    return buffer.getvalue()
+
+
+def json_array(rows: Iterable[bytes]) -> Iterator[bytes]:
+    """One row a line, each printed as it comes."""
+    opening = b"[\n  "
+    for row in rows:
+        yield opening + row
+        opening = b",\n  "
+    yield b"[]\n" if opening.startswith(b"[") else b"\n]\n"
+
+
+def json_rows(rows: Iterable[dict[str, Any]], format: str) -> Iterator[bytes]:
+    documents = map(jsonio.dumps, rows)
+    return json_array(documents) if format == "json" else (each + b"\n" for each in documents)

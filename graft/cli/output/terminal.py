@@ -1,0 +1,140 @@
+"""The two streams: data on stdout; errors, notes and progress on stderr."""
+
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+
+from graft import fastpath
+from graft.errors import AnswerIsNo, GraftError
+from graft.system import jsonio
+from graft.system.reporter import Listener
+from graft.system.text import printable, printable_block
+
+_STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
+COLOUR_VARIABLES = ("NO_COLOR", "TERM")
+
+
+def interactive(stream: int) -> bool:
+    return os.isatty(stream) and os.environ.get("TERM") != "dumb"
+
+
+def styled(text: str, style: str, stream: int = 1) -> str:
+    if not text or os.environ.get("NO_COLOR") or not interactive(stream):
+        return text
+    return f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
+
+
+def write(chunks: Iterable[bytes]) -> None:
+    for chunk in chunks:
+        fastpath.write(1, chunk)
+
+
+def encoded(lines: Iterable[str]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace")
+
+
+def say(*lines: str) -> None:
+    write([encoded(lines)])
+
+
+def say_json(value: object) -> None:
+    write([jsonio.dumps(value, pretty=True) + b"\n"])
+
+
+def tell(message: str) -> None:
+    with contextlib.suppress(OSError, AttributeError):  # stderr may be closed
+        sys.stderr.write(message)
+        sys.stderr.flush()
+
+
+def worded(error: GraftError) -> str:
+    label = "" if isinstance(error, AnswerIsNo) else styled("error:", "red", 2) + " "
+    lines = (label + printable(error.cause), *map(printable_block, (error.details, error.remedy)))
+    return "graft: " + "".join(f"{line}\n" for line in lines if line)
+
+
+class Console(Listener):
+    """Prints each distinct note and warning once, and keeps them for a receipt."""
+
+    def __init__(
+        self, verbose: bool = False, spinner: bool = True, bar: bool = True, muted: bool = False
+    ) -> None:
+        self.verbose, self._muted, self._bar = verbose, muted, bar and interactive(2)
+        self._spinner = spinner and not verbose and not muted and interactive(2)
+        self.said: dict[str, None] = {}
+
+    def note(self, message: str) -> None:
+        self._once(styled(f"graft: {printable(message)}", "dim", 2))
+
+    def warn(self, message: str) -> None:
+        self._once(f"graft: {styled('warning:', 'yellow', 2)} {printable(message.strip())}")
+
+    def explain(self, message: str) -> None:
+        if self.verbose:
+            self.note(message)
+
+    def stderr(self, chunk: bytes) -> None:
+        tell(printable_block(os.fsdecode(chunk)))
+
+    @contextlib.contextmanager
+    def busy(self, activity: str) -> Iterator[None]:
+        if not self._spinner:
+            yield
+            return
+        done = threading.Event()
+        thread = threading.Thread(target=_spin, args=(printable(activity), done), daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()
+
+    @contextlib.contextmanager
+    def progress(self, name: str, misses: int, hits: int) -> Iterator[Callable[[], None]]:
+        if not self._bar:
+            yield lambda: None
+            return
+        from rich import progress
+        from rich.console import Console as Screen
+
+        columns = (
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(bar_width=24),
+            progress.MofNCompleteColumn(),
+            progress.TextColumn(f"run, {hits:,} cached,"),
+            progress.TimeRemainingColumn(compact=True),
+            progress.TextColumn("left"),
+        )
+        spinner, self._spinner = self._spinner, False
+        try:
+            with progress.Progress(
+                *columns,
+                console=Screen(stderr=True),
+                transient=True,
+                redirect_stdout=False,
+                speed_estimate_period=3600,
+            ) as bar:
+                task = bar.add_task(printable(name), total=misses)
+                yield lambda: bar.advance(task)
+        finally:
+            self._spinner = spinner
+
+    def _once(self, line: str) -> None:
+        if len(self.said) > 1000:  # a batch may run for days
+            self.said.clear()
+        if line not in self.said and not self._muted:
+            tell(f"{line}\n")
+        self.said[line] = None
+
+
+def _spin(activity: str, done: threading.Event) -> None:
+    if done.wait(0.2):
+        return
+    from rich.console import Console as Screen
+    from rich.text import Text
+
+    with Screen(stderr=True).status(Text(activity)):
+        done.wait()

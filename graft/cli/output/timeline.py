@@ -1,0 +1,160 @@
+"""A history for people: values and deltas by commit, and a sparkline for each number."""
+
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from graft.cli.output import tables
+from graft.cli.output.terminal import styled
+from graft.history.diff import Difference, differences
+from graft.history.rows import Row
+from graft.system import values
+from graft.system.text import printable
+
+_BARS = "▁▂▃▄▅▆▇█"
+_SUBJECT_AT_LEAST, _SUBJECT_AT_MOST = 16, 60
+_CHANGES_SHOWN = 6
+
+Flat = dict[str, Any]
+
+
+def flattened(rows: Sequence[Row]) -> tuple[list[Flat], list[str]]:
+    """Each row's values by path (none for a gap), and all the paths."""
+    distinct = {row.json: row for row in rows if row.json is not None}
+    flat: dict[bytes | None, Flat] = {
+        json: values.flatten(row.data) for json, row in distinct.items()
+    }
+    paths = list(dict.fromkeys(path for each in flat.values() for path in each))
+    return [flat.get(row.json, {}) for row in rows], paths
+
+
+def label(row: Row) -> str:
+    return printable(", ".join(row.tags)) or row.commit[:7]
+
+
+def lines(rows: Sequence[Row]) -> Iterator[str]:
+    flats, paths = flattened(rows)
+    columns = [[row.date[:10] for row in rows], list(map(label, rows))]
+    head = ["date", "tag" if rows[0].tags else "commit"]
+    room = tables.screen_width() - sum(tables.widths([head, *zip(*columns, strict=True)])) - 4
+    numeric = []
+    for path in paths:
+        for name, cells, is_number in _columns(path, [flat.get(path, ...) for flat in flats]):
+            size = max(map(tables.width, {name, *cells}))
+            room -= (size if is_number else min(size, 20)) + 2
+            numeric += [len(head)] * is_number
+            head.append(name)
+            columns.append(cells)
+        if room < -2 or len(head) > 40:
+            yield from _by_change(rows, flats)
+            break
+    else:
+        subjects = [printable(row.subject) for row in rows]
+        if beside := room >= _SUBJECT_AT_LEAST:
+            columns.insert(2, [tables.fit(each, min(room, _SUBJECT_AT_MOST)) for each in subjects])
+            head.insert(2, "subject")
+        right = [at + beside for at in numeric]
+        first, *rest = tables.table(head, list(zip(*columns, strict=True)), right)
+        yield first
+        previous = None
+        for row, subject, line in zip(rows, subjects, rest, strict=True):
+            yield line
+            if not beside:
+                yield styled(tables.fit(f"  {subject}", tables.screen_width()), "dim")
+            if row.error:
+                yield _gap(row.error, previous)
+            previous = row.error
+    yield from _trends(paths, flats)
+
+
+def _columns(path: str, series: list[Any]) -> Iterator[tuple[str, list[str], bool]]:
+    """The values, and for numbers their deltas. An ellipsis stands for a missing value."""
+    cells = ["" if value is ... else tables.brief(value) for value in series]
+    is_number = any(map(values.is_number, series))
+    yield tables.heading(path), cells, is_number
+    if is_number:
+        deltas, last = [], None
+        for value in series:
+            deltas.append("" if value == last else tables.signed(values.delta(last, value) or None))
+            last = last if value is ... else value
+        if any(deltas):
+            yield "+/-", deltas, True
+
+
+def _gap(error: str, previous: str | None) -> str:
+    reason = re.sub(r"^query '.*?' ", "", printable(error))
+    text = "└ the same error" if error == previous else f"└ {reason}"
+    lines = textwrap.wrap(text, tables.screen_width() - 4, max_lines=2, placeholder=" …")
+    return styled("  " + "\n    ".join(lines), "red")
+
+
+def _by_change(rows: Sequence[Row], flats: list[Flat]) -> Iterator[str]:
+    """For data too wide for columns: under each commit, what it changed."""
+    width, last, previous = tables.screen_width(), None, None
+    for row, flat in zip(rows, flats, strict=True):
+        yield tables.fit(f"{row.date[:10]}  {label(row)}  {printable(row.subject)}", width)
+        if row.error:
+            yield _gap(row.error, previous)
+        else:
+            changes = [] if flat is last else differences(last or {}, flat)
+            changes.sort(key=lambda change: -abs(change.delta or 0))
+            for change in changes[:_CHANGES_SHOWN]:
+                text = tables.fit(worded(change), width // 2)
+                yield f"    {tables.fit_path(change.path, width - tables.width(text) - 6)}  {text}"
+            if len(changes) > _CHANGES_SHOWN:
+                yield styled(
+                    f"    and {len(changes) - _CHANGES_SHOWN:,} more; narrow it with --jq", "dim"
+                )
+            last = flat
+        previous = row.error
+
+
+def worded(change: Difference) -> str:
+    old, new = tables.brief(change.old), tables.brief(change.new)
+    if change.change != "changed":
+        return new if change.change == "added" else f"{old} → gone"
+    return f"{old} → {new}" + (f" ({tables.signed(change.delta)})" if change.delta else "")
+
+
+def _trends(paths: list[str], flats: list[Flat]) -> Iterator[str]:
+    width = tables.screen_width()
+    latest = next(filter(None, reversed(flats)), {})
+    trends = []
+    for path in paths:
+        series = [value if values.is_number(value := flat.get(path)) else None for flat in flats]
+        if known := [value for value in series if value is not None]:
+            delta, low, high = values.delta(known[0], known[-1]), min(known), max(known)
+            change = Difference(path, "changed" if delta else "added", known[0], known[-1], delta)
+            summary = worded(change)
+            if path not in latest:
+                summary += " → gone"
+            elif not delta and low != high:
+                summary += f" (between {tables.brief(low)} and {tables.brief(high)})"
+            trends.append((path, series, summary))
+    if not trends:
+        return
+    yield ""
+    room = width - max(len(summary) for *_, summary in trends) - 4
+    name_size = min(max(tables.width(tables.heading(path)) for path, *_ in trends), room * 2 // 3)
+    for path, series, summary in trends:
+        name = tables.fit_path(path, name_size)
+        line = styled(sparkline(series, max(min(room - name_size, 60), 2)), "cyan")
+        yield f"{name}{' ' * (name_size - tables.width(name))}  {line}  {summary}"
+
+
+def sparkline(series: Sequence[values.Number | None], size: int) -> str:
+    """Where points must share a bar, it shows the last of them. A gap is a dot."""
+    size = min(size, len(series))
+    edges = [len(series) * step // size for step in range(size + 1)]
+    points = [
+        next((value for value in reversed(series[low:high]) if value is not None), None)
+        for low, high in pairwise(edges)
+    ]
+    known = [value for value in series if value is not None]
+    low, span = values.exact(min(known)), values.exact(max(known)) - values.exact(min(known))
+    return "".join(
+        "·" if value is None else _BARS[round((values.exact(value) - low) * 7 / (span or 1))]
+        for value in points
+    )

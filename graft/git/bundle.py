@@ -1,0 +1,117 @@
+"""A repository's history as bytes, for a machine that shares no disk with this one."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pygit2
+from pygit2.enums import FileMode
+
+from graft.errors import GraftError
+from graft.git import commits, settings
+from graft.git.repository import FAILURES, Repository
+from graft.git.worktree.linked import TEMPORARY
+from graft.git.worktree.temporary import Scratch
+from graft.system import files
+
+_CONVERSIONS = {"core.autocrlf": "false", "core.eol": "native"}
+
+
+class Pack(NamedTuple):
+    name: str
+    files: dict[str, bytes]  # within the git directory
+    refs: dict[str, str]
+    config: dict[str, str]
+
+
+def pack(repository: Repository, wanted: Sequence[str]) -> Pack:
+    """The commits, branches and tags with all their history, which a command may ask git about."""
+    raw, refs, tips = repository.raw, {}, list(wanted)
+    *weaker, own = map(settings.read, settings.attribute_files(repository))
+    _refuse_filters(repository, b"\n".join([*weaker, own]), "its git attributes")
+    with (
+        repository.reading("pack the repository"),
+        contextlib.closing(Scratch(repository)) as scratch,
+    ):
+        packer = _Packer(repository)
+        for commit in wanted:
+            packer.add_tree(repository.commit(commit).tree, swept=commit)
+        for name in raw.references:
+            if (
+                name.startswith(("refs/heads/", "refs/tags/", "refs/remotes/"))
+                and TEMPORARY not in name
+            ):
+                with contextlib.suppress(*FAILURES):
+                    target = raw[raw.references[name].resolve().target]
+                    tips.append(str(target.peel(pygit2.Commit).id))
+                    refs[name] = str(target.id)
+                    while isinstance(target, pygit2.Tag):
+                        packer.builder.add(target.id)
+                        target = raw[target.target]
+        for each in commits.walk(repository, tips, all_parents=True):
+            packer.builder.add(pygit2.Oid(hex=each.id))
+            packer.add_tree(repository.commit(each.id).tree, swept=None)
+        packer.builder.set_threads(0)
+        packer.builder.write(directory := scratch.make())
+        content = {f"objects/pack/{f.name}": f.read_bytes() for f in Path(directory).iterdir()}
+    content |= {"info/attributes": own, "info/weaker-attributes": b"\n".join(weaker)}
+    if repository.shallow:
+        content["shallow"] = Path(repository.common_dir, "shallow").read_bytes()
+    config = {name: repository.setting(name) or usual for name, usual in _CONVERSIONS.items()}
+    return Pack(repository.name, content, refs, config)
+
+
+def unpack(packed: Pack, directory: str) -> Repository:
+    """A repository with an empty working tree, under `directory`."""
+    pygit2.init_repository(root := f"{directory}/{packed.name}")
+    for path, content in packed.files.items():
+        with files.replacing(f"{root}/.git/{path}") as file:
+            file.write(content)
+    raw = pygit2.Repository(root)
+    for name, value in packed.config.items():
+        raw.config[name] = value
+    raw.config["core.attributesFile"] = f"{root}/.git/info/weaker-attributes"
+    for name, target in packed.refs.items():
+        raw.references.create(name, target)
+    return Repository(f"{root}/.git")
+
+
+class _Packer:
+    """libgit2's own recursion walks every tree again for each commit."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository, self.builder = repository, pygit2.PackBuilder(repository.raw)
+        self._seen: set[pygit2.Oid] = set()
+
+    def add_tree(self, top: pygit2.Tree, swept: str | None) -> None:
+        pending: list[Iterable[pygit2.Object]] = [[top]]
+        while pending:
+            for entry in pending.pop():
+                if entry is not top and entry.filemode == FileMode.COMMIT:
+                    if swept:
+                        raise _refusal(f"commit {swept[:7]} has the submodule {entry.name}")
+                    continue
+                if swept and entry.name == ".gitattributes" and isinstance(entry, pygit2.Blob):
+                    _refuse_filters(self._repository, entry.data, f"commit {swept[:7]}")
+                if entry.id not in self._seen:
+                    self._seen.add(entry.id)
+                    self.builder.add(entry.id)
+                    if isinstance(entry, pygit2.Tree):
+                        pending.append(entry)
+
+
+def _refuse_filters(repository: Repository, attributes: bytes, where: str) -> None:
+    for match in re.finditer(rb"(?m)^[^#\n]*\sfilter=([\w.-]+)", attributes):
+        if (driver := match[1].decode()) == "lfs":
+            raise _refusal(f"{where} uses LFS")
+        if any(repository.setting(f"filter.{driver}.{step}") for step in ("smudge", "process")):
+            raise _refusal(f"{where} uses the filter '{driver}'")
+
+
+def _refusal(why: str) -> GraftError:
+    return GraftError(
+        f"this sweep cannot run on a cluster: {why}, and that does not travel to workers",
+        "Sweep these commits without --scheduler.",
+    )

@@ -1,0 +1,141 @@
+"""The user's own linked worktrees."""
+
+import contextlib
+import os
+import re
+from collections.abc import Container, Iterator
+from typing import NamedTuple
+
+import pygit2
+
+from graft.errors import GraftError, RepositoryError
+from graft.git import branches
+from graft.git.repository import Repository
+from graft.system import files
+from graft.system.signals import shielded
+
+TEMPORARY = "graft-tmp"
+_COMMON_DIR = "../.."  # as git names it from an entry
+
+
+class Linked(NamedTuple):
+    name: str
+    path: str
+    commit: str | None
+    branch: str | None
+    present: bool
+    locked: bool
+
+
+def every(repository: Repository) -> list[Linked]:
+    """Entry by entry, as libgit2's own list ends at a broken one and garbles odd paths."""
+    found = []
+    for admin, path in _entries(repository):
+        with contextlib.suppress(RepositoryError):
+            commit, branch = branches.head(Repository(admin))
+            present = os.path.isfile(f"{path}/.git") and not is_anothers(repository, path)
+            locked = os.path.exists(f"{admin}/locked")
+            found.append(Linked(os.path.basename(admin), path, commit, branch, present, locked))
+    return found
+
+
+def _entries(repository: Repository) -> Iterator[tuple[str, str]]:
+    """Each entry's directory, and the top of the worktree that it names."""
+    for name in files.names_in(f"{repository.common_dir}/worktrees"):
+        admin = f"{repository.common_dir}/worktrees/{name}"
+        if not name.startswith(f"{TEMPORARY}-") and (pointer := _line_in(f"{admin}/gitdir")):
+            yield admin, os.path.realpath(os.path.dirname(os.path.join(admin, pointer)))
+
+
+def _line_in(path: str) -> str:
+    try:
+        return os.fsdecode(files.read(path, 1 << 20)).rstrip("\r\n")
+    except OSError:
+        return ""
+
+
+def is_anothers(repository: Repository, path: str) -> bool:
+    """Whether it is a worktree of another repository, such as the one that this is a copy of."""
+    entry = _line_in(f"{path}/.git").removeprefix("gitdir: ")
+    owner, found, _ = os.path.join(path, entry).rpartition("/worktrees/")
+    with contextlib.suppress(OSError, ValueError):
+        if entry and found and os.path.exists(f"{owner}/HEAD"):
+            return not os.path.samefile(owner, repository.common_dir)
+    return False
+
+
+def make_movable(repository: Repository, paths: Container[str]) -> None:
+    """libgit2 names the repository in an entry by its full path. Git fails once that is moved."""
+    for admin, path in _entries(repository):
+        named = _line_in(f"{admin}/commondir")
+        if named.startswith("/") and (path in paths or not os.path.exists(named)):
+            with contextlib.suppress(OSError):
+                _rewrite(f"{admin}/commondir", _COMMON_DIR)
+
+
+def _rewrite(path: str, line: str) -> None:
+    with files.replacing(path, mode=os.stat(path).st_mode) as file:
+        file.write(os.fsencode(f"{line}\n"))
+
+
+def add(repository: Repository, path: str, branch: str, start: str) -> dict[str, str]:
+    """Check out the branch, made at `start` if it is new. Returns the checkout's gaps."""
+    from graft.git.worktree.checkout import Checkout
+    from graft.git.worktree.temporary import add_detached
+
+    raw, ref = repository.raw, f"refs/heads/{branch}"
+    if (
+        not pygit2.reference_is_valid_name(ref)
+        or branch.startswith(("-", TEMPORARY))
+        or branch == "HEAD"
+    ):
+        raise GraftError(f"'{branch}' cannot name a branch")
+    with repository.reading(f"add {path}"), _scratch_beside(repository, path) as scratch:
+        commit = branches.tip(repository, ref) or start
+        root = add_detached(repository, commit, scratch)
+        gaps = Checkout(root, commit, repository, None, ()).gaps
+        with shielded(), files.directory_lock(repository.common_dir):
+            if ref not in raw.references:
+                raw.references.create(ref, commit)
+            elif raw.branches.local[branch].is_checked_out():
+                raise ValueError(f"the branch '{branch}' is already checked out")
+            elif branches.tip(repository, ref) != commit:
+                raise ValueError(f"the branch '{branch}' moved meanwhile")
+            _put_in_place(repository, root, path, ref)
+    return gaps
+
+
+def _put_in_place(repository: Repository, root: str, path: str, ref: str) -> None:
+    """Make a temporary worktree the user's. A kill leaves at most an entry with no directory."""
+    entries = f"{repository.common_dir}/worktrees"
+    entry = f"{entries}/{os.path.basename(os.path.dirname(root))}"
+    name = re.sub(r"[^\w.-]", "-", os.path.basename(path), flags=re.ASCII).lstrip(".") or "worktree"
+    while os.path.lexists(f"{entries}/{name}"):
+        name += "1"
+    files.remove(f"{entry}/logs")  # they name the throwaway branch
+    _rewrite(f"{entry}/HEAD", f"ref: {ref}")
+    _rewrite(f"{entry}/commondir", _COMMON_DIR)
+    _rewrite(f"{entry}/gitdir", f"{os.path.realpath(path)}/.git")
+    _rewrite(f"{root}/.git", f"gitdir: {entries}/{name}")
+    os.rename(entry, f"{entries}/{name}")
+    os.rename(root, path)
+
+
+def remove(repository: Repository, worktree: Linked) -> None:
+    """Its files and git's entry, each moved away whole before it is deleted. The branch stays."""
+    entries = f"{repository.common_dir}/worktrees"
+    beside = worktree.path if worktree.present else entries
+    with shielded(), _scratch_beside(repository, beside) as scratch:
+        with files.directory_lock(repository.common_dir):
+            if worktree.present:
+                os.rename(worktree.path, f"{scratch}/removed")
+            os.rename(f"{entries}/{worktree.name}", f"{entries}/{os.path.basename(scratch)}")
+        files.remove(scratch)  # here, so that a failure is told
+
+
+@contextlib.contextmanager
+def _scratch_beside(repository: Repository, path: str) -> Iterator[str]:
+    from graft.git.worktree.temporary import Scratch
+
+    with contextlib.closing(Scratch(repository, os.path.dirname(path))) as scratch:
+        yield scratch.make()

@@ -1,0 +1,1 @@
+"""Push and pull results through git refs."""

@@ -1,1 +1,0 @@
-"""Evaluate queries: what a result is filed under, the cache, and running commands."""

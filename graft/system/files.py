@@ -1,0 +1,262 @@
+"""Reading, writing, locking and removing files, so that a kill at any point does no damage."""
+
+import contextlib
+import errno
+import fcntl
+import os
+import stat
+from collections.abc import Callable, Iterator
+from io import BufferedRandom
+
+from graft.errors import GraftError
+from graft.system.text import encoding_of
+
+
+def read(path: str, limit: int) -> bytes:
+    """A regular file's bytes. Raises OSError, with EFBIG for more than `limit` bytes."""
+    file = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+    try:
+        status = os.fstat(file)
+        if not stat.S_ISREG(status.st_mode):
+            raise OSError(errno.EINVAL, "it is not a regular file", path)
+        if status.st_size > limit:
+            raise OSError(errno.EFBIG, f"it is larger than the limit of {limit >> 20} MiB", path)
+        content = os.read(file, status.st_size + 1)
+        while len(content) != status.st_size and len(content) <= limit:
+            if not (more := os.read(file, 1 << 20)):
+                break
+            content += more
+        return content
+    finally:
+        os.close(file)
+
+
+def read_text(path: str, limit: int, error: type[GraftError] = GraftError) -> str:
+    """A text file as people save it: UTF-8, UTF-16 or UTF-32, with or without a mark."""
+    try:
+        raw = read(path, limit)
+        return raw.decode(encoding_of(raw))
+    except OSError as problem:
+        raise error(f"cannot read {shown(path)}: {problem.strerror}") from None
+    except UnicodeDecodeError as problem:
+        line = raw.count(b"\n", 0, problem.start) + 1
+        cause = f"{shown(path)}:{line}: this is not {problem.encoding.upper()} text"
+        raise error(cause, "Save the file as UTF-8.") from None
+
+
+def shown(path: str) -> str:
+    """A path as a message should spell it: relative where it lies under the current directory."""
+    with contextlib.suppress(OSError):
+        return path.removeprefix(os.getcwd().rstrip("/") + "/")
+    return path
+
+
+def upwards(directory: str) -> Iterator[str]:
+    """The directory, then each one above it."""
+    yield directory
+    while directory != (directory := os.path.dirname(directory)):
+        yield directory
+
+
+def within(path: str, directory: str | None) -> bool:
+    """Whether the path is the directory, or below it."""
+    return directory is not None and f"{path}/".startswith(f"{directory}/")
+
+
+def names_in(directory: str) -> list[str]:
+    try:
+        return sorted(os.listdir(directory))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def make_private(directory: str) -> None:
+    """Like `os.makedirs`, with every new level closed to others."""
+    try:
+        os.mkdir(directory, 0o700)
+    except FileNotFoundError:
+        make_private(os.path.dirname(directory))
+        with contextlib.suppress(FileExistsError):
+            os.mkdir(directory, 0o700)
+    except FileExistsError:
+        pass
+
+
+def remove(path: str) -> None:
+    """Remove whatever is there, read-only directories too, and never follow a link."""
+    try:
+        if not stat.S_ISDIR(os.lstat(path).st_mode):
+            os.unlink(path)
+            return
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    pending = [path]
+    while pending:
+        try:
+            if inner := _empty_of_files(pending[-1]):
+                pending += inner
+                continue
+            os.rmdir(pending[-1])
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except OSError as error:
+            if error.errno != errno.ENOTEMPTY:
+                raise
+            continue  # someone has just put something in it
+        pending.pop()
+
+
+def _empty_of_files(directory: str) -> list[str]:
+    """Returns the directories in it."""
+    os.chmod(directory, 0o700)
+    inner = []
+    for entry in list(os.scandir(directory)):
+        if entry.is_dir(follow_symlinks=False):
+            inner.append(entry.path)
+        else:
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(entry.path)
+    return inner
+
+
+def remove_if_empty(directory: str) -> None:
+    with contextlib.suppress(OSError):
+        os.rmdir(directory)
+
+
+def trim(directory: str, count: int, size: int) -> None:
+    """Of the files named by a digest, delete the oldest beyond `count` of them or `size` bytes.
+
+    Unless `count` is 0, the newest stays.
+    """
+    found = []
+    for name in names_in(directory):
+        if len(stem := name.removesuffix(".json")) in (16, 32) and not stem.strip(
+            "0123456789abcdef"
+        ):
+            with contextlib.suppress(FileNotFoundError):
+                status = os.lstat(path := f"{directory}/{name}")
+                found.append((status.st_mtime_ns, status.st_size, path))
+    for rank, (_, length, path) in enumerate(sorted(found, reverse=True)):
+        size -= length
+        if rank >= count or (rank and size < 0):
+            remove(path)
+
+
+def try_lock(file: int) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def claim(path: str, wait: Callable[[], None] | None = None) -> int:
+    """Open and lock a file that its holder may delete. The lock dies with the descriptor.
+
+    While another holds it, `wait` is called again and again; without one, the kernel waits.
+    """
+    while True:
+        try:
+            file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+        except FileNotFoundError:
+            make_private(os.path.dirname(path))
+            file = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+        try:
+            if wait is None:
+                fcntl.flock(file, fcntl.LOCK_EX)
+            else:
+                while not try_lock(file):
+                    wait()
+        except BaseException:
+            os.close(file)
+            raise
+        if _is_at(file, path):
+            return file
+        os.close(file)
+
+
+def _is_at(file: int, path: str) -> bool:
+    try:
+        return os.path.samestat(os.fstat(file), os.lstat(path))
+    except FileNotFoundError:
+        return False
+
+
+@contextlib.contextmanager
+def locked(path: str, wait: Callable[[], None] | None = None) -> Iterator[None]:
+    """Hold a lock whose file exists only meanwhile."""
+    file = claim(path, wait)
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            if _is_at(file, path):
+                os.unlink(path)
+        os.close(file)
+
+
+@contextlib.contextmanager
+def directory_lock(path: str, wait: bool = True) -> Iterator[None]:
+    """Lock the directory itself, which leaves no file behind."""
+    directory = os.open(path, os.O_RDONLY)
+    try:
+        fcntl.flock(directory, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        yield
+    finally:
+        os.close(directory)
+
+
+def staging_in(root: str) -> str:
+    """Where the locks and half-written files of everything under `root` live."""
+    return f"{root}/tmp"
+
+
+def clear_abandoned(directory: str) -> None:
+    """Remove the locks and half-written files of processes that have died."""
+    with contextlib.suppress(OSError):
+        for name in names_in(directory):
+            if not name.startswith(".graft-"):
+                continue
+            with contextlib.suppress(OSError), open(f"{directory}/{name}", "rb+") as file:
+                if try_lock(file.fileno()) and _is_at(file.fileno(), file.name):
+                    os.unlink(file.name)
+
+
+@contextlib.contextmanager
+def replacing(
+    path: str, *, staging: str | None = None, durable: bool = False, mode: int | None = None
+) -> Iterator[BufferedRandom]:
+    """Write a private file that appears whole or not at all; if `durable`, after a crash too."""
+    directory = os.path.dirname(path)
+    temporary = f"{staging or directory}/.graft-{os.urandom(8).hex()}.part"
+    with open(claim(temporary), "rb+") as file:
+        try:
+            yield file
+            file.flush()
+            if mode is not None:
+                os.fchmod(file.fileno(), mode)
+            if durable:
+                os.fsync(file.fileno())
+            try:
+                os.replace(temporary, path)
+            except FileNotFoundError:
+                make_private(directory)
+                os.replace(temporary, path)
+        except BaseException:
+            remove(temporary)
+            raise
+
+
+def rewrite(path: str, content: bytes) -> None:
+    """Replace or create one of the user's own files, keeping its mode and any link to it."""
+    path = os.path.realpath(path)
+    try:
+        if not stat.S_ISREG(mode := os.stat(path).st_mode):
+            raise OSError(errno.EINVAL, "it is not a regular file", path)
+        mode = stat.S_IMODE(mode)
+    except FileNotFoundError:
+        mode = 0o644
+    clear_abandoned(os.path.dirname(path))
+    with replacing(path, durable=True, mode=mode) as file:
+        file.write(content)

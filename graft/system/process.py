@@ -1,0 +1,181 @@
+"""Run a command so that nothing of it survives: not a timeout, a signal or graft's own death."""
+
+import contextlib
+import os
+import select
+import signal
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from graft.errors import Interrupted
+from graft.system import files, watchdog
+from graft.system.signals import shielded
+
+STDERR_KEPT = 64 << 10
+_TERM_TO_KILL = 2.0
+_LINGER = 1.0  # how long a background process may sit silently on a finished command's stdout
+
+
+@dataclass
+class Outcome:
+    status: int = 0
+    stdout: bytearray = field(default_factory=bytearray)
+    stderr: bytearray = field(default_factory=bytearray)
+    cut_short: Literal["time", "size"] | None = None
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    cwd: str,
+    env: Mapping[str, str],
+    timeout: float,
+    limit: int | None,
+    stdin: bytes = b"",
+    on_stderr: Callable[[bytes], None] | None = None,
+    stop: threading.Event | None = None,
+) -> Outcome:
+    """Keep up to `limit` bytes of stdout; with no limit, stdout is more stderr."""
+    outcome = Outcome()
+    ended = False
+    child = None
+    run_id = os.urandom(8).hex()
+    try:
+        with shielded():
+            watchdog.watch(run_id)
+            child = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env={**env, watchdog.VARIABLE: run_id},
+                bufsize=0,
+                stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT if limit is None else subprocess.PIPE,
+                start_new_session=True,
+            )
+            watchdog.watch(run_id, child.pid)
+        _exchange(child, outcome, stdin, time.monotonic() + timeout, limit, on_stderr, stop)
+        ended = outcome.cut_short is None
+    finally:
+        with shielded():
+            if child is not None:
+                with child:
+                    _end_session(child, search=not ended)
+            watchdog.forget(run_id)
+    outcome.status = child.returncode
+    return outcome
+
+
+def _exchange(
+    child: subprocess.Popen[bytes],
+    outcome: Outcome,
+    stdin: bytes,
+    deadline: float,
+    limit: int | None,
+    on_stderr: Callable[[bytes], None] | None,
+    stop: threading.Event | None,
+) -> None:
+    poller = select.poll()
+    pipes = {pipe.fileno() for pipe in (child.stdout, child.stderr) if pipe}
+    result = child.stdout.fileno() if child.stdout and child.stderr else None
+    for pipe in pipes:
+        poller.register(pipe, select.POLLIN)
+    unsent = memoryview(stdin)
+    if child.stdin:
+        os.set_blocking(child.stdin.fileno(), False)
+        poller.register(child.stdin, select.POLLOUT)
+    heard = time.monotonic()
+    pause = 0.00005
+    while True:
+        running = child.poll() is None
+        awaited = running or result in pipes
+        if not running and not pipes:
+            return
+        if stop is not None and stop.is_set():
+            raise Interrupted(signal.SIGINT)
+        if pipes or unsent:
+            events = poller.poll(50 if awaited else 0)
+        else:  # the pipes close a moment before the exit can be seen
+            events = []
+            time.sleep(pause)
+            pause = min(2 * pause, 0.05)
+        now = time.monotonic()
+        for pipe, _ in events:
+            if pipe not in pipes:
+                unsent = _feed(pipe, unsent)
+                if not unsent and child.stdin:
+                    poller.unregister(pipe)
+                    child.stdin.close()
+            elif not (chunk := os.read(pipe, 1 << 16)):
+                poller.unregister(pipe)
+                pipes.remove(pipe)
+            elif pipe == result:
+                outcome.stdout += chunk
+                heard = now
+            else:
+                outcome.stderr += chunk
+                del outcome.stderr[:-STDERR_KEPT]
+                if on_stderr:
+                    on_stderr(chunk)
+        if running:
+            heard = now
+        lingered = not running and now - heard > _LINGER
+        if limit is not None and len(outcome.stdout) > limit:
+            outcome.cut_short = "size"
+            return
+        if (not awaited and not events) or (lingered and (outcome.stdout or not awaited)):
+            return
+        if now > deadline and awaited:
+            outcome.cut_short = "time"
+            return
+
+
+def _feed(pipe: int, unsent: memoryview) -> memoryview:
+    try:
+        return unsent[os.write(pipe, unsent[: 1 << 16]) :]
+    except BlockingIOError:
+        return unsent
+    except BrokenPipeError:
+        return unsent[:0]
+
+
+def _end_session(child: subprocess.Popen[bytes], search: bool) -> None:
+    """TERM, then KILL, what is left. `search` also finds groups split off, as by timeout(1)."""
+    if not search and not _signal(child.pid, 0):
+        return
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        for group in _groups_of(child.pid):
+            _signal(group, number)
+            _signal(group, signal.SIGCONT)
+        deadline = time.monotonic() + _TERM_TO_KILL
+        while time.monotonic() < deadline:
+            if child.poll() is not None and not _groups_of(child.pid):
+                return
+            time.sleep(0.005)
+
+
+def _signal(group: int, number: int) -> bool:
+    try:
+        os.killpg(group, number)
+    except (ProcessLookupError, PermissionError):
+        return False
+    return True
+
+
+def _groups_of(session: int) -> set[int]:
+    """The process groups of a session that have a living member."""
+    if not os.path.exists("/proc/self/stat"):
+        return {session} if _signal(session, 0) else set()
+    groups = set()
+    for name in filter(str.isdigit, files.names_in("/proc")):
+        with contextlib.suppress(OSError, ValueError):
+            if os.getsid(int(name)) == session:
+                with open(f"/proc/{name}/stat", "rb") as file:
+                    state, _, group = file.read().rpartition(b")")[2].split()[:3]
+                if state != b"Z":
+                    groups.add(int(group))
+    return groups

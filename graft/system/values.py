@@ -1,0 +1,101 @@
+"""Results as plain values: their paths, their numbers and their differences."""
+
+import math
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any, TypeGuard
+
+from graft.errors import GraftError
+from graft.system import jqlang, jsonio
+
+Number = int | float
+_PLAIN_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+
+
+def is_number(value: object) -> TypeGuard[Number]:
+    return type(value) is int or (type(value) is float and math.isfinite(value))
+
+
+def exact(number: Number) -> Decimal:
+    """As written, so that 0.3 - 0.1 is 0.2."""
+    return Decimal(repr(number))
+
+
+def plain(number: Decimal) -> Number:
+    return int(number) if number == number.to_integral_value() else float(number)
+
+
+def delta(old: object, new: object) -> Number | None:
+    if type(old) is int and type(new) is int:
+        return new - old
+    return plain(exact(new) - exact(old)) if is_number(old) and is_number(new) else None
+
+
+def same(one: object, other: object) -> bool:
+    """For Python, true equals 1."""
+    return one == other and isinstance(one, bool) == isinstance(other, bool)
+
+
+def _step(key: str | int) -> str:
+    if isinstance(key, int):
+        return f"[{key}]"
+    return f".{key}" if _PLAIN_KEY.fullmatch(key) else f"[{jsonio.dumps(key).decode()}]"
+
+
+def _rooted(path: str) -> str:
+    return path if path.startswith(".") else f".{path}"
+
+
+def path_of(keys: Iterable[str | int]) -> str:
+    """As jq spells it: `.`, `.a.b[0]`, `.["a b"]`."""
+    return _rooted("".join(map(_step, keys)))
+
+
+def flatten(data: Any) -> dict[str, Any]:
+    """Path -> each scalar, empty list and empty object, in the document's order."""
+    flat = {}
+    pending = [("", data)]
+    while pending:
+        path, value = pending.pop()
+        if value and isinstance(value, dict | list):
+            items = value.items() if isinstance(value, dict) else enumerate(value)
+            pending += reversed([(path + _step(key), item) for key, item in items])
+        else:
+            flat[_rooted(path)] = value
+    return flat
+
+
+def filtered(program: str | None, document: bytes) -> bytes:
+    """One value for a row: what the program gives, a list if several, null if none."""
+    if program is None:
+        return document
+    outputs = list(jqlang.apply(program, document))
+    if len(outputs) > 1:
+        return b"[" + b",".join(outputs) + b"]"
+    return outputs[0] if outputs else b"null"
+
+
+def aggregate(how: str, named: dict[str, Any], path: str = "") -> Any:
+    """The sum, avg, min or max of numbers, or of each field of objects with the same fields."""
+    if not named:
+        return 0 if how == "sum" else None
+    first = next(iter(named.values()))
+    shapes = [value.keys() if isinstance(value, dict) else None for value in named.values()]
+    if shapes[0] and all(shape == shapes[0] for shape in shapes):
+        return {
+            key: aggregate(how, {name: v[key] for name, v in named.items()}, path + _step(key))
+            for key in first
+        }
+    for name, value in named.items():
+        if not is_number(value):
+            raise GraftError(
+                f"cannot aggregate: {_rooted(path)} of {name} is not a number",
+                "Pick a number with --jq, such as --jq .failed.",
+            )
+    numbers = list(named.values())
+    if how in ("min", "max"):
+        return min(numbers) if how == "min" else max(numbers)
+    whole = all(type(number) is int for number in numbers)
+    total = sum(numbers) if whole else plain(sum(map(exact, numbers), Decimal()))
+    return total if how == "sum" else plain(exact(total) / len(numbers))

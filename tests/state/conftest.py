@@ -1,9 +1,0 @@
-import pytest
-
-from tests.state.helpers import release
-
-
-@pytest.fixture(autouse=True)
-def nothing_stays_paused(sealed):
-    yield
-    release()

@@ -1,0 +1,115 @@
+"""`graft.jsonio` against the standard library's json."""
+
+import json
+from unittest.mock import patch
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from graft.system import jsonio
+
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+
+# Strings made of what could be mistaken for structure, or for the end of a string.
+strings = st.text('"\\[]{},: \n\t\x00\x01\x03/aé😀', max_size=8)
+scalars = (
+    st.none()
+    | st.booleans()
+    | st.integers(-(2**70), 2**70)
+    | st.floats(allow_nan=False, allow_infinity=False)
+    | strings
+)
+values = st.recursive(
+    scalars,
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(strings, inner, max_size=4),
+    max_leaves=12,
+)
+
+
+def spelled(value, **layout):
+    return json.dumps(value, ensure_ascii=False, **layout).encode()
+
+
+def tight(value):
+    return spelled(value, separators=(",", ":"))
+
+
+@seeded
+@given(values, st.sampled_from([None, 0, 3, "\t\r"]), st.integers(2, 12) | st.just(1 << 18))
+def test_layout_agrees_wherever_the_chunks_end(value, indent, chunk):
+    with patch.object(jsonio, "_CHUNK", chunk):
+        assert jsonio.compact(spelled(value, indent=indent)) == tight(value)
+        assert b"".join(jsonio.indented(tight(value))) == spelled(value, indent=2)
+
+
+@seeded
+@given(values, st.booleans())
+def test_values_survive_both_ways(value, pretty):
+    # Compared as text, because 1 == 1.0 == True.
+    assert tight(jsonio.loads(spelled(value))) == tight(value)
+    assert tight(json.loads(jsonio.dumps(value, pretty=pretty))) == tight(value)
+
+
+@seeded
+@given(values, st.integers(0, 200), st.sampled_from([b"", *(bytes([c]) for c in b'"\\,]} 0\n\0')]))
+def test_a_damaged_document_is_accepted_only_if_it_is_json(value, position, byte):
+    whole = spelled(value)
+    position %= len(whole)
+    damaged = whole[:position] + byte + whole[position + 1 :]
+    try:
+        expected = json.loads(damaged)
+    except ValueError:
+        with pytest.raises(ValueError):
+            jsonio.compact(damaged)
+    else:
+        assert json.loads(jsonio.compact(damaged)) == expected
+
+
+@pytest.mark.parametrize(
+    "document",
+    [b"1.10", b"1E+3", b"-0.0", b"1e999", b"9" * 5000, b'"\\ud800"', b'{"a":1,"a":2}', b'"\\/"'],
+    ids=lambda document: document[:16].decode(),
+)
+def test_only_white_space_changes(document):
+    assert jsonio.compact(b" [ " + document + b" ]\r\n") == b"[" + document + b"]"
+
+
+@pytest.mark.parametrize(
+    "document", [b"", b"NaN", b"[1e999, NaN]", b'["\\ud800", -Infinity]', b"1 2", b'"\xff"', b"01"]
+)
+def test_what_is_not_json_is_refused(document):
+    for read in jsonio.compact, jsonio.loads:
+        with pytest.raises(ValueError):
+            read(document)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_other_encodings_become_utf8(encoding):
+    assert jsonio.compact('["größe"]\r\n'.encode(encoding)) == '["größe"]'.encode()
+
+
+def test_the_limit_on_depth():
+    def nested(levels, heart=b""):
+        return b"[" * levels + heart + b"]" * levels
+
+    deepest = nested(1000, b'"[[["')
+    assert jsonio.compact(deepest) == deepest
+    assert jsonio.dumps(jsonio.loads(deepest)) == deepest
+    for levels in 1001, 100_000:
+        with pytest.raises(ValueError, match="1,000"):
+            jsonio.compact(nested(levels))
+
+
+def test_controls_that_json_allows_raw_are_escaped():
+    expected = b'"\\u007f\\u009b\xc2\xa0"'
+    assert jsonio.compact(spelled("\x7f\x9b\xa0")) == jsonio.dumps("\x7f\x9b\xa0") == expected
+
+
+def test_a_path_that_is_not_utf8_can_be_printed():
+    assert json.loads(jsonio.dumps({"path": "caf\udce9"})) == {"path": "caf\udce9"}
+
+
+@pytest.mark.parametrize("neighbour", ["plain", "caf\udce9", 2**70], ids=ascii)
+def test_a_verbatim_document_keeps_its_spelling(neighbour):
+    assert jsonio.dumps([neighbour, jsonio.Verbatim(b"[1.10,1e3]")]).endswith(b",[1.10,1e3]]")
