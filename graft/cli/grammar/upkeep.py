@@ -23,7 +23,7 @@ def doctor(parser: Parser) -> None:
     )
     parser.flag("--repair", help="mend what can be mended")
     add_json(parser)
-    parser.runs("upkeep:doctor")
+    parser.runs("doctor:doctor")
 
 
 def _age(text: str) -> float:
@@ -47,7 +47,7 @@ def tidy(parser: Parser) -> None:
         parser.option(flag, metavar="AGE", type=_age, default=days * 86400, help=help)
     parser.flag("--dry-run", help="say what would happen, and change nothing")
     add_json(parser)
-    parser.runs("upkeep:tidy")
+    parser.runs("tidy:tidy")
 
 
 def hook(group: Parser) -> None:
