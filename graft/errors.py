@@ -58,7 +58,7 @@ def nearest(name: str, known: Iterable[str], count: int = 1) -> list[str]:
     return difflib.get_close_matches(name, list(known), count, cutoff=0.5)
 
 
-def choices(name: str, known: Iterable[str], plural: str) -> str:
+def suggest(name: str, known: Iterable[str], plural: str) -> str:
     """A remedy for an unknown name: the nearest known one, then all of them."""
     names = list(known)
     guess = "".join(f"Did you mean '{match}'? " for match in nearest(name, names))

@@ -51,7 +51,7 @@ def prune(older_than: float | None, max_size: int | None, dry_run: bool) -> Prun
             files.remove(directory)
             files.remove_if_empty(parent := os.path.dirname(directory))
             files.remove_if_empty(os.path.dirname(parent))
-        files.trim(f"{root}/receipts", 0, 0)  # they hold copies of results
+        files.delete_oldest(f"{root}/receipts", 0, 0)  # they hold copies of results
         files.remove_if_empty(f"{root}/receipts")
         files.clear_abandoned(files.staging_in(root))
     count, size = len({entry.identity for entry in doomed}), sum(entry.size for entry in doomed)

@@ -61,7 +61,7 @@ class Cache:
         self.written = True
         if "tree" in result.metadata:
             with contextlib.suppress(OSError):
-                files.trim(os.path.dirname(path), _MOST_TREES, _MOST_TREE_BYTES)
+                files.delete_oldest(os.path.dirname(path), _MOST_TREES, _MOST_TREE_BYTES)
         return True
 
     def write_note(self, path: str, note: dict[str, Any]) -> None:

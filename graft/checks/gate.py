@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from graft.config.model import Check
-from graft.errors import ConfigError, GraftError, RepositoryError, choices
+from graft.errors import ConfigError, GraftError, RepositoryError, suggest
 from graft.git import commits
 from graft.git.worktree.temporary import Worktrees
 from graft.query.evaluation import Evaluation, Options
@@ -74,12 +74,12 @@ def _chosen(site: Site, names: Sequence[str]) -> list[Check]:
     defined = site.config.checks
     if not defined:
         raise ConfigError(
-            f"no checks are defined in {files.shown(site.config.path)}",
+            f"no checks are defined in {files.display_path(site.config.path)}",
             "Add some, such as:\n  checks:\n    no-new-todos: {query: todos, max_increase: 0}",
         )
     for name in names or defined:
         if name not in defined:
-            raise ConfigError(f"unknown check '{name}'", choices(name, defined, "checks"))
+            raise ConfigError(f"unknown check '{name}'", suggest(name, defined, "checks"))
     return [defined[name] for name in dict.fromkeys(names or defined)]
 
 
@@ -114,7 +114,7 @@ def _value(check: Check, evaluation: Evaluation, where: str) -> tuple[Number, bo
     """And whether the tree was incomplete."""
     try:
         result = evaluation.answer(evaluation.site.config.queries[check.query])
-        value = jsonio.loads(values.filtered(check.value, result.json))
+        value = jsonio.loads(values.jq_value(check.value, result.json))
     except GraftError as error:
         raise GraftError(f"{where}: {error.cause}", error.remedy, error.details) from None
     if not values.is_number(value):
@@ -131,7 +131,7 @@ def _value(check: Check, evaluation: Evaluation, where: str) -> tuple[Number, bo
 
 
 def _breaches(check: Check, value: Number, base: Number | None) -> list[Breach]:
-    new, old = values.exact(value), values.exact(base or 0)
+    new, old = values.to_decimal(value), values.to_decimal(base or 0)
     found = []
     for name, written in check.limits.items():
         limit = Decimal(written.removesuffix("%"))
@@ -144,5 +144,5 @@ def _breaches(check: Check, value: Number, base: Number | None) -> list[Breach]:
             "max_decrease": old - new - limit,
         }[name]
         if excess > 0:
-            found.append(Breach(name, written, values.plain(excess)))
+            found.append(Breach(name, written, values.from_decimal(excess)))
     return found

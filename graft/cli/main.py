@@ -63,4 +63,4 @@ def _run(argv: list[str]) -> int:
 def _report(error: GraftError) -> None:
     from graft.cli.output import terminal
 
-    terminal.tell(terminal.worded(error))
+    terminal.write_stderr(terminal.format_error(error))

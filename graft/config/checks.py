@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from graft.config.model import Check
 from graft.config.nodes import NUMBER, Node
-from graft.errors import choices
+from graft.errors import suggest
 
 LIMITS = ("min", "max", "max_increase", "max_decrease")
 KEYS = ("query", "value", "description", *LIMITS)
@@ -23,7 +23,7 @@ def _check(key: Node, body: Node, queries: Collection[str]) -> Check:
     if "query" not in nodes:
         raise key.error(f"{what} has no 'query'")
     if (query := nodes["query"].text("'query'")) not in queries:
-        raise nodes["query"].error(f"unknown query '{query}'", choices(query, queries, "queries"))
+        raise nodes["query"].error(f"unknown query '{query}'", suggest(query, queries, "queries"))
     if not (limits := {name: _limit(nodes[name], name) for name in LIMITS if name in nodes}):
         raise key.error(f"{what} has no limit", f"Add one of {', '.join(LIMITS)}.")
     value = nodes["value"].text("'value'") if "value" in nodes else "."

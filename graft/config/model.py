@@ -5,7 +5,7 @@ Named tuples, because importing dataclasses would slow every Tab.
 
 from typing import NamedTuple
 
-from graft.errors import ConfigError, choices
+from graft.errors import ConfigError, suggest
 from graft.system import files
 
 
@@ -36,6 +36,19 @@ class Query(NamedTuple):
         """What it does, for people."""
         return self.run or f"compose: {', '.join(self.compose)}"
 
+    def shaping_fields(self) -> dict[str, object]:
+        """Return the fields that shape the result, in order, except those at their default.
+
+        Stored results are filed under a digest of these. Leaving defaults out keeps them valid
+        when a release adds a field.
+        """
+        ignored = ("lines", "description", "timeout", "schema_file", "cache_env", "tools")
+        return {
+            field: value
+            for field, value in self._asdict().items()
+            if field not in ignored and value != self._field_defaults.get(field)
+        }
+
 
 class Check(NamedTuple):
     name: str
@@ -61,7 +74,7 @@ class Config(NamedTuple):
             return self.queries[name]
         if not self.queries:
             raise ConfigError(
-                f"no state queries are defined in {files.shown(self.path)}",
+                f"no state queries are defined in {files.display_path(self.path)}",
                 "Add a `state:` section with queries to it, or run `graft init`.",
             )
-        raise ConfigError(f"unknown query '{name}'", choices(name, self.queries, "queries"))
+        raise ConfigError(f"unknown query '{name}'", suggest(name, self.queries, "queries"))

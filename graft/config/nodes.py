@@ -11,7 +11,7 @@ from collections.abc import Collection
 
 import yaml
 
-from graft.errors import ConfigError, choices
+from graft.errors import ConfigError, suggest
 from graft.system import files, times
 
 MAX_BYTES = 1 << 20
@@ -38,7 +38,7 @@ class Node:
 
     @property
     def where(self) -> str:
-        return f"{files.shown(self.path)}:{self.line}"
+        return f"{files.display_path(self.path)}:{self.line}"
 
     @property
     def empty(self) -> bool:
@@ -120,7 +120,7 @@ class Node:
         pairs = self.pairs(what)
         for name, (key, _) in pairs.items():
             if known is not None and name not in known:
-                raise key.error(f"unknown key '{name}' in {what}", choices(name, known, "keys"))
+                raise key.error(f"unknown key '{name}' in {what}", suggest(name, known, "keys"))
         return {name: value for name, (_, value) in pairs.items() if not value.empty}
 
 
@@ -155,7 +155,7 @@ def parse(text: str, path: str) -> Node:
             at = text.count("\n", 0, odd.start()) + 1
             remedy = f"Line {at} has U+{ord(odd[1]):04X} where YAML needs a plain space."
         raise ConfigError(
-            f"{files.shown(path)}:{line}: {cause}", remedy, f"  {lines[line - 1][:200]}"
+            f"{files.display_path(path)}:{line}: {cause}", remedy, f"  {lines[line - 1][:200]}"
         ) from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1

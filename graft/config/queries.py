@@ -10,7 +10,7 @@ from typing import Any
 from graft.config.model import Query
 from graft.config.nodes import MAX_DEPTH, Node
 from graft.config.patterns import read_patterns
-from graft.errors import ConfigError, choices
+from graft.errors import ConfigError, suggest
 
 _LONGEST_SHELL = 4096
 
@@ -165,7 +165,7 @@ def _command(source: Node, defined: dict[str, Node]) -> dict[str, Any]:
     if kind != "command" or not name:
         raise source.error(f"'source' must be command:NAME, not '{source.raw}'")
     if name not in defined:
-        raise source.error(f"unknown command '{name}'", choices(name, defined, "commands"))
+        raise source.error(f"unknown command '{name}'", suggest(name, defined, "commands"))
     body = defined[name]
     nodes = {"run": body} if body.kind == "text" else body.fields(f"command '{name}'")
     if "run" not in nodes:
@@ -188,7 +188,7 @@ def _check_composition(queries: dict[str, Query]) -> None:
         for part in query.compose:
             if part not in queries:
                 cause = f"{query.lines['compose']}: unknown query '{part}' in 'compose'"
-                raise ConfigError(cause, choices(part, queries, "queries"))
+                raise ConfigError(cause, suggest(part, queries, "queries"))
     depth: dict[str, int] = {}
     try:
         parts = {name: query.compose for name, query in queries.items()}

@@ -55,7 +55,7 @@ def add_section(path: str, section: str) -> None:
     document = nodes.parse(old, path)
     if parse(document).queries:
         raise ConfigError(
-            f"{files.shown(path)} already has state queries, and is left as it is",
+            f"{files.display_path(path)} already has state queries, and is left as it is",
             "See them with `graft state list`.",
         )
     newline = "\r\n" if "\r\n" in old else "\n"
@@ -72,7 +72,7 @@ def add_section(path: str, section: str) -> None:
         parse(nodes.parse(new, path)).query("files")
     except ConfigError:
         raise ConfigError(
-            f"{files.shown(path)} is laid out so that nothing can be appended to it",
+            f"{files.display_path(path)} is laid out so that nothing can be appended to it",
             "Add a section like this by hand:\n" + section.rstrip(),
         ) from None
     files.rewrite(path, new.encode(encoding_of(raw)))

@@ -45,7 +45,7 @@ def load(path: str, witness: Witness) -> Workspace:
     document = nodes.read(path)
     sections = document.fields("the file")
     if "repositories" not in document.pairs("the file"):
-        raise ConfigError(f"{files.shown(path)} has no `repositories:` list")
+        raise ConfigError(f"{files.display_path(path)} has no `repositories:` list")
     tags_by_path: dict[str, dict[str, None]] = {}
     spellings: dict[str, str] = {}  # a link to a repository is no second one
     notes = []

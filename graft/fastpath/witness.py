@@ -156,5 +156,5 @@ def with_receipt(
             file.write(length.to_bytes(8))
             file.flush()
             file.write(fastpath.checksum(file.fileno(), file.tell()))
-        files.trim(os.path.dirname(path), _MOST_RECEIPTS, _MOST_BYTES)
+        files.delete_oldest(os.path.dirname(path), _MOST_RECEIPTS, _MOST_BYTES)
     yield from chunks

@@ -13,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 import pygit2
 from pygit2.enums import CredentialType
 
-from graft.errors import GraftError, RepositoryError, choices
+from graft.errors import GraftError, RepositoryError, suggest
 from graft.git import notes
 from graft.git.repository import FAILURES, Repository, exact, reason
 from graft.git.worktree.temporary import Scratch
@@ -175,7 +175,7 @@ def _urls(repository: Repository, name: str) -> tuple[str, str]:
     elif ":" in name or "/" in name or os.path.isdir(name):
         base, urls = os.getcwd(), (name, name)
     else:
-        raise RepositoryError(f"unknown remote '{name}'", choices(name, known, "remotes"))
+        raise RepositoryError(f"unknown remote '{name}'", suggest(name, known, "remotes"))
     fetch, push = (_located(url or "", base) for url in urls)
     return fetch, push
 

@@ -128,7 +128,7 @@ class _Search:
         try:
             if not isinstance(outcome, Result):
                 raise outcome
-            value = jsonio.loads(values.filtered(self.goal.jq, outcome.json))
+            value = jsonio.loads(values.jq_value(self.goal.jq, outcome.json))
             limited = self.goal.above is not None or self.goal.below is not None
             if limited and value is None and self.goal.jq is not None:
                 raise rows.selects_nothing(self.goal.jq, self.query.name)

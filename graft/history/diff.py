@@ -31,7 +31,7 @@ def diff(site: Site, name: str, old: str, new: str | None, jq: str | None) -> li
     sides = (start, end) if start else (end, None if new is None else site.repository.resolve(new))
     with Worktrees(site.repository) as worktrees:
         results = [_measure(site, query, commit, worktrees) for commit in sides]
-    before, after = (jsonio.loads(values.filtered(jq, result.json)) for result in results)
+    before, after = (jsonio.loads(values.jq_value(jq, result.json)) for result in results)
     if jq is not None and before is None and after is None:
         raise rows.selects_nothing(jq, name)
     return differences(values.flatten(before), values.flatten(after))

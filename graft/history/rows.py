@@ -84,7 +84,7 @@ def _filled(row: Row, outcome: sweep.Outcome, jq: str | None) -> Row:
     if not isinstance(outcome, Result):
         raise outcome
     kind = _IncompleteRow if outcome.metadata.get("incomplete") else Row
-    return kind(*row[:4], values.filtered(jq, outcome.json), None, outcome.cached)
+    return kind(*row[:4], values.jq_value(jq, outcome.json), None, outcome.cached)
 
 
 class AllFailed(GraftError):

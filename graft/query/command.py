@@ -70,7 +70,7 @@ class Launcher:
         accepted: tuple[int, ...],
         limit: int | None,
         stdin: bytes = b"",
-    ) -> process.Outcome:
+    ) -> process.Completed:
         shell = self.query.shell
         try:
             outcome = process.run(
@@ -109,7 +109,7 @@ def shape(query: Query, document: bytes) -> bytes:
 
 
 def _require_success(
-    outcome: process.Outcome, what: str, query: Query, accepted: tuple[int, ...]
+    outcome: process.Completed, what: str, query: Query, accepted: tuple[int, ...]
 ) -> None:
     remedy = ""
     if outcome.cut_short == "time":
@@ -131,7 +131,7 @@ def _require_success(
     raise QueryFailed(f"{what} {cause}", remedy, _shown(outcome))
 
 
-def _shown(outcome: process.Outcome) -> str:
+def _shown(outcome: process.Completed) -> str:
     stdout = bytes(outcome.stdout[:_STDOUT_SHOWN])
     if (more := len(outcome.stdout) - len(stdout)) > 0:
         stdout += f"\n[{more:,} more bytes]".encode()

@@ -88,7 +88,7 @@ class Changes:
         moved = {change.path for change in different if change.kind is not Kind.UNTRACKED}
         tracked = self._touched_since(before) - untracked - self._definitions(before)
         moved.update(filter(self.concerns, tracked))
-        return f"{text.some(sorted(moved))} changed" if moved else None
+        return f"{text.brief_list(sorted(moved))} changed" if moved else None
 
     def written_since(self, before: "Changes") -> list[Change]:
         touched = self._touched_since(before)

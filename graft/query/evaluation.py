@@ -218,7 +218,7 @@ class Evaluation:
             return True
         if self.options.refuse_dirty and (edited := tree.paths(Kind.STAGED, Kind.EDITED)):
             raise GraftError(
-                f"the working tree has uncommitted changes: {text.some(edited)}",
+                f"the working tree has uncommitted changes: {text.brief_list(edited)}",
                 "Please commit or stash them first, or pass --allow-dirty.",
             )
         return False
@@ -229,7 +229,7 @@ class Evaluation:
             (Kind.UNVERIFIED, "files behind a git filter were touched and may differ"),
         ):
             if changes := [each for each in key.own_changes if each.kind is kind]:
-                paths = text.some([change.path for change in changes], 3)
+                paths = text.brief_list([change.path for change in changes], 3)
                 why = f" ({changes[0].state})" if kind is Kind.MISSING else ""
                 self.site.listener.warn(
                     f"{problem}, so this result is not filed under the commit: {paths}{why}"

@@ -67,14 +67,14 @@ def in_place(
     written = after.written_since(before)
     if new := [change.path for change in written if change.path not in before.signatures]:
         listener.note(
-            f"query '{query.name}' left untracked files: {text.some(new)}. "
+            f"query '{query.name}' left untracked files: {text.brief_list(new)}. "
             "Consider adding them to .gitignore."
         )
     if edited := [
         c.path for c in written if c.path not in new and not before.by_products.has_met(c)
     ]:
         listener.note(
-            f"{text.some(edited)} changed while query '{query.name}' ran. If it was you who "
+            f"{text.brief_list(edited)} changed while query '{query.name}' ran. If it was you who "
             "edited it, ask again with --refresh; if the query, consider .gitignore."
         )
     if written or after.by_products.known:

@@ -43,12 +43,12 @@ def why(site: Site, key: Key) -> str:
     reasons = []
     if isinstance(last, dict) and isinstance(then := last.get("definition"), dict):
         if changed := [part for part in key.parts | then if key.parts.get(part) != then.get(part)]:
-            reasons.append(f"the definition changed: {text.some(changed)}")
+            reasons.append(f"the definition changed: {text.brief_list(changed)}")
         if changed := _changed_inputs(site, key, last):
-            reasons.append(f"inputs changed since the last run: {text.some(changed)}")
+            reasons.append(f"inputs changed since the last run: {text.brief_list(changed)}")
     if paths := sorted({change.path for change in key.own_changes}):
         subject = "inputs differ" if key.inputs else "the working tree differs"
-        reasons.append(f"{subject} from HEAD: {text.some(paths)}")
+        reasons.append(f"{subject} from HEAD: {text.brief_list(paths)}")
     return "; ".join(reasons) or f"no result for commit {key.commit[:7]}"
 
 

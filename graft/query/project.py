@@ -104,7 +104,11 @@ class Site:
                 return jsonio.dumps(nodes.parse(text, path).data())
             return jsonio.compact(text.encode())
         except (ConfigError, ValueError) as error:
-            why = error.cause if isinstance(error, ConfigError) else f"{files.shown(path)}: {error}"
+            why = (
+                error.cause
+                if isinstance(error, ConfigError)
+                else f"{files.display_path(path)}: {error}"
+            )
             raise ConfigError(f"{query.lines['schema']}: bad schema: {why}") from None
 
     def inputs(self, query: Query) -> Inputs | None:
@@ -165,7 +169,8 @@ def _nearest(start: str, repository: Repository, witness: Witness) -> str:
             return path
     hint = "Create one with `graft init`, or write state queries in it:\n"
     if os.path.exists(misnamed := f"{root}/graft.yml"):
-        hint = f"Rename {files.shown(misnamed)} to graft.yaml, and define state queries in it:\n"
+        hint = f"Rename {files.display_path(misnamed)} to graft.yaml, "
+        hint += "and define state queries in it:\n"
     raise NoDefinitions(
         f"no graft.yaml in {start}" + (" or above it" if start != root else ""),
         hint + "  state:\n    files: git ls-files | wc -l",

@@ -37,14 +37,14 @@ def read_text(path: str, limit: int, error: type[GraftError] = GraftError) -> st
         raw = read(path, limit)
         return raw.decode(encoding_of(raw))
     except OSError as problem:
-        raise error(f"cannot read {shown(path)}: {problem.strerror}") from None
+        raise error(f"cannot read {display_path(path)}: {problem.strerror}") from None
     except UnicodeDecodeError as problem:
         line = raw.count(b"\n", 0, problem.start) + 1
-        cause = f"{shown(path)}:{line}: this is not {problem.encoding.upper()} text"
+        cause = f"{display_path(path)}:{line}: this is not {problem.encoding.upper()} text"
         raise error(cause, "Save the file as UTF-8.") from None
 
 
-def shown(path: str) -> str:
+def display_path(path: str) -> str:
     """A path as a message should spell it: relative where it lies under the current directory."""
     with contextlib.suppress(OSError):
         return path.removeprefix(os.getcwd().rstrip("/") + "/")
@@ -124,7 +124,7 @@ def remove_if_empty(directory: str) -> None:
         os.rmdir(directory)
 
 
-def trim(directory: str, count: int, size: int) -> None:
+def delete_oldest(directory: str, count: int, size: int) -> None:
     """Of the files named by a digest, delete the oldest beyond `count` of them or `size` bytes.
 
     Unless `count` is 0, the newest stays.
@@ -151,7 +151,7 @@ def try_lock(file: int) -> bool:
     return True
 
 
-def claim(path: str, wait: Callable[[], None] | None = None) -> int:
+def open_locked(path: str, wait: Callable[[], None] | None = None) -> int:
     """Open and lock a file that its holder may delete. The lock dies with the descriptor.
 
     While another holds it, `wait` is called again and again; without one, the kernel waits.
@@ -186,7 +186,7 @@ def _is_at(file: int, path: str) -> bool:
 @contextlib.contextmanager
 def locked(path: str, wait: Callable[[], None] | None = None) -> Iterator[None]:
     """Hold a lock whose file exists only meanwhile."""
-    file = claim(path, wait)
+    file = open_locked(path, wait)
     try:
         yield
     finally:
@@ -230,7 +230,7 @@ def replacing(
     """Write a private file that appears whole or not at all; if `durable`, after a crash too."""
     directory = os.path.dirname(path)
     temporary = f"{staging or directory}/.graft-{os.urandom(8).hex()}.part"
-    with open(claim(temporary), "rb+") as file:
+    with open(open_locked(temporary), "rb+") as file:
         try:
             yield file
             file.flush()

@@ -21,7 +21,7 @@ _LINGER = 1.0  # how long a background process may sit silently on a finished co
 
 
 @dataclass
-class Outcome:
+class Completed:
     status: int = 0
     stdout: bytearray = field(default_factory=bytearray)
     stderr: bytearray = field(default_factory=bytearray)
@@ -38,9 +38,9 @@ def run(
     stdin: bytes = b"",
     on_stderr: Callable[[bytes], None] | None = None,
     stop: threading.Event | None = None,
-) -> Outcome:
+) -> Completed:
     """Keep up to `limit` bytes of stdout; with no limit, stdout is more stderr."""
-    outcome = Outcome()
+    completed = Completed()
     ended = False
     child = None
     run_id = os.urandom(8).hex()
@@ -58,21 +58,21 @@ def run(
                 start_new_session=True,
             )
             watchdog.watch(run_id, child.pid)
-        _exchange(child, outcome, stdin, time.monotonic() + timeout, limit, on_stderr, stop)
-        ended = outcome.cut_short is None
+        _exchange(child, completed, stdin, time.monotonic() + timeout, limit, on_stderr, stop)
+        ended = completed.cut_short is None
     finally:
         with shielded():
             if child is not None:
                 with child:
                     _end_session(child, search=not ended)
             watchdog.forget(run_id)
-    outcome.status = child.returncode
-    return outcome
+    completed.status = child.returncode
+    return completed
 
 
 def _exchange(
     child: subprocess.Popen[bytes],
-    outcome: Outcome,
+    completed: Completed,
     stdin: bytes,
     deadline: float,
     limit: int | None,
@@ -114,23 +114,23 @@ def _exchange(
                 poller.unregister(pipe)
                 pipes.remove(pipe)
             elif pipe == result:
-                outcome.stdout += chunk
+                completed.stdout += chunk
                 heard = now
             else:
-                outcome.stderr += chunk
-                del outcome.stderr[:-STDERR_KEPT]
+                completed.stderr += chunk
+                del completed.stderr[:-STDERR_KEPT]
                 if on_stderr:
                     on_stderr(chunk)
         if running:
             heard = now
         lingered = not running and now - heard > _LINGER
-        if limit is not None and len(outcome.stdout) > limit:
-            outcome.cut_short = "size"
+        if limit is not None and len(completed.stdout) > limit:
+            completed.cut_short = "size"
             return
-        if (not awaited and not events) or (lingered and (outcome.stdout or not awaited)):
+        if (not awaited and not events) or (lingered and (completed.stdout or not awaited)):
             return
         if now > deadline and awaited:
-            outcome.cut_short = "time"
+            completed.cut_short = "time"
             return
 
 

@@ -46,7 +46,7 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def some(names: list[str], limit: int = 5) -> str:
+def brief_list(names: list[str], limit: int = 5) -> str:
     """The first few names, and how many more there are."""
     shown = ", ".join(printable(name) for name in names[:limit])
     return shown if len(names) <= limit else f"{shown} and {len(names) - limit:,} more"

@@ -17,19 +17,23 @@ def is_number(value: object) -> TypeGuard[Number]:
     return type(value) is int or (type(value) is float and math.isfinite(value))
 
 
-def exact(number: Number) -> Decimal:
+def to_decimal(number: Number) -> Decimal:
     """As written, so that 0.3 - 0.1 is 0.2."""
     return Decimal(repr(number))
 
 
-def plain(number: Decimal) -> Number:
+def from_decimal(number: Decimal) -> Number:
     return int(number) if number == number.to_integral_value() else float(number)
 
 
 def delta(old: object, new: object) -> Number | None:
     if type(old) is int and type(new) is int:
         return new - old
-    return plain(exact(new) - exact(old)) if is_number(old) and is_number(new) else None
+    return (
+        from_decimal(to_decimal(new) - to_decimal(old))
+        if is_number(old) and is_number(new)
+        else None
+    )
 
 
 def same(one: object, other: object) -> bool:
@@ -66,7 +70,7 @@ def flatten(data: Any) -> dict[str, Any]:
     return flat
 
 
-def filtered(program: str | None, document: bytes) -> bytes:
+def jq_value(program: str | None, document: bytes) -> bytes:
     """One value for a row: what the program gives, a list if several, null if none."""
     if program is None:
         return document
@@ -97,5 +101,5 @@ def aggregate(how: str, named: dict[str, Any], path: str = "") -> Any:
     if how in ("min", "max"):
         return min(numbers) if how == "min" else max(numbers)
     whole = all(type(number) is int for number in numbers)
-    total = sum(numbers) if whole else plain(sum(map(exact, numbers), Decimal()))
-    return total if how == "sum" else plain(exact(total) / len(numbers))
+    total = sum(numbers) if whole else from_decimal(sum(map(to_decimal, numbers), Decimal()))
+    return total if how == "sum" else from_decimal(to_decimal(total) / len(numbers))

@@ -1,6 +1,6 @@
 """What only graft knew of a task that leaves its tasks.md waits under `retired` for its return."""
 
-from graft.system.text import some
+from graft.system.text import brief_list
 from graft.work import renumbering
 from graft.work.graph import HELD, Graph, added_needs
 from graft.work.store import Record
@@ -33,7 +33,7 @@ def set_aside(graph: Graph, gone: set[str]) -> None:
             graph.store.find("task-drift", id, detail)
     for change in sorted({id.partition("/")[0] for id in gone}):
         labels = sorted(id.partition("/")[2] for id in gone if id.startswith(f"{change}/"))
-        detail = f"no longer in an active tasks.md: {some(labels)}"
+        detail = f"no longer in an active tasks.md: {brief_list(labels)}"
         graph.store.find("task-drift", change, detail)
     # An edge to an unfinished one stays, and is reported.
     graph.drop_edges({id for id in gone if graph.tasks[id].get("status") == "completed"})

@@ -5,7 +5,7 @@ from typing import Any
 
 from graft.errors import AnswerIsNo, GraftError
 from graft.system import times
-from graft.system.text import some
+from graft.system.text import brief_list
 from graft.work import checklist, registry
 from graft.work.graph import Graph, change_of, new_task
 from graft.work.store import records, strings
@@ -64,7 +64,7 @@ def start(graph: Graph, id: str, by: str | None, user: str, force: bool = False)
         )
     if (waiting := graph.waiting_for(id)) and not force:
         raise AnswerIsNo(
-            f"'{id}' is not ready: it waits for {some(waiting)}", "--force starts it anyway."
+            f"'{id}' is not ready: it waits for {brief_list(waiting)}", "--force starts it anyway."
         )
     now = times.stamp()
     task.pop("reason", None)

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from graft.git import branches
 from graft.git.worktree import linked
 from graft.system import files, jsonio, times
-from graft.system.text import plural, some
+from graft.system.text import brief_list, plural
 from graft.work import (
     context,
     drift,
@@ -161,7 +161,7 @@ def _check_privacy(store: Store) -> None:
                     if not store.dry:
                         os.chmod(path, stat.S_IMODE(mode) & 0o700)
     if exposed:
-        store.find("permissions", some(exposed), "open to others; 0700 and 0600 are right")
+        store.find("permissions", brief_list(exposed), "open to others; 0700 and 0600 are right")
 
 
 def prune_settled(store: Store, found: Survey, age: float) -> tuple[list[str], int]:

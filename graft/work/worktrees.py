@@ -9,7 +9,7 @@ from graft.git.repository import Repository
 from graft.git.worktree import linked
 from graft.git.worktree.linked import Linked
 from graft.system import files
-from graft.system.text import some
+from graft.system.text import brief_list
 from graft.work import checklist, drift, intake, landing, local, names, registry
 from graft.work.store import Record, Store
 
@@ -104,7 +104,7 @@ def _at_risk(repository: Repository, entry: Record, worktree: Linked) -> str | N
         return f"may have uncommitted changes: {tree.unknown.cause}"
     kinds = set(status.Kind) - {status.Kind.MISSING}
     if changed := [path for path in tree.paths(*kinds) if path != local.FILE]:
-        return f"has uncommitted changes: {some(changed)}"
+        return f"has uncommitted changes: {brief_list(changed)}"
     if files.names_in(f"{repository.common_dir}/worktrees/{worktree.name}/modules"):
         return "has submodules, whose commits would go with it"
     targets, tip = branches.targets(repository), tree.commit

@@ -19,7 +19,7 @@ def bisect(args: argparse.Namespace) -> int:
     )
     last, certain = turn.candidates[-1], len(turn.candidates) == 1
     if args.json:
-        terminal.say_json(
+        terminal.print_json(
             {
                 "commit": last.id if certain else None,
                 "date": times.stamp(last.time) if certain else None,
@@ -45,7 +45,8 @@ def bisect(args: argparse.Namespace) -> int:
     else:
         changes = differences(values.flatten(turn.old.value), values.flatten(turn.new.value))
         lines += (
-            f"  {tables.heading(each.path)}  {timeline.worded(each)}" for each in changes[:20]
+            f"  {tables.heading(each.path)}  {timeline.format_difference(each)}"
+            for each in changes[:20]
         )
-    terminal.say(*lines)
+    terminal.print_lines(*lines)
     return 0 if certain else 3

@@ -34,15 +34,15 @@ def list_queries(args: argparse.Namespace) -> int:
             row.update(
                 {field: metadata.get(field) for field in ("commit_hash", "timestamp", "dirty")}
             )
-    source = printable(files.shown(site.config.path))
+    source = printable(files.display_path(site.config.path))
     if args.json:
-        terminal.say_json(rows)
+        terminal.print_json(rows)
     elif rows:
-        terminal.say(
+        terminal.print_lines(
             f"State queries defined in {source}:", *(line for row in rows for line in _lines(row))
         )
     else:
-        terminal.say(f"No state queries are defined in {source}.")
+        terminal.print_lines(f"No state queries are defined in {source}.")
         site.listener.note("add a `state:` section to it, or run `graft init`")
     return 0
 
@@ -72,20 +72,20 @@ def invalidate(args: argparse.Namespace) -> int:
     site = Site.open(os.getcwd(), args.config, Console())
     count = invalidation.invalidate(site, args.name, args.commit)
     if args.json:
-        terminal.say_json({"results": count})
+        terminal.print_json({"results": count})
         return 0
     scope = "" if args.all else f" of '{printable(args.name)}'"
-    terminal.say(f"Invalidated {plural(count, 'cached result')}{scope}.")
+    terminal.print_lines(f"Invalidated {plural(count, 'cached result')}{scope}.")
     return 0
 
 
 def prune(args: argparse.Namespace) -> int:
     pruned = cleanup.prune(args.older_than, args.max_size, args.dry_run)
     if args.json:
-        terminal.say_json(pruned._asdict() | {"dry_run": args.dry_run})
+        terminal.print_json(pruned._asdict() | {"dry_run": args.dry_run})
         return 0
     verb = "Would remove" if args.dry_run else "Removed"
-    terminal.say(
+    terminal.print_lines(
         *(f"Vanished: {printable(path)}" for path in pruned.vanished),
         f"{verb} {plural(pruned.results, 'cached result')} ({_size(pruned.bytes)}), "
         f"leaving {_size(pruned.remaining_bytes)}.",

@@ -9,7 +9,7 @@ from graft.cli.output import tables, terminal
 from graft.cli.output.terminal import Console, styled
 from graft.errors import GraftError
 from graft.query.project import Site
-from graft.system.text import plural, printable, some
+from graft.system.text import brief_list, plural, printable
 
 _COLOURS = {"pass": "green", "fail": "red", "error": "yellow"}
 
@@ -19,14 +19,16 @@ def check(args: argparse.Namespace) -> int:
     if args.format == "json":
         terminal.write(tables.json_rows(map(_as_json, verdicts), "json"))
     else:
-        terminal.say(*lines_of(verdicts, args.format == "markdown"))
+        terminal.print_lines(*lines_of(verdicts, args.format == "markdown"))
     stopped: dict[tuple[str, str, str], list[str]] = {}
     for verdict in verdicts:
         if error := verdict.error:
             problem = error.cause, error.remedy, error.details
             stopped.setdefault(problem, []).append(verdict.check.name)
     for (cause, *rest), names in stopped.items():
-        terminal.tell(terminal.worded(GraftError(f"check {some(names)}: {cause}", *rest)))
+        terminal.write_stderr(
+            terminal.format_error(GraftError(f"check {brief_list(names)}: {cause}", *rest))
+        )
     statuses = {verdict.status for verdict in verdicts}
     return 1 if "error" in statuses else 3 if "fail" in statuses else 0
 

@@ -29,7 +29,7 @@ def diff(args: argparse.Namespace) -> int:
     ]
     numbers = all(not isinstance(value, str) for each in found for value in (each.old, each.new))
     lay_out = tables.markdown if args.format == "markdown" else tables.table
-    terminal.say(
+    terminal.print_lines(
         *lay_out(head, rows, (1, 2, 3) if numbers else (3,)) if rows else ["No differences."]
     )
     return 0

@@ -67,9 +67,9 @@ def history(args: argparse.Namespace) -> int:
             terminal.write(tables.json_rows(map(_as_json, rows()), args.format))
         elif args.format != "table":
             lines = _delimited(rows(), markdown=args.format == "markdown")
-            terminal.write(terminal.encoded([line]) for line in lines)
+            terminal.write(terminal.encode_lines([line]) for line in lines)
         elif everything := list(rows()):
-            terminal.say(*timeline.lines(everything))
+            terminal.print_lines(*timeline.lines(everything))
     if problem:
         raise problem
     if gaps and args.strict:

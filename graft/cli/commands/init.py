@@ -24,8 +24,8 @@ def init(args: argparse.Namespace) -> int:
     starter.add_section(path, starter.section_for(paths))
     names = list(config.load(path).queries)
     if args.json:
-        terminal.say_json({"path": path, "queries": names})
+        terminal.print_json({"path": path, "queries": names})
     else:
-        added = f"Added the queries {', '.join(names)} to {printable(files.shown(path))}."
-        terminal.say(added, "Try: graft state query lines")
+        added = f"Added the queries {', '.join(names)} to {printable(files.display_path(path))}."
+        terminal.print_lines(added, "Try: graft state query lines")
     return 0

@@ -30,8 +30,8 @@ def deliver(args: argparse.Namespace, ask: Ask) -> int:
         reply = ask(console, recorder, args.cached)
     except NotCached as no:  # a prompt asks this over and over
         reply = Reply([], status=3)
-        terminal.tell(terminal.worded(no))
-        console.said[terminal.worded(no).rstrip("\n")] = None
+        terminal.write_stderr(terminal.format_error(no))
+        console.messages[terminal.format_error(no).rstrip("\n")] = None
     wanted = fastpath.enabled() and not args.verbose
     if wanted and reply.ran:
         # Only a hit is witnessed from beginning to end, so ask once more.
@@ -42,7 +42,7 @@ def deliver(args: argparse.Namespace, ask: Ask) -> int:
             wanted = False
     output = reply.output
     if wanted and recorder.sure:
-        notes = terminal.encoded(console.said)
+        notes = terminal.encode_lines(console.messages)
         output = witness.with_receipt(output, args.question, recorder, notes, reply.status)
     terminal.write(output)
     return reply.status

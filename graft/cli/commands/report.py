@@ -14,7 +14,7 @@ from graft.cache.entry import Result
 from graft.checks import gate
 from graft.cli.commands.history import runner_of, selection_of
 from graft.cli.output import timeline
-from graft.cli.output.page import CHARTS, Swept, depth, render
+from graft.cli.output.page import CHARTS, QueryHistory, depth, render
 from graft.cli.output.terminal import Console
 from graft.config import Query
 from graft.errors import GraftError, NotCached
@@ -85,7 +85,7 @@ def _probe(path: str) -> None:
     tempfile.TemporaryFile(dir=os.path.dirname(real)).close()
 
 
-def _sweep(site: Site, query: Query, args: argparse.Namespace) -> Swept:
+def _sweep(site: Site, query: Query, args: argparse.Namespace) -> QueryHistory:
     found: list[Row] = []
     problem = None
     history = rows.history(site, query.name, selection_of(args), runner_of(args))
@@ -98,7 +98,9 @@ def _sweep(site: Site, query: Query, args: argparse.Namespace) -> Swept:
     flats, _ = timeline.flattened(found)
     paths = _numbers(flats)
     charts = {path: [_plottable(flat.get(path)) for flat in flats] for path in paths[:CHARTS]}
-    return Swept(query, [r._replace(json=None) for r in found], charts, paths[CHARTS:], problem)
+    return QueryHistory(
+        query, [r._replace(json=None) for r in found], charts, paths[CHARTS:], problem
+    )
 
 
 def _plottable(value: Any) -> values.Number | None:

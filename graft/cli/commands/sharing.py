@@ -20,10 +20,10 @@ def push(args: argparse.Namespace) -> int:
     with site.listener.busy("pushing results"):
         count = refs.push(site, remote)
     if args.json:
-        terminal.say_json({"pushed": count})
+        terminal.print_json({"pushed": count})
     else:
         done = "Pushed {}." if remote else "Wrote {} under refs/notes/graft/."
-        terminal.say(done.format(plural(count, "new result")))
+        terminal.print_lines(done.format(plural(count, "new result")))
     return 0
 
 
@@ -32,7 +32,7 @@ def pull(args: argparse.Namespace) -> int:
     with site.listener.busy("pulling results"):
         counts = refs.pull(site, remote)
     if args.json:
-        terminal.say_json(counts._asdict())
+        terminal.print_json(counts._asdict())
         return 0
     others = (
         (counts.present, "already cached"),
@@ -40,5 +40,5 @@ def pull(args: argparse.Namespace) -> int:
         (counts.malformed, "malformed"),
     )
     rest = "".join(f"; {count:,} {what}" for count, what in others if count)
-    terminal.say(f"Pulled {plural(counts.pulled, 'new result')}{rest}.")
+    terminal.print_lines(f"Pulled {plural(counts.pulled, 'new result')}{rest}.")
     return 0

@@ -10,7 +10,7 @@ from graft.cli.commands.work_session import confirm, reply, session, words
 from graft.cli.output import tables, terminal
 from graft.errors import AnswerIsNo, GraftError
 from graft.system import jsonio
-from graft.system.text import some
+from graft.system.text import brief_list
 from graft.work import drift, intake, names, tasks
 from graft.work.graph import Graph, change_of
 
@@ -33,7 +33,7 @@ def _change(args: argparse.Namespace, action: Callable[[Graph, str], None]) -> i
         action(graph, id)
         view = graph.view(id)
         freed = [each for each in tasks.ready(graph) if each not in were_ready and each != id]
-    news = f"; now ready: {some(freed)}" if freed else ""
+    news = f"; now ready: {brief_list(freed)}" if freed else ""
     return confirm(args, view, f"{id}: {view['status']}{news}")
 
 
@@ -51,7 +51,9 @@ def depend(args: argparse.Namespace) -> int:
     with _graph(args) as graph:
         id = graph.resolve(args.id)
         (tasks.undepend if args.remove else tasks.depend)(graph, id, args.after)
-    return confirm(args, graph.view(id), f"{id}: comes after {some(graph.needs(id)) or 'nothing'}")
+    return confirm(
+        args, graph.view(id), f"{id}: comes after {brief_list(graph.needs(id)) or 'nothing'}"
+    )
 
 
 def start(args: argparse.Namespace) -> int:
@@ -85,7 +87,7 @@ def _require_checks(args: argparse.Namespace) -> None:
     site = Site.open(start, args.config, terminal.Console())
     verdicts = gate.run(site, [], None)
     if any(verdict.status != "pass" for verdict in verdicts):
-        terminal.tell("".join(f"{line}\n" for line in check.lines_of(verdicts, False)))
+        terminal.write_stderr("".join(f"{line}\n" for line in check.lines_of(verdicts, False)))
         if error := next((verdict.error for verdict in verdicts if verdict.error), None):
             raise GraftError(f"{id} is not done: {error.cause}", error.remedy, error.details)
         raise AnswerIsNo(f"{id} is not done: a check is breached")
@@ -125,7 +127,7 @@ def list_tasks(args: argparse.Namespace) -> int:
     ]
     completed = sum(graph.tasks[id].get("status") == "completed" for id in ids)
     lines = tables.table(["task", "status", "by", "description"], rows, whole=(0, 1))
-    terminal.say(*lines, "", f"{completed:,} of {len(ids):,} completed.")
+    terminal.print_lines(*lines, "", f"{completed:,} of {len(ids):,} completed.")
     return 0
 
 
@@ -147,11 +149,11 @@ def show_graph(args: argparse.Namespace) -> int:
         ]
     waves = list(filter(None, waves))
     if args.format == "json":
-        terminal.say_json(
+        terminal.print_json(
             {"waves": waves, "tasks": [graph.view(id) for wave in waves for id in wave]}
         )
     else:
-        terminal.say(*(_mermaid if args.format == "mermaid" else _waves)(graph, waves))
+        terminal.print_lines(*(_mermaid if args.format == "mermaid" else _waves)(graph, waves))
     return 0
 
 
@@ -163,7 +165,7 @@ def _waves(graph: Graph, waves: list[list[str]]) -> Iterator[str]:
         yield terminal.styled(f"Wave {number}{width}", "bold")
         for id in wave:
             description = words(graph.tasks[id].get("description"))
-            after = f" (after {some(graph.needs(id))})" if graph.needs(id) else ""
+            after = f" (after {brief_list(graph.needs(id))})" if graph.needs(id) else ""
             line = f"  {_state(graph, id):<12}{words(id)}{after}  {description}"
             yield tables.fit(line, tables.screen_width())
 

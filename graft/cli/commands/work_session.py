@@ -39,9 +39,9 @@ def session(args: argparse.Namespace, create: bool = True, dry: bool = False) ->
 def reply(args: argparse.Namespace, value: object, lines: Iterable[str]) -> int:
     """Print the value for programs, or the lines for people."""
     if args.json:
-        terminal.say_json(value)
+        terminal.print_json(value)
     else:
-        terminal.say(*lines)
+        terminal.print_lines(*lines)
     return 0
 
 

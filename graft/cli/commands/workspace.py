@@ -11,7 +11,7 @@ from graft.cli.output import tables, terminal
 from graft.cli.output.terminal import Console
 from graft.config import workspace
 from graft.config.workspace import Member
-from graft.errors import GraftError, NotCached, choices
+from graft.errors import GraftError, NotCached, suggest
 from graft.fastpath.witness import NOBODY, Recorder, Witness
 from graft.query import workspaces
 from graft.query.evaluation import Options
@@ -27,7 +27,7 @@ def _members(args: argparse.Namespace, console: Console, witness: Witness) -> li
     known = sorted({tag for member in found.members for tag in member.tags})
     for tag in args.tag:
         if tag not in known:
-            raise GraftError(f"no repository has the tag '{tag}'", choices(tag, known, "tags"))
+            raise GraftError(f"no repository has the tag '{tag}'", suggest(tag, known, "tags"))
     return [each for each in found.members if not args.tag or set(args.tag) & set(each.tags)]
 
 
@@ -75,7 +75,7 @@ def _row(answer: workspaces.Answer, args: argparse.Namespace, console: Console) 
             verdicts = jqlang.apply(args.where, outcome.json)
             if all(verdict in (b"false", b"null") for verdict in verdicts):
                 return None
-        data = jsonio.Verbatim(values.filtered(args.jq, outcome.json))
+        data = jsonio.Verbatim(values.jq_value(args.jq, outcome.json))
     except GraftError as error:
         console.warn(f"{member.name}: {error.summary}")
         return row | {"error": error.summary, "problem": error}
@@ -103,7 +103,7 @@ def _printed(rows: list[Row], args: argparse.Namespace) -> Iterable[bytes]:
         for row in rows
     ]
     head = ["repository", *tables.headings(paths, ("repository", "error")), *errors]
-    return [terminal.encoded(_laid_out(head, grid, args.format))]
+    return [terminal.encode_lines(_laid_out(head, grid, args.format))]
 
 
 def _laid_out(head: list[str], grid: list[list[Any]], format: str) -> Iterable[str]:
@@ -143,5 +143,5 @@ def list_members(args: argparse.Namespace) -> int:
         head += ["error"] * (args.format == "csv" or any("error" in row for row in rows))
         grid = [[row.get(column, "") for column in head] for row in rows]
         joined = [[", ".join(v) if isinstance(v, list) else v for v in row] for row in grid]
-        terminal.say(*_laid_out(head, joined, args.format))
+        terminal.print_lines(*_laid_out(head, joined, args.format))
     return int(any("error" in row for row in rows))

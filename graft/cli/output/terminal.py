@@ -31,25 +31,25 @@ def write(chunks: Iterable[bytes]) -> None:
         fastpath.write(1, chunk)
 
 
-def encoded(lines: Iterable[str]) -> bytes:
+def encode_lines(lines: Iterable[str]) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace")
 
 
-def say(*lines: str) -> None:
-    write([encoded(lines)])
+def print_lines(*lines: str) -> None:
+    write([encode_lines(lines)])
 
 
-def say_json(value: object) -> None:
+def print_json(value: object) -> None:
     write([jsonio.dumps(value, pretty=True) + b"\n"])
 
 
-def tell(message: str) -> None:
+def write_stderr(message: str) -> None:
     with contextlib.suppress(OSError, AttributeError):  # stderr may be closed
         sys.stderr.write(message)
         sys.stderr.flush()
 
 
-def worded(error: GraftError) -> str:
+def format_error(error: GraftError) -> str:
     label = "" if isinstance(error, AnswerIsNo) else styled("error:", "red", 2) + " "
     lines = (label + printable(error.cause), *map(printable_block, (error.details, error.remedy)))
     return "graft: " + "".join(f"{line}\n" for line in lines if line)
@@ -63,7 +63,7 @@ class Console(Listener):
     ) -> None:
         self.verbose, self._muted, self._bar = verbose, muted, bar and interactive(2)
         self._spinner = spinner and not verbose and not muted and interactive(2)
-        self.said: dict[str, None] = {}
+        self.messages: dict[str, None] = {}
 
     def note(self, message: str) -> None:
         self._once(styled(f"graft: {printable(message)}", "dim", 2))
@@ -76,7 +76,7 @@ class Console(Listener):
             self.note(message)
 
     def stderr(self, chunk: bytes) -> None:
-        tell(printable_block(os.fsdecode(chunk)))
+        write_stderr(printable_block(os.fsdecode(chunk)))
 
     @contextlib.contextmanager
     def busy(self, activity: str) -> Iterator[None]:
@@ -123,11 +123,11 @@ class Console(Listener):
             self._spinner = spinner
 
     def _once(self, line: str) -> None:
-        if len(self.said) > 1000:  # a batch may run for days
-            self.said.clear()
-        if line not in self.said and not self._muted:
-            tell(f"{line}\n")
-        self.said[line] = None
+        if len(self.messages) > 1000:  # a batch may run for days
+            self.messages.clear()
+        if line not in self.messages and not self._muted:
+            write_stderr(f"{line}\n")
+        self.messages[line] = None
 
 
 def _spin(activity: str, done: threading.Event) -> None:

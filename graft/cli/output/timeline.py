@@ -101,7 +101,7 @@ def _by_change(rows: Sequence[Row], flats: list[Flat]) -> Iterator[str]:
             changes = [] if flat is last else differences(last or {}, flat)
             changes.sort(key=lambda change: -abs(change.delta or 0))
             for change in changes[:_CHANGES_SHOWN]:
-                text = tables.fit(worded(change), width // 2)
+                text = tables.fit(format_difference(change), width // 2)
                 yield f"    {tables.fit_path(change.path, width - tables.width(text) - 6)}  {text}"
             if len(changes) > _CHANGES_SHOWN:
                 yield styled(
@@ -111,7 +111,7 @@ def _by_change(rows: Sequence[Row], flats: list[Flat]) -> Iterator[str]:
         previous = row.error
 
 
-def worded(change: Difference) -> str:
+def format_difference(change: Difference) -> str:
     old, new = tables.brief(change.old), tables.brief(change.new)
     if change.change != "changed":
         return new if change.change == "added" else f"{old} → gone"
@@ -127,7 +127,7 @@ def _trends(paths: list[str], flats: list[Flat]) -> Iterator[str]:
         if known := [value for value in series if value is not None]:
             delta, low, high = values.delta(known[0], known[-1]), min(known), max(known)
             change = Difference(path, "changed" if delta else "added", known[0], known[-1], delta)
-            summary = worded(change)
+            summary = format_difference(change)
             if path not in latest:
                 summary += " → gone"
             elif not delta and low != high:
@@ -153,8 +153,11 @@ def sparkline(series: Sequence[values.Number | None], size: int) -> str:
         for low, high in pairwise(edges)
     ]
     known = [value for value in series if value is not None]
-    low, span = values.exact(min(known)), values.exact(max(known)) - values.exact(min(known))
+    low, span = (
+        values.to_decimal(min(known)),
+        values.to_decimal(max(known)) - values.to_decimal(min(known)),
+    )
     return "".join(
-        "·" if value is None else _BARS[round((values.exact(value) - low) * 7 / (span or 1))]
+        "·" if value is None else _BARS[round((values.to_decimal(value) - low) * 7 / (span or 1))]
         for value in points
     )

@@ -40,7 +40,7 @@ class Scratch:
             _remove_abandoned(repository)
             with shielded():
                 os.makedirs(_intents(repository), exist_ok=True)
-                self._intent = name, files.claim(f"{_intents(repository)}/{name}")
+                self._intent = name, files.open_locked(f"{_intents(repository)}/{name}")
             os.write(self._intent[1], b"%d %s" % (os.getpid(), os.fsencode(path)))
         os.mkdir(path, 0o700)
         return path

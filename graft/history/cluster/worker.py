@@ -69,7 +69,7 @@ class _Session:
         _remove_abandoned()
         self.job, self.stop = job, threading.Event()
         self.directory = os.path.realpath(tempfile.mkdtemp(prefix=_PREFIX))
-        self._lock = files.claim(f"{self.directory}/lock")
+        self._lock = files.open_locked(f"{self.directory}/lock")
         try:
             self.repository = bundle.unpack(job.pack, f"{self.directory}/repository")
             os.makedirs(f"{self.repository.root}/{job.place}", exist_ok=True)

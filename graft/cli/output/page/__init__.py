@@ -14,7 +14,7 @@ from graft.errors import GraftError, NotCached
 from graft.history.diff import Difference
 from graft.history.rows import Row
 from graft.system import jsonio, times, values
-from graft.system.text import plural, printable, some
+from graft.system.text import brief_list, plural, printable
 
 CHARTS, _VALUES = 24, 12  # of each query
 _POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
@@ -22,7 +22,7 @@ _POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inl
 Series = list[values.Number | None]
 
 
-class Swept(NamedTuple):
+class QueryHistory(NamedTuple):
     query: Query
     rows: list[Row]
     charts: dict[str, Series]
@@ -49,7 +49,7 @@ def _tag(spec: str, *content: str, **data: object) -> Markup:
 
 def render(
     name: str,
-    swept: list[Swept],
+    swept: list[QueryHistory],
     current: dict[str, Result | GraftError],
     verdicts: list[gate.Verdict],
     plotly: str,
@@ -89,7 +89,7 @@ def render(
 """
 
 
-def _chart_data(swept: Swept) -> dict[str, Any]:
+def _chart_data(swept: QueryHistory) -> dict[str, Any]:
     commits = [
         {
             "id": row.commit[:7],
@@ -150,7 +150,7 @@ def _verdict(verdict: gate.Verdict) -> Markup:
     )
 
 
-def _history(at: int, swept: Swept) -> Markup:
+def _history(at: int, swept: QueryHistory) -> Markup:
     parts = [_tag("h3", swept.query.name, _tag("small", swept.query.description))]
     if isinstance(swept.problem, NotCached):
         parts.append(_problem(swept.problem, "None of these commits has a cached result."))
@@ -164,7 +164,7 @@ def _history(at: int, swept: Swept) -> Markup:
     )
     parts.append(_tag("div.charts", *figures))
     if swept.left_out:
-        names = some([tables.fit_path(path, 60) for path in swept.left_out])
+        names = brief_list([tables.fit_path(path, 60) for path in swept.left_out])
         note = (
             f"Only {CHARTS} numbers are charted, those that change first. Left out: {names}. "
             "Pick others with the query's jq key."
@@ -182,7 +182,9 @@ def _caption(path: str, series: Series) -> Markup:
     kind = "changed" if len(set(known)) > 1 else "added"
     change = Difference(path, kind, old, new, values.delta(old, new))
     name = "" if path == "." else tables.fit_path(path, 80)
-    return _tag("figcaption", _tag("b", name), _tag("span.muted", timeline.worded(change)))
+    return _tag(
+        "figcaption", _tag("b", name), _tag("span.muted", timeline.format_difference(change))
+    )
 
 
 def _gaps(gaps: Iterable[Row]) -> Iterator[Markup]:
