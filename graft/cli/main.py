@@ -21,9 +21,9 @@ def run(argv: list[str]) -> int:
 
 
 def _run(argv: list[str]) -> int:
-    from graft.cli.grammar import parse
+    from graft.cli.grammar import build_parser
 
-    args = parse(argv)
+    args = build_parser(argv).parse_args(argv)
 
     import importlib
 

@@ -35,7 +35,7 @@ def parsers(parser):
 
 def accept(arguments):
     try:
-        grammar.parse(arguments)
+        grammar.build_parser(arguments).parse_args(arguments)
     except SystemExit as stop:
         assert stop.code == 0, arguments
 

@@ -1,8 +1,9 @@
-"""What every command's declaration is made of."""
+"""The parser class, and the options that several commands share."""
 
 from __future__ import annotations
 
 import argparse
+import importlib
 import sys
 
 TYPE_CHECKING = False
@@ -22,15 +23,25 @@ class Parser(argparse.ArgumentParser):
         self.answer_is_no: str | None = None
         self.sections: dict[str, dict[str, str]] = {}
         self.commands: dict[str, Parser] = {}
-        self._chooser: argparse._SubParsersAction[Parser] | None = None
+        self.argv: Sequence[str] | None = None  # if set, `include` skips commands not named in it
+        self._subcommands: argparse._SubParsersAction[Parser] | None = None
 
     def command(self, name: str, summary: str) -> Parser:
-        if self._chooser is None:
-            self._chooser = self.add_subparsers(
+        """Add a subcommand, and return its parser."""
+        if self._subcommands is None:
+            self._subcommands = self.add_subparsers(
                 title="commands", metavar="COMMAND", required=True, prog=self.prog
             )
-        self.commands[name] = self._chooser.add_parser(name, help=summary, summary=summary)
+        self.commands[name] = self._subcommands.add_parser(name, help=summary, summary=summary)
         return self.commands[name]
+
+    def include(self, name: str, summary: str, module: str | None = None) -> None:
+        """Add a subcommand that `NAME.declare` or, if given, `MODULE.declare_NAME` fills in."""
+        command = self.command(name, summary)
+        command.argv = self.argv
+        if self.argv is None or name in self.argv:
+            declarations = importlib.import_module(f"{__package__}.{module or name}")
+            getattr(declarations, f"declare_{name}" if module else "declare")(command)
 
     def explain(
         self,
@@ -39,7 +50,7 @@ class Parser(argparse.ArgumentParser):
         examples: Sequence[tuple[str, str]],
         answer_is_no: str | None = None,
     ) -> None:
-        """`examples` are (purpose, command line); `answer_is_no` says when the status is 3."""
+        """Set the help. An example is (purpose, command); `answer_is_no` explains status 3."""
         self.description = description
         self.examples = examples
         self.answer_is_no = answer_is_no
@@ -131,14 +142,44 @@ def add_format(
     )
 
 
-def add_jobs(parser: Parser, default: int, spelled: str) -> None:
+def add_jobs(parser: Parser, default: int, default_in_words: str) -> None:
     parser.option(
         "-j",
         "--jobs",
         metavar="N",
         type=count,
         default=default,
-        help=f"run N commands at once (default: {spelled})",
+        help=f"run N commands at once (default: {default_in_words})",
+    )
+
+
+def add_sweep_options(parser: Parser) -> None:
+    parser.option("--range", metavar="RANGE", completes="refs", help="OLD..NEW, or where to end")
+    parser.option(
+        "-n", "--max-count", dest="count", metavar="N", type=count, help="only the last N commits"
+    )
+    parser.option("--since", metavar="DATE", help="from 2026-01-31, 30d or '6 months ago' on")
+    parser.option(
+        "--tags", metavar="GLOB", nargs="?", const="*", help="tagged commits only, on any branch"
+    )
+    parser.option("--every", choices=["day", "week", "month"], help="the last commit of each")
+    parser.option("--sample", metavar="N", type=count, help="N of the selected, evenly spaced")
+    parser.flag("--all-parents", help="follow merged branches too, not just first parents")
+    parser.flag("--cached", help="never run a command")
+    add_jobs(parser, 1, "1")
+    parser.option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="run on the Dask cluster at, say, tcp://host:8786; needs graft-state[cluster]",
+    )
+
+
+def add_base(parser: Parser) -> None:
+    parser.option(
+        "--base",
+        metavar="REF",
+        completes="refs",
+        help="take deltas from the merge base with REF (default: the default branch)",
     )
 
 
@@ -175,10 +216,10 @@ def add_pairs(parser: Parser, flag: str, metavar: str, help: str) -> None:
 def work_command(
     group: Parser, name: str, summary: str, handler: str, description: str, arguments: str
 ) -> Parser:
-    """A command of work state: it has --json, and one example with these arguments."""
+    """Add a work-state command that has --json, and one example that uses `arguments`."""
     parser = group.command(name, summary)
     example = summary[0].upper() + summary[1:], f"{parser.prog} {arguments}"
     parser.explain(description, examples=[example])
     add_json(parser)
-    parser.runs(f"{handler}")
+    parser.runs(handler)
     return parser

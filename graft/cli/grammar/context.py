@@ -8,7 +8,7 @@ def declare(group: Parser) -> None:
         "Preferences and patterns are shared; decisions, files and notes belong to one change.",
         examples=[("What is known here?", "graft context show")],
     )
-    shown = work_command(
+    show = work_command(
         group,
         "show",
         "show what has been learnt",
@@ -16,7 +16,7 @@ def declare(group: Parser) -> None:
         "Shows the shared context, and that of a change.",
         "login",
     )
-    parser = work_command(
+    add = work_command(
         group,
         "add",
         "remember something",
@@ -24,7 +24,7 @@ def declare(group: Parser) -> None:
         "Adds to the shared context, or to that of a change. Each flag may be repeated.",
         "login --decision 'Sessions live in cookies'",
     )
-    for each in (shown, parser):
+    for each in (show, add):
         each.option(
             "change",
             metavar="CHANGE",
@@ -32,11 +32,11 @@ def declare(group: Parser) -> None:
             completes="changes",
             help="default: this worktree's",
         )
-    add_repeated(parser, "--decision", "TEXT", "a decision of the change")
-    add_repeated(parser, "--file", "PATH", "a file that the change touches", completes="file")
-    add_repeated(parser, "--note", "TEXT", "a note on the change")
-    add_repeated(parser, "--preference", "TEXT", "a shared preference")
-    parser.option(
+    add_repeated(add, "--decision", "TEXT", "a decision of the change")
+    add_repeated(add, "--file", "PATH", "a file that the change touches", completes="file")
+    add_repeated(add, "--note", "TEXT", "a note on the change")
+    add_repeated(add, "--preference", "TEXT", "a shared preference")
+    add.option(
         "--from-feedback", metavar="ID", completes="feedback", help="the preference's source"
     )
-    add_pairs(parser, "--pattern", "KEY=VALUE", "a shared pattern")
+    add_pairs(add, "--pattern", "KEY=VALUE", "a shared pattern")

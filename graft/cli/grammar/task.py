@@ -3,7 +3,7 @@
 from graft.cli.grammar.base import Parser, add_format, work_command
 
 
-def _on_task(group: Parser, name: str, summary: str, description: str, example: str) -> Parser:
+def _task_command(group: Parser, name: str, summary: str, description: str, example: str) -> Parser:
     parser = work_command(group, name, summary, f"task:{name}", description, example)
     parser.option("id", metavar="ID", completes="tasks", help="the task, such as login/1.2")
     return parser
@@ -36,7 +36,7 @@ def declare(group: Parser) -> None:
         "All worktrees share one graph, and tasks.md alone decides what is done.",
         examples=[("Take a task that is ready", "graft task next --claim --by agent-1")],
     )
-    parser = _on_task(
+    parser = _task_command(
         group,
         "add",
         "add a task",
@@ -45,7 +45,7 @@ def declare(group: Parser) -> None:
     )
     parser.option("description", metavar="DESCRIPTION", help="what is to be done")
     _add_after(parser, required=False)
-    parser = _on_task(
+    parser = _task_command(
         group,
         "depend",
         "make a task wait for others",
@@ -55,7 +55,7 @@ def declare(group: Parser) -> None:
     _add_after(parser, required=True)
     parser.flag("--remove", help="stop waiting for them instead")
 
-    parser = _on_task(
+    parser = _task_command(
         group,
         "start",
         "claim a task",
@@ -65,7 +65,7 @@ def declare(group: Parser) -> None:
     parser.answer_is_no = "The task waits for others."
     _add_by(parser)
     parser.flag("--force", help="although it is claimed or not ready")
-    parser = _on_task(
+    parser = _task_command(
         group,
         "done",
         "complete a task",
@@ -75,7 +75,7 @@ def declare(group: Parser) -> None:
     parser.answer_is_no = "--check was given and a check is breached."
     parser.option("--output", metavar="JSON", help="a result for the tasks that follow")
     parser.flag("--check", help="only if graft state check passes")
-    parser = _on_task(
+    parser = _task_command(
         group,
         "block",
         "mark a task as blocked",
@@ -83,14 +83,14 @@ def declare(group: Parser) -> None:
         "login/1.3 --reason 'Needs a key'",
     )
     parser.option("--reason", metavar="TEXT", help="what it is blocked on")
-    _on_task(
+    _task_command(
         group,
         "reopen",
         "make a task pending again",
         "Clears its tick, claim or block.",
         "login/1.2",
     )
-    _on_task(
+    _task_command(
         group,
         "remove",
         "remove a task that was added by hand",

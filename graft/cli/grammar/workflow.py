@@ -5,7 +5,9 @@ from graft.cli.grammar.base import Parser, add_pairs, count, work_command
 STATUSES = ["in_progress", "paused", "completed", "error"]
 
 
-def _named(group: Parser, name: str, summary: str, description: str, example: str) -> Parser:
+def _workflow_command(
+    group: Parser, name: str, summary: str, description: str, example: str
+) -> Parser:
     parser = work_command(group, name, summary, f"workflow:{name}", description, example)
     parser.option("name", metavar="NAME", completes="workflows", help="the workflow")
     return parser
@@ -27,7 +29,7 @@ def declare(group: Parser) -> None:
         "interruption. Each is a JSON file in .claude/state.",
         examples=[("Begin", "graft workflow start migrate --phases 5 --next 'List the callers'")],
     )
-    parser = _named(
+    parser = _workflow_command(
         group,
         "start",
         "begin a workflow",
@@ -39,7 +41,7 @@ def declare(group: Parser) -> None:
     parser.option("--description", metavar="TEXT", help="what it is for")
     _add_notes(parser)
 
-    parser = _named(
+    parser = _workflow_command(
         group,
         "update",
         "record progress",
@@ -51,11 +53,11 @@ def declare(group: Parser) -> None:
     _add_notes(parser)
     add_pairs(parser, "--agent", "NAME=STATUS", "an agent is pending, in_progress or completed")
 
-    parser = _named(
+    parser = _workflow_command(
         group, "pause", "set a workflow aside", "Marks it paused, with a checkpoint.", "migrate"
     )
     _add_notes(parser)
-    _named(
+    _workflow_command(
         group,
         "resume",
         "go on with a workflow",
@@ -63,7 +65,7 @@ def declare(group: Parser) -> None:
         "checkpoint, then marks the workflow in progress.",
         "migrate",
     )
-    parser = _named(
+    parser = _workflow_command(
         group,
         "finish",
         "end a workflow",
@@ -84,7 +86,7 @@ def declare(group: Parser) -> None:
     )
     parser.option("--status", choices=STATUSES, help="only those with this status")
     parser.flag("--archived", help="those in the archive instead")
-    parser = _named(
+    parser = _workflow_command(
         group,
         "show",
         "show one workflow",

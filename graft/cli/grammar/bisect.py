@@ -1,0 +1,36 @@
+"""`graft state bisect`."""
+
+import argparse
+import math
+
+from graft.cli.grammar.base import Parser, add_jq, add_json, add_query_name
+
+
+def _number(text: str) -> float:
+    try:
+        if text.lstrip("+-").isdigit():
+            return int(text)
+        if math.isfinite(number := float(text)):
+            return number
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"'{text}' is not a number")
+
+
+def declare(parser: Parser) -> None:
+    parser.explain(
+        "Finds the first commit, along first parents, where the value changes, passes a limit or "
+        "the query fails. It uses cached results first and skips failing commits. Like git "
+        "bisect, it takes for granted that the result turns only once.",
+        examples=[("When did coverage drop?", "graft state bisect coverage v1.0..HEAD --below 80")],
+        answer_is_no="There is no such commit, or failing commits hide which one it is.",
+    )
+    add_query_name(parser)
+    parser.option("range", metavar="OLD..NEW", completes="refs", help="the commits to search")
+    add_jq(parser, "pick the value with a jq expression")
+    goal = parser.add_mutually_exclusive_group()
+    goal.add_argument("--above", metavar="N", type=_number, help="where the value goes above N")
+    goal.add_argument("--below", metavar="N", type=_number, help="where the value goes below N")
+    goal.add_argument("--fails", action="store_true", help="where the query starts to fail")
+    add_json(parser)
+    parser.runs("bisect:bisect")

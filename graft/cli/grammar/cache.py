@@ -1,0 +1,75 @@
+"""`graft state list`, `invalidate` and `prune`."""
+
+import argparse
+import re
+
+from graft.cli.grammar.base import Parser, add_json, add_query_name, duration
+
+
+def declare_list(parser: Parser) -> None:
+    parser.explain(
+        "Shows each query, its command, and whether a result for the working tree is cached. "
+        "Runs nothing.",
+        examples=[
+            ("See what can be asked", "graft state list"),
+            ("Names for a script", "graft state list --json | jq -r '.[].name'"),
+        ],
+    )
+    parser.option(
+        "-c",
+        "--cache",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="show whether each query is cached (the default), or leave that out",
+    )
+    add_json(parser)
+    parser.runs("cache:list_queries")
+
+
+def declare_invalidate(parser: Parser) -> None:
+    parser.explain(
+        "Forgets the cached results of one query or of all, and says how many there were.",
+        examples=[
+            ("Forget one query", "graft state invalidate coverage"),
+            (
+                "Forget all that is known of one commit",
+                "graft state invalidate --all --commit v1.0",
+            ),
+        ],
+    )
+    add_query_name(parser, nargs="?")
+    parser.flag("-a", "--all", help="every query of this graft.yaml")
+    parser.option(
+        "-c", "--commit", metavar="REF", completes="refs", help="only the results of this commit"
+    )
+    add_json(parser)
+    parser.runs("cache:invalidate")
+
+
+def _size(text: str) -> int:
+    match = re.fullmatch(r"([0-9]{1,18}(?:\.[0-9]+)?) *(?:([KMGT])I?)?B?", text.strip().upper())
+    if not match:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a size; write bytes, or 500K, 20M or 1G")
+    return int(float(match[1]) * 1024 ** " KMGT".index(match[2] or " "))
+
+
+def declare_prune(parser: Parser) -> None:
+    parser.explain(
+        "Removes expired results and those of repositories that no longer exist, and whatever "
+        "else the limits ask for. It covers the whole cache, and works from anywhere.",
+        examples=[
+            ("Keep a month, within 1 GiB", "graft state prune --older-than 30d --max-size 1G")
+        ],
+    )
+    parser.option(
+        "--older-than",
+        metavar="AGE",
+        type=duration,
+        help="remove results older than, say, 30d; a bare number is seconds",
+    )
+    parser.option(
+        "--max-size", metavar="SIZE", type=_size, help="remove the oldest until, say, 500M are left"
+    )
+    parser.flag("--dry-run", help="say what would go, and remove nothing")
+    add_json(parser)
+    parser.runs("cache:prune")
