@@ -4,12 +4,27 @@ import os
 
 import pytest
 
-from tests.support import Repo, sealed_environment
+from tests import support
+from tests.support import OUTER_ENVIRONMENT, START_UP_VARIABLES, Repo, sealed_environment
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "fresh: start graft afresh for each call, never as a fork")
+
+
+def pytest_runtest_setup(item):
+    fresh = item.get_closest_marker("fresh") or OUTER_ENVIRONMENT.get("GRAFT_TEST_FRESH")
+    support.may_fork = not fresh
+
+
+def pytest_sessionfinish():
+    for server in support.fork_servers:
+        server.close()
 
 
 @pytest.fixture(autouse=True)
 def sealed(tmp_path, monkeypatch):
-    environment = sealed_environment(tmp_path)
+    environment = sealed_environment(tmp_path) | START_UP_VARIABLES
     for name in list(os.environ):
         if not name.startswith("PYTEST_"):
             monkeypatch.delenv(name)

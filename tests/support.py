@@ -1,15 +1,32 @@
-"""Real repositories, and the installed `graft` as a real process."""
+"""Real repositories, and the installed `graft` as a real process.
+
+Starting Python and importing graft takes several times as long as most commands. So under pytest,
+`graft()` runs the installed launcher in a fork of a process that has done the imports and nothing
+else (forks.py). Each call still has its own process, environment, pipes and module-level caches,
+and tries a receipt first. Two such processes take turns, so that calls differ in their hash seeds.
+
+A fork cannot show what graft imports, nor how Python starts and ends. graft is started afresh:
+
+- by `Repo.start`, and by `graft()` with `fresh=True`, with a `prefix`, or from another thread;
+- where the environment changes a variable that is read at start-up, such as PYTHONPATH;
+- in tests with the mark `fresh`, one of which runs every command (cli/test_without_git.py);
+- in all tests, if GRAFT_TEST_FRESH is set.
+"""
 
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
 import pytest
 import yaml
+
+from tests.forks import ForkServer
 
 ROOT = Path(__file__).resolve().parent.parent
 GRAFT = str(Path(sys.executable).parent / "graft")
@@ -17,6 +34,12 @@ OUTER_ENVIRONMENT = dict(os.environ)
 
 # Put this before a query's command to have `Repo.runs` count it.
 COUNT = 'echo "$GRAFT_QUERY" >> "$RUN_LOG"; '
+
+START_UP_PREFIXES = ("PYTHON", "LANG", "LC_", "SSL_")
+# No test uses TLS, and importing pygit2 would parse all of the machine's certificates.
+START_UP_VARIABLES = {"LANG": "C.UTF-8", "SSL_CERT_FILE": os.devnull, "SSL_CERT_DIR": str(ROOT)}
+may_fork = False  # conftest.py sets it for each test; the benchmarks never fork
+fork_servers = []
 
 
 def sealed_environment(base):
@@ -64,18 +87,40 @@ def wait_until(condition, seconds=30):
         time.sleep(0.01)
 
 
-def graft(*args, cwd=None, status=0, env=None, input=""):
-    """Run graft, and require its exit status (unless None) and the absence of a traceback."""
-    done = subprocess.run(
-        [GRAFT, *map(str, args)],
-        cwd=cwd,
-        env={**os.environ, **(env or {})},
-        input=input,
-        capture_output=True,
-        encoding="utf-8",
-        errors="surrogateescape",
-        timeout=120,
-    )
+def run_forked(argv, cwd, env, input="", timeout=120):
+    """Run graft in a fork, and send it SIGKILL after `timeout` seconds."""
+    server = fork_servers.pop(0) if len(fork_servers) == 2 else ForkServer(START_UP_VARIABLES)
+    done = server.run(argv, cwd, env, input, timeout)
+    fork_servers.append(server)  # one that failed in mid-request is not used again
+    return done
+
+
+def can_fork(env):
+    start_up = {name: value for name, value in env.items() if name.startswith(START_UP_PREFIXES)}
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    return may_fork and on_main_thread and start_up == START_UP_VARIABLES
+
+
+def graft(*args, cwd=None, status=0, env=None, input="", fresh=False, prefix=()):
+    """Run graft, and require its exit status (unless None) and the absence of a traceback.
+
+    `prefix` is a command for graft to run under.
+    """
+    argv, env = [*map(str, (*prefix, GRAFT, *args))], {**os.environ, **(env or {})}
+    if can_fork(env) and not fresh and not prefix:
+        done = run_forked(argv, cwd, env, input)
+        assert done.returncode != -signal.SIGKILL, f"{args} timed out or was killed"
+    else:
+        done = subprocess.run(
+            argv,
+            cwd=cwd,
+            env=env,
+            input=input,
+            capture_output=True,
+            encoding="utf-8",
+            errors="surrogateescape",
+            timeout=120,
+        )
     assert "Traceback" not in done.stderr, done.stderr
     assert status is None or done.returncode == status, (done.returncode, done.stdout, done.stderr)
     return done

@@ -9,6 +9,8 @@ import pytest
 from tests.fastpath.receipts import fast_hit, loaded, receipts
 from tests.support import COUNT, Repo
 
+pytestmark = pytest.mark.fresh
+
 LIBRARIES = {"pygit2", "yaml", "orjson", "jq", "rich", "pathspec", "jsonschema"}
 QUERY = ("state", "query", "value")
 

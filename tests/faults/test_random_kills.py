@@ -4,14 +4,12 @@ import json
 import os
 import random
 import signal
-import subprocess
-import sys
-from pathlib import Path
+import time
 
 import pytest
 
 from tests.faults.world import ANSWERS, SEEDS
-from tests.support import Repo
+from tests.support import GRAFT, Repo, run_forked
 from tests.work.changes import local, plan, stored
 
 KILLS = 4 * len(SEEDS)
@@ -20,17 +18,15 @@ KILLS = 4 * len(SEEDS)
 @pytest.fixture
 def run(world):
     """Runs a command, for at most `delay` seconds. Returns its status, duration and output."""
-    program = [sys.executable, Path(__file__).with_name("killer.py")]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(program, cwd=world.path, **pipes) as killer:
 
-        def run(command, delay=None):
-            print(json.dumps([command.split(), delay]), file=killer.stdin, flush=True)
-            status, taken, output = json.loads(killer.stdout.readline())
-            assert status in (0, -signal.SIGKILL), command
-            return status, taken, output
+    def run(command, delay=None):
+        began = time.monotonic()
+        # A fork has done its imports, so that the kill meets graft at work.
+        done = run_forked([GRAFT, *command.split()], world.path, dict(os.environ), timeout=delay)
+        assert done.returncode in ((0, -signal.SIGKILL) if delay else (0,)), (command, done.stderr)
+        return done.returncode, time.monotonic() - began, done.stdout
 
-        yield run
+    return run
 
 
 def kills(run, command, prepare):
@@ -60,8 +56,9 @@ def test_results_stay_right(world, run, before, command):
     for _ in kills(run, command, lambda: run(before)):
         if command == "state pull":
             run(command)
-        elif command.startswith("state query"):  # a real process, which would use a receipt
-            answer = json.loads(world.graft(*command.removesuffix(" --refresh").split()).stdout)
+        elif command.startswith("state query"):
+            again = command.removesuffix(" --refresh").split()  # which a receipt could answer
+            answer = json.loads(world.graft(*again, fresh=True).stdout)
             assert answer["data"] == ANSWERS[1 if "--commit" in command else -1]
         sweep = "sum --cached" if command == "state pull" else "keyed"
         rows = json.loads(run(f"state history {sweep} --json")[2])
@@ -101,7 +98,7 @@ def test_the_layers_of_a_task_agree(world, run, before, command, outcomes):
         box = "x" if one["status"] == "completed" else " "
         assert (world.path / plan("c")).read_text() == f"- [{box}] 1 One\n- [ ] 2 Two\n"
         assert local(world)["tasks_completed"] == ["c/1"] * (box == "x")
-        assert run("doctor --repair")[0] == 0
+        run("doctor --repair")
         assert list(world.path.glob("**/*.part")) == []
 
 

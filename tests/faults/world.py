@@ -1,9 +1,8 @@
 """A repository whose right answers are known, and the checks that follow every fault."""
 
 import json
-import subprocess
 
-from tests.support import GRAFT, Repo, seeds
+from tests.support import Repo, seeds
 
 SEEDS = seeds(1)
 PARTS = 20
@@ -35,19 +34,8 @@ class World(Repo):
         self.before = self.snapshot()
         return self
 
-    def graft(self, *args, status=0):
-        done = subprocess.run(
-            [*self.prefix, GRAFT, *map(str, args)],
-            cwd=self.path,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
-            timeout=300,
-        )
-        assert "Traceback" not in done.stderr, done.stderr
-        assert status in (None, done.returncode), (args, done.returncode, done.stderr)
-        return done
+    def graft(self, *args, **options):
+        return super().graft(*args, prefix=self.prefix, **options)
 
     def forget_notes(self):
         for ref in self.git("for-each-ref", "--format=%(refname)", NOTES).split():

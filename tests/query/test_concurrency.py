@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.query.helpers import (
     PAUSE,
     READ,
@@ -12,6 +14,8 @@ from tests.query.helpers import (
     wait_for_pause,
 )
 from tests.support import COUNT
+
+pytestmark = pytest.mark.fresh
 
 SLOW = COUNT + PAUSE + "cat value.json"
 

@@ -9,6 +9,8 @@ import pytest
 from tests.query.helpers import error_of, is_running, start_with, two_commits
 from tests.support import GRAFT, require, wait_until
 
+pytestmark = pytest.mark.fresh
+
 # Both ends of a pipeline record their process ids, then outstay any test.
 SLEEPER = """sh -c 'echo $$ >> "$HOME/pids"; exec sleep 100'"""
 PIPELINE = f"{SLEEPER} | {SLEEPER}"
