@@ -71,7 +71,7 @@ def test_help_loads_the_parser_and_nothing_that_runs_commands(repo, args):
     assert "graft" in stdout
     assert "graft.cli.grammar" in modules
     assert modules & (LIBRARIES | {"subprocess", "dataclasses", "typing"}) == set()
-    assert modules & {"graft.config", "graft.git", "graft.state"} == set()
+    assert modules & {"graft.config", "graft.git", "graft.query"} == set()
 
 
 def test_completing_a_query_name_loads_no_library_but_yaml(repo):
@@ -79,7 +79,7 @@ def test_completing_a_query_name_loads_no_library_but_yaml(repo):
 
     assert stdout.split()[0] == "value"
     assert modules & LIBRARIES <= {"yaml"}
-    assert modules & {"graft.git", "graft.state", "subprocess"} == set()
+    assert modules & {"graft.git", "graft.query", "subprocess"} == set()
     assert repo.runs() == 0
 
 

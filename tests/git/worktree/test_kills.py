@@ -99,7 +99,7 @@ def test_no_process_outlives_the_next_hit(repo, kill_mid_run, options):
 def test_a_command_dies_even_if_graft_never_learnt_its_id(tmp_path):
     program = """
 import os, subprocess
-from graft import process
+from graft.system import process
 class Fatal(subprocess.Popen):
     def __init__(self, argv, **options):
         super().__init__(argv, **options)
