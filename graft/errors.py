@@ -1,10 +1,10 @@
-"""What can go wrong. Each error names its cause and, where there is one, the remedy."""
+"""graft's exceptions, and suggestions for mistyped names."""
 
 from collections.abc import Iterable
 
 
 class GraftError(Exception):
-    """`details` is other people's text that helps to debug, such as a command's stderr."""
+    """An error with its cause, a remedy if any, and details such as a command's stderr."""
 
     def __init__(self, cause: str, remedy: str = "", details: str = "") -> None:
         super().__init__(cause, remedy, details)
@@ -14,10 +14,10 @@ class GraftError(Exception):
 
     @property
     def summary(self) -> str:
-        """One line: the cause, and the most telling thing that a failed command said."""
-        said = [line.strip() for line in self.details.splitlines()][::-1]
-        errors = (line for line in said if "error" in line[:40].lower() or line.startswith("fatal"))
-        last = next(errors, said[0] if said else "")[:300]
+        """Return one line: the cause, and the last line of the details that looks like an error."""
+        tail = [line.strip() for line in reversed(self.details.splitlines())]
+        errors = (line for line in tail if "error" in line[:40].lower() or line.startswith("fatal"))
+        last = next(errors, tail[0] if tail else "")[:300]
         return f"{self.cause}: {last}" if last else self.cause
 
     def __str__(self) -> str:
@@ -37,11 +37,11 @@ class QueryFailed(GraftError):
 
 
 class AnswerIsNo(GraftError):
-    """Nothing is broken, but what was asked for is not there."""
+    """Nothing is broken, but what was asked for is not there. The exit status is 3."""
 
 
 class NotCached(AnswerIsNo):
-    """Only the cache was to be asked, and it holds no valid result."""
+    """No valid result is cached, and running the query was not allowed."""
 
 
 class Interrupted(BaseException):
@@ -59,7 +59,7 @@ def nearest(name: str, known: Iterable[str], count: int = 1) -> list[str]:
 
 
 def suggest(name: str, known: Iterable[str], plural: str) -> str:
-    """A remedy for an unknown name: the nearest known one, then all of them."""
+    """Return the remedy for an unknown name: the closest known name, then all of them."""
     names = list(known)
     guess = "".join(f"Did you mean '{match}'? " for match in nearest(name, names))
     return f"{guess}Available {plural}: {', '.join(names) or 'none'}"

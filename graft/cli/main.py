@@ -7,17 +7,16 @@ from graft.errors import AnswerIsNo, GraftError, Interrupted
 
 
 def run(argv: list[str]) -> int:
-    if argv and argv[0] == "__complete":
-        from graft.cli.complete import candidates
-
-        return candidates(argv[1:])
-
     # Most of a short run is imports, whose objects the collector would search again and again.
     gc.set_threshold(100_000)
     try:
+        if argv[:1] == ["__complete"]:
+            from graft.cli.complete import candidates
+
+            return candidates(argv[1:])
         return _run(argv)
     finally:
-        gc.freeze()  # and once more at exit
+        gc.freeze()  # spares the search at exit too
 
 
 def _run(argv: list[str]) -> int:
@@ -40,12 +39,12 @@ def _run(argv: list[str]) -> int:
             if args.directory:
                 os.chdir(args.directory)
         except OSError as error:
-            place = args.directory or "the current directory"
-            raise GraftError(f"cannot change to {place}: {error.strerror}") from None
+            directory = args.directory or "the current directory"
+            raise GraftError(f"cannot change to {directory}: {error.strerror}") from None
         module, function = args.handler.split(":")
         return int(getattr(importlib.import_module(f"graft.cli.commands.{module}"), function)(args))
     except GraftError as error:
-        _report(error)
+        _print_error(error)
         return 3 if isinstance(error, AnswerIsNo) else 1
     except Interrupted as interruption:
         return 128 + interruption.signal
@@ -53,14 +52,14 @@ def _run(argv: list[str]) -> int:
         return 141
     except OSError as error:
         subject = f": {os.fsdecode(error.filename)}" if isinstance(error.filename, str) else ""
-        _report(GraftError(f"{error.strerror or error}{subject}"))
+        _print_error(GraftError(f"{error.strerror or error}{subject}"))
         return 1
     except MemoryError:
-        _report(GraftError("out of memory"))
+        _print_error(GraftError("out of memory"))
         return 1
 
 
-def _report(error: GraftError) -> None:
+def _print_error(error: GraftError) -> None:
     from graft.cli.output import terminal
 
     terminal.write_stderr(terminal.format_error(error))

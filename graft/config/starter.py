@@ -1,5 +1,6 @@
 """The first `state:` section of a repository."""
 
+import json
 import os
 import re
 from collections import Counter
@@ -8,7 +9,6 @@ from collections.abc import Iterable
 from graft.config import nodes, parse
 from graft.errors import ConfigError
 from graft.system import files
-from graft.system.text import encoding_of
 
 _LANGUAGES = {
     "python": "py", "javascript": "js jsx mjs cjs", "typescript": "ts tsx", "go": "go",
@@ -75,4 +75,4 @@ def add_section(path: str, section: str) -> None:
             f"{files.display_path(path)} is laid out so that nothing can be appended to it",
             "Add a section like this by hand:\n" + section.rstrip(),
         ) from None
-    files.rewrite(path, new.encode(encoding_of(raw)))
+    files.rewrite(path, new.encode(json.detect_encoding(raw)))

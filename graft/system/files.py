@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterator
 from io import BufferedRandom
 
 from graft.errors import GraftError
-from graft.system.text import encoding_of
 
 
 def read(path: str, limit: int) -> bytes:
-    """A regular file's bytes. Raises OSError, with EFBIG for more than `limit` bytes."""
+    """Return a regular file's bytes. Raises OSError, with EFBIG for more than `limit` bytes."""
     file = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     try:
         status = os.fstat(file)
@@ -32,10 +31,12 @@ def read(path: str, limit: int) -> bytes:
 
 
 def read_text(path: str, limit: int, error: type[GraftError] = GraftError) -> str:
-    """A text file as people save it: UTF-8, UTF-16 or UTF-32, with or without a mark."""
+    """Return the text of a file in UTF-8, UTF-16 or UTF-32. Raises `error`."""
+    from json import detect_encoding
+
     try:
         raw = read(path, limit)
-        return raw.decode(encoding_of(raw))
+        return raw.decode(detect_encoding(raw))
     except OSError as problem:
         raise error(f"cannot read {display_path(path)}: {problem.strerror}") from None
     except UnicodeDecodeError as problem:
@@ -45,21 +46,21 @@ def read_text(path: str, limit: int, error: type[GraftError] = GraftError) -> st
 
 
 def display_path(path: str) -> str:
-    """A path as a message should spell it: relative where it lies under the current directory."""
+    """Return the path for a message: relative if it is under the current directory."""
     with contextlib.suppress(OSError):
         return path.removeprefix(os.getcwd().rstrip("/") + "/")
     return path
 
 
 def upwards(directory: str) -> Iterator[str]:
-    """The directory, then each one above it."""
+    """Yield the directory, then each of its parents."""
     yield directory
     while directory != (directory := os.path.dirname(directory)):
         yield directory
 
 
 def within(path: str, directory: str | None) -> bool:
-    """Whether the path is the directory, or below it."""
+    """Return whether the path is the directory or lies below it."""
     return directory is not None and f"{path}/".startswith(f"{directory}/")
 
 
@@ -71,7 +72,7 @@ def names_in(directory: str) -> list[str]:
 
 
 def make_private(directory: str) -> None:
-    """Like `os.makedirs`, with every new level closed to others."""
+    """Create a directory and its missing parents, each with mode 0700."""
     try:
         os.mkdir(directory, 0o700)
     except FileNotFoundError:
@@ -83,7 +84,7 @@ def make_private(directory: str) -> None:
 
 
 def remove(path: str) -> None:
-    """Remove whatever is there, read-only directories too, and never follow a link."""
+    """Delete a file or a tree of any depth, even a read-only one, without following links."""
     try:
         if not stat.S_ISDIR(os.lstat(path).st_mode):
             os.unlink(path)
@@ -93,7 +94,7 @@ def remove(path: str) -> None:
     pending = [path]
     while pending:
         try:
-            if inner := _empty_of_files(pending[-1]):
+            if inner := _delete_files_in(pending[-1]):
                 pending += inner
                 continue
             os.rmdir(pending[-1])
@@ -106,8 +107,8 @@ def remove(path: str) -> None:
         pending.pop()
 
 
-def _empty_of_files(directory: str) -> list[str]:
-    """Returns the directories in it."""
+def _delete_files_in(directory: str) -> list[str]:
+    """Delete a directory's files, and return its subdirectories."""
     os.chmod(directory, 0o700)
     inner = []
     for entry in list(os.scandir(directory)):
@@ -125,15 +126,14 @@ def remove_if_empty(directory: str) -> None:
 
 
 def delete_oldest(directory: str, count: int, size: int) -> None:
-    """Of the files named by a digest, delete the oldest beyond `count` of them or `size` bytes.
+    """Delete the oldest files that are named by a digest, down to `count` files and `size` bytes.
 
-    Unless `count` is 0, the newest stays.
+    The newest file is kept whatever its size, unless `count` is 0.
     """
     found = []
     for name in names_in(directory):
-        if len(stem := name.removesuffix(".json")) in (16, 32) and not stem.strip(
-            "0123456789abcdef"
-        ):
+        stem = name.removesuffix(".json")
+        if len(stem) in (16, 32) and not stem.strip("0123456789abcdef"):
             with contextlib.suppress(FileNotFoundError):
                 status = os.lstat(path := f"{directory}/{name}")
                 found.append((status.st_mtime_ns, status.st_size, path))
@@ -152,9 +152,9 @@ def try_lock(file: int) -> bool:
 
 
 def open_locked(path: str, wait: Callable[[], None] | None = None) -> int:
-    """Open and lock a file that its holder may delete. The lock dies with the descriptor.
+    """Create and lock a file that its holder may delete. Closing the descriptor unlocks it.
 
-    While another holds it, `wait` is called again and again; without one, the kernel waits.
+    While another process has the lock, call `wait` repeatedly, or block if there is no `wait`.
     """
     while True:
         try:
@@ -171,12 +171,12 @@ def open_locked(path: str, wait: Callable[[], None] | None = None) -> int:
         except BaseException:
             os.close(file)
             raise
-        if _is_at(file, path):
+        if _is_still_at(file, path):
             return file
         os.close(file)
 
 
-def _is_at(file: int, path: str) -> bool:
+def _is_still_at(file: int, path: str) -> bool:
     try:
         return os.path.samestat(os.fstat(file), os.lstat(path))
     except FileNotFoundError:
@@ -185,13 +185,13 @@ def _is_at(file: int, path: str) -> bool:
 
 @contextlib.contextmanager
 def locked(path: str, wait: Callable[[], None] | None = None) -> Iterator[None]:
-    """Hold a lock whose file exists only meanwhile."""
+    """Hold a lock file for the length of the block, then delete it."""
     file = open_locked(path, wait)
     try:
         yield
     finally:
         with contextlib.suppress(OSError):
-            if _is_at(file, path):
+            if _is_still_at(file, path):
                 os.unlink(path)
         os.close(file)
 
@@ -208,7 +208,7 @@ def directory_lock(path: str, wait: bool = True) -> Iterator[None]:
 
 
 def staging_in(root: str) -> str:
-    """Where the locks and half-written files of everything under `root` live."""
+    """Return the directory for the locks and half-written files of everything under `root`."""
     return f"{root}/tmp"
 
 
@@ -216,18 +216,17 @@ def clear_abandoned(directory: str) -> None:
     """Remove the locks and half-written files of processes that have died."""
     with contextlib.suppress(OSError):
         for name in names_in(directory):
-            if not name.startswith(".graft-"):
-                continue
-            with contextlib.suppress(OSError), open(f"{directory}/{name}", "rb+") as file:
-                if try_lock(file.fileno()) and _is_at(file.fileno(), file.name):
-                    os.unlink(file.name)
+            if name.startswith(".graft-"):
+                with contextlib.suppress(OSError), open(f"{directory}/{name}", "rb+") as file:
+                    if try_lock(file.fileno()) and _is_still_at(file.fileno(), file.name):
+                        os.unlink(file.name)
 
 
 @contextlib.contextmanager
 def replacing(
     path: str, *, staging: str | None = None, durable: bool = False, mode: int | None = None
 ) -> Iterator[BufferedRandom]:
-    """Write a private file that appears whole or not at all; if `durable`, after a crash too."""
+    """Write a file atomically, by default with mode 0600. `durable` syncs it to disk first."""
     directory = os.path.dirname(path)
     temporary = f"{staging or directory}/.graft-{os.urandom(8).hex()}.part"
     with open(open_locked(temporary), "rb+") as file:

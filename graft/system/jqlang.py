@@ -1,4 +1,4 @@
-"""jq programs over JSON documents."""
+"""Run jq programs on JSON documents."""
 
 import functools
 import re
@@ -7,7 +7,7 @@ from typing import Any
 
 from graft.errors import GraftError
 
-_OUTSIDE_WORLD = re.compile(
+_IMPURE_BUILTINS = re.compile(
     r"(?<![.\w])(env|ENV|now|localtime|strflocaltime|mktime|debug|stderr|halt_error)\b"
 )
 
@@ -30,7 +30,7 @@ def check(program: str) -> None:
 
 
 def apply(program: str, document: bytes) -> Iterator[bytes]:
-    """Each output of the program, as compact JSON."""
+    """Yield each output of the program as compact JSON."""
     try:
         for output in _compiled(program).input_text(document.decode()):
             if "<skipped: too deep>" in output and b"<skipped: too deep>" not in document:
@@ -41,5 +41,5 @@ def apply(program: str, document: bytes) -> Iterator[bytes]:
 
 
 def is_pure(program: str) -> bool:
-    """Whether the same input surely gives the same output, and nothing else."""
-    return not _OUTSIDE_WORLD.search(program)
+    """Return whether the program surely depends only on its input, and has no side effects."""
+    return not _IMPURE_BUILTINS.search(program)

@@ -1,37 +1,35 @@
-"""JSON in and out, with every number spelled as its author spelled it.
+"""JSON in and out, keeping the exact spelling of every number.
 
-A document is checked by parsing, but stored and printed by moving only its white space.
+A document is parsed to check it, but storing and printing it change only its white space.
 """
 
 import contextlib
-import os
 import re
-import sys
 from collections.abc import Callable, Iterator
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import Any
 
 import orjson
 
 from graft.errors import GraftError
-from graft.system.text import encoding_of
 
 MAX_DEPTH = 1000
-MAX_DIGITS = 4000  # Python converts little more, since it takes quadratic time
+MAX_DIGITS = 4000  # just under the limit of int(), whose time grows quadratically
 
 _CHUNK = 1 << 18
-# Searching for a run of zeros in a document translated so is many times quicker than a pattern.
+# To find long numbers, turn every digit into 0 and search for zeros: far quicker than a regex.
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789.E", b"0000000000e")
 _TERMINAL_CONTROL = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
 _BRACKET = re.compile(rb"([\[\]{}])")
+_TOKEN = r'(?s)"(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]+|.'  # a string, other text, or a bracket
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
-_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_DEPTH_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 
 loads_plain = orjson.loads  # for graft's own documents, whose numbers are small
 
 
 def loads(document: bytes) -> Any:
-    """Parse with integers intact. Raises ValueError, or GraftError past MAX_DIGITS."""
+    """Parse a document, keeping large integers exact. Raises ValueError, or GraftError past MAX_DIGITS."""
     if b"0" * 19 not in document.translate(_DIGITS_AS_ZEROS):
         with contextlib.suppress(orjson.JSONDecodeError):
             return orjson.loads(document)
@@ -45,7 +43,7 @@ def _integer(text: str) -> int:
 
 
 def loads_to_rewrite(document: bytes) -> Any:
-    """Like `loads`, but a number that a float would alter stays `Verbatim`."""
+    """Parse a document that will be written back: numbers that would change become `Verbatim`."""
     zeros = document.translate(_DIGITS_AS_ZEROS)
     if b"0" * 17 not in zeros and b"0e-000" not in zeros:
         with contextlib.suppress(orjson.JSONDecodeError):  # as for a number too large for a float
@@ -64,7 +62,7 @@ def loads_to_rewrite(document: bytes) -> Any:
 
 
 class Verbatim:
-    """Stands for a compact document inside a value given to `dumps`."""
+    """A compact JSON document that `dumps` copies to its output unchanged."""
 
     __slots__ = ("document",)
 
@@ -75,18 +73,20 @@ class Verbatim:
 def dumps(value: Any, *, pretty: bool = False) -> bytes:
     if pretty:
         with contextlib.suppress(orjson.JSONEncodeError):  # it would not indent a `Verbatim`
-            return _defused(orjson.dumps(value, option=orjson.OPT_INDENT_2))
+            return _escape_controls(orjson.dumps(value, option=orjson.OPT_INDENT_2))
     try:
         document = orjson.dumps(value, default=lambda part: orjson.Fragment(part.document))
     except orjson.JSONEncodeError:
         document = _dumps_rare(value)
-    document = _defused(document)
+    document = _escape_controls(document)
     return b"".join(indented(document)) if pretty else document
 
 
 def to_utf8(raw: bytes) -> bytes:
-    """Undo a byte order mark or UTF-16. Raises ValueError."""
-    encoding = encoding_of(raw)
+    """Convert UTF-16 or UTF-32 to UTF-8, and drop a byte order mark. Raises ValueError."""
+    from json import detect_encoding
+
+    encoding = detect_encoding(raw)
     return raw if encoding == "utf-8" else raw.decode(encoding).encode()
 
 
@@ -107,17 +107,17 @@ def compact(raw: bytes) -> bytes:
 
     def squeeze(structure: bytes) -> bytes:
         nonlocal depth
-        steps = memoryview(structure.translate(_STEPS, _NOT_BRACKETS)).cast("b")
+        steps = memoryview(structure.translate(_DEPTH_STEPS, _NOT_BRACKETS)).cast("b")
         if max(accumulate(steps, initial=depth)) > MAX_DEPTH:
             raise _too_deep()
         depth += sum(steps)
         return structure.translate(None, b" \t\r\n")
 
-    return _defused(b"".join(_between_strings(document, squeeze)))
+    return _escape_controls(b"".join(_between_strings(document, squeeze)))
 
 
 def indented(document: bytes, depth: int = 0) -> Iterator[bytes]:
-    """A compact document laid out with two spaces a level, a piece at a time."""
+    """Yield a compact document in pieces, indented by two spaces for each level."""
 
     def lay_out(structure: bytes) -> bytes:
         nonlocal depth
@@ -161,8 +161,8 @@ def _between_strings(document: bytes, change: Callable[[bytes], bytes]) -> Itera
         start = end
 
 
-def _defused(document: bytes) -> bytes:
-    """Escape the controls that JSON allows raw and that terminals act on."""
+def _escape_controls(document: bytes) -> bytes:
+    """Escape the control characters that JSON allows in strings but terminals act on."""
     if b"\x7f" not in document and b"\xc2" not in document:
         return document
     return _TERMINAL_CONTROL.sub(lambda match: b"\\u00%02x" % match[0][-1], document)
@@ -173,37 +173,61 @@ def _too_deep() -> ValueError:
 
 
 def _loads_rare(document: bytes, **hooks: Any) -> Any:
-    """For what orjson alters or refuses: huge numbers and unpaired surrogates."""
+    """Parse what orjson alters or refuses: huge numbers and unpaired surrogates."""
     import json
 
-    def refuse(word: str) -> None:
-        raise ValueError(f"{word} is not a JSON value")
+    def parse(text: str, inner: list[Any]) -> Any:
+        """Parse text in which each NaN stands for the next of the `inner` values."""
+        remaining = inner[::-1]
 
-    text = document.decode()
-    return _with_room(lambda: json.loads(text, parse_constant=refuse, **hooks))
+        def constant(word: str) -> Any:
+            if not remaining:
+                raise ValueError(f"{word} is not a JSON value")
+            return remaining.pop()
+
+        return json.loads(text, parse_constant=constant, **hooks)
+
+    with contextlib.suppress(RecursionError):
+        return parse(document.decode(), [])
+    # The json module recurses, so give it one array or object at a time, innermost first.
+    enclosing: list[tuple[list[str], list[Any]]] = []
+    tokens: list[str] = []
+    inner: list[Any] = []
+    for match in re.finditer(_TOKEN, document.decode()):
+        if (token := match[0]) in "[{":
+            enclosing.append((tokens, inner))
+            tokens, inner = [], []
+        if len(enclosing) > 3 * MAX_DEPTH:  # graft's own documents wrap results in more levels
+            raise _too_deep()
+        tokens.append(token)
+        if token in "]}" and enclosing:
+            value = parse("".join(tokens), inner)
+            tokens, inner = enclosing.pop()
+            tokens.append(" NaN ")
+            inner.append(value)
+    return parse("".join(tokens), inner)
 
 
 def _dumps_rare(value: Any) -> bytes:
-    """For what orjson cannot print: huge integers, deep nesting, undecodable paths."""
+    """Serialise what orjson refuses: huge integers, deep nesting and undecodable paths."""
     import json
 
-    marker, parts = os.urandom(16).hex(), []
-
-    def set_aside(part: Verbatim) -> str:
-        parts.append(part.document)
-        return marker
-
-    text = _with_room(lambda: json.dumps(value, separators=(",", ":"), default=set_aside))
-    around = text.encode().split(f'"{marker}"'.encode())
-    return b"".join(chain.from_iterable(zip(around, [*parts, b""], strict=True)))
-
-
-def _with_room(work: Callable[[], Any]) -> Any:
-    limit = sys.getrecursionlimit()
-    sys.setrecursionlimit(limit + 2 * MAX_DEPTH)
-    try:
-        return work()
-    except RecursionError:
-        raise _too_deep() from None
-    finally:
-        sys.setrecursionlimit(limit)
+    pieces, pending = [], [value]  # a stack, so that no depth overflows the interpreter's
+    while pending:
+        item = pending.pop()
+        if isinstance(item, Verbatim):
+            pieces.append(item.document)
+        elif item and isinstance(item, dict):
+            pending.append(Verbatim(b"}"))
+            for key in reversed(item):
+                name = key if isinstance(key, str) else json.dumps(key)
+                pending += item[key], Verbatim(b":"), name, Verbatim(b",")
+            pending[-1] = Verbatim(b"{")
+        elif item and isinstance(item, list | tuple):
+            pending.append(Verbatim(b"]"))
+            for member in reversed(item):
+                pending += member, Verbatim(b",")
+            pending[-1] = Verbatim(b"[")
+        else:
+            pieces.append(json.dumps(item).encode())
+    return b"".join(pieces)

@@ -1,4 +1,4 @@
-"""Run a command so that nothing of it survives: not a timeout, a signal or graft's own death."""
+"""Run a command, and leave none of its processes after a timeout, a signal or graft's death."""
 
 import contextlib
 import os
@@ -39,9 +39,9 @@ def run(
     on_stderr: Callable[[bytes], None] | None = None,
     stop: threading.Event | None = None,
 ) -> Completed:
-    """Keep up to `limit` bytes of stdout; with no limit, stdout is more stderr."""
+    """Run a command, keeping up to `limit` bytes of stdout. With no limit, stdout joins stderr."""
     completed = Completed()
-    ended = False
+    finished = False
     child = None
     run_id = os.urandom(8).hex()
     try:
@@ -58,19 +58,19 @@ def run(
                 start_new_session=True,
             )
             watchdog.watch(run_id, child.pid)
-        _exchange(child, completed, stdin, time.monotonic() + timeout, limit, on_stderr, stop)
-        ended = completed.cut_short is None
+        _communicate(child, completed, stdin, time.monotonic() + timeout, limit, on_stderr, stop)
+        finished = completed.cut_short is None
     finally:
         with shielded():
             if child is not None:
                 with child:
-                    _end_session(child, search=not ended)
+                    _end_session(child, all_groups=not finished)
             watchdog.forget(run_id)
     completed.status = child.returncode
     return completed
 
 
-def _exchange(
+def _communicate(
     child: subprocess.Popen[bytes],
     completed: Completed,
     stdin: bytes,
@@ -81,24 +81,24 @@ def _exchange(
 ) -> None:
     poller = select.poll()
     pipes = {pipe.fileno() for pipe in (child.stdout, child.stderr) if pipe}
-    result = child.stdout.fileno() if child.stdout and child.stderr else None
+    stdout = child.stdout.fileno() if child.stdout and child.stderr else None
     for pipe in pipes:
         poller.register(pipe, select.POLLIN)
     unsent = memoryview(stdin)
     if child.stdin:
         os.set_blocking(child.stdin.fileno(), False)
         poller.register(child.stdin, select.POLLOUT)
-    heard = time.monotonic()
+    last_active = time.monotonic()
     pause = 0.00005
     while True:
         running = child.poll() is None
-        awaited = running or result in pipes
+        waiting = running or stdout in pipes
         if not running and not pipes:
             return
         if stop is not None and stop.is_set():
             raise Interrupted(signal.SIGINT)
         if pipes or unsent:
-            events = poller.poll(50 if awaited else 0)
+            events = poller.poll(50 if waiting else 0)
         else:  # the pipes close a moment before the exit can be seen
             events = []
             time.sleep(pause)
@@ -106,35 +106,35 @@ def _exchange(
         now = time.monotonic()
         for pipe, _ in events:
             if pipe not in pipes:
-                unsent = _feed(pipe, unsent)
+                unsent = _write_some(pipe, unsent)
                 if not unsent and child.stdin:
                     poller.unregister(pipe)
                     child.stdin.close()
             elif not (chunk := os.read(pipe, 1 << 16)):
                 poller.unregister(pipe)
                 pipes.remove(pipe)
-            elif pipe == result:
+            elif pipe == stdout:
                 completed.stdout += chunk
-                heard = now
+                last_active = now
             else:
                 completed.stderr += chunk
                 del completed.stderr[:-STDERR_KEPT]
                 if on_stderr:
                     on_stderr(chunk)
         if running:
-            heard = now
-        lingered = not running and now - heard > _LINGER
+            last_active = now
+        lingered = not running and now - last_active > _LINGER
         if limit is not None and len(completed.stdout) > limit:
             completed.cut_short = "size"
             return
-        if (not awaited and not events) or (lingered and (completed.stdout or not awaited)):
+        if (not waiting and not events) or (lingered and (completed.stdout or not waiting)):
             return
-        if now > deadline and awaited:
+        if now > deadline and waiting:
             completed.cut_short = "time"
             return
 
 
-def _feed(pipe: int, unsent: memoryview) -> memoryview:
+def _write_some(pipe: int, unsent: memoryview) -> memoryview:
     try:
         return unsent[os.write(pipe, unsent[: 1 << 16]) :]
     except BlockingIOError:
@@ -143,9 +143,9 @@ def _feed(pipe: int, unsent: memoryview) -> memoryview:
         return unsent[:0]
 
 
-def _end_session(child: subprocess.Popen[bytes], search: bool) -> None:
-    """TERM, then KILL, what is left. `search` also finds groups split off, as by timeout(1)."""
-    if not search and not _signal(child.pid, 0):
+def _end_session(child: subprocess.Popen[bytes], all_groups: bool) -> None:
+    """TERM, then KILL, a command's processes. `all_groups` looks for split-off groups too."""
+    if not all_groups and not _signal(child.pid, 0):
         return
     for number in (signal.SIGTERM, signal.SIGKILL):
         for group in _groups_of(child.pid):
@@ -167,7 +167,7 @@ def _signal(group: int, number: int) -> bool:
 
 
 def _groups_of(session: int) -> set[int]:
-    """The process groups of a session that have a living member."""
+    """Return the process groups of a session that have a living member."""
     if not os.path.exists("/proc/self/stat"):
         return {session} if _signal(session, 0) else set()
     groups = set()

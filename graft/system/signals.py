@@ -1,4 +1,4 @@
-"""Turn signals into an exception, except in stretches that must not be cut short."""
+"""Turn signals into an exception, which code that must finish can postpone."""
 
 import contextlib
 import signal
@@ -19,7 +19,7 @@ _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def raise_on_signals() -> None:
-    """The first signal raises `Interrupted`. Later ones let the clean-up finish."""
+    """Make the first signal raise `Interrupted`, and ignore later ones so clean-up can finish."""
 
     def stop(number: int, frame: FrameType | None) -> None:
         for each in _STOPPING:
@@ -35,7 +35,7 @@ def raise_on_signals() -> None:
 
 @contextlib.contextmanager
 def shielded() -> Iterator[None]:
-    """Put off `Interrupted` until the block ends."""
+    """Postpone `Interrupted` until the block ends."""
     _shield.depth += 1
     try:
         yield

@@ -1,4 +1,4 @@
-"""Worker threads that have all cleaned up and ended before their caller goes on."""
+"""A thread pool whose workers have all stopped by the time its block ends."""
 
 import contextlib
 import threading
@@ -10,7 +10,7 @@ from graft.system.signals import shielded
 
 @contextlib.contextmanager
 def pool(size: int, stop: threading.Event) -> Iterator[ThreadPoolExecutor]:
-    """On the way out, for whatever reason, `stop` is set for the workers to see."""
+    """Yield a pool. When the block ends, for any reason, set `stop` and wait for the workers."""
     executor = ThreadPoolExecutor(size)
     try:
         yield executor

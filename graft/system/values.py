@@ -1,4 +1,4 @@
-"""Results as plain values: their paths, their numbers and their differences."""
+"""Compute with parsed JSON values: flatten, compare, subtract and aggregate them."""
 
 import math
 import re
@@ -18,7 +18,7 @@ def is_number(value: object) -> TypeGuard[Number]:
 
 
 def to_decimal(number: Number) -> Decimal:
-    """As written, so that 0.3 - 0.1 is 0.2."""
+    """Convert a number by its shortest spelling, so that 0.3 - 0.1 is exactly 0.2."""
     return Decimal(repr(number))
 
 
@@ -37,41 +37,41 @@ def delta(old: object, new: object) -> Number | None:
 
 
 def same(one: object, other: object) -> bool:
-    """For Python, true equals 1."""
+    """Compare two scalars as JSON does: unlike in Python, true is not 1."""
     return one == other and isinstance(one, bool) == isinstance(other, bool)
 
 
-def _step(key: str | int) -> str:
+def _path_segment(key: str | int) -> str:
     if isinstance(key, int):
         return f"[{key}]"
     return f".{key}" if _PLAIN_KEY.fullmatch(key) else f"[{jsonio.dumps(key).decode()}]"
 
 
-def _rooted(path: str) -> str:
+def _with_leading_dot(path: str) -> str:
     return path if path.startswith(".") else f".{path}"
 
 
 def path_of(keys: Iterable[str | int]) -> str:
-    """As jq spells it: `.`, `.a.b[0]`, `.["a b"]`."""
-    return _rooted("".join(map(_step, keys)))
+    """Return the path to a value as jq spells it: `.`, `.a.b[0]`, `.["a b"]`."""
+    return _with_leading_dot("".join(map(_path_segment, keys)))
 
 
 def flatten(data: Any) -> dict[str, Any]:
-    """Path -> each scalar, empty list and empty object, in the document's order."""
+    """Return each scalar, empty list and empty object by its path, in the document's order."""
     flat = {}
     pending = [("", data)]
     while pending:
         path, value = pending.pop()
         if value and isinstance(value, dict | list):
             items = value.items() if isinstance(value, dict) else enumerate(value)
-            pending += reversed([(path + _step(key), item) for key, item in items])
+            pending += reversed([(path + _path_segment(key), item) for key, item in items])
         else:
-            flat[_rooted(path)] = value
+            flat[_with_leading_dot(path)] = value
     return flat
 
 
 def jq_value(program: str | None, document: bytes) -> bytes:
-    """One value for a row: what the program gives, a list if several, null if none."""
+    """Return a jq program's output as one value: a list if there are several, null if none."""
     if program is None:
         return document
     outputs = list(jqlang.apply(program, document))
@@ -81,20 +81,22 @@ def jq_value(program: str | None, document: bytes) -> bytes:
 
 
 def aggregate(how: str, named: dict[str, Any], path: str = "") -> Any:
-    """The sum, avg, min or max of numbers, or of each field of objects with the same fields."""
+    """Return the sum, avg, min or max of numbers, or of each field of objects of one shape."""
     if not named:
         return 0 if how == "sum" else None
     first = next(iter(named.values()))
     shapes = [value.keys() if isinstance(value, dict) else None for value in named.values()]
     if shapes[0] and all(shape == shapes[0] for shape in shapes):
         return {
-            key: aggregate(how, {name: v[key] for name, v in named.items()}, path + _step(key))
+            key: aggregate(
+                how, {name: v[key] for name, v in named.items()}, path + _path_segment(key)
+            )
             for key in first
         }
     for name, value in named.items():
         if not is_number(value):
             raise GraftError(
-                f"cannot aggregate: {_rooted(path)} of {name} is not a number",
+                f"cannot aggregate: {_with_leading_dot(path)} of {name} is not a number",
                 "Pick a number with --jq, such as --jq .failed.",
             )
     numbers = list(named.values())

@@ -1,6 +1,7 @@
-"""A shell that kills the running commands when its stdin closes, as it does on SIGKILL.
+"""Kill the running commands if graft itself is killed, even by SIGKILL.
 
-It knows a command by its process group or, until graft has learnt that, by VARIABLE.
+A helper shell waits for its stdin to close, then kills the commands on the last line it read. A
+command is listed by its process group or, until it has one, by its value of VARIABLE.
 """
 
 import atexit
@@ -30,16 +31,16 @@ _watched: dict[str, str] = {}
 def watch(run_id: str, group: int | None = None) -> None:
     with _lock:
         _watched[run_id] = str(group or f"{VARIABLE}={run_id}")
-        _tell()
+        _send_list()
 
 
 def forget(run_id: str) -> None:
     with _lock:
         _watched.pop(run_id, None)
-        _tell()
+        _send_list()
 
 
-def _tell() -> None:
+def _send_list() -> None:
     with contextlib.suppress(BrokenPipeError):
         if pipe := _shell().stdin:
             pipe.write(" ".join(_watched.values()).encode() + b"\n")
@@ -56,11 +57,11 @@ def _shell() -> subprocess.Popen[bytes]:
         stderr=subprocess.DEVNULL,
         start_new_session=True,
     )
-    atexit.register(_dismiss, shell)
+    atexit.register(_stop_shell, shell)
     return shell
 
 
-def _dismiss(shell: subprocess.Popen[bytes]) -> None:
+def _stop_shell(shell: subprocess.Popen[bytes]) -> None:
     with shell:
         if not _watched:
             shell.kill()

@@ -1,5 +1,6 @@
 """tasks.md: read its checkboxes as OpenSpec counts them, and tick one."""
 
+import json
 import os
 import re
 import zlib
@@ -9,7 +10,6 @@ from typing import NamedTuple
 from graft.errors import GraftError
 from graft.git import checkouts
 from graft.system import files
-from graft.system.text import encoding_of
 from graft.work import names
 from graft.work.store import LIMIT, Unreadable
 
@@ -42,7 +42,7 @@ class Checklist:
         self.path = path
         try:
             raw = files.read(path, LIMIT)
-            self._encoding = _exact(encoding_of(raw), raw)
+            self._encoding = _exact(json.detect_encoding(raw), raw)
             self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
             self._text = raw.decode(self._encoding, self._errors)
         except (OSError, UnicodeError) as error:

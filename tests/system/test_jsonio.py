@@ -1,6 +1,8 @@
-"""`graft.jsonio` against the standard library's json."""
+"""`jsonio` against the standard library's json."""
 
 import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 import pytest
@@ -8,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graft.system import jsonio
+from tests.support import ROOT
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 
@@ -113,3 +116,50 @@ def test_a_path_that_is_not_utf8_can_be_printed():
 @pytest.mark.parametrize("neighbour", ["plain", "caf\udce9", 2**70], ids=ascii)
 def test_a_verbatim_document_keeps_its_spelling(neighbour):
     assert jsonio.dumps([neighbour, jsonio.Verbatim(b"[1.10,1e3]")]).endswith(b",[1.10,1e3]]")
+
+
+@pytest.mark.parametrize(
+    "heart", [b"1", b"9" * 30, b'"\\ud800]"'], ids=["plain", "huge", "surrogate"]
+)
+def test_the_deepest_document_is_read_from_a_deep_stack_in_a_thread(heart):
+    document = b'[0,{"a":[],"b":' * 499 + b"[[" + heart + b"]]" + b"},{}]" * 499
+
+    def round_trips(frames):
+        if frames:
+            return round_trips(frames - 1)
+        values = jsonio.loads(document), jsonio.loads_to_rewrite(document)
+        return {jsonio.compact(document), *map(jsonio.dumps, values)}
+
+    with ThreadPoolExecutor() as pool:
+        assert pool.submit(round_trips, sys.getrecursionlimit() - 100).result() == {document}
+
+
+@seeded
+@given(values, st.integers(0, 200), st.sampled_from(["", "NaN", "[]", *'"\\,[]{} 0-']))
+def test_depth_changes_neither_what_is_read_nor_what_is_refused(value, position, damage):
+    text = json.dumps([value, 10**30])
+    position %= len(text)
+    text = text[:position] + damage + text[position + bool(damage) :]
+    deep = ("[" * 995 + text + "]" * 995).encode()
+    try:
+        expected = json.loads("[" * 9 + text + "]" * 9, parse_constant=int)
+    except ValueError:
+        with pytest.raises(ValueError):
+            jsonio.loads(deep)
+    else:
+        found = jsonio.loads(deep)
+        for _ in range(995 - 9):
+            (found,) = found
+        assert tight(found) == tight(expected)
+
+
+@seeded
+@given(values)
+def test_what_orjson_refuses_is_written_as_the_standard_library_writes_it(value):
+    value = {"path": ("caf\udce9",), 1: value}
+    assert jsonio.dumps(value) == json.dumps(value, separators=(",", ":")).encode()
+
+
+def test_nothing_changes_the_recursion_limit_of_the_process():
+    sources = (ROOT / "graft").rglob("*.py")
+    assert [path for path in sources if b"setrecursionlimit" in path.read_bytes()] == []

@@ -3,6 +3,7 @@
 import argparse
 import codecs
 import io
+import json
 import os
 from collections.abc import Iterator
 
@@ -14,7 +15,6 @@ from graft.git.worktree.temporary import Worktrees
 from graft.query.evaluation import Evaluation, Options
 from graft.query.project import LiveSite, Site
 from graft.system import jsonio
-from graft.system.text import encoding_of
 
 _LONGEST = 4096
 
@@ -39,7 +39,7 @@ def batch(args: argparse.Namespace) -> int:
 
 def _requests() -> Iterator[str]:
     with io.BufferedReader(io.FileIO(0, closefd=False)) as stream:
-        encoding = encoding_of(stream.peek(4)[:4])
+        encoding = json.detect_encoding(stream.peek(4)[:4])
         errors = (
             "surrogateescape" if codecs.lookup(encoding).name.startswith("utf-8") else "replace"
         )

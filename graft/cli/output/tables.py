@@ -1,4 +1,4 @@
-"""Rows of cells as a terminal table, CSV or Markdown. Every cell stays text."""
+"""Format rows as a terminal table, CSV, Markdown or JSON, escaping what the cells hold."""
 
 import csv
 import heapq
@@ -27,7 +27,7 @@ def cell(value: Any) -> str:
 
 
 def brief(value: Any) -> str:
-    """A cell for people: long fractions are rounded."""
+    """Format a value for people to read, rounding long fractions."""
     if type(value) is float and is_number(value):
         return f"{value:.6g}" if abs(value) < 10_000 else cell(round(value, 2))
     return cell(value)
@@ -44,12 +44,12 @@ def heading(path: str) -> str:
 
 
 def headings(paths: Iterable[str], taken: Collection[str]) -> list[str]:
-    """For programs: a field called like a fixed column keeps its dot."""
+    """Return column names for paths. One that would clash with `taken` keeps its leading dot."""
     return [printable(path) if heading(path) in taken else heading(path) for path in paths]
 
 
 def screen_width() -> int:
-    """A pipe has no edge, unless COLUMNS gives it one."""
+    """Return the width to fit. Output to a pipe is hardly limited, unless COLUMNS is set."""
     if os.isatty(1) or "COLUMNS" in os.environ:
         return max(shutil.get_terminal_size().columns, 40)
     return 1000
@@ -73,7 +73,7 @@ def fit(text: str, size: int) -> str:
 
 
 def fit_path(path: str, size: int) -> str:
-    """The end of a path tells most, so its start gives way."""
+    """Shorten a path to `size` columns by cutting its start, since its end says most."""
     return fit(heading(path)[::-1], size)[::-1]
 
 
@@ -87,7 +87,7 @@ def table(
     right: Collection[int] = (),
     whole: Collection[int] = (),
 ) -> list[str]:
-    """Columns in `right` (numbers) and `whole` are never cut; the widest others give way."""
+    """Fit a table to the screen by cutting its widest columns, but not `right` or `whole` ones."""
     sizes = widths([head, *rows])
     room = screen_width() - len(_GAP) * (len(sizes) - 1)
     right, excess = set(right), sum(sizes) - room
@@ -126,7 +126,7 @@ def markdown_row(row: Sequence[str]) -> str:
 
 
 def csv_row(row: Iterable[Any]) -> str:
-    """Takes values, not cells: text that a spreadsheet would run is quoted, a number is not."""
+    """Format values as a CSV line. Text that a spreadsheet would run as a formula gets a `'`."""
     buffer = io.StringIO()
     csv.writer(buffer, lineterminator="").writerow(
         "'" + cell(value)
@@ -138,7 +138,7 @@ def csv_row(row: Iterable[Any]) -> str:
 
 
 def json_array(rows: Iterable[bytes]) -> Iterator[bytes]:
-    """One row a line, each printed as it comes."""
+    """Yield a JSON array with one row on each line, without waiting for later rows."""
     opening = b"[\n  "
     for row in rows:
         yield opening + row

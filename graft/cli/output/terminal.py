@@ -1,4 +1,4 @@
-"""The two streams: data on stdout; errors, notes and progress on stderr."""
+"""Write data to stdout, and errors, notes and progress to stderr."""
 
 import contextlib
 import os
@@ -56,7 +56,7 @@ def format_error(error: GraftError) -> str:
 
 
 class Console(Listener):
-    """Prints each distinct note and warning once, and keeps them for a receipt."""
+    """Print each distinct note and warning once, and keep them in `messages` for a receipt."""
 
     def __init__(
         self, verbose: bool = False, spinner: bool = True, bar: bool = True, muted: bool = False
@@ -66,10 +66,10 @@ class Console(Listener):
         self.messages: dict[str, None] = {}
 
     def note(self, message: str) -> None:
-        self._once(styled(f"graft: {printable(message)}", "dim", 2))
+        self._print_once(styled(f"graft: {printable(message)}", "dim", 2))
 
     def warn(self, message: str) -> None:
-        self._once(f"graft: {styled('warning:', 'yellow', 2)} {printable(message.strip())}")
+        self._print_once(f"graft: {styled('warning:', 'yellow', 2)} {printable(message.strip())}")
 
     def explain(self, message: str) -> None:
         if self.verbose:
@@ -122,7 +122,7 @@ class Console(Listener):
         finally:
             self._spinner = spinner
 
-    def _once(self, line: str) -> None:
+    def _print_once(self, line: str) -> None:
         if len(self.messages) > 1000:  # a batch may run for days
             self.messages.clear()
         if line not in self.messages and not self._muted:
@@ -131,7 +131,7 @@ class Console(Listener):
 
 
 def _spin(activity: str, done: threading.Event) -> None:
-    if done.wait(0.2):
+    if done.wait(0.2):  # quick work shows no spinner
         return
     from rich.console import Console as Screen
     from rich.text import Text

@@ -1,4 +1,4 @@
-"""A history for people: values and deltas by commit, and a sparkline for each number."""
+"""Format a history for the terminal: values and deltas by commit, then sparklines."""
 
 import re
 import textwrap
@@ -14,14 +14,14 @@ from graft.system import values
 from graft.system.text import printable
 
 _BARS = "▁▂▃▄▅▆▇█"
-_SUBJECT_AT_LEAST, _SUBJECT_AT_MOST = 16, 60
+_SUBJECT_MIN_WIDTH, _SUBJECT_MAX_WIDTH = 16, 60
 _CHANGES_SHOWN = 6
 
 Flat = dict[str, Any]
 
 
 def flattened(rows: Sequence[Row]) -> tuple[list[Flat], list[str]]:
-    """Each row's values by path (none for a gap), and all the paths."""
+    """Return each row's values by path (empty for a failed commit), and all the paths."""
     distinct = {row.json: row for row in rows if row.json is not None}
     flat: dict[bytes | None, Flat] = {
         json: values.flatten(row.data) for json, row in distinct.items()
@@ -48,29 +48,31 @@ def lines(rows: Sequence[Row]) -> Iterator[str]:
             head.append(name)
             columns.append(cells)
         if room < -2 or len(head) > 40:
-            yield from _by_change(rows, flats)
+            yield from _changes_by_commit(rows, flats)
             break
     else:
         subjects = [printable(row.subject) for row in rows]
-        if beside := room >= _SUBJECT_AT_LEAST:
-            columns.insert(2, [tables.fit(each, min(room, _SUBJECT_AT_MOST)) for each in subjects])
+        if subject_fits := room >= _SUBJECT_MIN_WIDTH:
+            columns.insert(
+                2, [tables.fit(each, min(room, _SUBJECT_MAX_WIDTH)) for each in subjects]
+            )
             head.insert(2, "subject")
-        right = [at + beside for at in numeric]
+        right = [at + subject_fits for at in numeric]
         first, *rest = tables.table(head, list(zip(*columns, strict=True)), right)
         yield first
         previous = None
         for row, subject, line in zip(rows, subjects, rest, strict=True):
             yield line
-            if not beside:
+            if not subject_fits:
                 yield styled(tables.fit(f"  {subject}", tables.screen_width()), "dim")
             if row.error:
-                yield _gap(row.error, previous)
+                yield _error_line(row.error, previous)
             previous = row.error
     yield from _trends(paths, flats)
 
 
 def _columns(path: str, series: list[Any]) -> Iterator[tuple[str, list[str], bool]]:
-    """The values, and for numbers their deltas. An ellipsis stands for a missing value."""
+    """Yield (heading, cells, is numeric) for the values and their deltas. `...` is no value."""
     cells = ["" if value is ... else tables.brief(value) for value in series]
     is_number = any(map(values.is_number, series))
     yield tables.heading(path), cells, is_number
@@ -83,20 +85,20 @@ def _columns(path: str, series: list[Any]) -> Iterator[tuple[str, list[str], boo
             yield "+/-", deltas, True
 
 
-def _gap(error: str, previous: str | None) -> str:
+def _error_line(error: str, previous: str | None) -> str:
     reason = re.sub(r"^query '.*?' ", "", printable(error))
     text = "└ the same error" if error == previous else f"└ {reason}"
     lines = textwrap.wrap(text, tables.screen_width() - 4, max_lines=2, placeholder=" …")
     return styled("  " + "\n    ".join(lines), "red")
 
 
-def _by_change(rows: Sequence[Row], flats: list[Flat]) -> Iterator[str]:
-    """For data too wide for columns: under each commit, what it changed."""
+def _changes_by_commit(rows: Sequence[Row], flats: list[Flat]) -> Iterator[str]:
+    """List under each commit what it changed, for data that is too wide for columns."""
     width, last, previous = tables.screen_width(), None, None
     for row, flat in zip(rows, flats, strict=True):
         yield tables.fit(f"{row.date[:10]}  {label(row)}  {printable(row.subject)}", width)
         if row.error:
-            yield _gap(row.error, previous)
+            yield _error_line(row.error, previous)
         else:
             changes = [] if flat is last else differences(last or {}, flat)
             changes.sort(key=lambda change: -abs(change.delta or 0))
@@ -145,7 +147,7 @@ def _trends(paths: list[str], flats: list[Flat]) -> Iterator[str]:
 
 
 def sparkline(series: Sequence[values.Number | None], size: int) -> str:
-    """Where points must share a bar, it shows the last of them. A gap is a dot."""
+    """Draw up to `size` bars. A bar for several points shows the last, and a gap is a dot."""
     size = min(size, len(series))
     edges = [len(series) * step // size for step in range(size + 1)]
     points = [
@@ -153,10 +155,8 @@ def sparkline(series: Sequence[values.Number | None], size: int) -> str:
         for low, high in pairwise(edges)
     ]
     known = [value for value in series if value is not None]
-    low, span = (
-        values.to_decimal(min(known)),
-        values.to_decimal(max(known)) - values.to_decimal(min(known)),
-    )
+    low = values.to_decimal(min(known))
+    span = values.to_decimal(max(known)) - low
     return "".join(
         "·" if value is None else _BARS[round((values.to_decimal(value) - low) * 7 / (span or 1))]
         for value in points

@@ -1,4 +1,4 @@
-"""The report as HTML, with the style and the script that lie beside this module."""
+"""Render the HTML page of `graft state report`, with report.css and report.js inlined."""
 
 import html
 from collections.abc import Iterable, Iterator
@@ -16,8 +16,10 @@ from graft.history.rows import Row
 from graft.system import jsonio, times, values
 from graft.system.text import brief_list, plural, printable
 
-CHARTS, _VALUES = 24, 12  # of each query
-_POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
+CHARTS, _VALUES = 24, 12  # how many charts and current values a query may show
+_SECURITY_POLICY = (
+    "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
+)
 
 Series = list[values.Number | None]
 
@@ -26,12 +28,12 @@ class QueryHistory(NamedTuple):
     query: Query
     rows: list[Row]
     charts: dict[str, Series]
-    left_out: list[str]
+    left_out: list[str]  # the paths of numbers that got no chart
     problem: GraftError | None  # why no commit gave a result
 
 
 class Markup(str):
-    """HTML of our own. Any other string is text, and is escaped."""
+    """HTML that is safe as it is. `_tag` escapes every other string."""
 
 
 def depth(path: str) -> int:
@@ -39,7 +41,7 @@ def depth(path: str) -> int:
 
 
 def _tag(spec: str, *content: str, **data: object) -> Markup:
-    """`spec` is `name.class.class`."""
+    """Build an element from a `spec` such as `div.card.wide`, with `data` as data- attributes."""
     name, *classes = spec.split(".")
     attributes = f' class="{" ".join(classes)}"' if classes else ""
     attributes += "".join(f' data-{key}="{html.escape(str(each))}"' for key, each in data.items())
@@ -49,16 +51,16 @@ def _tag(spec: str, *content: str, **data: object) -> Markup:
 
 def render(
     name: str,
-    swept: list[QueryHistory],
+    histories: list[QueryHistory],
     current: dict[str, Result | GraftError],
     verdicts: list[gate.Verdict],
     plotly: str,
 ) -> str:
     assets = resources.files(__name__)
-    data = jsonio.dumps(list(map(_chart_data, swept))).decode().replace("<", "\\u003c")
-    shown = swept[0].rows
-    first, last = min(row.date for row in shown)[:10], max(row.date for row in shown)[:10]
-    summary = f"{plural(len(shown), 'commit')}, {first} to {last} · written {times.stamp()[:10]}"
+    data = jsonio.dumps(list(map(_chart_data, histories))).decode().replace("<", "\\u003c")
+    rows = histories[0].rows
+    first, last = min(row.date for row in rows)[:10], max(row.date for row in rows)[:10]
+    summary = f"{plural(len(rows), 'commit')}, {first} to {last} · written {times.stamp()[:10]}"
     body = _tag(
         "main",
         _tag("header", _tag("h1", name), _tag("p.muted", summary)),
@@ -67,14 +69,14 @@ def render(
         *(_checks(verdicts) if verdicts else ()),
         _tag("h2", "History", _tag("small", "Drag to zoom, double-click to reset.")),
         _tag("noscript", "The charts need JavaScript."),
-        _tag("div.queries", *(_history(at, each) for at, each in enumerate(swept))),
+        _tag("div.queries", *(_history_card(at, each) for at, each in enumerate(histories))),
     )
     return f"""<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<meta http-equiv="Content-Security-Policy" content="{_SECURITY_POLICY}">
 {_tag("title", f"{name} · graft report")}
 <style>{(assets / "report.css").read_text("utf-8")}</style>
 </head>
@@ -89,7 +91,7 @@ def render(
 """
 
 
-def _chart_data(swept: QueryHistory) -> dict[str, Any]:
+def _chart_data(history: QueryHistory) -> dict[str, Any]:
     commits = [
         {
             "id": row.commit[:7],
@@ -98,12 +100,12 @@ def _chart_data(swept: QueryHistory) -> dict[str, Any]:
             "subject": tables.fit(printable(row.subject), 200),
             "error": row.error and printable(row.error),
         }
-        for row in swept.rows
+        for row in history.rows
     ]
     # As text, so that a hover shows all the digits of an integer too large for JavaScript.
     series = [
         [None if value is None else tables.cell(value) for value in each]
-        for each in swept.charts.values()
+        for each in history.charts.values()
     ]
     return {"commits": commits, "series": series}
 
@@ -150,30 +152,30 @@ def _verdict(verdict: gate.Verdict) -> Markup:
     )
 
 
-def _history(at: int, swept: QueryHistory) -> Markup:
-    parts = [_tag("h3", swept.query.name, _tag("small", swept.query.description))]
-    if isinstance(swept.problem, NotCached):
-        parts.append(_problem(swept.problem, "None of these commits has a cached result."))
-    elif swept.problem:
-        parts.append(_problem(swept.problem, "Every commit failed."))
-    elif not swept.charts:
+def _history_card(at: int, history: QueryHistory) -> Markup:
+    parts = [_tag("h3", history.query.name, _tag("small", history.query.description))]
+    if isinstance(history.problem, NotCached):
+        parts.append(_problem(history.problem, "None of these commits has a cached result."))
+    elif history.problem:
+        parts.append(_problem(history.problem, "Every commit failed."))
+    elif not history.charts:
         parts.append(_tag("p.muted", "Its results hold no numbers to chart."))
     figures = (
         _tag("figure", _caption(path, series), _tag("div.chart", query=at, series=index))
-        for index, (path, series) in enumerate(swept.charts.items())
+        for index, (path, series) in enumerate(history.charts.items())
     )
     parts.append(_tag("div.charts", *figures))
-    if swept.left_out:
-        names = brief_list([tables.fit_path(path, 60) for path in swept.left_out])
+    if history.left_out:
+        names = brief_list([tables.fit_path(path, 60) for path in history.left_out])
         note = (
             f"Only {CHARTS} numbers are charted, those that change first. Left out: {names}. "
             "Pick others with the query's jq key."
         )
         parts.append(_tag("p.muted", note))
-    if gaps := [row for row in swept.rows if row.error]:
+    if gaps := [row for row in history.rows if row.error]:
         title = _tag("summary", f"{plural(len(gaps), 'commit')} without a result")
         parts.append(_tag("details", title, _tag("div.gaps", *_gaps(gaps))))
-    return _tag("section.card.wide" if len(swept.charts) > 1 else "section.card", *parts)
+    return _tag("section.card.wide" if len(history.charts) > 1 else "section.card", *parts)
 
 
 def _caption(path: str, series: Series) -> Markup:
