@@ -1,11 +1,11 @@
-"""graft.yaml, read into frozen definitions."""
+"""Find graft.yaml, and read it into immutable definitions."""
 
 import os
 from collections.abc import Iterator
 
 from graft.config import nodes
 from graft.config.checks import read_checks
-from graft.config.model import Config, Query
+from graft.config.model import Config, FileKeys, Query, read_keys
 from graft.config.queries import read_queries
 from graft.system import files
 
@@ -15,7 +15,7 @@ FILE_NAME = "graft.yaml"
 
 
 def candidates(start: str, root: str | None = None) -> Iterator[str]:
-    """Where graft.yaml may be, nearest first, up to `root` or the first directory with a `.git`."""
+    """Yield the possible paths of graft.yaml, from `start` up to `root` or else to a `.git`."""
     for directory in files.upwards(start):
         yield os.path.join(directory, FILE_NAME)
         if directory == root if root else os.path.lexists(f"{directory}/.git"):
@@ -31,7 +31,7 @@ def load(path: str | os.PathLike[str]) -> Config:
 
 
 def parse(document: nodes.Node) -> Config:
-    sections = document.fields("the file")
+    sections = read_keys(FileKeys, document.fields("the file"))
     queries = (
         read_queries(sections["state"], sections.get("commands")) if "state" in sections else {}
     )

@@ -1,39 +1,100 @@
-"""What graft.yaml defines.
+"""The keys of graft.yaml, and the values that they are read into.
 
-Named tuples, because importing dataclasses would slow every Tab.
+To add a key, add a field annotated with a `Key` and run `make generate`. The field's default is
+the key's. Its docstring, in Markdown, describes it in the manual, the man page and the JSON Schema.
+These are named tuples because importing dataclasses would slow Tab completion.
 """
 
-from typing import NamedTuple
+import functools
+from typing import Annotated, Any, NamedTuple
 
+from graft.config import readers
+from graft.config.nodes import Node
 from graft.errors import ConfigError, suggest
 from graft.system import files
 
+Texts = tuple[str, ...]
+
+
+class Key(NamedTuple):
+    reader: readers.Reader
+    path: str = ""  # such as "cache.env", if the key is not simply named like its field
+    shapes: bool = True  # whether the value is among `Query.shaping_fields`
+
+
+@functools.cache
+def keys_of(model: type, section: str = "") -> dict[str, tuple[str, Key]]:
+    """Return (field, key) by name, for the keys that a class declares below `section`."""
+    found = {}
+    for field, annotation in model.__annotations__.items():
+        for key in getattr(annotation, "__metadata__", ()):
+            parent, _, name = (key.path or field).rpartition(".")
+            if parent == section:
+                found[name] = field, key._replace(path=key.path or field)
+    return found
+
+
+def read_keys(model: type, nodes: dict[str, Node], section: str = "") -> dict[str, Any]:
+    """Read those of the nodes that a class has a key for, and return their values by field."""
+    return {
+        field: key.reader.read(nodes[name], f"'{key.path}'")
+        for name, (field, key) in keys_of(model, section).items()
+        if name in nodes
+    }
+
 
 class Query(NamedTuple):
+    """A query's definition. Stored results depend on the names and the order of these fields."""
+
     name: str
-    lines: dict[str, str]  # key -> "graft.yaml:12", for errors that show only when it is used
-    run: str = ""  # empty if it only composes
-    description: str = ""
-    shell: tuple[str, ...] = ("/bin/sh",)
-    env: tuple[tuple[str, str], ...] = ()
-    exit_codes: tuple[int, ...] = (0,)
-    timeout: float = 300
-    jq: str | None = None
-    setup: str | None = None
-    working_dir: str = ""
-    compose: tuple[str, ...] = ()
-    schema: str | None = None  # inline, as JSON
+    lines: dict[str, str]  # key -> "graft.yaml:12", for errors that show only when the query runs
+    run: Annotated[str, Key(readers.script)] = ""
+    """A command that prints one JSON value. Its stdin is empty unless the query is composed. Write
+    it as a block (`run: |`) if it has a colon and a space, or a space and `#`, or if it starts with
+    a quote, a brace or `!`."""
+    description: Annotated[str, Key(readers.text, shapes=False)] = ""
+    """What the query measures, for `graft state list`."""
+    shell: Annotated[Texts, Key(readers.shell)] = ("/bin/sh",)
+    """The program, with its flags, that gets `-c COMMAND`, such as `bash -euo pipefail`."""
+    env: Annotated[tuple[tuple[str, str], ...], Key(readers.variables)] = ()
+    """A mapping of variables to add to the command's environment."""
+    exit_codes: Annotated[tuple[int, ...], Key(readers.exit_codes)] = (0,)
+    """The exit statuses that count as success."""
+    timeout: Annotated[float, Key(readers.timeout, shapes=False)] = 300
+    """How long `setup` and `run` may each take: seconds, or `30s`, `5m`, `2h`, `1d`, `1w`. Then
+    the command and the processes that it started are ended."""
+    jq: Annotated[str | None, Key(readers.script)] = None
+    """A jq expression that shapes the output before it is checked and stored. It must give exactly
+    one value, and it calculates in doubles. The jq program need not be installed."""
+    setup: Annotated[str | None, Key(readers.script)] = None
+    """A command that runs before `run`, in temporary worktrees only, such as one that installs
+    dependencies. Its output is not part of the result."""
+    working_dir: str = ""  # from the command that `source` names
+    compose: Annotated[Texts, Key(readers.query_names)] = ()
+    """Other queries, whose results this one [combines](#composed-queries). An object of their data
+    by name is the stdin of `run` if there is one, else the input of `jq`, else the result."""
+    schema: str | None = None  # the JSON of an inline `schema`
     schema_file: str | None = None
-    keep: tuple[str, ...] = ()
-    deterministic: bool = True
-    ttl: float | None = None
-    inputs: tuple[str, ...] = ()
-    tools: tuple[str, ...] = ()
-    cache_env: tuple[str, ...] = ()
+    keep: Annotated[Texts, Key(readers.plain_paths)] = ()
+    """Untracked paths, such as `.venv`, that [survive between the commits](#kept-paths) of a sweep.
+    They lie below graft.yaml's directory, and have no globs. `setup` must bring them up to date."""
+    deterministic: Annotated[bool, Key(readers.boolean, "cache.deterministic")] = True
+    """Whether the same content always gives the same result. It is recorded in the metadata.
+    Without `cache.ttl`, results are cached by commit either way."""
+    ttl: Annotated[float | None, Key(readers.duration, "cache.ttl")] = None
+    """How long a result stays valid, written like `timeout`; unset, for ever. `0` never caches."""
+    inputs: Annotated[Texts, Key(readers.patterns, "cache.inputs")] = ()
+    """Gitignore [patterns](#inputs), from graft.yaml's directory, of the files that the result
+    depends on; all files if unset. An edit or a commit outside them runs nothing."""
+    tools: Annotated[Texts, Key(readers.file_names, "cache.tools", shapes=False)] = ()
+    """Files of today's checkout whose contents join the cache key at every commit, such as the
+    scripts that a command reaches through `GRAFT_ROOT`."""
+    cache_env: Annotated[Texts, Key(readers.variable_names, "cache.env", shapes=False)] = ()
+    """Variables whose values join the cache key. Only a digest of them is stored."""
 
     @property
     def command(self) -> str:
-        """What it does, for people."""
+        """Return the command for display, or the parts of a query that only composes."""
         return self.run or f"compose: {', '.join(self.compose)}"
 
     def shaping_fields(self) -> dict[str, object]:
@@ -42,25 +103,86 @@ class Query(NamedTuple):
         Stored results are filed under a digest of these. Leaving defaults out keeps them valid
         when a release adds a field.
         """
-        ignored = ("lines", "description", "timeout", "schema_file", "cache_env", "tools")
         return {
             field: value
             for field, value in self._asdict().items()
-            if field not in ignored and value != self._field_defaults.get(field)
+            if field not in _NOT_SHAPING and value != self._field_defaults.get(field)
         }
+
+
+_QUERY_KEYS = (*keys_of(Query).values(), *keys_of(Query, "cache").values())
+_NOT_SHAPING = {"lines", "schema_file", *(field for field, key in _QUERY_KEYS if not key.shapes)}
+
+
+class IndirectKeys:
+    """The keys of a query that fill other fields of `Query` than one of their own, or none."""
+
+    cache: Annotated[Node, Key(readers.unread({"$ref": "#/definitions/cache"}))]
+    """A mapping of the `cache.*` keys, which say when a stored result is reused."""
+    source: Annotated[Node, Key(readers.unread({"type": "string", "pattern": "^command:."}))]
+    """`command:NAME` takes `run`, `env` and `working_dir` from that
+    [shared command](#shared-commands), in place of `run`."""
+    schema: Annotated[Node, Key(readers.unread({"type": ["object", "string", "boolean"]}))]
+    """A [JSON Schema](#schemas) that the result must meet after `jq`: inline, or a file's path."""
+    entity: Annotated[Node, Key(readers.unread({}))]
+    """Belongs to other tools, and is passed over."""
+
+
+class CommandKeys:
+    """The keys of an entry of `commands:`. They fill the fields of `Query` of the same names."""
+
+    run: Annotated[str, Key(readers.script)]
+    """The shell command."""
+    env: Annotated[tuple[tuple[str, str], ...], Key(readers.variables)]
+    """Variables to set. The query's own `env` is laid over them."""
+    working_dir: Annotated[str, Key(readers.directory)]
+    """Where the command runs, relative to graft.yaml."""
 
 
 class Check(NamedTuple):
     name: str
-    where: str
-    query: str
-    value: str  # a jq program
-    limits: dict[str, str]  # as written, so that 0.1 is exact and 2% is a share
-    description: str
+    where: str  # such as "graft.yaml:12"
+    limits: dict[str, str]  # the `LimitKeys` as written, so that 0.1 is exact and 2% is a share
+    query: Annotated[str, Key(readers.text)]
+    """The name of the query to measure."""
+    value: Annotated[str, Key(readers.text)] = "."
+    """A jq expression that picks one number from the result. Anything else is an error."""
+    description: Annotated[str, Key(readers.text)] = ""
+    """What the check is for."""
 
     @property
     def relative(self) -> bool:
+        """Return whether the check compares with a base commit."""
         return "max_increase" in self.limits or "max_decrease" in self.limits
+
+
+class LimitKeys:
+    """The keys of a check that set limits. A check needs at least one."""
+
+    min: Annotated[str, Key(readers.number)]
+    """The lowest value that passes."""
+    max: Annotated[str, Key(readers.number)]
+    """The highest value that passes."""
+    max_increase: Annotated[str, Key(readers.number_or_share)]
+    """How far the value may rise from the merge base's: a number, or a share such as `2%`."""
+    max_decrease: Annotated[str, Key(readers.number_or_share)]
+    """How far the value may fall from the merge base's: a number, or a share such as `2%`."""
+
+
+class FileKeys:
+    """The top-level keys. Any other belongs to another tool."""
+
+    name: Annotated[Node, Key(readers.unread(readers.TEXT))]
+    """The repository's name in the cache; if unset, that of the main checkout's directory."""
+    metadata: Annotated[Node, Key(readers.unread({}))]
+    """Belongs to other tools, except that `metadata.name` stands in for `name`."""
+    commands: Annotated[Node, Key(readers.unread({"$ref": "#/definitions/commands"}))]
+    """[Shared commands](#shared-commands) by name. Only those that a `source` names are read."""
+    state: Annotated[Node, Key(readers.unread({"$ref": "#/definitions/queries"}))]
+    """The queries by name. Names are taken as written, even `on` and `1.0`, but one that could
+    lead out of the cache directory is an error."""
+    checks: Annotated[Node, Key(readers.unread({"$ref": "#/definitions/checks"}))]
+    """The limits for `graft state check`, by name."""
 
 
 class Config(NamedTuple):

@@ -1,4 +1,4 @@
-"""YAML as nodes that keep their raw text and their line.
+"""Parse YAML into nodes that keep their raw text and their line number.
 
 PyYAML's own loading guesses types (`on`, `1:30`), drops duplicate keys and a leading `!`, and
 expands aliases without bound. So only its parser is used.
@@ -19,14 +19,20 @@ MAX_NODES = 100_000
 MAX_DEPTH = 100
 _NODE_LENGTH = 256  # a longer text counts as several nodes, or aliases could repeat it for free
 
-_QUOTING = "If this is a command, write it as a block: `run: |`, then the command indented below."
+_USE_A_BLOCK = (
+    "If this is a command, write it as a block: `run: |`, then the command indented below."
+)
 NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _ODD_SPACE = r"[\xa0\u2000-\u200b\u202f\u3000\ufeff]"
-_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_ODD_EDGE = f"^{_ODD_SPACE}|{_ODD_SPACE}$"  # looks like indentation, but joins the key
+TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 class Node:
-    """A scalar (`raw`), or the `children` of a list or mapping (keys and values in turn)."""
+    """A scalar with its `raw` text, or a list or mapping with its `children` (key, value, key...).
+
+    The methods that read a node take `what`, the words that name it in an error.
+    """
 
     __slots__ = ("children", "depth", "kind", "line", "path", "plain", "raw", "size", "tag")
 
@@ -50,10 +56,10 @@ class Node:
 
     def _expect(self, kind: str, what: str) -> None:
         if self.tag and not self.tag.startswith("tag:yaml.org,2002:"):
-            raise self.error(f"YAML takes the '{self.tag}' in {what} for a tag", _QUOTING)
+            raise self.error(f"YAML takes the '{self.tag}' in {what} for a tag", _USE_A_BLOCK)
         if self.kind != kind:
             found = f"'{self.raw[:40]}'" if self.kind == "text" else self.kind
-            remedy = _QUOTING if what == "'run'" else ""
+            remedy = _USE_A_BLOCK if what == "'run'" else ""
             raise self.error(f"{what} must be {kind}, not {found}", remedy)
 
     def text(self, what: str) -> str:
@@ -63,7 +69,7 @@ class Node:
         return self.raw
 
     def boolean(self, what: str) -> bool:
-        if (truth := _TRUTH.get(self.text(what).lower())) is None:
+        if (truth := TRUTH.get(self.text(what).lower())) is None:
             raise self.error(f"{what} must be true or false, not '{self.raw}'")
         return truth
 
@@ -74,14 +80,14 @@ class Node:
             raise self.error(f"{what}: {error}") from None
 
     def items(self, what: str) -> list[Node]:
-        """A list's items. A lone scalar is a list of one."""
+        """Return a list's items. A lone scalar counts as a list of one."""
         if self.kind == "text":
             return [] if self.empty else [self]
         self._expect("a list", what)
         return self.children
 
     def pairs(self, what: str) -> dict[str, tuple[Node, Node]]:
-        """A mapping's (key, value) nodes by key, with `<<` merged in."""
+        """Return a mapping's (key, value) nodes by key, with `<<` merged in."""
         if self.empty:
             return {}
         self._expect("a mapping", what)
@@ -92,7 +98,7 @@ class Node:
             if name == "<<" and key.plain:
                 sources = value.children if value.kind == "a list" else [value]
                 layers += (source.pairs("'<<'") for source in sources)
-            elif key.plain and not name.isascii() and (odd := _odd_edge(name)):
+            elif key.plain and not name.isascii() and (odd := re.search(_ODD_EDGE, name)):
                 cause = f"the key '{name}' has U+{ord(odd[0]):04X} where YAML needs a plain space"
                 raise key.error(cause)
             elif name in own:
@@ -103,7 +109,7 @@ class Node:
         return {name: pair for layer in reversed(layers) for name, pair in layer.items()} | own
 
     def data(self) -> object:
-        """As JSON would have it: only null, true, false and plain numbers are not text."""
+        """Convert to JSON values. Only null, true, false and plain numbers are not text."""
         if self.kind == "a list":
             return [child.data() for child in self.children]
         if self.kind == "a mapping":
@@ -116,17 +122,12 @@ class Node:
         return {"true": True, "false": False}.get(raw.lower(), raw)
 
     def fields(self, what: str, known: Collection[str] | None = None) -> dict[str, Node]:
-        """The values that are not empty. If `known` is given, any other key is an error."""
+        """Return a mapping's non-empty values. If `known` is given, any other key is an error."""
         pairs = self.pairs(what)
         for name, (key, _) in pairs.items():
             if known is not None and name not in known:
                 raise key.error(f"unknown key '{name}' in {what}", suggest(name, known, "keys"))
         return {name: value for name, (_, value) in pairs.items() if not value.empty}
-
-
-def _odd_edge(name: str) -> re.Match[str] | None:
-    """A space that looks like indentation, and that YAML takes for a part of the key."""
-    return re.search(f"^{_ODD_SPACE}|{_ODD_SPACE}$", name)
 
 
 def read(path: str) -> Node:
@@ -135,16 +136,16 @@ def read(path: str) -> Node:
 
 def parse(text: str, path: str) -> Node:
     try:
-        return _compose(text, path)
+        return _build_tree(text, path)
     except yaml.MarkedYAMLError as error:
         lines = text.splitlines() or [""]
         mark = error.problem_mark
         line = min(mark.line + 1 if mark else 1, len(lines))
-        begun = error.context_mark.line + 1 if error.context_mark else line
+        context_line = error.context_mark.line + 1 if error.context_mark else line
         cause = f"invalid YAML: {error.problem}"
-        if error.context and begun < line:
-            cause += f" ({error.context} from line {begun})"
-        remedy = _QUOTING
+        if error.context and context_line < line:
+            cause += f" ({error.context} from line {context_line})"
+        remedy = _USE_A_BLOCK
         if re.match(r" *\t", lines[line - 1]):
             remedy = "Indent with spaces: YAML allows no tabs there."
         elif "nesting depth" in cause:
@@ -162,7 +163,7 @@ def parse(text: str, path: str) -> Node:
         raise Node(path, line, "text").error(f"invalid YAML: {error.reason}") from None
 
 
-def _compose(text: str, path: str) -> Node:
+def _build_tree(text: str, path: str) -> Node:
     documents = Node(path, 1, "a list")
     open_nodes: list[tuple[Node, str | None]] = [(documents, None)]
     anchors: dict[str | None, Node] = {}

@@ -1,4 +1,4 @@
-"""The first `state:` section of a repository."""
+"""Write the first `state:` section of a repository, for `graft init`."""
 
 import json
 import os
@@ -29,7 +29,7 @@ state:
 
 
 def section_for(paths: Iterable[str]) -> str:
-    """Queries that need only git and a shell, for the most used languages among the paths."""
+    """Return queries that need only git and a shell, for the commonest languages in the paths."""
     by_suffix = {suffix: name for name, all in _LANGUAGES.items() for suffix in all.split()}
     used = Counter(by_suffix.get(os.path.splitext(path)[1][1:], "") for path in paths)
     del used[""]

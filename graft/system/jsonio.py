@@ -29,7 +29,7 @@ loads_plain = orjson.loads  # for graft's own documents, whose numbers are small
 
 
 def loads(document: bytes) -> Any:
-    """Parse a document, keeping large integers exact. Raises ValueError, or GraftError past MAX_DIGITS."""
+    """Parse JSON with exact integers. Raises ValueError, or GraftError past MAX_DIGITS."""
     if b"0" * 19 not in document.translate(_DIGITS_AS_ZEROS):
         with contextlib.suppress(orjson.JSONDecodeError):
             return orjson.loads(document)

@@ -74,9 +74,7 @@ def test_yaml_text(text):
 
 
 @fuzz
-@given(
-    record([*queries.KEYS, *queries.OTHER_KEYS]), record(queries.CACHE_KEYS), record(checks.KEYS)
-)
+@given(record(queries.KEYS), record(queries.CACHE_KEYS), record(checks.KEYS))
 def test_config_keys(query, cache, check):
     for document in (
         {"state": {"a": {"run": "x", **query}}, "commands": {"a": query}},

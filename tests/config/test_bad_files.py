@@ -130,10 +130,8 @@ def test_an_anchor_that_holds_itself():
     assert "graft.yaml" in refusal("state: &s\n  q: {<<: *s, run: echo 1}\n")
 
 
-def test_nesting_deep_enough_to_overflow_a_stack(repo):
-    repo.commit({"graft.yaml": "state: {q: echo 1}\ndeps: " + "[" * 200_000 + "]" * 200_000})
-    message = error_of(repo, "q")
-    assert "deep" in message or "100,000" in message
+def test_nesting_deep_enough_to_overflow_a_stack():
+    assert "100 levels" in refusal("state: {q: echo 1}\ndeps: " + "[" * 200_000 + "]" * 200_000)
 
 
 def test_the_command_reports_a_mistake_and_runs_nothing(repo):
@@ -145,8 +143,7 @@ def test_the_command_reports_a_mistake_and_runs_nothing(repo):
     assert repo.entries() == []
 
 
-def test_the_name_of_the_repository_cannot_lead_out_of_the_cache(repo):
-    repo.commit({"graft.yaml": "name: ../../../escaped\nstate: {q: echo 1}\n"})
-    done = repo.graft("state", "query", "q", status=None)
-    assert not (Path.home() / "escaped").exists()
-    assert len(repo.entries()) == 1 or (done.returncode == 1 and "name" in done.stderr)
+@pytest.mark.parametrize("form", ["name: {}", "metadata:\n  name: {}"])
+@pytest.mark.parametrize("name", ["../../../escaped", "/escaped", "a/../.."])
+def test_the_name_of_the_repository_cannot_lead_out_of_the_cache(form, name):
+    assert f"'{name}' cannot be the repository's name" in refusal(form.format(name))

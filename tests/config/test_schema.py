@@ -1,6 +1,8 @@
 """The JSON Schema for editors knows the parser's keys, and judges files as the parser does."""
 
 import json
+import subprocess
+import sys
 from importlib import resources
 from pathlib import Path
 
@@ -10,8 +12,9 @@ import yaml
 
 from graft import config
 from graft.config.checks import KEYS as CHECK_KEYS
-from graft.config.queries import CACHE_KEYS, KEYS, OTHER_KEYS
+from graft.config.queries import CACHE_KEYS, KEYS
 from graft.errors import ConfigError
+from tests.support import ROOT
 
 SCHEMA = json.loads((resources.files("graft.config") / "graft.schema.json").read_text())
 VALIDATOR = jsonschema.Draft7Validator(SCHEMA)
@@ -91,7 +94,7 @@ def test_it_is_a_schema():
 
 
 def test_it_has_the_keys_of_the_parser():
-    assert set(QUERY) == {*KEYS, *OTHER_KEYS}
+    assert set(QUERY) == set(KEYS)
     assert set(CACHE) == set(CACHE_KEYS)
     assert set(CHECK) == set(CHECK_KEYS)
 
@@ -112,3 +115,11 @@ def test_both_refuse(text):
     with pytest.raises(ConfigError):
         load(text)
     assert not VALIDATOR.is_valid(yaml.safe_load(text))
+
+
+def test_the_schema_and_the_lists_of_keys_are_up_to_date(tmp_path):
+    subprocess.run([sys.executable, ROOT / "man/generate_keys.py", tmp_path / "out"], check=True)
+    for name in "graft/config/graft.schema.json", "man/graft.yaml.5", "docs/config.md":
+        written = (tmp_path / "out" / name).read_text()
+        assert written == (ROOT / name).read_text(), "run `make generate`"
+        assert all(key in written for key in [*KEYS, *CACHE_KEYS, *CHECK_KEYS]), name

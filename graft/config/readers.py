@@ -1,0 +1,200 @@
+"""The kinds of value in graft.yaml: how each is read, and the JSON Schema that says the same."""
+
+import posixpath
+import re
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from graft.config.nodes import NUMBER, TRUTH, Node
+
+Schema = dict[str, Any]
+
+TEXT: Schema = {"type": ["string", "number", "boolean"]}
+SCRIPT = TEXT | {"pattern": r"\S"}
+_VARIABLE = {"type": "string", "pattern": "^[^=]+$"}
+_AMOUNT = r"([0-9]{1,12}(\.[0-9]+)?|\.[0-9]+)"
+_DURATION = {
+    "type": ["number", "string"],
+    "minimum": 0,
+    "pattern": f"^ *({_AMOUNT}|({_AMOUNT} *[smhdw] *)+) *$",
+}
+_EXIT_CODE = {
+    "type": ["integer", "string"],
+    "minimum": 0,
+    "maximum": 255,
+    "pattern": "^([1-9]?[0-9]|1[0-9][0-9]|2[0-4][0-9]|25[0-5])$",
+}
+_PLAIN_PATH = TEXT | {
+    "pattern": "^[^/*?][^*?]*$",
+    "not": {"type": "string", "pattern": r"^\./?$|^\.\.(/|$)|(^|/)\.git(/|$)"},
+}
+_LONGEST_SHELL = 4096
+
+
+class Reader(NamedTuple):
+    read: Callable[[Node, str], Any]  # takes the value, and what to call it in an error
+    schema: Schema
+
+
+def accepts(schema: Schema) -> Callable[[Callable[[Node, str], Any]], Reader]:
+    """Make a `Reader` of the decorated function."""
+    return lambda read: Reader(read, schema)
+
+
+def unread(schema: Schema) -> Reader:
+    """Return a reader that passes the node on, for a value that needs other keys to be read."""
+    return Reader(lambda node, what: node, schema)
+
+
+def _one_or_list(item: Schema, at_least: int = 0) -> Schema:
+    return {"anyOf": [item, {"type": "array", "items": item, "minItems": at_least}]}
+
+
+_TRUTH_WORDS = [case(word) for word in TRUTH for case in (str.lower, str.title, str.upper)]
+
+text = Reader(Node.text, TEXT)
+boolean = Reader(Node.boolean, {"enum": [True, False, *_TRUTH_WORDS]})
+duration = Reader(Node.duration, _DURATION)
+
+
+@accepts({"allOf": [_DURATION, {"exclusiveMinimum": 0, "pattern": "[1-9]"}]})
+def timeout(node: Node, what: str) -> float:
+    if not (seconds := node.duration(what)):
+        raise node.error(f"{what} must be more than 0")
+    return seconds
+
+
+@accepts(SCRIPT)
+def script(node: Node, what: str) -> str:
+    if not node.text(what).strip():
+        raise node.error(f"{what} is empty")
+    return node.raw
+
+
+@accepts({"anyOf": [SCRIPT, {"type": "array", "items": TEXT, "minItems": 1}]})
+def shell(node: Node, what: str) -> tuple[str, ...]:
+    import shlex
+
+    if len(node.raw) > _LONGEST_SHELL:
+        raise node.error(f"{what} is longer than the limit of {_LONGEST_SHELL:,} characters")
+    try:
+        listed = node.kind == "a list"
+        words = (
+            [item.text(what) for item in node.children] if listed else shlex.split(node.text(what))
+        )
+    except ValueError as error:
+        raise node.error(f"{what} cannot be split into words: {error}") from None
+    if words[-1:] == ["-c"]:
+        words.pop()
+    if not words:
+        raise node.error(f"{what} names no program")
+    return tuple(words)
+
+
+@accepts(_one_or_list(_EXIT_CODE, at_least=1))
+def exit_codes(node: Node, what: str) -> tuple[int, ...]:
+    codes = [item.text(what) for item in node.items(what)]
+    if not codes or not set(codes) <= set(map(str, range(256))):
+        raise node.error(f"{what} must list numbers from 0 to 255, such as [0, 1]")
+    return tuple(sorted(set(map(int, codes))))
+
+
+def _texts(node: Node, what: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(item.text(what) for item in node.items(what)))
+
+
+query_names = Reader(_texts, _one_or_list(TEXT, at_least=1))
+file_names = Reader(_texts, _one_or_list(SCRIPT))
+
+
+def _variable_name(node: Node, what: str) -> str:
+    if not node.text(what) or "=" in node.raw:
+        raise node.error(f"'{node.raw}' in {what} cannot be the name of a variable")
+    return node.raw
+
+
+@accepts(_one_or_list(_VARIABLE))
+def variable_names(node: Node, what: str) -> tuple[str, ...]:
+    return tuple(sorted({_variable_name(item, what) for item in node.items(what)}))
+
+
+@accepts(
+    {
+        "type": "object",
+        "propertyNames": _VARIABLE,
+        "additionalProperties": {"anyOf": [TEXT, {"type": "null"}]},
+    }
+)
+def variables(node: Node, what: str) -> tuple[tuple[str, str], ...]:
+    pairs = node.pairs(what).values()
+    return tuple(
+        sorted((_variable_name(k, what), v.text(f"'{k.raw}' in {what}")) for k, v in pairs)
+    )
+
+
+@accepts(TEXT)
+def directory(node: Node, what: str) -> str:
+    if (path := posixpath.normpath(node.text(what))).startswith("/"):
+        raise node.error(f"{what} must be relative, or it could not follow a commit")
+    return "" if path == "." else path
+
+
+@accepts(_one_or_list(_PLAIN_PATH))
+def plain_paths(node: Node, what: str) -> tuple[str, ...]:
+    paths = set()
+    for item in node.items(what):
+        path = directory.read(item, what)
+        if not path or {"..", ".git"} & set(path.split("/")) or set(path) & set("*?"):
+            raise item.error(f"{what} takes plain paths below graft.yaml, not '{item.raw}'")
+        paths.add(path)
+    return tuple(sorted(paths))
+
+
+@accepts(_one_or_list(SCRIPT))
+def patterns(node: Node, what: str) -> tuple[str, ...]:
+    """Read gitignore patterns, refusing those that would not mean what they seem to."""
+    found = []
+    for item in node.items(what):
+        if item.tag:
+            raise item.error(
+                f"YAML takes the '{item.tag}' in {what} for a tag", "Put it in quotes."
+            )
+        pattern = item.text(what).strip()
+        bare = re.sub(r"\\.", "_", pattern)
+        problem = None
+        if re.search(r"\{[^{]*\}", bare):
+            problem = "has braces, which gitignore patterns do not expand; list each alternative"
+        elif pattern.startswith("#"):
+            problem = "would be a comment; write \\# for a name that starts with #"
+        elif re.search(r"\\\w", pattern) or bare.endswith("\\"):
+            problem = "has a backslash that would vanish; separate directories with /"
+        elif "[:" in bare:
+            problem = "has a character class by name, which is not supported; list the characters"
+        elif "[[" in bare or re.search(r"\[[^\]]*$", bare[-1000:]):
+            problem = "has a [ that opens no set of characters; write \\[ for the bracket itself"
+        elif "***" in bare:
+            problem = "has three stars in a row; write * for a name or ** for any depth"
+        elif not pattern.lstrip("!"):
+            problem = "is empty"
+        if problem:
+            raise item.error(f"the pattern '{pattern}' in {what} {problem}")
+        found.append(pattern)
+    if found and all(pattern.startswith("!") for pattern in found):
+        raise node.error(f"{what} only excludes", 'Start with what to include, such as "**".')
+    return tuple(found)
+
+
+def _limit(unit: str, wanted: str) -> Reader:
+    def read(node: Node, what: str) -> str:
+        written = node.text(what).replace(" ", "")
+        number = written.removesuffix(unit)
+        if not re.fullmatch(NUMBER, number) or not abs(float(number)) < 1e300:
+            raise node.error(f"{what} must be {wanted}, not '{node.raw}'")
+        return written
+
+    suffix = f"{unit}? *" if unit else ""
+    return Reader(read, {"type": ["number", "string"], "pattern": f"^ *{NUMBER} *{suffix}$"})
+
+
+number = _limit("", "a plain number")
+number_or_share = _limit("%", "a number, or a share such as 2%")
