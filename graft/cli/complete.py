@@ -36,18 +36,19 @@ def _remotes(line: list[str]) -> Iterable[str]:
 
 def _work(kind: str) -> Callable[[list[str]], Iterable[str]]:
     def names(line: list[str]) -> Iterable[str]:
-        from graft.work import drift, intake, registry, workflows
-        from graft.work.feedback import Feedback
-        from graft.work.place import Place
+        from graft.work import feedback, location
         from graft.work.store import Store
+        from graft.work.tasks import reconcile
+        from graft.work.workflows import workflow
+        from graft.work.worktrees import drift, registry
 
-        store = Store(Place.find(os.getcwd()), dry=True)  # no lock: a key press must not wait
+        store = Store(location.locate(os.getcwd()), dry_run=True)  # no lock: Tab must not wait
         if kind == "workflows":
-            return [workflow.name for workflow in workflows.every(store)]
+            return [each.name for each in workflow.load_all(store)]
         if kind == "feedback":
-            return [str(entry.get("id")) for entry in Feedback(store).entries]
+            return [str(entry.id) for entry in feedback.FeedbackLog(store).entries]
         drift.discover(store)
-        found = intake.open_graph(store)
+        found = reconcile.open_graph(store)
         return found.tasks if kind == "tasks" else sorted({*found.roots, *registry.entries(store)})
 
     return names

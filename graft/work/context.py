@@ -1,15 +1,29 @@
-"""What was learnt: preferences and patterns for all, and decisions, files and notes by change."""
+"""Record what was learnt: shared preferences and patterns, and each change's decisions."""
 
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 from graft.system import files, times
 from graft.work import names
-from graft.work.store import Record, Store, listed, records
+from graft.work.records import Json, Record, as_list
+from graft.work.store import StateFile, Store
 
-SHARED: tuple[str, Record] = (
-    "context/shared.json",
-    {"user_preferences": {"discovered": []}, "common_patterns": {}},
+Texts = list[str]
+
+
+class SharedContext(Record):
+    user_preferences: Json
+    common_patterns: Json
+
+
+class ChangeContext(Record):
+    change_name: str
+    decisions_made: list[Any]
+    files_touched: list[Any]
+    notes: list[Any]
+
+
+SHARED = StateFile(
+    "context/shared.json", SharedContext(user_preferences={"discovered": []}, common_patterns={})
 )
 
 
@@ -18,31 +32,27 @@ def changes(store: Store) -> list[str]:
     return [name[:-5] for name in found if name.endswith(".json") and name != "shared.json"]
 
 
-def file_of(change: str) -> tuple[str, Record]:
-    empty: Record = {"change_name": change, "decisions_made": [], "files_touched": [], "notes": []}
-    return f"context/{change}.json", empty
+def file_of(change: str) -> StateFile[ChangeContext]:
+    empty = ChangeContext(change_name=change, decisions_made=[], files_touched=[], notes=[])
+    return StateFile(f"context/{change}.json", empty)
 
 
-def of_change(store: Store, change: str) -> Record:
-    return store.open(*file_of(names.check(change, "change", ("shared",))))
+def of_change(store: Store, change: str) -> ChangeContext:
+    return store.open(file_of(names.check(change, "change", ("shared",))))
 
 
-def add_shared(
-    store: Store, preferences: Sequence[str], feedback: str | None, patterns: Mapping[str, Any]
-) -> None:
-    shared = store.open(*SHARED)
-    discovered = shared["user_preferences"]["discovered"] = listed(
-        shared["user_preferences"].get("discovered")
-    )
+def add_shared(store: Store, preferences: Texts, feedback: str | None, patterns: Json) -> None:
+    shared = store.open(SHARED)
+    section = shared.user_preferences
+    known = section["discovered"] = as_list(section.get("discovered"))
     for text in preferences:
-        if all(each.get("preference") != text for each in records(discovered)):
-            discovered.append(
-                {"preference": text, "discovered_at": times.stamp(), "from_feedback": feedback}
-            )
-    shared["common_patterns"].update(patterns)
+        if all(each.get("preference") != text for each in known if isinstance(each, dict)):
+            found = {"preference": text, "discovered_at": times.stamp(), "from_feedback": feedback}
+            known.append(found)
+    shared.common_patterns.update(patterns)
 
 
-def add_to_change(store: Store, change: str, additions: Mapping[str, Sequence[str]]) -> None:
-    record = of_change(store, change)
-    for key, texts in additions.items():
-        record[key] += [text for text in dict.fromkeys(texts) if text not in record[key]]
+def add_to_change(store: Store, change: str, decisions: Texts, paths: Texts, notes: Texts) -> None:
+    own = of_change(store, change)
+    for old, new in (own.decisions_made, decisions), (own.files_touched, paths), (own.notes, notes):
+        old += [text for text in dict.fromkeys(new) if text not in old]

@@ -6,39 +6,40 @@ from typing import Any
 
 from graft.errors import GraftError
 from graft.system import files, jsonio
-from graft.work.place import Place
-from graft.work.store import LIMIT, Record, transaction
+from graft.work.location import Location
+from graft.work.records import Json
+from graft.work.store import MAX_SIZE, transaction
 
 EVENT = "SessionStart"
 _HOOK = {"type": "command", "command": "graft hook run", "timeout": 10}
 
 
-def settings_path(place: Place) -> str:
-    if place.here is None:
+def settings_path(location: Location) -> str:
+    if location.checkout is None:
         raise GraftError("there is no working tree here to hold .claude/settings.json")
-    return f"{place.here}/.claude/settings.json"
+    return f"{location.checkout}/.claude/settings.json"
 
 
-def set_installed(place: Place, wanted: bool) -> bool:
-    """Returns whether anything had to change."""
-    path = settings_path(place)
-    with transaction(place, create=wanted or os.path.exists(path)) as store:
-        settings = _read(path)
+def set_installed(location: Location, wanted: bool) -> bool:
+    """Add or remove the hook, and return whether anything had to change."""
+    path = settings_path(location)
+    with transaction(location, create=wanted or os.path.exists(path)) as store:
+        settings = _read_settings(path)
         groups = settings.get("hooks", {}).get(EVENT, [])
         if any(_is_ours(hook) for group in groups for hook in _hooks_of(group)) == wanted:
             return False
         if wanted:
             settings.setdefault("hooks", {})[EVENT] = [*groups, {"hooks": [_HOOK]}]
         else:
-            _take_out(settings, groups)
+            _remove_ours(settings, groups)
         if os.path.exists(path):
-            store.keep(path, "kept")
+            store.back_up(path, "kept")
         os.makedirs(os.path.dirname(path), exist_ok=True)
         files.rewrite(path, jsonio.dumps(settings, pretty=True) + b"\n")
     return True
 
 
-def _take_out(settings: Record, groups: list[Any]) -> None:
+def _remove_ours(settings: Json, groups: list[Any]) -> None:
     for group in list(groups):
         if any(map(_is_ours, _hooks_of(group))):
             group["hooks"] = [hook for hook in group["hooks"] if not _is_ours(hook)]
@@ -60,8 +61,8 @@ def _is_ours(hook: object) -> bool:
     return bool(re.fullmatch(r"""\s*(\S*/|["'].*/)?graft["']? hook run\s*""", str(command)))
 
 
-def _read(path: str) -> Record:
-    text = files.read_text(path, LIMIT) if os.path.exists(path) else ""
+def _read_settings(path: str) -> Json:
+    text = files.read_text(path, MAX_SIZE) if os.path.exists(path) else ""
     try:
         settings = jsonio.loads_to_rewrite(jsonio.compact(text.strip().encode() or b"{}"))
     except ValueError as error:

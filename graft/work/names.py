@@ -1,4 +1,4 @@
-"""What may become a file's name, and what must not be stored at all."""
+"""Check the names and values that users give: file names, unknown ids and credentials."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -16,32 +16,27 @@ _CREDENTIAL = (
 
 
 def refuse_credentials(values: Iterable[str]) -> None:
-    for value in values:
-        if len(value) >= 15 and re.search(_CREDENTIAL, value):
-            raise GraftError(
-                "that looks like a credential, so nothing was stored",
-                "Work state is plain text. Name the variable or file that holds it instead.",
-            )
+    if any(len(value) >= 15 and re.search(_CREDENTIAL, value) for value in values):
+        remedy = "Work state is plain text. Name the variable or file that holds it instead."
+        raise GraftError("that looks like a credential, so nothing was stored", remedy)
 
 
-def redacted(text: str) -> str:
+def mask_credentials(text: str) -> str:
     return re.sub(_CREDENTIAL, "[credential]", text)
 
 
 def check(name: str, what: str, reserved: Collection[str] = ()) -> str:
-    """A name that is safe as part of a file's name."""
+    """Return the name if it is safe as part of a file's name."""
     if name.lower() in reserved:
         raise GraftError(f"'{name}' is reserved, and cannot name a {what}", "Choose another name.")
     plain = name.isprintable() and name.strip() and not set(name) & set("/\\")
     if not plain or name.startswith((".", "-")) or len(name.encode()) > 200:
-        raise GraftError(
-            f"'{name}' cannot name a {what}",
-            "Use at most 200 bytes, with no slash and no leading dot or dash.",
-        )
+        remedy = "Use at most 200 bytes, with no slash and no leading dot or dash."
+        raise GraftError(f"'{name}' cannot name a {what}", remedy)
     return name
 
 
-def unknown(what: str, name: str, known: Collection[str]) -> GraftError:
+def unknown_error(what: str, name: str, known: Collection[str]) -> GraftError:
     near = [each for each in known if each.endswith(f"/{name}")][:5]
     near = near or nearest(name, known, 5) or list(known)[:5]
     remedy = f"Nearest: {', '.join(near)}" if near else "There are none yet."

@@ -1,72 +1,87 @@
-"""Mend what has drifted, then gather all that is in flight."""
+"""Repair the state, then report all the work that is in flight."""
 
 import os
-from collections import Counter
 
 from graft.errors import GraftError
 from graft.system import files, jsonio
-from graft.work import checkpoints, registry, tasks, upkeep
-from graft.work.graph import Graph
-from graft.work.place import Place
-from graft.work.store import Record, transaction
+from graft.work import repair, tidy
+from graft.work.feedback import FeedbackView
+from graft.work.location import Location
+from graft.work.records import Json, Record
+from graft.work.store import transaction
+from graft.work.tasks import actions
+from graft.work.tasks.graph import CurrentTask, Graph, TaskView
+from graft.work.workflows import checkpoints
+from graft.work.workflows.workflow import WorkflowView
+from graft.work.worktrees import github, registry
 
-_GITHUB_SECONDS = 1.8  # of the two that a session's start may wait
+_GITHUB_SECONDS = 1.8  # the hook must answer within two
+_KEEP_SETTLED_SECONDS = 30 * 86400
 _LARGEST_RESULT = 64 << 10
 
 
-def resume(place: Place, start: str, config_file: str | None) -> Record:
-    told = upkeep.ask_github(place, _GITHUB_SECONDS)
-    with transaction(place) as store:
-        found = upkeep.survey(store, told)
-        upkeep.prune_settled(store, found, upkeep.SETTLED_FOR)
-    log, entries = found.feedback, registry.entries(store) if found.worktrees else {}
-    unfinished = [workflow for workflow in found.workflows if workflow.status != "completed"]
-    return {
-        "workflows": [
-            workflow.view() | {"moved": checkpoints.movement(place, workflow.record)}
-            for workflow in sorted(unfinished, key=lambda workflow: -workflow.updated)
-        ],
-        "tasks": _tasks(found.tasks),
-        "worktrees": [{"change": change, **entry} for change, entry in entries.items()],
-        "feedback": [log.view(entry) for entry in log.entries if log.is_open(entry)] if log else [],
-        "drift": [each.view() for each in store.findings if each.mendable],
-        "notes": [each.view() for each in store.findings if not each.mendable],
-        "lost": found.lost,
-        "queries": _cached_results(place, start, config_file),
-    }
+class TaskSummary(Record):
+    total: int
+    completed: int
+    current: CurrentTask | None
+    in_progress: list[TaskView]
+    blocked: list[TaskView]
+    ready: list[TaskView]
 
 
-def _tasks(graph: Graph | None) -> Record:
+class Report(Record):
+    workflows: list[WorkflowView]
+    tasks: TaskSummary
+    worktrees: list[registry.WorktreeView]
+    feedback: list[FeedbackView]
+    drift: list[Json]
+    notes: list[Json]
+    lost: list[str]
+    queries: list[Json]
+
+
+def make_report(location: Location, start: str, config_file: str | None) -> Report:
+    answers = github.ask(location, _GITHUB_SECONDS)
+    with transaction(location) as store:
+        found = repair.repair(store, answers)
+        tidy.prune(store, found, _KEEP_SETTLED_SECONDS)
+    log = found.feedback_log
+    unfinished = [each for each in found.workflows if each.status != "completed"]
+    unfinished.sort(key=lambda each: -each.updated)
+    return Report(
+        workflows=[checkpoints.view_with_movement(location, each) for each in unfinished],
+        tasks=_summarise(found.tasks),
+        worktrees=[registry.view(*each) for each in found.worktrees.items()],
+        feedback=[log.view(entry) for entry in log.entries if log.is_open(entry)] if log else [],
+        drift=[each.view() for each in store.findings if each.mendable],
+        notes=[each.view() for each in store.findings if not each.mendable],
+        lost=found.lost,
+        queries=_cached_results(location, start, config_file),
+    )
+
+
+def _summarise(graph: Graph | None) -> TaskSummary:
     if graph is None:
-        return {
-            "total": 0,
-            "completed": 0,
-            "current": None,
-            "in_progress": [],
-            "blocked": [],
-            "ready": [],
-        }
-    statuses = {id: str(task.get("status")) for id, task in graph.tasks.items()}
-    return {
-        "total": len(statuses),
-        "completed": Counter(statuses.values())["completed"],
-        "current": graph.current if graph.current["task_id"] else None,
-        **{
-            wanted: [graph.view(id) for id, status in statuses.items() if status == wanted]
-            for wanted in ("in_progress", "blocked")
-        },
-        "ready": [graph.view(id) for id in tasks.ready(graph)],
-    }
+        return TaskSummary(total=0, completed=0, current=None, in_progress=[], blocked=[], ready=[])
+    return TaskSummary(
+        total=len(graph.tasks),
+        completed=sum(task.status == "completed" for task in graph.tasks.values()),
+        current=graph.current if graph.current.task_id else None,
+        in_progress=[graph.view(id) for id, t in graph.tasks.items() if t.status == "in_progress"],
+        blocked=[graph.view(id) for id, t in graph.tasks.items() if t.status == "blocked"],
+        ready=[graph.view(id) for id in actions.ready(graph)],
+    )
 
 
-def has_definitions(place: Place, start: str) -> bool:
-    """Without loading the YAML library, which most calls have no use for."""
-    inside = (d for d in files.upwards(os.path.realpath(start)) if files.within(d, place.here))
-    return place.repository is not None and any(os.path.lexists(f"{d}/graft.yaml") for d in inside)
+def has_config(location: Location, start: str) -> bool:
+    """Tell whether a graft.yaml applies at `start`, without importing the YAML library."""
+    above = files.upwards(os.path.realpath(start))
+    inside = (each for each in above if files.within(each, location.checkout))
+    return bool(location.repository) and any(os.path.lexists(f"{d}/graft.yaml") for d in inside)
 
 
-def _cached_results(place: Place, start: str, config_file: str | None) -> list[Record]:
-    if not config_file and not has_definitions(place, start):
+def _cached_results(location: Location, start: str, config_file: str | None) -> list[Json]:
+    if not config_file and not has_config(location, start):
         return []
     from graft.query import evaluation
     from graft.query.project import Site
@@ -74,7 +89,7 @@ def _cached_results(place: Place, start: str, config_file: str | None) -> list[R
     try:
         site = Site.open(start, config_file)
         head = site.repository.resolve("HEAD")
-    except GraftError:  # naming the fault is for `graft doctor`
+    except GraftError:  # `graft doctor` reports it
         return []
     return [
         {"name": name, "commit": head, "timestamp": result.metadata["timestamp"]}

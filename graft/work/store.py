@@ -1,6 +1,4 @@
-"""The state files: read, changed and written back under one lock, and never lost."""
-
-from __future__ import annotations
+"""Read, change and write back the state files under one lock."""
 
 import contextlib
 import copy
@@ -9,97 +7,83 @@ import itertools
 import os
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from graft.errors import GraftError
 from graft.git import checkouts
 from graft.system import files, jsonio, times
 from graft.system.signals import shielded
-from graft.work.place import Place
+from graft.work.location import Location
+from graft.work.records import Json, Record
 
-LIMIT = 16 << 20
+MAX_SIZE = 16 << 20
 LOG = "log.jsonl"
-RESERVED = ("last-completion", "current-task", "dependency-graph", "feedback-log", "worktrees")
-
-Record = dict[str, Any]
 ABSENT: Any = object()
+R = TypeVar("R", bound=Record)
+
+
+class StateFile(NamedTuple, Generic[R]):
+    name: str  # a path within the state directory, or an absolute one
+    empty: R  # supplies the fields that the file lacks
 
 
 class Unreadable(GraftError):
-    """A file that is left as it is, because it could not be read."""
+    """A file could not be read, and is left as it is."""
 
 
 class Finding(NamedTuple):
+    """Something that was wrong. It is either mended and logged, or only reported."""
+
     event: str
     subject: str
     detail: str
-    mendable: bool = True
+    mendable: bool
 
-    def view(self) -> Record:
+    def view(self) -> Json:
         return {"event": self.event, "subject": self.subject, "detail": self.detail}
 
 
-def records(value: object) -> list[Record]:
-    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
-
-
-def listed(value: object) -> list[Any]:
-    """What people write where a list belongs: a list, one item, or nothing."""
-    return value if isinstance(value, list) else [] if value in (None, "") else [value]
-
-
-def strings(value: object) -> list[str]:
-    return [each if type(each) is str else jsonio.dumps(each).decode() for each in listed(value)]
-
-
-@contextlib.contextmanager
-def transaction(place: Place, *, create: bool = True, dry: bool = False) -> Iterator[Store]:
-    """Writes what changed if the block succeeds. Without `create`, a missing directory stays so."""
-    exists = os.path.isdir(place.directory)
-    store = Store(place, dry or not (create or exists))
-    with contextlib.ExitStack() as stack:
-        if not store.dry:
-            _twice(place.directory, store.make_directory)
-        if exists or not store.dry:
-            stack.enter_context(files.directory_lock(place.directory))
-        try:
-            yield store
-        except GraftError:
-            store.write_log()
-            raise
-        with shielded():
-            store.commit()
-
-
 class Store:
-    def __init__(self, place: Place, dry: bool) -> None:
-        self.place, self.dry = place, dry
+    """The state directory. In a dry run, nothing is written."""
+
+    def __init__(self, location: Location, dry_run: bool) -> None:
+        self.location, self.dry_run = location, dry_run
         self.findings: list[Finding] = []
-        self.lost: set[str] = set()  # the paths that were corrupt
+        self.corrupt: set[str] = set()  # paths that did not hold JSON
+        self._foreign: set[str] = set()  # paths that hold JSON of another shape
+        self._open: dict[str, tuple[Json, bytes]] = {}  # path -> content now, and when read
         self._logged = 0
-        self._open: dict[str, tuple[Record, bytes]] = {}  # path -> the record, and how it was
-        self._foreign: set[str] = set()
 
     def path(self, name: str) -> str:
-        return os.path.join(self.place.directory, name)
+        return os.path.join(self.location.directory, name)
+
+    def name_of(self, path: str) -> str:
+        return path.removeprefix(f"{self.location.directory}/")
 
     def make_directory(self) -> None:
-        os.makedirs(os.path.dirname(self.place.directory), exist_ok=True)
-        files.make_private(self.place.directory)
+        os.makedirs(os.path.dirname(self.location.directory), exist_ok=True)
+        files.make_private(self.location.directory)
         if not os.path.lexists(ignore := self.path(".gitignore")):
             with files.replacing(ignore) as file:
                 file.write(b"*\n")
 
-    def find(self, event: str, subject: str, detail: str, mendable: bool = True) -> None:
-        """What can be mended is mended and logged; the rest is only reported."""
+    def report(self, event: str, subject: str, detail: str, mendable: bool = True) -> None:
         if (finding := Finding(event, subject, detail, mendable)) not in self.findings[-200:]:
             self.findings.append(finding)
 
+    @contextlib.contextmanager
+    def reporting_unreadable(self, subject: str = "state") -> Iterator[None]:
+        """Leave the block at a file that cannot be read, report it, and go on."""
+        try:
+            yield
+        except Unreadable as error:
+            self.report("unreadable", subject, error.cause, mendable=False)
+
     def read(self, name: str) -> Any:
-        """The file's JSON, or ABSENT. A corrupt file is set aside, and so is absent."""
+        """Return the file's JSON, or ABSENT. A corrupt file is moved aside, and so is absent."""
         path = self.path(name)
         try:
-            return jsonio.loads_to_rewrite(jsonio.to_utf8(files.read(path, LIMIT)))
+            return jsonio.loads_to_rewrite(jsonio.to_utf8(files.read(path, MAX_SIZE)))
         except (FileNotFoundError, NotADirectoryError):
             return ABSENT
         except OSError as error:
@@ -108,141 +92,137 @@ class Store:
         except ValueError as error:
             if checkouts.has_conflict(path):
                 raise Unreadable(f"{path} has a merge conflict; keep either side") from None
-            why = (
-                f"not {error.encoding.upper()}" if isinstance(error, UnicodeDecodeError) else error
-            )
-            kept = "" if self.dry else f"; kept as {self.keep(path, 'corrupt', move=True)}"
-            self.find("corrupt", self.shown(path), f"not valid JSON ({why}){kept}")
-            self.lost.add(path)
+            why = f"not {error.encoding.upper()}" if type(error) is UnicodeDecodeError else error
+            kept = "" if self.dry_run else f"; kept as {self.back_up(path, 'corrupt')}"
+            self.remove(path)
+            self.report("corrupt", self.name_of(path), f"not valid JSON ({why}){kept}")
+            self.corrupt.add(path)
             return ABSENT
 
-    def open(self, name: str, empty: Record) -> Record:
-        """A record to change in place. The lists and first two keys of `empty` mark its shape."""
-        path = self.path(name)
+    def open(self, file: StateFile[R]) -> R:
+        """Return the file's record. `save` writes back any change made to it."""
+        path, empty = self.path(file.name), vars(file.empty)
         if path not in self._open:
-            found = self.read(name)
+            found = self.read(path)
             if found is not ABSENT and not _has_shape(found, empty):
                 detail = "valid JSON of another shape; a copy is kept before anything replaces it"
-                self.find("foreign", self.shown(path), detail, mendable=False)
+                self.report("foreign", self.name_of(path), detail, mendable=False)
                 self._foreign.add(path)
                 found = ABSENT
-            record = {} if found is ABSENT else found
-            for key, value in empty.items():
-                if record.get(key) is None:
-                    record[key] = copy.deepcopy(value)
-            self._open[path] = record, b"" if path in self.lost else jsonio.dumps(record)
-        return self._open[path][0]
+            content = {} if found is ABSENT else found
+            content |= {k: copy.deepcopy(v) for k, v in empty.items() if content.get(k) is None}
+            self._open[path] = content, b"" if path in self.corrupt else jsonio.dumps(content)
+        return file.empty.of(self._open[path][0])
 
-    def inspect(self, name: str, empty: Record) -> None:
-        """Report a file that is corrupt or of another shape, and put nothing in its place."""
-        if self.read(name) is not ABSENT:
-            self.open(name, empty)
+    def inspect(self, file: StateFile[R]) -> None:
+        """Report a file that is corrupt or of another shape, without rebuilding it."""
+        if self.read(file.name) is not ABSENT:
+            self.open(file)
 
-    def ensure(self, name: str, empty: Record) -> None:
-        """Have the file written even if nothing changes."""
-        record, path = self.open(name, empty), self.path(name)
+    def ensure(self, file: StateFile[R]) -> None:
+        """Have `save` create the file if it is missing."""
+        record, path = self.open(file), self.path(file.name)
         if os.path.isfile(folder := os.path.dirname(path)):
             raise Unreadable(f"cannot create {path}: {folder} is not a directory")
-        if not os.path.lexists(path) and path not in self.lost:
-            self._open[path] = record, b""
+        if not os.path.lexists(path):
+            self._open[path] = vars(record), b""
 
     def forget_below(self, directory: str) -> None:
-        """Write nothing into a directory that has been removed."""
-        self._open = {
-            path: v for path, v in self._open.items() if not path.startswith(f"{directory}/")
-        }
+        """Keep `save` from writing into a directory that has been removed."""
+        self._open = {k: v for k, v in self._open.items() if not k.startswith(f"{directory}/")}
 
-    def commit(self) -> None:
-        for path, (record, before) in self._open.items():
-            if (now := jsonio.dumps(record)) != before:
-                self._open[path] = record, now
-                if path in self._foreign and not self.dry:
+    def save(self) -> None:
+        """Write the open files that changed, in the order they were opened, and then the log."""
+        for path, (content, before) in self._open.items():
+            if (now := jsonio.dumps(content)) != before:
+                self._open[path] = content, now
+                if path in self._foreign and not self.dry_run:
                     self._foreign.remove(path)
-                    kept = self.keep(path, "kept")
-                    self.find("replaced", self.shown(path), f"its content is kept as {kept}")
-                self.write(path, record)
+                    kept = self.back_up(path, "kept")
+                    self.report("replaced", self.name_of(path), f"its content is kept as {kept}")
+                self.write(path, content)
         self.write_log()
 
-    def write(self, name: str, value: object) -> None:
-        self.write_bytes(name, jsonio.dumps(value, pretty=True) + b"\n")
+    def write(self, name: str, content: Json) -> None:
+        self.write_bytes(name, jsonio.dumps(content, pretty=True) + b"\n")
 
     def write_bytes(self, name: str, content: bytes) -> None:
-        path = self.path(name)
-        if len(content) > LIMIT:
-            raise GraftError(
-                f"{path} would pass the limit of {LIMIT >> 20} MiB; nothing is changed"
-            )
+        path, limit = self.path(name), f"{MAX_SIZE >> 20} MiB"
+        if len(content) > MAX_SIZE:
+            raise GraftError(f"{path} would pass the limit of {limit}; nothing is changed")
 
         def attempt() -> None:
             with files.replacing(os.path.realpath(path), durable=True) as file:
                 file.write(content)
 
-        if not self.dry:
-            _twice(path, attempt)
+        if not self.dry_run:
+            _try_twice(path, attempt)
 
-    def remove(self, name: str, to: str | None = None) -> None:
-        """Delete a file, or move it."""
-        path = self.path(name)
-        if self.dry:
-            return
-        if to is None:
-            _twice(path, lambda: os.unlink(path))
-        else:
+    def remove(self, name: str) -> None:
+        if not self.dry_run:
+            _try_twice(path := self.path(name), lambda: os.unlink(path))
+
+    def move(self, name: str, to: str) -> None:
+        if not self.dry_run:
             files.make_private(os.path.dirname(target := self.path(to)))
-            _twice(target, lambda: os.rename(path, target))
+            _try_twice(target, lambda: os.rename(self.path(name), target))
 
-    def keep(self, path: str, suffix: str, move: bool = False) -> str:
-        """Keep a file's content in the state directory, under a name that was free."""
-        inside = path.startswith(f"{self.place.directory}/")
+    def back_up(self, path: str, suffix: str) -> str:
+        """Copy a file to a free name in the state directory, and return that name."""
+        inside = path.startswith(f"{self.location.directory}/")
         base = f"{path if inside else self.path(os.path.basename(path))}.{suffix}"
         names = itertools.chain([base], (f"{base}.{number}" for number in itertools.count(1)))
         kept = next(name for name in names if not os.path.lexists(name))
-        self.write_bytes(kept, files.read(path, LIMIT))
-        if move:
-            self.remove(path)
-        return self.shown(kept)
-
-    def shown(self, path: str) -> str:
-        return path.removeprefix(f"{self.place.directory}/")
+        self.write_bytes(kept, files.read(path, MAX_SIZE))
+        return self.name_of(kept)
 
     def write_log(self) -> None:
-        new = [each for each in self.findings[self._logged :] if each.mendable]
+        new = [each.view() for each in self.findings[self._logged :] if each.mendable]
         self._logged = len(self.findings)
-        if not new or self.dry:
-            return
-        lines = b"".join(
-            jsonio.dumps({"timestamp": times.stamp(), **each.view()}) + b"\n" for each in new
-        )
-        with contextlib.suppress(Unreadable):  # the log must never block work
-            old = b"".join(line + b"\n" for line in self.log_lines())
-            self.write_bytes(LOG, _last_lines(old + lines, LIMIT // 2))
+        if new and not self.dry_run:
+            lines = [jsonio.dumps({"timestamp": times.stamp(), **each}) for each in new]
+            with contextlib.suppress(Unreadable):  # the log must never block work
+                log, size = b"\n".join([*self.log_lines(), *lines, b""]), MAX_SIZE // 2
+                self.write_bytes(LOG, log[-size:].partition(b"\n")[2] if len(log) > size else log)
 
     def log_lines(self) -> list[bytes]:
         try:
-            return files.read(self.path(LOG), LIMIT).splitlines()
+            return files.read(self.path(LOG), MAX_SIZE).splitlines()
         except FileNotFoundError:
             return []
         except OSError as error:
             raise Unreadable(f"cannot read {self.path(LOG)}: {error.strerror}") from None
 
 
-def _last_lines(content: bytes, size: int) -> bytes:
-    return content if len(content) <= size else content[-size:].partition(b"\n")[2]
+@contextlib.contextmanager
+def transaction(location: Location, create: bool = True, dry_run: bool = False) -> Iterator[Store]:
+    """Lock the state, and save it if the block succeeds. `create` makes a missing directory."""
+    exists = os.path.isdir(location.directory)
+    store = Store(location, dry_run or not (create or exists))
+    with contextlib.ExitStack() as stack:
+        if not store.dry_run:
+            _try_twice(location.directory, store.make_directory)
+        if exists or not store.dry_run:
+            stack.enter_context(files.directory_lock(location.directory))
+        try:
+            yield store
+        except GraftError:
+            store.write_log()
+            raise
+        with shielded():
+            store.save()
 
 
-def _has_shape(found: object, empty: Record) -> bool:
+def _has_shape(found: object, empty: Json) -> bool:
+    """Tell our file from other JSON: it has one of the lists or first two fields of `empty`."""
     marks = [*list(empty)[:2], *(key for key, value in empty.items() if isinstance(value, list))]
     if not isinstance(found, dict) or (found and found.keys().isdisjoint(marks)):
         return False
-    containers = ((found.get(key), value) for key, value in empty.items())
-    return all(
-        held is None or type(held) is type(wanted)
-        for held, wanted in containers
-        if isinstance(wanted, dict | list)
-    )
+    containers = (key for key, value in empty.items() if isinstance(value, dict | list))
+    return all(found.get(key) is None or type(found[key]) is type(empty[key]) for key in containers)
 
 
-def _twice(path: str, attempt: Callable[[], None]) -> None:
+def _try_twice(path: str, attempt: Callable[[], None]) -> None:
     try:
         attempt()
     except OSError:

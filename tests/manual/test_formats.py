@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from graft.work.store import RESERVED
+from graft.work.workflows.workflow import RESERVED
 from tests.manual import stored
 from tests.manual.stored import COMMITS, QUERIES
 from tests.support import Repo

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from graft.errors import GraftError
-from graft.work.checklist import Checklist, parse
+from graft.work.tasks.checklist import Checklist, parse
 
 FOUR = "".join(f"- [ ] 1.{number} Step\n" for number in range(1, 5))
 

@@ -10,9 +10,12 @@ from hypothesis import strategies as st
 
 from graft.errors import GraftError
 from graft.system import times
-from graft.work import checklist, progress, store, workflows
-from graft.work.intake import open_graph
-from graft.work.place import Place
+from graft.work import store
+from graft.work.location import Location
+from graft.work.tasks import checklist
+from graft.work.tasks.reconcile import open_graph
+from graft.work.workflows import actions
+from graft.work.workflows.workflow import get, load_all
 from tests.bad_input.test_fuzz import ANY, fuzz, record, soup, words
 
 LINE = soup(
@@ -47,7 +50,7 @@ def state_with(tmp_path, files):
     directory.mkdir()
     for name, content in files.items():
         (directory / name).write_text(json.dumps(content))
-    return store.transaction(Place(str(directory), str(tmp_path), str(tmp_path), None))
+    return store.transaction(Location(str(directory), str(tmp_path), str(tmp_path), None))
 
 
 @fuzz
@@ -73,12 +76,13 @@ def state_with(tmp_path, files):
 )
 def test_a_workflow_file(tmp_path, fields):
     with state_with(tmp_path, {"w.json": {"workflow": "w", "own": 1, **fields}}) as state:
-        workflow = workflows.get(state, "w")
-        assert times.moment(workflow.view()["last_update"]) is not None
-        progress.update(state, workflow, progress.Update(context={"k": 1}, agents={"a": "done"}))
-        progress.finish(state, workflow, None, failed=False, discard=False)
-        (archived,) = workflows.every(state, archived=True)
-    assert (archived.status, archived.record["own"]) == ("completed", 1)
+        workflow = get(state, "w")
+        assert times.moment(workflow.view().last_update) is not None
+        actions.update(state, workflow, context={"k": 1}, agents=[("a", "done")])
+        actions.finish(state, workflow, None, failed=False)
+        actions.archive(state, workflow)
+        (archived,) = load_all(state, archived=True)
+    assert (archived.status, archived.record.own) == ("completed", 1)
 
 
 IDS = words("a", "b", "c/1", "c/2", "c/3")
@@ -98,7 +102,7 @@ def test_a_graph_file_gives_an_order_that_honours_its_edges(tmp_path, tasks, ret
     files = {"dependency-graph.json": graph_file, "current-task.json": current}
     with state_with(tmp_path, files) as state:
         graph = open_graph(state)
-    assert sorted(graph.document["execution_order"]) == sorted(graph.tasks)
-    for at, id in enumerate(graph.document["execution_order"]):
-        assert set(graph.needs(id)) <= set(graph.document["execution_order"][:at])
-        assert graph.view(id)["id"] == id
+    assert sorted(graph.file.execution_order) == sorted(graph.tasks)
+    for at, id in enumerate(graph.file.execution_order):
+        assert set(graph.needs[id]) <= set(graph.file.execution_order[:at])
+        assert graph.view(id).id == id

@@ -1,36 +1,44 @@
 """`graft context`."""
 
 import argparse
+from typing import Any
 
-from graft.cli.commands.work_session import confirm, reply, session, typed, words
+from graft.cli.commands.work_session import cell, confirm, parse_values, reply, session
 from graft.cli.output import terminal
 from graft.errors import GraftError
-from graft.work import context, drift, names, registry
-from graft.work.feedback import Feedback
-from graft.work.store import Record, Store, listed
+from graft.work import context, names
+from graft.work.feedback import FeedbackLog
+from graft.work.records import Record, as_list
+from graft.work.store import Store
+from graft.work.worktrees import drift, registry
 
 
-def _change(args: argparse.Namespace, store: Store) -> str | None:
+class _View(Record):
+    shared: context.SharedContext
+    change: context.ChangeContext | None
+    changes: list[str]
+
+
+def _chosen_change(args: argparse.Namespace, store: Store) -> str | None:
     drift.discover(store)
     own = registry.change_here(store)
-    change: str | None = args.change or (own and own.replace("/", "-"))
-    return change
+    return args.change or (own and own.replace("/", "-"))
 
 
 def add(args: argparse.Namespace) -> int:
-    additions = {"decisions_made": args.decision, "files_touched": args.file, "notes": args.note}
-    if not (args.preference or args.pattern or any(additions.values())):
+    for_change = args.decision or args.file or args.note
+    if not (args.preference or args.pattern or for_change):
         args.usage_error("give something to add, such as --note TEXT or --preference TEXT")
     with session(args) as store:
-        change = _change(args, store)
-        if any(additions.values()):
+        change = _chosen_change(args, store)
+        if for_change:
             if change is None:
                 raise GraftError("this is no change's worktree", "Name the change to add it to.")
-            context.add_to_change(store, change, additions)
+            context.add_to_change(store, change, args.decision, args.file, args.note)
         if args.preference or args.pattern:
-            source = args.from_feedback and Feedback(store).get(args.from_feedback)["id"]
-            context.add_shared(store, args.preference, source, typed(args.pattern))
-        view = _context(store, change)
+            source = args.from_feedback and FeedbackLog(store).get(args.from_feedback).id
+            context.add_shared(store, args.preference, source, parse_values(args.pattern))
+        view = _view(store, change)
     return confirm(args, view, "Added.")
 
 
@@ -38,36 +46,24 @@ def show(args: argparse.Namespace) -> int:
     with session(args, create=False) as store:
         if args.change:
             names.check(args.change, "change", ("shared",))
-        view = _context(store, _change(args, store))
-    shared, own = view["shared"], view["change"] or {}
-    discovered = listed(shared["user_preferences"].get("discovered"))
-    sections = {
-        "Preferences": [
-            each.get("preference") if isinstance(each, dict) else each for each in discovered
-        ],
-        "Patterns": [f"{key} = {words(value)}" for key, value in shared["common_patterns"].items()],
-        **{
-            f"{title} of {words(own.get('change_name'))}": own.get(key, [])
-            for title, key in (
-                ("Decisions", "decisions_made"),
-                ("Files", "files_touched"),
-                ("Notes", "notes"),
-            )
-        },
-        "Changes with context": [] if own else view["changes"],
+        view = _view(store, _chosen_change(args, store))
+    known = as_list(view.shared.user_preferences.get("discovered"))
+    sections: dict[str, list[Any]] = {
+        "Preferences": [each.get("preference") if type(each) is dict else each for each in known],
+        "Patterns": [f"{key} = {cell(each)}" for key, each in view.shared.common_patterns.items()],
     }
-    lines = [
-        line
-        for title, items in sections.items()
-        if items
-        for line in (terminal.styled(title, "bold"), *(f"  {words(item)}" for item in items))
-    ]
+    if own := view.change:
+        sections[f"Decisions of {cell(own.change_name)}"] = own.decisions_made
+        sections[f"Files of {cell(own.change_name)}"] = own.files_touched
+        sections[f"Notes of {cell(own.change_name)}"] = own.notes
+    else:
+        sections["Changes with context"] = view.changes
+    lines = []
+    for title in filter(sections.get, sections):
+        lines += [terminal.styled(title, "bold"), *(f"  {cell(each)}" for each in sections[title])]
     return reply(args, view, lines or ["No context yet."])
 
 
-def _context(store: Store, change: str | None) -> Record:
-    return {
-        "shared": store.open(*context.SHARED),
-        "change": context.of_change(store, change) if change else None,
-        "changes": context.changes(store),
-    }
+def _view(store: Store, change: str | None) -> _View:
+    shared, own = store.open(context.SHARED), context.of_change(store, change) if change else None
+    return _View(shared=shared, change=own, changes=context.changes(store))

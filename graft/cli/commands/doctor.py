@@ -4,13 +4,14 @@ import argparse
 import os
 from collections.abc import Iterator
 
-from graft.cli.commands.work_session import reply, words
+from graft.cli.commands.work_session import cell, reply
 from graft.cli.output import terminal
 from graft.errors import GraftError
 from graft.system.text import plural
-from graft.work import resume, upkeep
-from graft.work.place import Place
+from graft.work import repair, resume
+from graft.work.location import Location, locate
 from graft.work.store import Finding, transaction
+from graft.work.worktrees import github
 
 _GITHUB_SECONDS = 10
 _ONLY_NOTES = ("other", "unverified", "unresolved", "replaced")
@@ -18,20 +19,17 @@ _COLOURS = {"problem": "red", "mended": "green", "note": "dim"}
 
 
 def doctor(args: argparse.Namespace) -> int:
-    place = Place.find(os.getcwd())
-    told = upkeep.ask_github(place, _GITHUB_SECONDS)
-    with transaction(place, dry=not args.repair) as store:
-        upkeep.survey(store, told)
-    rows = []
-    for each in [*_definition_faults(place, args.config), *store.findings]:
+    location = locate(os.getcwd())
+    answers = github.ask(location, _GITHUB_SECONDS)
+    with transaction(location, dry_run=not args.repair) as store:
+        repair.repair(store, answers)
+    rows, lines = [], []
+    for each in [*_config_problems(location, args.config), *store.findings]:
         mended = each.mendable and args.repair
         level = "note" if each.event in _ONLY_NOTES else "mended" if mended else "problem"
         rows.append({"level": level, **each.view(), "mendable": each.mendable})
-    lines = [
-        f"{terminal.styled(row['level'].ljust(7), _COLOURS[row['level']])}  "
-        + words(f"{row['subject']}: {row['detail']}")
-        for row in rows
-    ]
+        label = terminal.styled(level.ljust(7), _COLOURS[level])
+        lines.append(f"{label}  {cell(each.subject)}: {cell(each.detail)}")
     problems = [row for row in rows if row["level"] == "problem"]
     verdict = f"{plural(len(problems), 'problem')}." if problems else "No problems."
     if mendable := sum(row["mendable"] for row in problems):
@@ -40,8 +38,8 @@ def doctor(args: argparse.Namespace) -> int:
     return 3 if problems else 0
 
 
-def _definition_faults(place: Place, config_file: str | None) -> Iterator[Finding]:
-    if not config_file and not resume.has_definitions(place, os.getcwd()):
+def _config_problems(location: Location, config_file: str | None) -> Iterator[Finding]:
+    if not config_file and not resume.has_config(location, os.getcwd()):
         return
     from graft.checks import gate
     from graft.query import command

@@ -4,17 +4,17 @@ import argparse
 import contextlib
 from collections.abc import Iterator
 
-from graft.cli.commands.work_session import confirm, reply, session, words
+from graft.cli.commands.work_session import cell, confirm, reply, session
 from graft.cli.output import tables, terminal
-from graft.work import drift, registry
-from graft.work.feedback import Feedback
+from graft.work.feedback import FeedbackLog
+from graft.work.worktrees import drift, registry
 
 
 @contextlib.contextmanager
-def _feedback(args: argparse.Namespace, create: bool = True) -> Iterator[Feedback]:
+def _feedback(args: argparse.Namespace, create: bool = True) -> Iterator[FeedbackLog]:
     with session(args, create) as store:
         drift.discover(store)
-        yield Feedback(store)
+        yield FeedbackLog(store)
 
 
 def add(args: argparse.Namespace) -> int:
@@ -30,20 +30,14 @@ def add(args: argparse.Namespace) -> int:
         for change in set(args.worktree) - set(registry.entries(log.store)):
             terminal.Console().warn(f"the change '{change}' has no worktree yet")
         entry = log.add(args.pattern, fields)
-    return confirm(args, log.view(entry), entry["id"])
+    return confirm(args, log.view(entry), str(entry.id))
 
 
 def list_feedback(args: argparse.Namespace) -> int:
     with _feedback(args, create=False) as log:
         entries = [each for each in log.entries if not args.pending or log.is_pending_here(each)]
-    views = [view for view in map(log.view, entries) if args.status in (None, view["status"])]
-    rows = [
-        [
-            *(words(view.get(key)) for key in ("id", "status", "pattern")),
-            words(", ".join(view["pending_in"])),
-        ]
-        for view in views
-    ]
+    views = [view for view in map(log.view, entries) if args.status in (None, view.status)]
+    rows = [list(map(cell, (v.id, v.status, v.pattern, ", ".join(v.pending_in)))) for v in views]
     lines = tables.table(["id", "status", "pattern", "pending in"], rows, whole=(0,))
     nothing = "No feedback is pending here." if args.pending else "No feedback."
     return reply(args, views, lines if rows else [nothing])
@@ -53,11 +47,11 @@ def apply(args: argparse.Namespace) -> int:
     with _feedback(args) as log:
         log.apply(entry := log.get(args.id))
     view = log.view(entry)
-    rest = f"; still pending in {', '.join(view['pending_in'])}" if view["pending_in"] else ""
-    return confirm(args, view, f"{entry['id']}: applied here{rest}")
+    rest = f"; still pending in {', '.join(view.pending_in)}" if view.pending_in else ""
+    return confirm(args, view, f"{entry.id}: applied here{rest}")
 
 
 def mark(args: argparse.Namespace) -> int:
     with _feedback(args) as log:
         log.mark(entry := log.get(args.id), args.status)
-    return confirm(args, log.view(entry), f"{entry['id']}: {args.status}")
+    return confirm(args, log.view(entry), f"{entry.id}: {args.status}")

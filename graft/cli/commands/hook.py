@@ -12,11 +12,11 @@ from graft.cli.output import tables, terminal
 from graft.errors import GraftError
 from graft.system import jsonio
 from graft.system.text import plural
-from graft.work import checklist, hook
-from graft.work.place import Place
-from graft.work.resume import resume as gather
+from graft.work import hook, resume
+from graft.work.location import locate
+from graft.work.tasks import checklist
 
-_LIMIT = 9500
+_MAX_OUTPUT = 9500
 
 
 def install(args: argparse.Namespace) -> int:
@@ -27,56 +27,52 @@ def uninstall(args: argparse.Namespace) -> int:
     return _set_installed(args, False, "Removed the hook from", "The hook is not in")
 
 
-def _set_installed(args: argparse.Namespace, wanted: bool, did: str, found: str) -> int:
-    place = Place.find(os.getcwd())
-    changed, path = hook.set_installed(place, wanted), hook.settings_path(place)
+def _set_installed(args: argparse.Namespace, wanted: bool, if_changed: str, if_not: str) -> int:
+    location = locate(os.getcwd())
+    changed, path = hook.set_installed(location, wanted), hook.settings_path(location)
     value = {"path": path, "installed": wanted, "changed": changed}
-    return confirm(args, value, f"{did if changed else found} {path}.")
+    return confirm(args, value, f"{if_changed if changed else if_not} {path}.")
 
 
 def run(args: argparse.Namespace) -> int:
     try:
-        _greet(args)
+        _print_report(args)
     except Exception as error:  # noqa: BLE001 - nothing may keep a session from starting
         cause = error.cause if isinstance(error, GraftError) else repr(error)
         terminal.Console().warn(f"no report on work in flight: {cause}")
     return 0
 
 
-def _greet(args: argparse.Namespace) -> None:
+def _print_report(args: argparse.Namespace) -> None:
     start = _event_directory() or os.getcwd()
-    place = Place.find(start)
-    roots = filter(None, (place.here, place.main))
-    if not os.path.isdir(place.directory) and not any(map(checklist.changes_in, roots)):
+    location = locate(start)
+    roots = filter(None, (location.checkout, location.main))
+    if not os.path.isdir(location.directory) and not any(map(checklist.changes_in, roots)):
         return  # a project that does not use work state gets no directory for it
-    report = gather(place, start, args.config)
-    if not in_flight(report) and not any(each["event"] == "corrupt" for each in report["drift"]):
+    report = resume.make_report(location, start, args.config)
+    if not in_flight(report) and not any(each["event"] == "corrupt" for each in report.drift):
         return
-    tasks = report["tasks"]
     counts = (
-        (len(report["workflows"]), "unfinished workflow"),
-        (tasks["total"] - tasks["completed"], "open task"),
-        (len(report["feedback"]), "open feedback item"),
+        (len(report.workflows), "unfinished workflow"),
+        (report.tasks.total - report.tasks.completed, "open task"),
+        (len(report.feedback), "open feedback item"),
     )
     summary = ", ".join(plural(count, noun) for count, noun in counts if count) or "work state"
-    latest = "".join(
-        f" ({tables.fit(workflow.headline(view)[:200], 100)})" for view in report["workflows"][:1]
-    )
-    for most, width in ((8, 300), (5, 200), (3, 120), (1, 60), (0, 20)):
+    if report.workflows:
+        summary += f" ({tables.fit(workflow.headline(report.workflows[0])[:200], 100)})"
+    for limit, width in ((8, 300), (5, 200), (3, 120), (1, 60), (0, 20)):
         lines = ["Work in flight in this repository, as recorded by graft:"]
-        for title, body in sections(report, most):
+        for title, body in sections(report, limit):
             lines += [title, *(tables.fit(f"  {line}", width) for line in body)]
         context = {"hookEventName": hook.EVENT, "additionalContext": "\n".join(lines)}
-        output = jsonio.dumps(
-            {"hookSpecificOutput": context, "systemMessage": f"graft: {summary}{latest}"}
-        )
-        if len(output) < _LIMIT:
+        output = jsonio.dumps({"hookSpecificOutput": context, "systemMessage": f"graft: {summary}"})
+        if len(output) < _MAX_OUTPUT:
             break
     terminal.write([output + b"\n"])
 
 
 def _event_directory() -> str | None:
-    """The event's `cwd`, which follows a session into a worktree."""
+    """Read the event on stdin and return its `cwd`, which follows a session into a worktree."""
     text = b""
     with contextlib.suppress(OSError):
         while not os.isatty(0) and len(text) < 1 << 20 and select.select([0], [], [], 1)[0]:

@@ -2,20 +2,20 @@
 
 import argparse
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from graft.cli.commands import workflow
-from graft.cli.commands.work_session import reply, words
+from graft.cli.commands.work_session import cell, reply
 from graft.cli.output import tables, terminal
-from graft.system import times
 from graft.system.text import printable
-from graft.work.place import Place
-from graft.work.resume import resume as gather
-from graft.work.store import Record
+from graft.work.location import locate
+from graft.work.records import Json
+from graft.work.resume import Report, TaskSummary, make_report
+from graft.work.workflows.workflow import WorkflowView
 
 
 def resume(args: argparse.Namespace) -> int:
-    report = gather(Place.find(os.getcwd()), os.getcwd(), args.config)
+    report = make_report(locate(os.getcwd()), os.getcwd(), args.config)
     if args.json:
         return reply(args, report, ())
     lines = [] if in_flight(report) else ["Nothing is in flight."]
@@ -33,82 +33,61 @@ def _wrapped(line: str) -> str:
     return textwrap.fill(line, width, subsequent_indent=margin, max_lines=3, placeholder=" …")
 
 
-def in_flight(report: Record) -> bool:
-    tasks = report["tasks"]
-    active = any(each.get("status") == "active" for each in report["worktrees"])
-    open_tasks = tasks["current"] or tasks["completed"] < tasks["total"]
-    return bool(report["workflows"] or open_tasks or active or report["feedback"])
+def in_flight(report: Report) -> bool:
+    active = any(each.status == "active" for each in report.worktrees)
+    open_tasks = report.tasks.current or report.tasks.completed < report.tasks.total
+    return bool(report.workflows or open_tasks or active or report.feedback)
 
 
-def _first(lines: Sequence[str], most: int, rest: str) -> list[str]:
-    more = [f"and {len(lines) - most:,} more ({rest})"] if len(lines) > most else []
-    return [*lines[:most], *more]
+def _first(lines: Iterable[str], limit: int, see: str) -> list[str]:
+    rest = len(lines := list(lines)) - limit
+    return [*lines[:limit], f"and {rest:,} more ({see})"] if rest > 0 else lines
 
 
-def sections(report: Record, most: int) -> Iterator[tuple[str, list[str]]]:
-    """A screenful: at most about `most` of each kind."""
-    tasks = report["tasks"]
-    worktrees = sorted(report["worktrees"], key=lambda each: each.get("status") != "active")
+def sections(report: Report, limit: int) -> Iterator[tuple[str, list[str]]]:
+    """Yield the title and lines of each section, with about `limit` items at most."""
+    tasks = report.tasks
+    active_first = sorted(report.worktrees, key=lambda each: each.status != "active")
+    worktrees = ("  ".join(map(cell, (w.change, w.status, w.path))) for w in active_first)
+    feedback = (f"{cell(each.id)}  {cell(each.pattern)}" for each in report.feedback)
     found = {
-        "Workflows": list(_workflows(report["workflows"], most)),
-        f"Tasks: {tasks['completed']:,} of {tasks['total']:,} completed": list(_tasks(tasks, most)),
-        "Worktrees": _first(
-            [
-                "  ".join(words(each.get(key)) for key in ("change", "status", "path"))
-                for each in worktrees
-            ],
-            most,
-            "graft worktree list",
-        ),
-        "Open feedback": _first(
-            [
-                f"{words(each.get('id'))}  {words(each.get('pattern'))}"
-                for each in report["feedback"]
-            ],
-            most,
-            "graft feedback list",
-        ),
-        "Mended": _first(_findings(report["drift"]), 2 * most, "log.jsonl"),
-        "Not recovered": _first(list(map(words, report["lost"])), most, "graft resume --json"),
-        "Notes": _first(_findings(report["notes"]), most, "graft doctor"),
-        "Cached results for HEAD": _first(
-            list(map(_result, report["queries"])), most, "graft state list"
-        ),
+        "Workflows": list(_workflows(report.workflows, limit)),
+        f"Tasks: {tasks.completed:,} of {tasks.total:,} completed": list(_tasks(tasks, limit)),
+        "Worktrees": _first(worktrees, limit, "graft worktree list"),
+        "Open feedback": _first(feedback, limit, "graft feedback list"),
+        "Mended": _first(map(_finding, report.drift), 2 * limit, "log.jsonl"),
+        "Not recovered": _first(map(cell, report.lost), limit, "graft resume --json"),
+        "Notes": _first(map(_finding, report.notes), limit, "graft doctor"),
+        "Cached results for HEAD": _first(map(_result, report.queries), limit, "graft state list"),
     }
     return ((title, lines) for title, lines in found.items() if lines)
 
 
-def _workflows(views: list[Record], most: int) -> Iterator[str]:
-    for view in views[:most]:
-        yield f"{workflow.headline(view)}, updated {times.ago(view['last_update'])}"
-        yield from (f"  {line}" for line in workflow.details(view, most))
-    if len(views) > most:
-        yield f"and {len(views) - most:,} more (graft workflow list)"
+def _workflows(views: list[WorkflowView], limit: int) -> Iterator[str]:
+    for view in views[:limit]:
+        yield from workflow.describe(view, limit)
+    if len(views) > limit:
+        yield f"and {len(views) - limit:,} more (graft workflow list)"
 
 
-def _tasks(tasks: Record, most: int) -> Iterator[str]:
-    current = tasks["current"] or {}
-    held = {view["id"] for view in tasks["in_progress"] + tasks["blocked"]}
-    if current and str(current["task_id"]) not in held:
-        yield f"current      {words(current['task_id'])}  {words(current.get('description'))}"
-    for kind in ("in_progress", "blocked", "ready"):
-        views = sorted(tasks[kind], key=lambda view: view["id"] != current.get("task_id"))
-        for view in views[:most]:
-            remark = view.get("reason") or view["assigned_to"]
-            line = f"{kind:<13}{words(view['id'])}  {tables.fit(words(view['description']), 100)}"
-            yield line + (f" ({words(remark)})" if remark else "")
-        if len(views) > most:
-            yield f"{kind:<13}and {len(views) - most:,} more (graft task list)"
+def _tasks(tasks: TaskSummary, limit: int) -> Iterator[str]:
+    current = tasks.current.task_id if tasks.current else None
+    if tasks.current and all(view.id != str(current) for view in tasks.in_progress + tasks.blocked):
+        yield f"current      {cell(current)}  {cell(tasks.current.description)}"
+    groups = {"in_progress": tasks.in_progress, "blocked": tasks.blocked, "ready": tasks.ready}
+    for kind, views in groups.items():
+        for view in sorted(views, key=lambda view: view.id != current)[:limit]:
+            remark = view.reason or view.assigned_to
+            line = f"{kind:<13}{cell(view.id)}  {tables.fit(cell(view.description), 100)}"
+            yield line + (f" ({cell(remark)})" if remark else "")
+        if len(views) > limit:
+            yield f"{kind:<13}and {len(views) - limit:,} more (graft task list)"
 
 
-def _findings(findings: list[Record]) -> list[str]:
-    return [words(f"{each['subject']}: {each['detail']}") for each in findings]
+def _finding(finding: Json) -> str:
+    return cell(f"{finding['subject']}: {finding['detail']}")
 
 
-def _result(row: Record) -> str:
-    data = (
-        printable(row["data"].document[:400].decode(errors="ignore"))
-        if "data" in row
-        else "(large)"
-    )
-    return f"{words(row['name'])}  {tables.fit(data, 100)}"
+def _result(row: Json) -> str:
+    data = row["data"].document[:400].decode(errors="ignore") if "data" in row else "(large)"
+    return f"{cell(row['name'])}  {tables.fit(printable(data), 100)}"

@@ -6,35 +6,39 @@ import os
 import re
 from collections.abc import Callable, Iterator
 
-from graft.cli.commands.work_session import confirm, reply, session, words
+from graft.cli.commands.work_session import cell, confirm, reply, session
 from graft.cli.output import tables, terminal
 from graft.errors import AnswerIsNo, GraftError
 from graft.system import jsonio
 from graft.system.text import brief_list
-from graft.work import drift, intake, names, tasks
-from graft.work.graph import Graph, change_of
+from graft.work import names
+from graft.work.records import to_json
+from graft.work.tasks import actions, reconcile
+from graft.work.tasks.graph import Graph, change_of
+from graft.work.worktrees import drift
 
 
 @contextlib.contextmanager
 def _graph(args: argparse.Namespace) -> Iterator[Graph]:
     with session(args) as store:
         drift.discover(store)
-        graph = intake.open_graph(store)
+        graph = reconcile.open_graph(store)
         changes = {change for id in graph.tasks if (change := change_of(id))} | set(graph.roots)
         if getattr(args, "change", None) not in (None, *changes):
-            raise names.unknown("change", args.change, sorted(changes))
+            raise names.unknown_error("change", args.change, sorted(changes))
         yield graph
 
 
-def _change(args: argparse.Namespace, action: Callable[[Graph, str], None]) -> int:
+def _act(args: argparse.Namespace, action: Callable[[Graph, str], None]) -> int:
+    """Do the action to the task that `args` names, and say which tasks that makes ready."""
     with _graph(args) as graph:
         id = graph.resolve(args.id)
-        were_ready = set(tasks.ready(graph))
+        were_ready = set(actions.ready(graph))
         action(graph, id)
         view = graph.view(id)
-        freed = [each for each in tasks.ready(graph) if each not in were_ready and each != id]
+        freed = [each for each in actions.ready(graph) if each not in were_ready and each != id]
     news = f"; now ready: {brief_list(freed)}" if freed else ""
-    return confirm(args, view, f"{id}: {view['status']}{news}")
+    return confirm(args, view, f"{id}: {view.status}{news}")
 
 
 def _user() -> str:
@@ -43,21 +47,20 @@ def _user() -> str:
 
 def add(args: argparse.Namespace) -> int:
     with _graph(args) as graph:
-        tasks.add(graph, args.id, args.description, args.after)
+        actions.add(graph, args.id, args.description, args.after)
     return confirm(args, graph.view(args.id), f"{args.id}: added")
 
 
 def depend(args: argparse.Namespace) -> int:
     with _graph(args) as graph:
         id = graph.resolve(args.id)
-        (tasks.undepend if args.remove else tasks.depend)(graph, id, args.after)
-    return confirm(
-        args, graph.view(id), f"{id}: comes after {brief_list(graph.needs(id)) or 'nothing'}"
-    )
+        (actions.undepend if args.remove else actions.depend)(graph, id, args.after)
+    needs = brief_list(graph.needs[id]) or "nothing"
+    return confirm(args, graph.view(id), f"{id}: comes after {needs}")
 
 
 def start(args: argparse.Namespace) -> int:
-    return _change(args, lambda graph, id: tasks.start(graph, id, args.by, _user(), args.force))
+    return _act(args, lambda graph, id: actions.start(graph, id, args.by, _user(), args.force))
 
 
 def done(args: argparse.Namespace) -> int:
@@ -68,21 +71,22 @@ def done(args: argparse.Namespace) -> int:
     output = jsonio.loads_to_rewrite(given)
     if args.check:
         _require_checks(args)
-    return _change(args, lambda graph, id: tasks.done(graph, id, output))
+    return _act(args, lambda graph, id: actions.done(graph, id, output))
 
 
 def _require_checks(args: argparse.Namespace) -> None:
-    """In the task's own worktree, and without the lock: checks may take minutes."""
+    """Run the checks in the task's worktree. They may take minutes, so the lock is not held."""
     from graft.checks import gate
     from graft.cli.commands import check
     from graft.query.project import Site
 
     with _graph(args) as graph:
         id = graph.resolve(args.id)
-    place, start = graph.store.place, os.getcwd()
-    there = graph.roots.get(change_of(id) or "") or graph.tasks[id].get("worktree")
-    if isinstance(there, str) and there not in (place.here, place.main) and os.path.isdir(there):
-        below = os.path.join(there, os.path.relpath(start, place.here or start))
+    location, start = graph.store.location, os.getcwd()
+    there = graph.roots.get(change_of(id) or "") or graph.tasks[id].worktree
+    elsewhere = there not in (location.checkout, location.main)
+    if elsewhere and isinstance(there, str) and os.path.isdir(there):
+        below = os.path.join(there, os.path.relpath(start, location.checkout or start))
         start = below if os.path.isdir(below) else there
     site = Site.open(start, args.config, terminal.Console())
     verdicts = gate.run(site, [], None)
@@ -94,38 +98,35 @@ def _require_checks(args: argparse.Namespace) -> None:
 
 
 def block(args: argparse.Namespace) -> int:
-    return _change(args, lambda graph, id: tasks.block(graph, id, args.reason))
+    return _act(args, lambda graph, id: actions.block(graph, id, args.reason))
 
 
 def reopen(args: argparse.Namespace) -> int:
-    return _change(args, tasks.reopen)
+    return _act(args, actions.reopen)
 
 
 def remove(args: argparse.Namespace) -> int:
     with _graph(args) as graph:
         view = graph.view(id := graph.resolve(args.id))
-        tasks.remove(graph, id)
+        actions.remove(graph, id)
     return confirm(args, view, f"{id}: removed")
 
 
-def _state(graph: Graph, id: str) -> str:
-    status = graph.tasks[id].get("status") or "pending"
-    return words(status) if status != "pending" else "ready" if graph.is_ready(id) else "waiting"
+def _status(graph: Graph, id: str) -> str:
+    status = graph.tasks[id].status or "pending"
+    return cell(status) if status != "pending" else "ready" if graph.is_ready(id) else "waiting"
 
 
 def list_tasks(args: argparse.Namespace) -> int:
     with _graph(args) as graph:
         ids = [id for id in graph.tasks if args.change in (None, change_of(id))]
     views = list(map(graph.view, ids))
-    views = [v for v in views if args.status in (None, v["status"], _state(graph, v["id"]))]
-    views = [view for view in views if view["ready"] or not args.ready]
+    views = [v for v in views if args.status in (None, v.status, _status(graph, v.id))]
+    views = [view for view in views if view.ready or not args.ready]
     if args.json or not views:
         return reply(args, views, ["No such tasks." if graph.tasks else "No tasks."])
-    rows = [
-        [words(v["id"]), _state(graph, v["id"]), words(v["assigned_to"]), words(v["description"])]
-        for v in views
-    ]
-    completed = sum(graph.tasks[id].get("status") == "completed" for id in ids)
+    rows = [[*map(cell, (v.id, _status(graph, v.id), v.assigned_to, v.description))] for v in views]
+    completed = sum(graph.tasks[id].status == "completed" for id in ids)
     lines = tables.table(["task", "status", "by", "description"], rows, whole=(0, 1))
     terminal.print_lines(*lines, "", f"{completed:,} of {len(ids):,} completed.")
     return 0
@@ -133,25 +134,22 @@ def list_tasks(args: argparse.Namespace) -> int:
 
 def next_task(args: argparse.Namespace) -> int:
     with _graph(args) as graph:
-        id = next(iter(tasks.ready(graph, args.change)), None)
+        id = next(iter(actions.ready(graph, args.change)), None)
         if id and args.claim:
-            tasks.start(graph, id, args.by, _user())
+            actions.start(graph, id, args.by, _user())
     if id is None:
         raise AnswerIsNo("no task is ready")
     view = graph.view(id)
-    return reply(args, view, [f"{words(id)}  {words(view['description'])}"])
+    return reply(args, view, [f"{cell(id)}  {cell(view.description)}"])
 
 
 def show_graph(args: argparse.Namespace) -> int:
     with _graph(args) as graph:
-        waves = [
-            [id for id in wave if args.change in (None, change_of(id))] for wave in graph.waves
-        ]
-    waves = list(filter(None, waves))
+        chosen = ([id for id in ids if args.change in (None, change_of(id))] for ids in graph.waves)
+    waves = list(filter(None, chosen))
     if args.format == "json":
-        terminal.print_json(
-            {"waves": waves, "tasks": [graph.view(id) for wave in waves for id in wave]}
-        )
+        views = [graph.view(id) for wave in waves for id in wave]
+        terminal.print_json({"waves": waves, "tasks": to_json(views)})
     else:
         terminal.print_lines(*(_mermaid if args.format == "mermaid" else _waves)(graph, waves))
     return 0
@@ -164,9 +162,9 @@ def _waves(graph: Graph, waves: list[list[str]]) -> Iterator[str]:
         width = f": {len(wave)} in parallel" if len(wave) > 1 else ""
         yield terminal.styled(f"Wave {number}{width}", "bold")
         for id in wave:
-            description = words(graph.tasks[id].get("description"))
-            after = f" (after {brief_list(graph.needs(id))})" if graph.needs(id) else ""
-            line = f"  {_state(graph, id):<12}{words(id)}{after}  {description}"
+            description = cell(graph.tasks[id].description)
+            after = f" (after {brief_list(graph.needs[id])})" if graph.needs[id] else ""
+            line = f"  {_status(graph, id):<12}{cell(id)}{after}  {description}"
             yield tables.fit(line, tables.screen_width())
 
 
@@ -174,8 +172,8 @@ def _mermaid(graph: Graph, waves: list[list[str]]) -> Iterator[str]:
     nodes = {id: f"t{at}" for at, id in enumerate(id for wave in waves for id in wave)}
     yield "flowchart TD"
     for id, node in nodes.items():
-        text = f"{words(id)} ({_state(graph, id)}): {words(graph.view(id)['description'])[:60]}"
+        text = f"{cell(id)} ({_status(graph, id)}): {cell(graph.tasks[id].description)[:60]}"
         label = re.sub(r"[^\w ./:,()-]", lambda match: f"#{ord(match[0])};", text)
         yield f'  {node}["{label}"]'
     for id, node in nodes.items():
-        yield from (f"  {nodes[each]} --> {node}" for each in graph.needs(id) if each in nodes)
+        yield from (f"  {nodes[each]} --> {node}" for each in graph.needs[id] if each in nodes)

@@ -1,8 +1,8 @@
-"""The commands of work state."""
+"""What the work-state commands share: opening the state, and printing a reply."""
 
-import argparse
 import contextlib
 import os
+from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -10,20 +10,21 @@ from graft.cli.output import tables, terminal
 from graft.system import jsonio
 from graft.system.text import printable
 from graft.work import names
-from graft.work.place import Place
+from graft.work.location import locate
+from graft.work.records import Json, to_json
 from graft.work.store import Store, transaction
 
 _NOT_STORED = ("started_in", "directory", "config", "question")
 
 
 @contextlib.contextmanager
-def session(args: argparse.Namespace, create: bool = True, dry: bool = False) -> Iterator[Store]:
-    """A transaction that tells the user what it mended or could not read."""
+def session(args: Namespace, create: bool = True, dry_run: bool = False) -> Iterator[Store]:
+    """Open a transaction, and afterwards tell the user what it mended or could not read."""
     given = (value for key, value in vars(args).items() if key not in _NOT_STORED)
     names.refuse_credentials(str(value) for value in given if isinstance(value, str | list | dict))
     findings = []
     try:
-        with transaction(Place.find(os.getcwd()), create=create, dry=dry) as store:
+        with transaction(locate(os.getcwd()), create, dry_run) as store:
             findings = store.findings
             yield store
     finally:
@@ -36,26 +37,26 @@ def session(args: argparse.Namespace, create: bool = True, dry: bool = False) ->
             console.note(f"and {len(shown) - 10:,} more, which log.jsonl or `graft doctor` lists")
 
 
-def reply(args: argparse.Namespace, value: object, lines: Iterable[str]) -> int:
+def reply(args: Namespace, value: object, lines: Iterable[str]) -> int:
     """Print the value for programs, or the lines for people."""
     if args.json:
-        terminal.print_json(value)
+        terminal.print_json(to_json(value))
     else:
         terminal.print_lines(*lines)
     return 0
 
 
-def confirm(args: argparse.Namespace, value: object, sentence: str) -> int:
+def confirm(args: Namespace, value: object, sentence: str) -> int:
     return reply(args, value, [printable(sentence)])
 
 
-def words(value: object) -> str:
-    """Whatever a hand-written file holds, as one safe line."""
+def cell(value: object) -> str:
+    """Return any value of a hand-written file as one line that is safe to print."""
     return "" if value is None else tables.cell(value)
 
 
-def _typed(text: str) -> Any:
-    """The value of KEY=VALUE: JSON if it is that and loses nothing by it, else the text."""
+def _parse_value(text: str) -> Any:
+    """Read the VALUE of KEY=VALUE as JSON if that loses nothing, and otherwise as text."""
     with contextlib.suppress(ValueError):
         value = jsonio.loads_to_rewrite(text.encode())
         if isinstance(value, dict | list | str):
@@ -65,5 +66,5 @@ def _typed(text: str) -> Any:
     return text
 
 
-def typed(pairs: Iterable[tuple[str, str]]) -> dict[str, Any]:
-    return {key: _typed(text) for key, text in pairs}
+def parse_values(pairs: Iterable[tuple[str, str]]) -> Json:
+    return {key: _parse_value(text) for key, text in pairs}

@@ -3,125 +3,103 @@
 import argparse
 from collections.abc import Iterator
 
-from graft.cli.commands.work_session import confirm, reply, session, typed, words
+from graft.cli.commands.work_session import cell, confirm, parse_values, reply, session
 from graft.cli.output import tables
 from graft.system import times
 from graft.system.text import plural
-from graft.work import checkpoints, names, progress, workflows
-from graft.work.progress import Update
-from graft.work.store import Record, records
+from graft.work import names
+from graft.work.workflows import actions, checkpoints
+from graft.work.workflows.workflow import WorkflowView, get, load_all
 
 
-def _update_of(args: argparse.Namespace) -> Update:
-    return Update(next_steps=args.next, context=typed(args.set))
+def _phase(view: WorkflowView) -> str:
+    total = f" of {view.total_phases}" if view.total_phases else ""
+    return "no phase" if view.current_phase is None else f"phase {cell(view.current_phase)}{total}"
 
 
-def phase_of(view: Record) -> str:
-    if view["current_phase"] is None:
-        return "no phase"
-    total = f" of {view['total_phases']}" if view["total_phases"] else ""
-    return f"phase {words(view['current_phase'])}{total}"
+def headline(view: WorkflowView) -> str:
+    return f"{cell(view.name)}: {_phase(view)}, {cell(view.status)}"
 
 
-def headline(view: Record) -> str:
-    return f"{words(view['name'])}: {phase_of(view)}, {words(view['status'])}"
-
-
-def details(view: Record, most: int | None = None) -> Iterator[str]:
-    """All but the headline. With `most`, only that many next steps and no context."""
-    for field in ("description", "plan_file"):
-        if view.get(field):
-            yield f"{field.removesuffix('_file')}: {words(view[field])}"
-    if view.get("moved"):
-        yield words(view["moved"]["summary"])
-    yield from (f"next: {words(step)}" for step in view["next_steps"][:most])
-    if most is not None:
-        if (rest := len(view["next_steps"]) - most) > 0:
-            yield f"and {rest:,} more (graft workflow show)"
-        return
-    context = view["context"] if isinstance(view["context"], dict) else {"": view["context"]}
-    yield from (f"context: {words(key)} = {words(value)}" for key, value in context.items())
-    for agent in records(view.get("agents")):
-        yield f"agent: {words(agent.get('name'))} is {words(agent.get('status'))}"
-
-
-def _described(view: Record) -> list[str]:
-    first = f"{headline(view)}, updated {times.ago(view['last_update'])}"
-    return [first, *(f"  {line}" for line in details(view))]
+def describe(view: WorkflowView, limit: int | None = None) -> Iterator[str]:
+    """Yield the lines that show a workflow. With `limit`, that many next steps and no context."""
+    yield f"{headline(view)}, updated {times.ago(view.last_update)}"
+    for label, value in (("description", view.description), ("plan", view.plan_file)):
+        if value:
+            yield f"  {label}: {cell(value)}"
+    if view.moved:
+        yield f"  {cell(view.moved['summary'])}"
+    yield from (f"  next: {cell(step)}" for step in view.next_steps[:limit])
+    if limit is None:
+        context = view.context if isinstance(view.context, dict) else {"": view.context}
+        yield from (f"  context: {cell(key)} = {cell(value)}" for key, value in context.items())
+        for agent in actions.Agent.each_in(view.agents):
+            yield f"  agent: {cell(agent.name)} is {cell(agent.status)}"
+    elif (rest := len(view.next_steps) - limit) > 0:
+        yield f"  and {rest:,} more (graft workflow show)"
 
 
 def start(args: argparse.Namespace) -> int:
     with session(args) as store:
-        extra = {"description": args.description, "plan_file": args.plan}
-        view = progress.start(store, args.name, args.phases, extra, _update_of(args)).view()
-    return reply(args, view, [headline(view)])
+        optional = {"description": args.description, "plan_file": args.plan}
+        workflow = actions.create(store, args.name, args.phases, optional)
+        actions.update(store, workflow, None, 1, args.next, parse_values(args.set))
+    return reply(args, view := workflow.view(), [headline(view)])
 
 
 def update(args: argparse.Namespace) -> int:
-    change = _update_of(args)
-    change.status, change.phase, change.agents = args.status, args.phase, dict(args.agent)
     with session(args, create=False) as store:
-        view = progress.update(store, workflows.get(store, args.name), change).view()
-    return reply(args, view, [headline(view)])
+        workflow, context = get(store, args.name), parse_values(args.set)
+        actions.update(store, workflow, args.status, args.phase, args.next, context, args.agent)
+    return reply(args, view := workflow.view(), [headline(view)])
 
 
 def pause(args: argparse.Namespace) -> int:
-    change = _update_of(args)
-    change.status = "paused"
-    with session(args, create=False) as store:
-        view = progress.update(store, workflows.get(store, args.name), change).view()
-    return reply(args, view, [headline(view)])
+    args.status, args.phase, args.agent = "paused", None, []
+    return update(args)
 
 
 def resume(args: argparse.Namespace) -> int:
     with session(args, create=False) as store:
-        workflow = workflows.get(store, args.name)
-        before = {
-            "last_update": times.stamp(workflow.updated),
-            "moved": checkpoints.movement(store.place, workflow.record),
-        }
-        view = progress.update(store, workflow, Update(status="in_progress")).view() | before
-    return reply(args, view, _described(view))
+        before = checkpoints.view_with_movement(store.location, workflow := get(store, args.name))
+        actions.update(store, workflow, "in_progress")
+    view = workflow.view()
+    view.last_update, view.moved = before.last_update, before.moved
+    return reply(args, view, describe(view))
 
 
 def finish(args: argparse.Namespace) -> int:
     summary = args.summary or (args.error if isinstance(args.error, str) else None)
     with session(args, create=False) as store:
-        workflow = workflows.get(store, args.name)
-        done = progress.finish(store, workflow, summary, args.error is not None, args.discard)
-    counts = (
-        ("phases_completed", "phase"),
-        ("commits_created", "commit"),
-        ("files_modified", "file"),
-    )
-    tally = ", ".join(plural(done[field], noun) for field, noun in counts)
+        workflow = get(store, args.name)
+        done = actions.finish(store, workflow, summary, failed=args.error is not None)
+        if args.discard:
+            store.remove(workflow.file)
+        else:
+            actions.archive(store, workflow)
+    nouns = {"phases_completed": "phase", "commits_created": "commit", "files_modified": "file"}
+    tally = ", ".join(plural(done[field], noun) for field, noun in nouns.items())
     return confirm(args, done, f"{args.name}: finished with {done['status']}: {tally}")
 
 
 def list_workflows(args: argparse.Namespace) -> int:
     with session(args, create=False) as store:
-        found = workflows.every(store, args.archived)
+        found = load_all(store, args.archived)
         views = [each.view() for each in found if args.status in (None, each.status)]
-    rows = [
-        [
-            words(view["name"]),
-            words(view["status"]),
-            phase_of(view).removeprefix("phase "),
-            times.ago(view["last_update"]),
-            words(next(iter(view["next_steps"]), "")),
-        ]
-        for view in views
-    ]
-    head = ["workflow", "status", "phase", "updated", "next"]
+    head, rows = ["workflow", "status", "phase", "updated", "next"], []
+    for view in views:
+        phase, age = _phase(view).removeprefix("phase "), times.ago(view.last_update)
+        step = next(iter(view.next_steps), "")
+        rows.append([*map(cell, (view.name, view.status, phase, age, step))])
     return reply(args, views, tables.table(head, rows, whole=(0,)) if rows else ["No workflows."])
 
 
 def show(args: argparse.Namespace) -> int:
     with session(args, create=False) as store:
         if args.archived:
-            archived = {each.name: each for each in workflows.every(store, archived=True)}
+            archived = {each.name: each for each in load_all(store, archived=True)}
             if args.name not in archived:
-                raise names.unknown("archived workflow", args.name, archived)
-        workflow = archived[args.name] if args.archived else workflows.get(store, args.name)
-    view = workflow.view() | {"moved": checkpoints.movement(store.place, workflow.record)}
-    return reply(args, view, _described(view))
+                raise names.unknown_error("archived workflow", args.name, archived)
+        workflow = archived[args.name] if args.archived else get(store, args.name)
+    view = checkpoints.view_with_movement(store.location, workflow)
+    return reply(args, view, describe(view))

@@ -1,4 +1,4 @@
-"""tasks.md: read its checkboxes as OpenSpec counts them, and tick one."""
+"""Find tasks.md files, read their checkboxes as OpenSpec counts them, and tick one."""
 
 import json
 import os
@@ -10,8 +10,8 @@ from typing import NamedTuple
 from graft.errors import GraftError
 from graft.git import checkouts
 from graft.system import files
-from graft.work import names
-from graft.work.store import LIMIT, Unreadable
+from graft.work.names import mask_credentials
+from graft.work.store import MAX_SIZE, Unreadable
 
 CHANGES = "openspec/changes"
 
@@ -20,29 +20,29 @@ _TASK = re.compile(
     r"[\s\ufeff]*+(?:[-*+]|\d{1,9}[.)])\s*+\[(\s++(?=\])|\s*+[^\]\s]?+\s*+(?=\](?![(\[])))\](.*)"
 )
 _LABEL = r"(?:T\d+(?:\.\d+)*|[A-Z]\d*(?:\.\d+)+|\d+(?:\.\d+)*)[a-z]?"
-# AC-9 is a label only before a colon, for UTF-8 is none.
+# A word such as AC-9 is a label only before a colon, or else "UTF-8" would be one.
 _LABELLED = re.compile(
     rf"(\*\*|__)?(?:Task\s+)?({_LABEL}|[A-Z]+-\d+(?=[*_]*:))[.:)]?(\*\*|__)?[.:)]?(?:\s+|$)(.*)"
 )
-_INLINE = re.compile(r"\(\s*depends\s+on\b:?((?:[^()]++|\([^()]*+\))*+)\)", re.IGNORECASE)
-_FOLLOWING = re.compile(r"[\s>*_+-]*+(?:depends\s+on|dependencies)[*_]*:[*_]*(.*)", re.IGNORECASE)
+_INLINE_NEEDS = re.compile(r"\(\s*depends\s+on\b:?((?:[^()]++|\([^()]*+\))*+)\)", re.IGNORECASE)
+_NEEDS_LINE = re.compile(r"(?i)[\s>*_+-]*+(?:depends\s+on|dependencies)[*_]*:[*_]*(.*)")
 _NOTHING = ("", "none", "n/a", "na", "nothing", "-", "—")
 
 
 class Item(NamedTuple):
-    label: str  # its own, or one derived from its text
+    label: str
     done: bool
     description: str
     box: tuple[int, int]  # where the inside of the box is in the text
-    needs: list[str]  # as written
+    needs: list[str]  # its dependencies, as they are written
 
 
 class Checklist:
     def __init__(self, path: str) -> None:
         self.path = path
         try:
-            raw = files.read(path, LIMIT)
-            self._encoding = _exact(json.detect_encoding(raw), raw)
+            raw = files.read(path, MAX_SIZE)
+            self._encoding = _codec(raw)
             self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
             self._text = raw.decode(self._encoding, self._errors)
         except (OSError, UnicodeError) as error:
@@ -55,55 +55,52 @@ class Checklist:
         self._position = {label: at for at, label in enumerate(self._order)}
 
     def tick(self, label: str, done: bool) -> None:
-        """Change that box, and no other byte."""
+        """Tick or clear a box, and change no other byte of the file."""
         item = self.items[label]
         if item.done != done:
             text = self._text[: item.box[0]] + ("x" if done else " ") + self._text[item.box[1] :]
-            items = parse(text)
-            if len(items) != len(self.items):
-                raise GraftError(
-                    f"ticked, the box of '{label}' in {self.path} would read as a link",
-                    "Put a space after the box.",
-                )
+            if len(items := parse(text)) != len(self.items):
+                cause = f"ticked, the box of '{label}' in {self.path} would read as a link"
+                raise GraftError(cause, "Put a space after the box.")
             files.rewrite(self.path, text.encode(self._encoding, self._errors))
             self._text, self.items = text, items
 
     def dependencies(self, item: Item) -> tuple[list[str], list[str]]:
-        """The labels of this file that it needs, and the words that name none."""
+        """Return the labels in this file that the item depends on, and the words that name none."""
         found: dict[str, None] = {}
         others = []
         for text in item.needs:
-            if (whole := text.strip()) in self.items:  # the usual case, at no cost
+            if (whole := text.strip()) in self.items:  # the usual case needs no regex
                 found[whole] = None
                 continue
             parts = re.split(r"[,;&]|\band\b", re.sub(r"\([^()]*\)|[*`]", "", text))
             for part in dict.fromkeys(parts):
                 part = re.sub(r"(?i)^tasks?\s+", "", part.strip(" \t_.").strip())
-                labels = self._labels(part)
+                labels = self._labels_in(part)
                 found.update(dict.fromkeys(labels))
                 others += [part] if not labels and part.lower() not in _NOTHING else []
         return list(found), others
 
-    def _labels(self, part: str) -> list[str]:
+    def _labels_in(self, part: str) -> list[str]:
         if part in self.items:
             return [part]
         span = re.match(rf"({_LABEL})\s*(?:[-\u2013\u2014]|\.\.|to|through)\s*({_LABEL})\b", part)
         if span:
-            if span[1] in self.items and span[2] in self.items:
-                return self._order[self._position[span[1]] : self._position[span[2]] + 1]
-            return []
+            first, last = self._position.get(span[1]), self._position.get(span[2])
+            return [] if first is None or last is None else self._order[first : last + 1]
         # As in "1.1 1.2", or "1.1 being done".
         return list(takewhile(self.items.__contains__, part.split()))
 
 
-def _exact(encoding: str, raw: bytes) -> str:
-    """A codec that treats the byte order mark as text, so that it is written back as it was."""
-    if encoding in ("utf-16", "utf-32"):
+def _codec(raw: bytes) -> str:
+    """Return a codec that reads a byte order mark as text, so that it is written back unchanged."""
+    if (encoding := json.detect_encoding(raw)) in ("utf-16", "utf-32"):
         return encoding + ("-le" if raw[0] == 0xFF else "-be")
     return encoding.removesuffix("-sig")
 
 
 def parse(text: str) -> dict[str, Item]:
+    """Return the tasks by label. A missing or repeated label is derived from the task's text."""
     items: dict[str, Item] = {}
     repeats: dict[str, int] = {}
     last: Item | None = None
@@ -121,22 +118,23 @@ def parse(text: str) -> dict[str, Item]:
                 repeats[label] = repeats.get(label, 0) + 1
                 label += f"-{repeats[label]}" if repeats[label] > 1 else ""
             box = start + task.start(1), start + task.end(1)
-            needs = _INLINE.findall(description) if "(" in description else []
+            needs = _INLINE_NEEDS.findall(description) if "(" in description else []
             last = items[label] = Item(label, task[1] in ("x", "X"), description, box, needs)
         elif line.startswith("#"):
             last = None
-        elif last and line and (following := _FOLLOWING.match(line)):
-            last.needs.append(following[1])
-        elif last and line[:1].isspace():  # the item goes on
-            last.needs.extend(_INLINE.findall(line))
+        elif last and line and (needs_line := _NEEDS_LINE.match(line)):
+            last.needs.append(needs_line[1])
+        elif last and line[:1].isspace():  # a wrapped line of the item
+            last.needs.extend(_INLINE_NEEDS.findall(line))
         start += len(line) + 1
-    if names.redacted(text) != text:
-        return {k: v._replace(description=names.redacted(v.description)) for k, v in items.items()}
+    if mask_credentials(text) != text:
+        for label, item in items.items():
+            items[label] = item._replace(description=mask_credentials(item.description))
     return items
 
 
 def without_needs(description: str) -> str:
-    return _INLINE.sub("", description)
+    return _INLINE_NEEDS.sub("", description)
 
 
 def path_in(root: str, change: str) -> str:

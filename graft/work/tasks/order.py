@@ -1,21 +1,14 @@
-"""The order in which tasks can be done."""
+"""Sort tasks by their dependencies, and break cycles among them."""
 
 import graphlib
 from collections.abc import Iterator
 from itertools import pairwise, takewhile
-from typing import NamedTuple
 
 Needs = dict[str, list[str]]  # task -> those that it waits for
 
 
-class Cut(NamedTuple):
-    cycle: list[str]
-    task: str
-    need: str  # which the task no longer waits for
-
-
 def waves(needs: Needs) -> list[list[str]]:
-    """The tasks of one wave need only those of earlier ones. Raises graphlib.CycleError."""
+    """Group the tasks so that each needs only those of earlier groups. Raises CycleError."""
     position = {id: at for at, id in enumerate(needs)}
     (sorter := graphlib.TopologicalSorter(needs)).prepare()
     found = []
@@ -25,23 +18,23 @@ def waves(needs: Needs) -> list[list[str]]:
     return found
 
 
-def cut_cycles(needs: Needs) -> Iterator[Cut]:
-    """In place, and in one walk: the earliest task of each cycle stops waiting for the next."""
+def cut_cycles(needs: Needs) -> Iterator[tuple[list[str], str, str]]:
+    """Drop one need of each cycle's earliest task, and yield the cycle, that task and the need."""
     position = {id: at for at, id in enumerate(needs)}
-    clear: set[str] = set()
+    acyclic: set[str] = set()
     for start in needs:
         path = {start: iter(needs[start])}
         while path:
             need = next(path[next(reversed(path))], None)
             if need is None:
-                clear.add(path.popitem()[0])
+                acyclic.add(path.popitem()[0])
             elif need in path:
                 cycle = [need, *[*takewhile(need.__ne__, reversed(path))][::-1], need]
-                id, lost = min(pairwise(cycle), key=lambda edge: position[edge[0]])
-                yield Cut(cycle, id, lost)
-                needs[id] = [each for each in needs[id] if each != lost]
+                id, dropped = min(pairwise(cycle), key=lambda edge: position[edge[0]])
+                yield cycle, id, dropped
+                needs[id] = [each for each in needs[id] if each != dropped]
                 while path.popitem()[0] != id:
                     pass
                 path[id] = iter(needs[id])
-            elif need not in clear:
+            elif need not in acyclic:
                 path[need] = iter(needs[need])

@@ -1,0 +1,113 @@
+"""Verify all work state, and mend what can be mended."""
+
+import contextlib
+import os
+import stat
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from graft.system import files, jsonio, times
+from graft.system.text import brief_list, plural
+from graft.work import context, feedback
+from graft.work.store import LOG, StateFile, Store
+from graft.work.tasks import graph, reconcile
+from graft.work.workflows import actions, workflow
+from graft.work.worktrees import drift, registry
+from graft.work.worktrees.merge_status import GitHubAnswers
+
+# The files that a repair creates, and what each knows that cannot be rebuilt.
+_CORE_FILES: list[tuple[StateFile[Any], str]] = [
+    (graph.GRAPH, "tasks and dependencies added by hand, and tasks' outputs"),
+    (graph.CURRENT, "which task was started last"),
+    (registry.FILE, "pull request numbers, and worktrees that are gone"),
+    (feedback.FILE, "the feedback"),
+    (context.SHARED, "shared preferences and patterns"),
+]
+
+
+@dataclass
+class Repaired:
+    """The parts of the state that could be read."""
+
+    workflows: list[workflow.Workflow]
+    worktrees: dict[str, registry.Worktree]
+    lost: list[str]  # sentences that say what could not be rebuilt
+    tasks: graph.Graph | None = None
+    feedback_log: feedback.FeedbackLog | None = None
+
+
+def repair(store: Store, github: GitHubAnswers) -> Repaired:
+    """Open every file, which mends it. One unreadable file does not stop the rest."""
+    for why in dict.fromkeys(github.failures.values()):
+        branches = [branch for branch, each in github.failures.items() if each == why]
+        store.report("unverified", ", ".join(branches), f"not verified: {why}", mendable=False)
+    was_empty = not set(files.names_in(store.location.directory)) - {".gitignore"}
+    found = Repaired(list(workflow.load_all(store)), {}, [])
+    with store.reporting_unreadable():
+        drift.verify(store, github)
+        found.worktrees = registry.entries(store)
+    with store.reporting_unreadable():
+        found.tasks = reconcile.open_graph(store)
+    with store.reporting_unreadable():
+        found.feedback_log = feedback.FeedbackLog(store)
+    optional: list[StateFile[Any]] = [*map(context.file_of, context.changes(store))]
+    for file in (*optional, actions.LAST_COMPLETION):
+        with store.reporting_unreadable():
+            store.inspect(file)
+    with store.reporting_unreadable():
+        _repair_log(store)
+    for file, _ in _CORE_FILES:
+        with store.reporting_unreadable():
+            store.ensure(file)
+    _repair_permissions(store)
+    if was_empty:
+        found.lost.append(
+            "there was no state, so tasks and worktrees come from git and tasks.md; any workflows, "
+            "feedback, context and tasks added by hand cannot be brought back"
+        )
+    losses = {file.name: loss for file, loss in _CORE_FILES}
+    for name in map(store.name_of, sorted(store.corrupt)):
+        default = "which feedback was applied" if name.startswith("/") else "all that it held"
+        found.lost.append(f"{name}: could not bring back {losses.get(name, default)}")
+    return found
+
+
+def _repair_log(store: Store) -> None:
+    lines = store.log_lines()
+    sound = [line for line in lines if not line.strip() or logged_at(line) is not None]
+    if len(sound) < len(lines):
+        kept = "" if store.dry_run else f"; kept as {store.back_up(store.path(LOG), 'corrupt')}"
+        store.report("corrupt", LOG, f"{plural(len(lines) - len(sound), 'line')} of no JSON{kept}")
+        store.write_bytes(LOG, b"".join(line + b"\n" for line in sound))
+
+
+def logged_at(line: bytes) -> float | None:
+    """Return the time of a log line: now if it has none, None if the line is not JSON."""
+    try:
+        entry = jsonio.loads_plain(line.removeprefix(b"\xef\xbb\xbf"))
+    except ValueError:
+        return None
+    return (isinstance(entry, dict) and times.moment(entry.get("timestamp"))) or time.time()
+
+
+def _repair_permissions(store: Store) -> None:
+    top = store.location.directory
+    if not os.path.isdir(top):
+        return
+    if not os.path.lexists(store.path(".gitignore")):
+        store.report("permissions", ".gitignore", "missing, so git would commit the state")
+    exposed = []
+    for folder in (top, f"{top}/archive", f"{top}/context"):
+        if not store.dry_run:
+            files.clear_abandoned(folder)
+        inside = [f"{folder}/{name}" for name in files.names_in(folder) if ".json" in name]
+        for path in [folder, *inside]:
+            with contextlib.suppress(OSError):
+                mode = os.lstat(path).st_mode
+                if mode & 0o077 and not stat.S_ISLNK(mode):
+                    exposed.append(store.name_of(path))
+                    if not store.dry_run:
+                        os.chmod(path, stat.S_IMODE(mode) & 0o700)
+    if exposed:
+        store.report("permissions", brief_list(exposed), "open to others; 0700 and 0600 are right")

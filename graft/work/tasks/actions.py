@@ -1,0 +1,138 @@
+"""Add, claim, complete, block, reopen and remove tasks."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from graft.errors import AnswerIsNo, GraftError
+from graft.system import times
+from graft.system.text import brief_list
+from graft.work.records import as_strings
+from graft.work.tasks import checklist
+from graft.work.tasks.graph import Graph, Task, change_of, new_task
+from graft.work.worktrees import registry
+
+
+def add(graph: Graph, id: str, description: str, after: Sequence[str]) -> None:
+    if not id.isprintable() or id.split() != [id] or {"", ".", ".."} & set(id.split("/")):
+        raise GraftError(f"'{id}' cannot be a task's id", "Use one word, or CHANGE/WORD.")
+    if id in graph.file.tasks:
+        raise GraftError(f"the task '{id}' already exists")
+    needs = [each if each == id else graph.resolve(each) for each in after]
+    graph.require_no_cycle(id, needs)
+    graph.put(id, new_task(description))
+    graph.add_needs(id, needs)
+    graph.derive()
+
+
+def depend(graph: Graph, id: str, after: Sequence[str]) -> None:
+    new = [graph.resolve(each) for each in after]
+    graph.require_no_cycle(id, graph.needs[id] + new)
+    graph.add_needs(id, new)
+    graph.derive()
+
+
+def undepend(graph: Graph, id: str, after: Sequence[str]) -> None:
+    """Remove dependencies that were added by hand, even on tasks that no longer exist."""
+    task = graph.tasks[id]
+    needs = as_strings(task.depends_on)
+    dropped = [each if each in needs else graph.resolve(each) for each in after]
+    for each in dropped:
+        if each not in needs:
+            raise GraftError(f"'{id}' does not depend on '{each}'")
+        if each in as_strings(task.declared):
+            raise GraftError(f"that dependency of '{id}' comes from tasks.md", _remedy(graph, id))
+    task.depends_on = [each for each in needs if each not in dropped]
+    for gone in Task.each_in([graph.retired.get(each) for each in dropped]):
+        gone.needed_by = [each for each in as_strings(gone.needed_by) if each != id]
+    graph.derive()
+
+
+def ready(graph: Graph, change: str | None = None) -> list[str]:
+    """Return the ready tasks in the order of their files, those of the caller's change first."""
+    own = registry.change_here(graph.store)
+    found = (id for id in graph.tasks if change in (None, change_of(id)) and graph.is_ready(id))
+    return sorted(found, key=lambda id: own is None or change_of(id) != own)
+
+
+def start(graph: Graph, id: str, by: str | None, user: str, force: bool = False) -> None:
+    """Claim a task. Repeating a claim needs `by`, since two agents may run as the same user."""
+    task, current = graph.tasks[id], graph.current
+    _require_open(graph, id)
+    if task.status == "in_progress" and not force and (by is None or by != task.assigned_to):
+        cause = f"the task '{id}' is already claimed by {task.assigned_to or 'someone'}"
+        remedy = f"Take it over with --force, or free it with `graft task reopen {id}`."
+        raise GraftError(cause, remedy)
+    if (waiting := graph.waiting_for(id)) and not force:
+        cause = f"'{id}' is not ready: it waits for {brief_list(waiting)}"
+        raise AnswerIsNo(cause, "--force starts it anyway.")
+    del task.reason
+    task.status, task.assigned_to, task.started_at = "in_progress", by or user, times.stamp()
+    if current.task_id != id:
+        current.context = {}
+    current.task_id, current.change_name, current.description = id, change_of(id), task.description
+    current.started_at = current.updated_at = task.started_at
+    _record_activity(graph, id)
+
+
+def done(graph: Graph, id: str, output: Any) -> None:
+    _tick(graph, id, True)
+    task = graph.tasks[id]
+    del task.reason
+    task.status = "completed"
+    if output is not None:
+        task.output = output
+    _record_activity(graph, id)
+
+
+def block(graph: Graph, id: str, reason: str | None) -> None:
+    _require_open(graph, id)
+    graph.tasks[id].status, graph.tasks[id].reason = "blocked", reason
+    _record_activity(graph, id)
+
+
+def reopen(graph: Graph, id: str) -> None:
+    _tick(graph, id, False)
+    task = graph.tasks[id]
+    del task.reason
+    task.status, task.assigned_to = "pending", None
+    _record_activity(graph, id)
+
+
+def remove(graph: Graph, id: str) -> None:
+    if "declared" in graph.tasks[id]:
+        raise GraftError(f"the task '{id}' comes from tasks.md", _remedy(graph, id))
+    graph.drop_edges({id})
+    graph.drop({id})
+    graph.derive()
+
+
+def _remedy(graph: Graph, id: str) -> str:
+    change = id.partition("/")[0]
+    return f"Take it out of {checklist.path_in(graph.roots[change], change)}."
+
+
+def _require_open(graph: Graph, id: str) -> None:
+    if graph.tasks[id].status == "completed":
+        remedy = f"Undo that with `graft task reopen {id}`."
+        raise GraftError(f"the task '{id}' is completed", remedy)
+
+
+def _tick(graph: Graph, id: str, done: bool) -> None:
+    """Change the box in tasks.md. It is written first, so after a kill the other files follow."""
+    if "declared" not in graph.tasks[id]:
+        return
+    change, _, label = id.partition("/")
+    if change not in graph.checklists:
+        raise GraftError(f"the tasks.md of '{change}' cannot be read, so its box stays as it is")
+    if label not in graph.checklists[change].items:
+        raise GraftError(f"the tasks.md of '{change}' lacks '{label}'", "Finish the rebase first.")
+    del graph.tasks[id].held
+    graph.checklists[change].tick(label, done)
+
+
+def _record_activity(graph: Graph, id: str) -> None:
+    graph.derive()
+    if (change := id.partition("/")[0]) in graph.checklists:
+        graph.write_worktree_state(change)
+    if (entry := registry.entries(graph.store).get(change)) and vars(entry):
+        entry.lastActivity = times.stamp()

@@ -1,0 +1,249 @@
+"""The task graph, and the files derived from it. Get one from `reconcile.open_graph`."""
+
+import graphlib
+from collections.abc import Iterable
+from typing import Any
+
+from graft.errors import GraftError
+from graft.git import checkouts
+from graft.system import times
+from graft.work import names
+from graft.work.records import Json, Record, as_strings
+from graft.work.store import StateFile, Store
+from graft.work.tasks import order
+from graft.work.tasks.checklist import Checklist
+from graft.work.worktrees import registry, state
+
+
+class Task(Record):
+    status: str | None = None
+    description: str | None = None
+    depends_on: list[str] | None = None
+    blocks: list[str] | None = None
+    assigned_to: str | None = None
+    worktree: str | None = None
+    output: Any = None
+    started_at: str | None = None
+    reason: str | None = None  # why it is blocked
+    declared: list[str] | None = None  # its dependencies in tasks.md; missing if added by hand
+    held: str | None = None  # its status before its box was ticked outside graft
+    needed_by: list[str] | None = None  # while retired: the tasks that depended on it by hand
+
+
+class TaskView(Task):
+    id: str
+    ready: bool
+    change: str | None
+
+
+class GraphFile(Record):
+    tasks: dict[str, Any]
+    execution_order: list[str]
+    retired: Json | None = None  # the tasks that left their tasks.md
+    current: str | None = None  # the last task_id seen, to notice a claim written by hand
+
+
+class CurrentTask(Record):
+    task_id: str | None
+    change_name: str | None
+    description: str | None
+    status: str | None
+    assigned_to: str | None
+    started_at: str | None
+    updated_at: str | None
+    context: dict[str, Any]
+
+
+GRAPH = StateFile("dependency-graph.json", GraphFile.empty())
+CURRENT = StateFile("current-task.json", CurrentTask.empty())
+HELD = ("in_progress", "blocked")
+
+
+class Graph:
+    def __init__(self, store: Store, roots: dict[str, str]) -> None:
+        self.store = store
+        self.roots = roots  # change -> the checkout whose copy of its tasks.md counts
+        self.checklists: dict[str, Checklist] = {}  # by change, if the file could be read
+        self.renamed: dict[str, str] = {}  # old id -> new id, since the graph was opened
+        # Files are written in this order, so the next command completes a claim that is cut short.
+        self.current, self.file = store.open(CURRENT), store.open(GRAPH)
+        self._set_tasks(self.file.tasks)
+
+    def _set_tasks(self, stored: Json) -> None:
+        self.file.tasks = stored
+        self.tasks = {id: Task.of(task) for id, task in stored.items() if isinstance(task, dict)}
+
+    @property
+    def retired(self) -> Json:
+        return self.file.retired if isinstance(self.file.retired, dict) else {}
+
+    def waiting_for(self, id: str) -> list[str]:
+        return [each for each in self.needs[id] if self.tasks[each].status != "completed"]
+
+    def is_ready(self, id: str) -> bool:
+        return self.tasks[id].status in ("pending", None, "") and not self.waiting_for(id)
+
+    def view(self, id: str) -> TaskView:
+        task = self.tasks[id]
+        view = TaskView.of({"id": id, **_DEFAULTS, **vars(task)})
+        view.status = str(task.status or "pending")
+        view.ready, view.change = self.is_ready(id), change_of(id)
+        del view.declared, view.held
+        return view
+
+    def resolve(self, id: str) -> str:
+        """Return a task's full id. In a change's worktree, its label alone is enough."""
+        for candidate in (id, f"{registry.change_here(self.store)}/{id}"):
+            if (moved := self.renamed.get(candidate)) and self.tasks[moved].status in HELD:
+                self.store.save()
+                remedy = "Nothing else was changed. Ask again with the id that you mean."
+                raise GraftError(f"the task that was '{candidate}' is now '{moved}'", remedy)
+            if candidate in self.tasks:
+                return candidate
+        raise names.unknown_error("task", id, self.tasks)
+
+    def put(self, id: str, task: Task) -> None:
+        self.tasks[id], self.file.tasks[id] = task, vars(task)
+
+    def add_needs(self, id: str, needs: Iterable[str]) -> None:
+        task = self.tasks[id]
+        task.depends_on = list(dict.fromkeys([*as_strings(task.depends_on), *needs]))
+
+    def drop(self, ids: set[str]) -> None:
+        for id in ids:
+            del self.tasks[id], self.file.tasks[id]
+            if self.current.task_id == id:
+                self.current.task_id, self.current.updated_at = None, times.stamp()
+
+    def drop_edges(self, to: set[str]) -> None:
+        for task in self.tasks.values() if to else ():
+            if not to.isdisjoint(needs := as_strings(task.depends_on)):
+                task.depends_on = [each for each in needs if each not in to]
+
+    def rename(self, moves: dict[str, str]) -> None:
+        """Give tasks new ids, all at once, so that one may take the id that another gives up."""
+        self.renamed |= moves
+        for task in map(vars, [*self.tasks.values(), *Task.each_in([*self.retired.values()])]):
+            for key in task.keys() & {"depends_on", "declared", "needed_by"}:
+                task[key] = [moves.get(each, each) for each in as_strings(task[key])]
+        if isinstance(id := self.current.task_id, str):
+            self.current.task_id = moves.get(id, id)
+        self._set_tasks({moves.get(id, id): task for id, task in self.file.tasks.items()})
+
+    def reorder(self, sequences: Iterable[Iterable[str]]) -> None:
+        """Put the tasks of each sequence in its order, in the positions that they have together."""
+        following = {id: ids for each in sequences for ids in [iter(each)] for id in each}
+        ids = [next(following[id]) if id in following else id for id in self.file.tasks]
+        if ids != list(self.file.tasks):
+            self._set_tasks({id: self.file.tasks[id] for id in ids})
+
+    def require_no_cycle(self, id: str, needs: Iterable[str]) -> None:
+        try:
+            graphlib.TopologicalSorter({**self.needs, id: list(needs)}).prepare()
+        except graphlib.CycleError as error:
+            cycle = " -> ".join(reversed(error.args[1]))
+            self.store.report("cycle-refused", id, cycle)
+            raise GraftError(f"that would make a cycle: {cycle}", "Nothing was changed.") from None
+
+    def report_unresolved(self, id: str, needs: list[str]) -> None:
+        if self.tasks[id].status != "completed":
+            detail = f"depends on {', '.join(needs)}, which names no task and is not waited for"
+            self.store.report("unresolved", id, detail, mendable=False)
+
+    def derive(self) -> None:
+        """Update all that follows from the tasks. Call this after changing any of them."""
+        self._derive_order()
+        self._derive_current()
+        self._held = {id: t for id, t in self.tasks.items() if t.status in HELD and "declared" in t}
+        main = self.store.location.main
+        for change, entry in registry.entries(self.store).items():
+            in_worktree = change in self.checklists and self.roots[change] != main
+            if in_worktree and entry.status == "active":
+                self.write_worktree_state(change, unless_detached=True)
+        if main and state.exists(main):
+            change = str(state.load(self.store, main).change)
+            if change in self.checklists and self.roots[change] == main:
+                self.write_worktree_state(change, unless_detached=True)
+
+    def _derive_order(self) -> None:
+        self.needs: order.Needs = {}  # like depends_on, but without unknown ids and cycles
+        for id, task in self.tasks.items():
+            written = as_strings(task.depends_on)
+            self.needs[id] = [each for each in written if each in self.tasks]
+            if len(self.needs[id]) < len(written):
+                self.report_unresolved(id, [each for each in written if each not in self.tasks])
+        try:
+            self.waves = order.waves(self.needs)
+        except graphlib.CycleError:
+            for cycle, id, need in order.cut_cycles(self.needs):
+                detail = f"{' -> '.join(cycle)}; its need of {need} is not honoured"
+                self.store.report("cycle", id, detail, mendable=False)
+            self.waves = order.waves(self.needs)
+        self.file.execution_order = [id for wave in self.waves for id in wave]
+        blocks: order.Needs = {}
+        for id, task in self.tasks.items():
+            task.blocks = blocks.setdefault(id, [])
+            for each in self.needs[id]:
+                blocks.setdefault(each, []).append(id)
+
+    def _derive_current(self) -> None:
+        current = self.current
+        if isinstance(current.task_id, str) and (task := self.tasks.get(current.task_id)):
+            if task.status not in HELD:
+                current.task_id, current.status = None, task.status
+                current.updated_at = times.stamp()
+            elif (current.status, current.assigned_to) != (task.status, task.assigned_to):
+                current.status, current.assigned_to = task.status, task.assigned_to
+                current.updated_at = times.stamp()
+        if self.file.current != current.task_id:
+            self.file.current = current.task_id
+
+    def write_worktree_state(self, change: str, unless_detached: bool = False) -> None:
+        """Record a change's progress in its checkout, unless the edit would get in git's way."""
+        root, current = self.roots[change], self.current.task_id
+        ids = [f"{change}/{label}" for label in self.checklists[change].items]
+        running = [id for id in ids if self.tasks[id].status == "in_progress"]
+        held = (id for id in self._held if self.roots.get(id.partition("/")[0]) == root)
+        wanted = {
+            "change": change,
+            "tasks_completed": [id for id in ids if self.tasks[id].status == "completed"],
+            "tasks_remaining": [id for id in ids if self.tasks[id].status != "completed"],
+            "current_task": current if current in running else next(iter(running), None),
+            "claims": {id: claim_in(self.tasks[id]) for id in held},
+        }
+        stored = state.load(self.store, root)
+        if all(vars(stored).get(key) == value for key, value in wanted.items()):
+            return
+        if not checkouts.operation(root) and not (unless_detached and checkouts.is_detached(root)):
+            own = root == self.store.location.main or self.roots.get(str(stored.change)) == root
+            if not own and state.is_inherited(self.store, stored, change):
+                state.reset(stored, change)
+            vars(stored).update(wanted)
+            stored.last_activity = times.stamp()
+
+
+def new_task(description: str) -> Task:
+    task = Task(status="pending", description=description, depends_on=[], blocks=[])
+    task.assigned_to = task.worktree = task.output = None
+    return task
+
+
+_DEFAULTS = vars(new_task(""))
+
+
+def change_of(id: str) -> str | None:
+    return id.partition("/")[0] if "/" in id else None
+
+
+def claim_in(record: Task | CurrentTask) -> Json:
+    """Return the fields that make up a claim or a block."""
+    fields = ("status", "assigned_to", "started_at", "reason")
+    return {key: value for key in fields if (value := vars(record).get(key))}
+
+
+def added_needs(task: Task) -> list[str]:
+    """Return the task's dependencies that were added by hand, and are not in its tasks.md."""
+    if task.depends_on == task.declared:
+        return []
+    declared = set(as_strings(task.declared))
+    return [each for each in as_strings(task.depends_on) if each not in declared]

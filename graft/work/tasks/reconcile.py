@@ -1,0 +1,158 @@
+"""Bring the task graph into line with every tasks.md, and with what was written by hand."""
+
+import functools
+import os
+from collections.abc import Callable, Container
+
+from graft.git import checkouts
+from graft.system import files
+from graft.work.records import Json, as_strings
+from graft.work.store import Store
+from graft.work.tasks import checklist, renumbering, sources
+from graft.work.tasks.checklist import Checklist, Item
+from graft.work.tasks.graph import HELD, Graph, Task, added_needs, claim_in, new_task
+from graft.work.worktrees import state
+
+_STATUSES = ("pending", "completed", *HELD)
+_SYNONYMS = {"done": "completed", "complete": "completed", "finished": "completed"}
+
+
+def open_graph(store: Store) -> Graph:
+    graph = Graph(store, sources.roots(store))
+    _read_checklists(graph)
+    _normalise_statuses(graph)
+    _adopt_blocks(graph)
+    # In the middle of a rebase, a tasks.md is as it was some commits ago.
+    is_rebasing = functools.cache(lambda root: checkouts.operation(root) == "rebase")
+    by_change = [
+        {f"{change}/{label}": item for label, item in source.items.items()}
+        for change, source in graph.checklists.items()
+    ]
+    items = {id: item for each in by_change for id, item in each.items()}
+    renumbering.follow(graph, {id: item.description for id, item in items.items()})
+    renumbering.retire(graph, _removed(graph, items, is_rebasing))
+    new = {id: item.description for id, item in items.items() if id not in graph.tasks}
+    returning = renumbering.take_returning(graph, new)
+    for id in new:
+        graph.put(id, _restore(graph, id, items[id], returning.get(id, {})))
+    for id, item in items.items():
+        _apply_box(graph, id, item, is_rebasing)
+        _apply_text(graph, id, item)
+    for id in returning:
+        dependents = as_strings(graph.tasks[id].needed_by)
+        del graph.tasks[id].needed_by
+        for dependent in filter(graph.tasks.__contains__, dependents):
+            graph.add_needs(dependent, [id])
+    graph.reorder(by_change)
+    _adopt_current(graph)
+    graph.derive()
+    return graph
+
+
+def _read_checklists(graph: Graph) -> None:
+    for change, root in graph.roots.items():
+        with graph.store.reporting_unreadable(change):
+            graph.checklists[change] = Checklist(checklist.path_in(root, change))
+    # A half-written file that a kill left in a checkout would be committed with the rest.
+    written = [f"{root}/{state.FILE}" for root in set(graph.roots.values())]
+    written += (each.path for each in graph.checklists.values())
+    for path in () if graph.store.dry_run else written:
+        files.clear_abandoned(os.path.dirname(path))
+
+
+def _normalise_statuses(graph: Graph) -> None:
+    for task in graph.tasks.values():
+        if task.status not in _STATUSES:  # as in "In progress"
+            word = "_".join(str(task.status).lower().replace("-", " ").split())
+            if (status := _SYNONYMS.get(word, word)) in _STATUSES:
+                task.status = status
+
+
+def _adopt_blocks(graph: Graph) -> None:
+    """Turn a hand-written `blocks` into `depends_on` of a task that has none, or else log it."""
+    tasks = graph.tasks
+    needs = {id: set(as_strings(t.depends_on)) for id, t in tasks.items() if "depends_on" in t}
+    for id, task in tasks.items():
+        for each in as_strings(task.blocks) if task.blocks else ():
+            if each in tasks and each not in needs:
+                graph.add_needs(each, [id])
+            elif id not in needs.get(each, ()):
+                detail = f"no longer blocks {each}: only depends_on decides that"
+                graph.store.report("task-drift", id, detail)
+
+
+def _removed(graph: Graph, items: Container[str], is_rebasing: Callable[[str], bool]) -> set[str]:
+    """Return the tasks that left their tasks.md. One that cannot be read keeps its tasks."""
+    missing = (id for id, task in graph.tasks.items() if id not in items and "declared" in task)
+    return {
+        id
+        for id in missing
+        if (change := id.partition("/")[0]) not in graph.roots
+        or (change in graph.checklists and not is_rebasing(graph.roots[change]))
+    }
+
+
+def _restore(graph: Graph, id: str, item: Item, retired: Json) -> Task:
+    """Make a task that the graph lacks, with any claim that another file remembers."""
+    task, root = new_task(""), graph.roots[change := id.partition("/")[0]]
+    if id not in graph.renamed:  # or else those files mean the task that had this id before
+        own = state.load(graph.store, root) if state.exists(root) else state.EMPTY
+        if own.current_task == id or (own.change == change and own.current_task == item.label):
+            task.status = "in_progress"
+        if graph.current.task_id == id:
+            vars(task).update(claim_in(graph.current))
+        if isinstance(own.claims, dict) and isinstance(own.claims.get(id), dict):
+            vars(task).update(own.claims[id])
+    vars(task).update(retired)
+    if task.status not in HELD and "held" not in task:
+        task.status, task.assigned_to = "pending", None
+    if item.done:
+        task.status = "completed"
+    return task
+
+
+def _apply_box(graph: Graph, id: str, item: Item, is_rebasing: Callable[[str], bool]) -> None:
+    """Complete or reopen the task. A tick may be another branch's, so `held` keeps the claim."""
+    task, root = graph.tasks[id], graph.roots[id.partition("/")[0]]
+    task.status = task.status or "pending"
+    if item.done and task.status != "completed":
+        graph.store.report("task-drift", id, "ticked in tasks.md, so completed")
+        if task.status in HELD:
+            task.held = task.status
+        task.status = "completed"
+    elif task.status == "completed" and not item.done and not is_rebasing(root):
+        graph.store.report("task-drift", id, "open in tasks.md")
+        task.status = task.held
+        del task.held
+        if task.status not in HELD:
+            task.status, task.assigned_to = "pending", None
+
+
+def _apply_text(graph: Graph, id: str, item: Item) -> None:
+    """Take the task's description and dependencies from its tasks.md."""
+    task, root = graph.tasks[id], graph.roots[change := id.partition("/")[0]]
+    labels, others = graph.checklists[change].dependencies(item) if item.needs else ([], [])
+    declared = [f"{change}/{each}" for each in labels if each != item.label]
+    declared += (each for each in others if each in graph.tasks)
+    if unknown := [each for each in others if each not in graph.tasks]:
+        graph.report_unresolved(id, unknown)
+    if "declared" not in task and task.description not in (None, "", item.description):
+        detail = f"is now the task of that label in tasks.md, and was: {task.description}"
+        graph.store.report("task-drift", id, detail)
+    task.description = item.description
+    task.depends_on = list(dict.fromkeys(declared + added_needs(task)))
+    task.worktree = None if root == graph.store.location.main else root
+    task.declared = list(dict.fromkeys(declared))
+
+
+def _adopt_current(graph: Graph) -> None:
+    """Take over a claim that only current-task.json has: hand-written, or cut short by a kill."""
+    current, id = graph.current, graph.current.task_id
+    if not isinstance(id, str) or current.status not in HELD:
+        return
+    if (task := graph.tasks.get(id)) and task.status == "pending":
+        # Without `current` in the graph, only the time tells a claim that was freed by hand.
+        same_start = task.started_at and task.started_at == current.started_at
+        if not (graph.file.current == id if "current" in graph.file else same_start):
+            vars(task).update(claim_in(current))
+            graph.store.report("task-drift", id, f"{task.status} in current-task.json")

@@ -1,0 +1,1 @@
+"""Workflows: long jobs in phases, which can be interrupted and resumed."""

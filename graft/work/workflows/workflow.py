@@ -1,0 +1,156 @@
+"""Read a workflow's file, whether graft wrote it or someone did by hand."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from graft.errors import GraftError
+from graft.system import files, times
+from graft.work import names
+from graft.work.records import Json, Record, as_strings
+from graft.work.store import ABSENT, Store
+
+RESERVED = ("last-completion", "current-task", "dependency-graph", "feedback-log", "worktrees")
+ARCHIVED = re.compile(r"(.+)-(\d{8}-\d{6})\.json")
+_SYNONYMS = {
+    "in_progress": ("in_progress", "inprogress", "active", "running", "started", "working"),
+    "paused": ("paused", "waiting", "on_hold", "interrupted"),
+    "completed": ("completed", "complete", "done", "finished", "success"),
+    "error": ("error", "failed", "failure"),
+}
+# Fields that make a file a workflow: the marks on their own, the hints together with a status.
+_MARKS = ("phase_status", "current_phase", "currentPhase", "total_phases", "next_steps")
+_HINTS = ("started_at", "last_update", "plan_file", "phases_completed", "phases_pending", "agents")
+
+
+class WorkflowFile(Record):
+    workflow: str | None = None
+    status: str | None = None
+    phase_status: str | None = None
+    current_phase: int | None = None
+    total_phases: int | None = None
+    currentPhase: int | None = None
+    totalPhases: int | None = None
+    started_at: str | None = None
+    last_update: str | None = None
+    next_steps: list[str] | None = None
+    context: Any = None
+    description: str | None = None
+    plan_file: str | None = None
+    files_modified: list[str] | None = None
+    agents: Any = None
+    start_commit: str | None = None
+    commit: str | None = None  # this and the next two are the checkpoint
+    branch: str | None = None
+    checkpoint_in: str | None = None
+
+
+class WorkflowView(WorkflowFile):
+    name: str
+    next_steps: list[str]
+    moved: Json | None = None  # how HEAD has moved since the checkpoint
+
+
+class NotAWorkflow(GraftError):
+    """A file holds other data under a name that a workflow could have."""
+
+
+@dataclass
+class Workflow:
+    name: str
+    file: str  # within the state directory
+    record: WorkflowFile
+    modified: float = field(default_factory=time.time)
+
+    @property
+    def phase(self) -> Any:
+        record = self.record
+        written = record.current_phase if "current_phase" in record else record.currentPhase
+        return written if phase_number(written) is None else phase_number(written)
+
+    @property
+    def total_phases(self) -> int | None:
+        record = self.record
+        return phase_number(record.total_phases if "total_phases" in record else record.totalPhases)
+
+    @property
+    def status(self) -> str:
+        """One of the four known statuses, or else the file's own words."""
+        if written := self.record.status:
+            return known_status(written) or as_strings(written)[0]
+        status = known_status(self.record.phase_status) or "in_progress"
+        more_to_come = (phase_number(self.phase) or 0) < (self.total_phases or 0)
+        return "in_progress" if status == "completed" and more_to_come else status
+
+    @property
+    def updated(self) -> float:
+        return times.moment(self.record.last_update) or self.modified
+
+    def view(self) -> WorkflowView:
+        """Return a copy of the file's fields, with the usual ones in their usual form."""
+        view = WorkflowView.of(vars(self.record).copy())
+        view.name, view.workflow, view.status = self.name, view.workflow or self.name, self.status
+        view.current_phase, view.total_phases = self.phase, self.total_phases
+        view.last_update, view.next_steps = times.stamp(self.updated), as_strings(view.next_steps)
+        view.context = {} if view.context is None else view.context
+        return view
+
+
+def known_status(text: object) -> str | None:
+    word = re.sub(r"[\s-]+", "_", str(text).strip().lower())
+    return next((status for status, words in _SYNONYMS.items() if word in words), None)
+
+
+def phase_number(value: object) -> int | None:
+    match = re.fullmatch(r"(?:phase\s*)?([0-9]{1,9})(?:\.0)?", str(value).strip().lower())
+    return int(match[1]) if match else None
+
+
+def _is_workflow(value: Json) -> bool:
+    if isinstance(value.get("workflow"), str) or any(mark in value for mark in _MARKS):
+        return True
+    # All kinds of data have a status such as "active" or "success", so that alone is too little.
+    status = value.get("status")
+    return isinstance(status, str) and (
+        status in ("in_progress", "paused")
+        or any(hint in value for hint in _HINTS)
+        or (len(value) == 1 and known_status(status) is not None)
+    )
+
+
+def load(store: Store, name: str, file: str | None = None) -> Workflow | None:
+    file = file or f"{names.check(name, 'workflow', RESERVED)}.json"
+    if (found := store.read(file)) is ABSENT:
+        return None
+    path = store.path(file)
+    if not isinstance(found, dict) or not _is_workflow(found):
+        raise NotAWorkflow(f"{path} holds something that is no workflow", "Choose another name.")
+    return Workflow(name, file, WorkflowFile.of(found), os.stat(path).st_mtime)
+
+
+def load_all(store: Store, archived: bool = False) -> Iterator[Workflow]:
+    folder = "archive/" if archived else ""
+    for file in files.names_in(store.path(folder)):
+        stem = file.removesuffix(".json")
+        if stem == file or file.startswith(".") or (stem in RESERVED and not archived):
+            continue
+        name = match[1] if archived and (match := ARCHIVED.fullmatch(file)) else stem
+        try:
+            with store.reporting_unreadable(folder + file):
+                if workflow := load(store, name, folder + file):
+                    yield workflow
+        except NotAWorkflow:
+            store.report("other", folder + file, "not a workflow; left as it is", mendable=False)
+
+
+def get(store: Store, name: str) -> Workflow:
+    if workflow := load(store, name):
+        return workflow
+    past = map(ARCHIVED.fullmatch, files.names_in(store.path("archive")))
+    if any(match and match[1] == name for match in past):
+        remedy = f"See it with `graft workflow show {name} --archived`."
+        raise GraftError(f"the workflow '{name}' is archived", remedy)
+    raise names.unknown_error("workflow", name, [each.name for each in load_all(store)])

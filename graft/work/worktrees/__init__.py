@@ -1,0 +1,1 @@
+"""The worktree of each change, and whether its branch is merged."""

@@ -1,0 +1,115 @@
+"""Add and remove the worktree of a change."""
+
+import filecmp
+import os
+
+from graft.errors import GraftError
+from graft.git import branches, checkouts
+from graft.git.repository import Repository
+from graft.git.worktree import linked
+from graft.git.worktree.linked import Linked
+from graft.system import files
+from graft.system.text import brief_list
+from graft.work import names
+from graft.work.store import Store
+from graft.work.tasks import checklist, reconcile
+from graft.work.worktrees import drift, merge_status, registry, state
+from graft.work.worktrees.registry import Worktree
+
+
+def add(store: Store, change: str, pull: int | None, base: str | None) -> Worktree:
+    """Create the change's worktree. If it has one, adopt that or record its pull request."""
+    repository = store.location.require_repository()
+    drift.discover(store)
+    if adopted := change in registry.present(store):
+        entry = registry.entries(store)[change]
+        if pull is None and entry.status != "unknown":
+            raise GraftError(f"the change '{change}' already has the worktree {entry.path}")
+        entry.status = "active" if entry.status == "unknown" else entry.status
+    else:
+        names.check(change, "change", ("shared", "archive"))
+        if base and branches.tip(repository, f"refs/heads/{change}"):
+            cause = f"the branch '{change}' already exists, so it cannot start at {base}"
+            raise GraftError(cause, "Leave out --base to check it out as it is.")
+        entry = _create(store, repository, change, base)
+    entry.mr = pull or entry.mr
+    own = state.load(store, registry.path_of(store, entry))
+    # The state file of a new checkout may come from another clone, where feedback has other ids.
+    if state.is_inherited(store, own, change) or (own.change != change and not adopted):
+        state.reset(own, change)
+    own.change = change
+    reconcile.open_graph(store)
+    return entry
+
+
+def _create(store: Store, repository: Repository, change: str, base: str | None) -> Worktree:
+    published = None if base else branches.tip(repository, f"refs/remotes/origin/{change}")
+    start = published or repository.resolve(base or "HEAD")
+    beside = store.location.main or repository.common_dir
+    name = os.path.basename(beside).removesuffix(".git") or repository.name
+    path = os.path.join(os.path.dirname(beside), f"{name}-{change}")
+    if os.path.lexists(path):
+        raise GraftError(f"{path} already exists", "Move it away, or choose another name.")
+    for each in linked.every(repository):
+        if not each.present and not each.locked and (each.path == path or each.branch == change):
+            linked.remove(repository, each)  # its directory was deleted, and it holds the branch
+    is_new = branches.tip(repository, f"refs/heads/{change}") is None
+    for file, why in linked.add(repository, path, change, start).items():
+        store.report("incomplete", f"{path}/{file}", why, mendable=False)
+    entry = registry.register(store, change, path, change, "active")
+    entry.base = start if is_new and not published else None
+    if entry.base and not base and (here := store.location.checkout):
+        old, new = checklist.path_in(here, change), checklist.path_in(path, change)
+        if os.path.isfile(old) and os.path.isfile(new) and not filecmp.cmp(old, new, shallow=False):
+            detail = f"its uncommitted edits are not in {new}, which counts from now on"
+            store.report("left-behind", old, detail, mendable=False)
+    return entry
+
+
+def remove(store: Store, change: str, force: bool) -> Worktree:
+    """Delete the worktree's files and its entry. The branch stays, so no commit is lost."""
+    repository = store.location.require_repository()
+    drift.discover(store)
+    if (entry := registry.entries(store).get(change)) is None:
+        raise names.unknown_error("change", change, registry.entries(store))
+    path = registry.path_of(store, entry)
+    if worktree := next((each for each in linked.every(repository) if each.path == path), None):
+        if not force and (risk := _risk_of_loss(repository, entry, worktree)):
+            raise GraftError(f"the worktree of '{change}' {risk}", "--force removes it anyway.")
+        linked.remove(repository, worktree)
+    del store.open(registry.FILE).worktrees[change]
+    store.forget_below(path)
+    return entry
+
+
+def _risk_of_loss(repository: Repository, entry: Worktree, worktree: Linked) -> str | None:
+    """Say why removing the worktree could lose work, or return None."""
+    from graft.git import status
+
+    if worktree.locked:
+        return "is locked"
+    if not worktree.present:
+        return None
+    if operation := checkouts.operation(worktree.path):
+        return f"has an unfinished {operation}"
+    for each in linked.every(repository):
+        if each.present and each.path.startswith(f"{worktree.path}/"):
+            return f"holds the worktree {each.path}"
+    files.clear_abandoned(os.path.dirname(f"{worktree.path}/{state.FILE}"))
+    tree = status.scan(Repository.discover(worktree.path))
+    if tree.unknown:
+        return f"may have uncommitted changes: {tree.unknown.cause}"
+    kinds = set(status.Kind) - {status.Kind.MISSING}
+    if changed := [path for path in tree.paths(*kinds) if path != state.FILE]:
+        return f"has uncommitted changes: {brief_list(changed)}"
+    if files.names_in(f"{repository.common_dir}/worktrees/{worktree.name}/modules"):
+        return "has submodules, whose commits would go with it"
+    targets, tip = branches.targets(repository), tree.commit
+    merged = entry.status == "merged" and entry.ended_at == tip
+    safe = (
+        any(branches.contains(repository, target, tip) for target in targets.values())
+        or (merged and not merge_status.was_undone(repository, entry, targets))
+        or (worktree.branch is not None and tip == entry.base)
+        or merge_status.merged_in_git(repository, entry, tip, targets)
+    )
+    return None if safe else f"has unmerged commits on {worktree.branch or 'a detached HEAD'}"

@@ -1,0 +1,84 @@
+"""Read and write worktrees.json, the registry of which worktree holds which change."""
+
+import os
+
+from graft.git.worktree import linked
+from graft.system import times
+from graft.work.records import Json, Record
+from graft.work.store import StateFile, Store
+
+
+class Worktree(Record):
+    path: str | None = None
+    branch: str | None = None
+    mr: int | None = None  # the number of its pull request
+    status: str | None = None
+    created: str | None = None
+    lastActivity: str | None = None
+    lastVerified: str | None = None
+    base: str | None = None  # the commit that the branch began at
+    unmerged: str | None = None  # the last tip that was seen unmerged
+    ended: str | None = None  # when it became merged or abandoned
+    ended_at: str | None = None  # the tip that was merged
+    landed_in: str | None = None  # the commit that was seen to contain that tip
+    merged_mr: int | None = None  # the pull request that was seen merged
+
+
+class WorktreeView(Worktree):
+    change: str
+
+
+class RegistryFile(Record):
+    worktrees: Json
+
+
+FILE = StateFile("worktrees.json", RegistryFile(worktrees={}))
+
+
+def entries(store: Store) -> dict[str, Worktree]:
+    found = store.open(FILE).worktrees
+    return {change: Worktree.of(each) for change, each in found.items() if isinstance(each, dict)}
+
+
+def view(change: str, entry: Worktree) -> WorktreeView:
+    return WorktreeView.of({"change": change, **vars(entry)})
+
+
+def path_of(store: Store, entry: Worktree) -> str:
+    """Return the real path. A hand-written one may start at the main checkout, or with `~`."""
+    start = store.location.main or store.location.directory
+    try:
+        written = os.path.expanduser(str(entry.path or "/nonexistent"))
+        return os.path.realpath(os.path.join(start, written))
+    except ValueError:  # it holds a character that no path can
+        return "/nonexistent"
+
+
+def paths(store: Store) -> dict[str, str]:
+    return {change: path_of(store, entry) for change, entry in entries(store).items()}
+
+
+def present(store: Store) -> dict[str, str]:
+    """Return the path of each change whose worktree exists and belongs to this repository."""
+    repository = store.location.repository
+    return {
+        change: path
+        for change, path in paths(store).items()
+        if os.path.lexists(f"{path}/.git")
+        and not (repository and linked.is_anothers(repository, path))
+    }
+
+
+def change_here(store: Store) -> str | None:
+    """Return the change whose worktree the caller is in."""
+    here = store.location.checkout
+    return next((change for change, path in present(store).items() if path == here), None)
+
+
+def register(store: Store, change: str, path: str, branch: str | None, status: str) -> Worktree:
+    entry = entries(store).get(change, Worktree())
+    del entry.base, entry.unmerged, entry.ended, entry.ended_at, entry.landed_in
+    entry.path, entry.branch, entry.mr, entry.status = path, branch, None, status
+    entry.created = entry.lastActivity = entry.lastVerified = times.stamp()
+    store.open(FILE).worktrees[change] = vars(entry)
+    return entry
