@@ -76,7 +76,7 @@ def test_as_a_pre_commit_hook(repo):
     (repo.path / ".git/hooks/pre-commit").chmod(0o755)
     before = repo.snapshot()
     done = subprocess.run(["git", "commit", "-am", "up"], cwd=repo.path, capture_output=True)
-    assert done.returncode and b"broken by 1" in done.stderr
+    assert done.returncode == 1 and b"broken by 1" in done.stderr
     assert repo.snapshot() == before
     repo.write({"n": "4"})
     repo.git("commit", "-am", "down")

@@ -53,7 +53,7 @@ def test_a_bad_line_gets_an_error_line_and_the_stream_goes_on(repo):
     causes = {"absent": "absent", "q nowhere": "nowhere", "failing": "no luck"}
     malformed = ["q HEAD extra", "", "q a\0b", "\udcff"]
 
-    *errors, last = batch(repo, *causes, *malformed, "q", status=None)
+    *errors, last = batch(repo, *causes, *malformed, "q")
 
     assert [set(error) for error in errors] == [{"error", "request"}] * 7
     for error, (request, cause) in zip(errors, causes.items(), strict=False):
@@ -101,7 +101,7 @@ def test_invalidation_and_expiry_are_seen(repo, ask):
     head = start_with(repo, READ, brief={"run": COUNT + "echo 1", "cache": {"ttl": 1}})
     for name in ("q", "q", "brief", "brief"):
         ask(f"{name} {head}")
-    brief = repo.runs("brief")
+    brief = repo.runs("brief")  # 1, or 2 if a slow machine has let it expire already
 
     repo.graft("state", "invalidate", "q")
     time.sleep(1.1)

@@ -24,14 +24,14 @@ def defined(repo, folder="."):
 
 
 def answers(repo, *flags):
-    return json.dumps({name: repo.data(name, *flags) for name in defined(repo)["state"]})
+    return {name: repo.data(name, *flags) for name in defined(repo)["state"]}
 
 
 @pytest.mark.parametrize("language", PROJECTS)
 def test_the_queries_measure_the_repositorys_language(repo, language):
     repo.commit(PROJECTS[language])
     repo.graft("init")
-    assert "731" in answers(repo)
+    assert answers(repo) == {"files": 3, "todos": 700, "lines": {language: 731}}
     assert repo.git("status", "--porcelain") == "?? graft.yaml"
 
 
@@ -39,13 +39,14 @@ def test_the_queries_work_at_a_commit_that_has_no_files(repo):
     empty = repo.commit()
     repo.commit(PROJECTS["python"] | PROJECTS["go"])
     repo.graft("init")
-    assert "0" in answers(repo, "--commit", empty)
+    expected = {"files": 0, "todos": 0, "lines": {"python": 0, "go": 0}}
+    assert answers(repo, "--commit", empty) == expected
 
 
 def test_a_repository_without_commits_gets_queries_too(repo):
     repo.graft("init")
     repo.commit()
-    assert "1" in answers(repo)
+    assert answers(repo) == {"files": 1, "todos": 0, "lines": {"text": 0}}
 
 
 @pytest.mark.parametrize(
@@ -69,16 +70,14 @@ def test_a_file_without_queries_keeps_what_it_holds(repo, text, encoding):
 @pytest.mark.parametrize("text", ["{deps: {a: b}}\n", "  deps: {a: b}\n", "deps: {a: b}\n...\n"])
 def test_a_file_that_cannot_simply_be_appended_to_is_not_broken(repo, text):
     repo.commit({"graft.yaml": text})
-    if repo.graft("init", status=None).returncode == 0:
-        assert defined(repo)["state"]
-    assert defined(repo)["deps"] == {"a": "b"}
+    assert "nothing can be appended" in repo.graft("init", status=1).stderr
+    assert (repo.path / "graft.yaml").read_text() == text
 
 
 @pytest.mark.parametrize("text", ["state: {mine: echo 1}\n", "state: [broken\n"])
 def test_a_file_with_queries_or_mistakes_is_left_alone(repo, text):
     repo.commit({"graft.yaml": text})
-    done = repo.graft("init", status=None)
-    assert "graft.yaml" in done.stdout + done.stderr
+    assert "graft.yaml" in repo.graft("init", status=1).stderr
     assert (repo.path / "graft.yaml").read_text() == text
 
 

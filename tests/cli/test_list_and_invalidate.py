@@ -13,7 +13,7 @@ def listing(repo, *flags):
 def invalidate(repo, *args):
     """The count that graft reports."""
     done = repo.graft("state", "invalidate", *args)
-    return int(re.search(r"\b\d+\b", done.stdout + done.stderr)[0])
+    return int(re.search(r"\b\d+\b", done.stdout)[0])
 
 
 def test_list_shows_commands_and_what_is_cached(repo):

@@ -68,9 +68,7 @@ def test_jq_does_not_round_an_integer_that_it_only_selects(repo):
 
 def test_a_broken_jq_is_refused_before_the_command_runs(repo):
     start_with(repo)
-    done = repo.graft("state", "query", "q", "--jq", "{broken", status=None)
-    assert done.returncode in (1, 2)
-    assert "jq" in done.stderr
+    assert "bad jq program" in error_of(repo, "q", "--jq", "{broken")
     assert repo.runs() == 0
 
 

@@ -157,7 +157,7 @@ def test_a_new_global_ignore_file_is_seen(repo):
 
     repo.write({Path.home() / ".config/git/ignore": "*.swp\n"})
 
-    assert not repo.query("value")["metadata"].get("dirty")
+    assert repo.query("value")["metadata"]["dirty"] is False
 
 
 def test_an_included_config_file_is_seen(repo, tmp_path):
@@ -167,7 +167,7 @@ def test_an_included_config_file_is_seen(repo, tmp_path):
 
     repo.write({tmp_path / "included": f"[core]\nexcludesFile = {tmp_path}/ignore\n"})
 
-    assert not repo.query("value")["metadata"].get("dirty")
+    assert repo.query("value")["metadata"]["dirty"] is False
 
 
 def test_an_edit_behind_a_linked_graft_yaml_is_seen(repo, tmp_path):
@@ -201,8 +201,7 @@ def test_a_reader_that_has_gone_is_no_error_to_report(repo):
         outcomes.append((stderr, process.returncode))
     os.close(writer)
 
-    assert outcomes[0] == outcomes[1]
-    assert outcomes[0][0] == ""
+    assert outcomes == [("", 141)] * 2
 
 
 def test_every_share_of_a_large_tree_is_checked(repo):

@@ -23,7 +23,8 @@ def run(world):
         began = time.monotonic()
         # A fork has done its imports, so that the kill meets graft at work.
         done = run_forked([GRAFT, *command.split()], world.path, dict(os.environ), timeout=delay)
-        assert done.returncode in ((0, -signal.SIGKILL) if delay else (0,)), (command, done.stderr)
+        statuses = (0, -signal.SIGKILL) if delay else (0,)  # the kill races the command's end
+        assert done.returncode in statuses, (command, done.stderr)
         return done.returncode, time.monotonic() - began, done.stdout
 
     return run
@@ -75,6 +76,7 @@ def test_work_state_is_old_or_new(world, run):
 
     for _ in kills(run, "workflow update build --set victim=new", prepare):
         run("resume")
+        # The kill races the write, so both values are right.
         assert world.context() in ({**kept, "victim": "old"}, {**kept, "victim": "new"})
         assert list(world.path.glob(".claude/**/*.part")) == []
         world.assert_unharmed()
@@ -93,6 +95,7 @@ def test_the_layers_of_a_task_agree(world, run, before, command, outcomes):
     world.write({plan("c"): "- [ ] 1 One\n- [ ] 2 Two\n"})
     run("task block c/2 --reason kept")
     for _ in kills(run, command, lambda: run(before)):
+        # The kill races the write, so `outcomes` has both the old status and the new one.
         one, two = json.loads(run("task list --json")[2])
         assert (one["assigned_to"], two["reason"]) == (outcomes[one["status"]], "kept")
         box = "x" if one["status"] == "completed" else " "
@@ -136,7 +139,7 @@ def test_a_worktree_is_whole_or_absent(world, run, verb):
         # As after a killed `git branch`: nothing tells whose lock this is, so the user removes it.
         (world.path / ".git/refs/heads/login.lock").unlink(missing_ok=True)
         run("resume")
-        if not tree.path.exists():
+        if not tree.path.exists():  # it depends on when the kill came
             run("worktree add login")
         assert tree.git("status", "--porcelain", "-uno", "--branch") == "## login"
         run("worktree remove login")

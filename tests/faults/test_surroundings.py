@@ -32,11 +32,10 @@ def cramped(world):
     if subprocess.run(probe, shell=True, capture_output=True).returncode:
         pytest.skip("a private mount namespace is not available")
 
-    def run(place, pages, *args, status=None):
+    def run(place, pages, *args, status):
         world.prefix = [*unshare, "sh", "-c", CRAMPED, "sh", place, str(pages)]
         done = world.graft(*args, status=status)
         world.prefix = ()
-        assert done.returncode in (0, 1), done.stderr
         return done
 
     return run
@@ -72,17 +71,20 @@ def test_work_state_on_a_full_disk_stays_as_it_was(world, cramped):
     world.graft("workflow", "update", "build", "--set", "key=old")
     for pages in room(3):
         update = ("workflow", "update", "build", "--set", "key=" + "new" * 9000)
-        assert "No space left" in cramped(world.path / ".claude/state", pages, *update).stderr
+        done = cramped(world.path / ".claude/state", pages, *update, status=1)
+        assert "No space left" in done.stderr
         world.graft("resume")
         assert world.context() == {"key": "old"}
         world.assert_unharmed()
 
 
 def test_a_full_git_directory_is_left_as_it_was(world, cramped):
-    for pages in room(6):
+    needed = 6  # pages, for what git records of a temporary worktree
+    for pages in {*room(needed), needed}:
         ask = ("sum", "--commit", world.commits[0], "--refresh")
-        done = cramped(world.path / ".git", pages, "state", "query", *ask)
-        assert "No space left" in done.stderr or json.loads(done.stdout)["data"] == ANSWERS[0]
+        status, answer = (0, f"{ANSWERS[0]}\n") if pages == needed else (1, "")
+        done = cramped(world.path / ".git", pages, "state", "query", *ask, "--raw", status=status)
+        assert (done.stdout, "No space left" in done.stderr) == (answer, status == 1)
         assert world.data(*ask[:-1]) == ANSWERS[0]
         world.assert_unharmed()
 

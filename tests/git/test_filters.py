@@ -36,7 +36,7 @@ def test_lfs_files_come_out_with_their_contents(repo, old):
 
 def test_a_touched_lfs_file_is_no_change_but_an_edited_one_is(repo, old):
     os.utime(repo.path / "data.bin", (1, 1))
-    assert not repo.query("tree")["metadata"].get("dirty")
+    assert repo.query("tree")["metadata"]["dirty"] is False
     assert filed_under(repo, repo.git("rev-parse", "HEAD")) == ["tree"]
     assert repo.data("value", "--commit", old) == 1
 

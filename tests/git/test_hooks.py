@@ -66,7 +66,7 @@ def test_a_hook_that_changes_directory_still_finds_its_repository(repo, tmp_path
 
     answer = json.loads((tmp_path / "answer").read_text())
     assert answer["data"] == 2
-    assert not answer["metadata"].get("dirty")
+    assert answer["metadata"]["dirty"] is False
 
 
 def test_none_of_gits_local_variables_reach_a_temporary_worktree(repo):

@@ -30,7 +30,7 @@ def test_a_linked_worktree_has_its_own_head_and_shares_results(repo, tmp_path):
 
     answer = linked.query("value")
     assert (answer["data"], answer["metadata"]["commit_hash"]) == (3, new)
-    assert not answer["metadata"].get("dirty")
+    assert answer["metadata"]["dirty"] is False
     assert linked.data("value", "--commit", "HEAD~2") == 1
     assert [repo.data("value", "--commit", commit) for commit in (old, new)] == [1, 3]
     assert repo.runs() == 2

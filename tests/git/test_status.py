@@ -18,7 +18,7 @@ from tests.git.probes import (
 def assert_dirty(repo):
     answer = repo.query("tree")
     assert answer["data"] == listing(repo.path)
-    assert answer["metadata"].get("dirty") is True
+    assert answer["metadata"]["dirty"] is True
 
 
 @pytest.mark.parametrize(
@@ -47,14 +47,14 @@ def test_ignored_files_and_empty_directories_do_not_count(repo):
     (repo.path / "empty").mkdir()
 
     assert repo.git("status", "--porcelain") == ""
-    assert not repo.query("value")["metadata"].get("dirty")
+    assert repo.query("value")["metadata"]["dirty"] is False
 
 
 @pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
 def test_an_edit_hidden_from_git_counts(repo, flag):
     two_commits(repo)
     repo.git("update-index", flag, "value")
-    assert not repo.query("tree")["metadata"].get("dirty")
+    assert repo.query("tree")["metadata"]["dirty"] is False
 
     repo.write({"value": "3\n"})
 
@@ -108,7 +108,7 @@ def test_a_query_does_not_refresh_the_index(repo):
     os.utime(repo.path / "value", (1, 1))
     index = (repo.path / ".git/index").read_bytes()
 
-    assert not repo.query("value")["metadata"].get("dirty")
+    assert repo.query("value")["metadata"]["dirty"] is False
     assert (repo.path / ".git/index").read_bytes() == index
 
 

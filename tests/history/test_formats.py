@@ -40,8 +40,8 @@ def test_subjects_stay_text(repo):
 def test_wide_data_fits_80_columns(repo):
     series(repo, [json.dumps({f"{'long' * 20}{k}": k * n for k in range(9)}) for n in (1, 1000)])
     repo.commit(message="漢字" * 60)
-    for flags in ([], ["--jq", "length"]):
+    for flags, trend in (([], "8 → 8000 (+7992)"), (["--jq", "length"], "9 → 9")):
         lines = history(repo, *flags, env={"COLUMNS": "80"}).stdout.splitlines()
         assert max(map(cell_len, lines)) <= 80
         assert any("漢字" in line for line in lines)
-        assert flags or any("8 → 8000 (+7992)" in line for line in lines)
+        assert any(trend in line for line in lines)

@@ -67,7 +67,7 @@ def test_rows_stream_and_an_interrupt_loses_only_what_was_running(repo, tmp_path
         wait_until(lambda: pid.exists() and pid.read_text())
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.communicate(timeout=30)[1]
-    assert process.returncode in (130, -signal.SIGINT)
+    assert process.returncode == 130
     assert repo.snapshot() == before
     with pytest.raises(ProcessLookupError):
         os.kill(int(pid.read_text()), 0)

@@ -40,17 +40,17 @@ def accept(arguments):
         assert stop.code == 0, arguments
 
 
-def run(*command, cwd, statuses=(0,)):
+def run(*command, cwd):
     done = subprocess.run(
         command, cwd=cwd, capture_output=True, text=True, stdin=subprocess.DEVNULL, timeout=120
     )
-    assert done.returncode in statuses, done.stderr
+    assert done.returncode == 0, done.stderr
     assert "graft: error" not in done.stderr and "Traceback" not in done.stderr, done.stderr
     return done.stdout
 
 
-def shell(script, cwd, statuses=(0,)):
-    return run(require("bash"), "-eo", "pipefail", "-c", script, cwd=cwd, statuses=statuses)
+def shell(script, cwd):
+    return run(require("bash"), "-eo", "pipefail", "-c", script, cwd=cwd)
 
 
 def load(document, directory):

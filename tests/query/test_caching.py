@@ -48,8 +48,8 @@ def test_the_layout_and_format_of_the_cache(repo):
         assert metadata["command"] == command
         assert metadata["deterministic"] is True
         assert metadata["ran"] == "in-place"
-        assert not metadata.get("dirty")
-        assert any("version" in key or "format" in key for key in metadata)
+        assert metadata["dirty"] is False
+        assert metadata["format"] == 1
         assert metadata["timestamp"].endswith("Z")
         assert before <= datetime.fromisoformat(metadata["timestamp"]) <= datetime.now(UTC)
     for path in cache, entry:

@@ -116,21 +116,21 @@ def test_a_failing_part_is_named_and_the_others_stay_cached(repo):
 
 
 @pytest.mark.parametrize(
-    ("rest", "lines", "causes"),
+    ("rest", "line", "causes"),
     [
-        ("    compose: [top]\n", [4], ["cycle", "top"]),
-        ("    compose: [other]\n  other:\n    compose: [top]\n", [4, 6], ["cycle", "other"]),
-        ("    compose: [lnit]\n", [4], ["lnit", "lint"]),
-        ("    compose: []\n", [3, 4], ["compose"]),
-        ("    compose: [lint]\n    jq: '{a: '\n", [5], ["jq"]),
+        ("    compose: [top]\n", 4, ["cycle", "top"]),
+        ("    compose: [other]\n  other:\n    compose: [top]\n", 4, ["cycle", "other"]),
+        ("    compose: [lnit]\n", 4, ["lnit", "lint"]),
+        ("    compose: []\n", 3, ["compose"]),
+        ("    compose: [lint]\n    jq: '{a: '\n", 5, ["jq"]),
     ],
     ids=["itself", "cycle", "unknown-part", "no-parts", "broken-jq"],
 )
-def test_a_bad_composition_is_an_error_with_its_line(repo, rest, lines, causes):
+def test_a_bad_composition_is_an_error_with_its_line(repo, rest, line, causes):
     repo.commit({"graft.yaml": f"state:\n  lint: {COUNT}echo 1\n  top:\n{rest}"})
 
     message = error_of(repo, "top")
 
-    assert any(f"graft.yaml:{line}" in message for line in lines), message
+    assert f"graft.yaml:{line}:" in message
     assert all(cause in message for cause in causes), message
     assert repo.runs() == 0

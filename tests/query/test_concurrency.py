@@ -107,6 +107,5 @@ def test_a_cycle_of_calls_is_an_error(repo):
     # The count stops the recursion, should graft fail to.
     guard = COUNT + 'test "$(wc -l < "$RUN_LOG")" -lt 5 && '
     start_with(repo, guard + "graft state query other", other=guard + "graft state query q")
-    message = error_of(repo, "q")
-    assert "cycle" in message or "calls itself" in message
+    assert "cycle: q -> other -> q" in error_of(repo, "q")
     assert (repo.runs(), repo.entries()) == (2, [])

@@ -25,7 +25,7 @@ def test_a_dirty_tree_is_cached_by_its_content_and_never_under_the_commit(repo):
     assert repo.data("q") == 2
     repo.git("restore", "value.json")
     answer = repo.query("q")
-    assert (answer["data"], answer["metadata"].get("dirty", False), repo.runs()) == (1, False, 3)
+    assert (answer["data"], answer["metadata"]["dirty"], repo.runs()) == (1, False, 3)
 
 
 def test_every_kind_of_difference_is_a_miss(repo):
@@ -70,7 +70,7 @@ def test_ignored_files_and_an_untracked_graft_yaml_do_not_count(repo):
     commit = repo.commit({".gitignore": "build/\n", "value.json": "1"})
     repo.define({"q": READ})
     repo.write({"build/out": "x"})
-    assert not repo.query("q")["metadata"].get("dirty")
+    assert repo.query("q")["metadata"]["dirty"] is False
     assert filed_under(repo, commit)
 
 
@@ -92,7 +92,7 @@ def test_a_file_that_two_runs_wrote_stops_counting_for_that_query_alone(repo):
         repo.git("commit", "-qam", "change")
         answer = repo.query("q")
         assert answer["data"] == value
-    assert not answer["metadata"].get("dirty")
+    assert answer["metadata"]["dirty"] is False
     assert filed_under(repo, repo.git("rev-parse", "HEAD"))
     assert repo.query("other")["metadata"]["dirty"] is True
 

@@ -40,7 +40,7 @@ def test_results_of_every_kind_expire_with_their_receipts(repo):
     repo.commit()
     for args in [("unasked",), ("copied",), ("q",), ("pinned", "--commit", "HEAD~1"), ("whole",)]:
         repo.query(*args)
-    copied = repo.runs("copied")
+    copied = repo.runs("copied")  # 1, or 2 if a slow machine has let it expire already
     assert receipts()
 
     time.sleep(2.1)

@@ -18,7 +18,7 @@ def test_edits_and_commits_outside_the_inputs_run_nothing_and_hit_fast(repo):
     repo.query("q")
 
     repo.write({"notes": "x"})
-    assert not repo.query("q")["metadata"].get("dirty")
+    assert repo.query("q")["metadata"]["dirty"] is False
     head = repo.commit()
     reused = repo.query("q")
 

@@ -123,10 +123,9 @@ def test_a_failed_setup_stops_the_query(repo):
 @pytest.mark.parametrize("ref", ["v9.9", "HEAD~5", "HEAD^{tree}", "HEAD~1..HEAD", ""])
 def test_what_is_not_one_commit_is_refused(repo, ref):
     two_commits(repo)
-    done = repo.graft("state", "query", "q", "--commit", ref, status=None)
-    assert done.returncode in (1, 2)
+    done = repo.graft("state", "query", "q", "--commit", ref, status=1)
     assert done.stderr.startswith("graft: error: ")
-    assert ref in done.stderr
+    assert f"'{ref}'" in done.stderr
     assert repo.runs() == 0
 
 

@@ -85,8 +85,7 @@ def test_env_is_laid_over_the_callers_and_keeps_its_spelling(repo):
 
 def test_a_leading_exclamation_mark_is_never_dropped(repo):
     repo.commit({"graft.yaml": "state:\n  q:\n    run: ! true && echo 1 || echo 2\n"})
-    done = repo.graft("state", "query", "q", "--raw", status=None)
-    assert done.stdout == "2\n" or (done.returncode == 1 and "run: |" in done.stderr)
+    assert "run: |" in error_of(repo, "q")
 
 
 def test_the_callers_stdin_is_left_for_the_caller(repo):
@@ -120,7 +119,7 @@ def test_a_background_process_does_not_hold_up_the_answer(repo):
 def test_a_timeout_leaves_no_process_worktree_or_result(repo, query, flags):
     two_commits(repo, {**query, "timeout": 1})
     before = repo.snapshot()
-    assert "timeout" in error_of(repo, "q", *flags).replace("timed out", "timeout")
+    assert "timed out" in error_of(repo, "q", *flags)
     assert_all_ended()
     assert (repo.entries(), repo.snapshot()) == ([], before)
 
@@ -136,8 +135,7 @@ def test_a_signal_leaves_no_process_worktree_or_result(repo, number):
     wait_until(lambda: len(pids()) == 2)
     running.send_signal(number)
     stdout, stderr = running.communicate(timeout=60)
-    # A shell reports death by signal N as 128+N too.
-    assert running.returncode in (128 + number, -number)
+    assert running.returncode == 128 + number
     assert stdout == ""
     assert "Traceback" not in stderr
     assert_all_ended()

@@ -102,7 +102,7 @@ def test_broken_repositories_are_named_and_the_others_answer(web, tmp_path):
         assert "no luck" in errors["failing"]
 
     done = graft("workspace", "query", "tests", "--where", ".failed > 0", status=1)
-    assert "absent" in done.stdout + done.stderr
+    assert "absent" in done.stdout
 
 
 def test_a_repository_without_the_query_is_skipped_with_a_note(web, tmp_path):
@@ -161,10 +161,7 @@ def test_list_names_the_repositories_and_runs_nothing(web):
 
 
 def test_a_broken_filter_is_refused_before_anything_runs(web):
-    done = ask("--where", ".failed >", status=None)
-
-    assert done.returncode in (1, 2)
-    assert "jq" in done.stderr or "--where" in done.stderr
+    assert "bad jq program" in ask("--where", ".failed >", status=1).stderr
     assert web.runs() == 0
 
 

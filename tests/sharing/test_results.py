@@ -79,7 +79,7 @@ def test_a_valid_local_result_is_never_replaced(team, ann):
     before = bob.cached()
     ann.sweep("who", env={"WHO": "2"})
     ann.push()
-    assert bob.pull()["pulled"]
+    assert bob.pull()["pulled"] == 2
     assert before.items() <= bob.cached().items()
 
 

@@ -58,7 +58,7 @@ def test_a_submodule_removed_since_is_still_filled(repo, old):
 
 def test_each_change_inside_a_submodule_is_a_different_dirty_tree(repo, old):
     repo.git("config", "submodule.named-otherwise.ignore", "all")
-    assert not repo.query("tree")["metadata"].get("dirty")
+    assert repo.query("tree")["metadata"]["dirty"] is False
     outer = Repo(repo.path / "vendor/outer")
 
     for change in (

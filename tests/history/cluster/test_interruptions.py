@@ -66,7 +66,7 @@ def test_ctrl_c_cancels_and_keeps_what_was_done(repo, cluster):
     with held_sweep(repo, cluster) as (graft, commands, _):
         graft.send_signal(signal.SIGINT)
         assert "Traceback" not in graft.communicate(timeout=60)[1]
-        assert graft.returncode in (130, -signal.SIGINT)
+        assert graft.returncode == 130
         assert ended(commands)
         assert cluster.leftovers() == []
     assert data(rows(repo, "--cached")) == [0, 1, None, None, None, None]
