@@ -14,7 +14,7 @@ from graft.cli import grammar
 from tests.manual.pages import PAGES, blocks, calls, headings, prose
 from tests.support import ROOT, Repo, require
 
-# These install, start servers or are for another shell; tests/shipping and tests/cluster have them.
+# These install, start servers or are for another shell; tests/shipping and tests/history have them.
 CANNOT_RUN = re.compile(r"^(pipx?|make|python3|dask|\.venv/\S+) |--scheduler|completions zsh", re.M)
 
 # Quick stand-ins for the queries that the examples take for granted.
