@@ -40,7 +40,7 @@ def test_subjects_stay_text(repo):
 def test_wide_data_fits_80_columns(repo):
     series(repo, [json.dumps({f"{'long' * 20}{k}": k * n for k in range(9)}) for n in (1, 1000)])
     repo.commit(message="漢字" * 60)
-    for flags, trend in (([], "8 → 8000 (+7992)"), (["--jq", "length"], "9 → 9")):
+    for flags, trend in (([], "8 → 8000 (+7992)"), (["--jq", "length"], "value  ▁▁▁  9")):
         lines = history(repo, *flags, env={"COLUMNS": "80"}).stdout.splitlines()
         assert max(map(cell_len, lines)) <= 80
         assert any("漢字" in line for line in lines)
