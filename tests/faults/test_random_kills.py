@@ -10,7 +10,7 @@ import pytest
 
 from tests.faults.world import ANSWERS, SEEDS
 from tests.support import GRAFT, Repo, run_forked
-from tests.work.changes import local, plan, stored
+from tests.work.helpers import local, plan, stored
 
 KILLS = 4 * len(SEEDS)
 

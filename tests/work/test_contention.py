@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support import ROOT
-from tests.work.changes import PLAN, ask, local, plan, state_file, stored, worktree
+from tests.work.helpers import PLAN, ask, local, plan, state, stored, worktree
 
 
 def test_sixteen_processes_claim_finish_and_update(repo):
@@ -51,7 +51,7 @@ def test_a_kill_at_each_write_leaves_what_the_next_command_mends(repo, tmp_path,
     login = worktree(repo, "login")
     repo.graft("workflow", "start", "build", "--phases", 3)
     repo.graft("resume")
-    watched = [state_file(repo, ""), login.path / ".claude", login.path / "openspec"]
+    watched = [state(repo), login.path / ".claude", login.path / "openspec"]
     for at, folder in enumerate(watched):
         shutil.copytree(folder, tmp_path / f"saved{at}")
     seen = set()

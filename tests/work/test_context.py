@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.work.state_files import ask, load, put
+from tests.work.helpers import ask, put, stored
 
 
 def test_a_worktree_adds_to_its_own_change(repo):
@@ -10,7 +10,7 @@ def test_a_worktree_adds_to_its_own_change(repo):
     repo.graft("worktree", "add", "login")
     for _ in range(2):
         repo.graft("context", "add", "--decision", "cookies", "--file", "a.py", cwd="../app-login")
-    assert load(repo, "context/login.json") == {
+    assert stored(repo, "context/login.json") == {
         "change_name": "login",
         "decisions_made": ["cookies"],
         "files_touched": ["a.py"],
@@ -27,17 +27,19 @@ def test_a_preference_names_feedback_that_exists(repo):
     shared = ask(repo, *add, "feedback-001")["shared"]
     [found] = shared["user_preferences"]["discovered"]
     assert (found["preference"], found["from_feedback"]) == ("tabs", "feedback-001")
-    assert load(repo, "context/shared.json")["common_patterns"] == {"width": 4}
+    assert stored(repo, "context/shared.json")["common_patterns"] == {"width": 4}
 
 
+@pytest.mark.usefixtures("in_process")
 def test_a_partial_hand_written_file_is_added_to(repo):
     put(repo, {"context/login.json": {"notes": [{"mine": 1}], "owner": "ann"}})
     repo.graft("context", "add", "login", "--note", "new")
-    record = load(repo, "context/login.json")
+    record = stored(repo, "context/login.json")
     assert (record["notes"], record["owner"]) == ([{"mine": 1}, "new"], "ann")
 
 
 @pytest.mark.parametrize(("name", "cause"), [("shared", "reserved"), ("../w", "cannot name")])
+@pytest.mark.usefixtures("in_process")
 def test_reserved_and_escaping_names(repo, name, cause):
     assert cause in repo.graft("context", "add", name, "--note", "x", status=1).stderr
     assert list(repo.path.rglob("*.json")) == []

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.work.state_files import ask, load, put
+from tests.support import Repo
+from tests.work.helpers import ask, local, put, stored
 
 
 @pytest.fixture
@@ -26,11 +27,11 @@ def test_feedback_is_pending_in_each_worktree_until_applied_there(pair):
     assert (entry["source"], entry["mr_number"], entry["user_said"]) == ("mr-comment", 42, None)
     pair.graft("feedback", "apply", "feedback-001", cwd="../app-a")
     assert (pending(pair, "a"), pending(pair, "b")) == ([], ["feedback-001"])
-    local = json.loads((pair.path / "../app-a/.claude/worktree-state.json").read_text())
-    assert local["feedback_applied"] == ["feedback-001"]
+    assert local(Repo(pair.path / "../app-a"))["feedback_applied"] == ["feedback-001"]
     assert [each["pending_in"] for each in ask(pair, "resume")["feedback"]] == [["b"]]
     pair.graft("feedback", "apply", "feedback-001", cwd="../app-b")
-    assert ask(pair, "resume")["feedback"] == []
+    assert (pending(pair, "b"), ask(pair, "resume")["feedback"]) == ([], [])
+    assert local(Repo(pair.path / "../app-b"))["feedback_applied"] == ["feedback-001"]
     assert ask(pair, "feedback", "mark", "feedback-001", "pending")["pending_in"] == ["a", "b"]
     assert pending(pair, "a") == ["feedback-001"]
 
@@ -45,6 +46,7 @@ def test_feedback_for_one_worktree_and_its_rejection(pair):
     )
 
 
+@pytest.mark.usefixtures("in_process")
 def test_a_hand_written_log_is_read_and_kept(repo):
     odd = dict.fromkeys(("id", "status", "timestamp", "pattern", "affected_worktrees"), ({},))
     entries = json.loads(json.dumps([{"id": "feedback-007", "mine": 1}, "loose", {}, odd]))
@@ -53,5 +55,5 @@ def test_a_hand_written_log_is_read_and_kept(repo):
     assert "feedback-007" in repo.graft("resume").stdout
     assert "unknown feedback" in repo.graft("feedback", "apply", "None", status=1).stderr
     assert ask(repo, "feedback", "add", "x")["id"] == "feedback-008"
-    log = load(repo, "feedback-log.json")
+    log = stored(repo, "feedback-log.json")
     assert (log["entries"][:-1], log["owner"]) == (entries, "ann")

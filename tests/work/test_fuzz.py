@@ -1,14 +1,13 @@
 """Work state on generated files. FUZZ_EXAMPLES=5000 makes a long, random run."""
 
-import contextlib
 import json
+import re
 import shutil
 from pathlib import Path
 
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from graft.errors import GraftError
 from graft.system import times
 from graft.work import store
 from graft.work.location import Location
@@ -31,6 +30,7 @@ def test_a_checklist_reads_alike_however_saved_and_ticks_one_box(lines, newline,
     def seen(items):
         return [(each.label, each.done, each.description, each.needs) for each in items.values()]
 
+    assume(not any(re.search(r"\[\][(\[]", line) for line in lines))  # a tick would make a link
     lines = ["# Tasks", *lines, "- [ ] 9 Last"]
     Path("tasks.md").write_bytes(newline.join(lines).encode(encoding))
     source = checklist.Checklist("tasks.md")
@@ -38,10 +38,9 @@ def test_a_checklist_reads_alike_however_saved_and_ticks_one_box(lines, newline,
     for label, item in source.items.items():
         assert set(source.dependencies(item)[0]) <= set(source.items)
         expected = {key: each.done for key, each in source.items.items()} | {label: not item.done}
-        with contextlib.suppress(GraftError):
-            source.tick(label, not item.done)
-            found = checklist.Checklist("tasks.md").items
-            assert {key: each.done for key, each in found.items()} == expected
+        source.tick(label, not item.done)
+        found = checklist.Checklist("tasks.md").items
+        assert {key: each.done for key, each in found.items()} == expected
 
 
 def state_with(tmp_path, files):

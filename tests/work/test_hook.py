@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support import Repo
-from tests.work.state_files import put, state
+from tests.work.helpers import put, state
 
 SETTINGS = ".claude/settings.json"
 OURS = {"hooks": [{"type": "command", "command": "graft hook run", "timeout": 10}]}

@@ -5,8 +5,16 @@ import shutil
 
 import pytest
 
-from tests.support import COUNT
-from tests.work.state_files import ask, load, put, state, tree
+from tests.work.helpers import (
+    ask,
+    put,
+    state,
+    stored,
+    tree,
+)
+
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 FIXED = [
     "current-task.json",
@@ -77,10 +85,10 @@ def test_foreign_json_is_reported_and_left_alone(repo, data):
     assert sorted(note["subject"] for note in report["notes"]) == sorted(names)
     assert ask(repo, "tidy", "--idle", "0s")["archived"] == []
     assert "no workflow" in repo.graft("workflow", "start", "mine", status=1).stderr
-    assert [load(repo, name) for name in names] == [data] * len(names)
+    assert [stored(repo, name) for name in names] == [data] * len(names)
     assert (state(repo) / "notes.txt").read_bytes() == b"mine"
     repo.graft("feedback", "add", "x")
-    assert load(repo, "feedback-log.json.kept") == data
+    assert stored(repo, "feedback-log.json.kept") == data
 
 
 def test_a_file_over_the_limit_is_refused_and_blocks_nothing_else(repo):
@@ -95,11 +103,17 @@ def test_a_file_over_the_limit_is_refused_and_blocks_nothing_else(repo):
 
 def test_doctor_changes_nothing_without_repair(busy):
     put(busy, {"feedback-log.json": b"{", "log.jsonl": b"?\n"})
-    (state(busy) / "worktrees.json").chmod(0o644)
+    for name in ("feedback-log.json", "log.jsonl", "worktrees.json"):
+        (state(busy) / name).chmod(0o644)
     (state(busy) / ".gitignore").unlink()
     before = tree(busy.path.parent)
     problems = {(row["event"], row["subject"]) for row in ask(busy, "doctor", status=3)}
-    assert {("corrupt", "feedback-log.json"), ("permissions", ".gitignore")} <= problems
+    assert problems == {
+        ("corrupt", "feedback-log.json"),
+        ("corrupt", "log.jsonl"),
+        ("permissions", ".gitignore"),
+        ("permissions", "feedback-log.json, log.jsonl, worktrees.json"),
+    }
     assert tree(busy.path.parent) == before
     busy.graft("doctor", "--repair")
     assert (state(busy) / "worktrees.json").stat().st_mode == 0o100600
@@ -110,28 +124,6 @@ def test_looking_creates_nothing(repo):
     for command in ("doctor", "tidy", "workflow list", "feedback list", "context show"):
         repo.graft(*command.split())
     assert not (repo.path / ".claude").exists()
-
-
-def test_broken_definitions_are_for_doctor_and_do_not_stop_resume(repo):
-    repo.commit({"graft.yaml": "state: ["})
-    assert [row["event"] for row in ask(repo, "doctor", status=3)] == ["config"]
-    assert ask(repo, "resume")["queries"] == []
-
-
-def test_resume_shows_cached_results_and_runs_nothing(repo):
-    repo.define({name: {"run": COUNT + "echo '{\"n\": 7}'"} for name in ("asked", "unasked")})
-    repo.commit()
-    repo.query("asked")
-    shown = [(row["name"], row["data"]) for row in ask(repo, "resume")["queries"]]
-    assert shown == [("asked", {"n": 7})]
-    repo.commit({"a": "1"})
-    assert ask(repo, "resume")["queries"] == []
-    assert repo.runs() == 1
-
-
-def test_resume_says_when_it_leaves_out_next_steps(repo):
-    put(repo, {"w.json": {"next_steps": list("abcdefg")}})
-    assert "next: e\n    and 2 more" in repo.graft("resume").stdout
 
 
 @pytest.mark.parametrize("odd", [True, "a\0\ud800", [[], None], {"a": {}}], ids=ascii)

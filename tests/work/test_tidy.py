@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.work.state_files import ask, days_ago, load, put, state, tree
+from tests.work.helpers import ask, days_ago, put, state, stored, tree
 
 
 def archived(name, days):
@@ -53,6 +53,7 @@ def test_tidy_does_what_its_dry_run_says(aged):
     assert left == ["data", "idle", "recent"]
 
 
+@pytest.mark.usefixtures("in_process")
 def test_ages_are_flags(aged):
     done = ask(aged, "tidy", "--idle", "5d", "--archived", "300d", "--settled", "40d")
     assert (done["archived"], done["deleted"], done["pruned_feedback"]) == (
@@ -62,9 +63,10 @@ def test_ages_are_flags(aged):
     )
 
 
+@pytest.mark.usefixtures("in_process")
 def test_resume_prunes_but_archives_nothing_and_ids_do_not_return(aged):
     assert [view["name"] for view in ask(aged, "resume")["workflows"]] == ["live", "idle"]
-    assert len(load(aged, "feedback-log.json")["entries"]) == 2
+    assert len(stored(aged, "feedback-log.json")["entries"]) == 2
     log = (state(aged) / "log.jsonl").read_text()
     assert ('"e29"' in log, '"e31"' in log) == (True, False)
     assert ask(aged, "feedback", "add", "x")["id"] == "feedback-004"

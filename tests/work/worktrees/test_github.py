@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
-from tests.work.changes import ask, details, named_then_mended, state_file, statuses, worktree
+from tests.work.helpers import ask, details, named_then_mended, state, statuses, worktree
 
 TOKEN = "a-token-for-loopback"
 PULLS = "/repos/acme/app/pulls"
@@ -103,7 +103,7 @@ def test_a_merged_pull_request_is_found_on_a_later_page(repo, hub, login):
 
     assert statuses(report) == {"login": "merged"}
     assert {token for _, token in hub.requests} == {f"Bearer {TOKEN}"}
-    assert not any(TOKEN in path.read_text() for path in state_file(repo, "").glob("*.json*"))
+    assert not any(TOKEN in path.read_text() for path in state(repo).glob("*.json*"))
     repo.graft("worktree", "remove", "login")
 
 
@@ -120,7 +120,7 @@ def test_a_closed_pull_request_gives_way_to_the_next(repo, hub, login):
 def test_a_reused_branch_name_inherits_no_pull_request(repo, hub, login, by_hand):
     if by_hand:
         entry = {"path": "../app-login", "branch": "login", "status": "active", "mr": None}
-        state_file(repo, "worktrees.json").write_text(json.dumps({"worktrees": {"login": entry}}))
+        (state(repo) / "worktrees.json").write_text(json.dumps({"worktrees": {"login": entry}}))
     hub.pulls = [pull(1, "merged", when="2020-01-01T00:00:00Z"), pull(2, "merged", label="x:login")]
 
     assert resumed(repo) == ("active", None)
@@ -131,7 +131,7 @@ def test_commits_that_a_merged_pull_request_lacks_are_still_unmerged(repo, hub, 
     hub.pulls = [pull(1, "merged", login.git("rev-parse", "HEAD"))]
     login.commit({"more": "work"})
 
-    assert resumed(repo)[0] == "active"
+    assert resumed(repo) == ("active", None)
     assert "unmerged commits" in repo.graft("worktree", "remove", "login", status=1).stderr
 
 
@@ -192,7 +192,7 @@ def test_a_worktree_that_switches_away_and_back_is_merged_again(repo, hub, login
 
 
 def test_a_refusal_does_not_count_as_a_verification(repo, hub, login):
-    file, long_ago = state_file(repo, "worktrees.json"), "2020-01-01T00:00:00Z"
+    file, long_ago = (state(repo) / "worktrees.json"), "2020-01-01T00:00:00Z"
     registry = json.loads(file.read_text())
     registry["worktrees"]["login"]["lastVerified"] = long_ago
     file.write_text(json.dumps(registry))

@@ -4,13 +4,12 @@ import shutil
 
 import pytest
 
-from tests.work.changes import PLAN, ask, local, plan, stored, worktree
-
-
-@pytest.fixture
-def app(repo):
-    repo.commit({plan("login"): PLAN, "file": "one\n"})
-    return repo
+from tests.work.helpers import (
+    ask,
+    local,
+    stored,
+    worktree,
+)
 
 
 def test_add_makes_a_branch_beside_the_main_checkout_from_any_worktree(app):
@@ -41,6 +40,7 @@ def test_add_makes_a_branch_beside_the_main_checkout_from_any_worktree(app):
         (["old", "--base", "HEAD"], "the branch 'old' already exists"),
     ],
 )
+@pytest.mark.usefixtures("in_process")
 def test_a_refused_add_leaves_nothing(app, args, cause):
     app.git("branch", "old")
     app.path.with_name("app-taken").mkdir()
@@ -74,6 +74,7 @@ RISKS = {
 
 
 @pytest.mark.parametrize("risk", RISKS)
+@pytest.mark.usefixtures("in_process")
 def test_remove_needs_force_for_work_that_is_nowhere_else(app, risk):
     login, (make, cause) = worktree(app, "login"), RISKS[risk]
     make(login)
@@ -108,3 +109,14 @@ def test_a_change_that_origin_has_starts_from_there(repo):
     repo.git("update-ref", "refs/remotes/origin/login", published)
     repo.git("reset", "-q", "--hard", first)
     assert worktree(repo, "login").git("rev-parse", "HEAD") == published
+
+
+def test_a_worktree_that_holds_another_is_not_removed(app):
+    app.commit({".gitignore": "inner\n"})
+    worktree(app, "login").git("worktree", "add", "-q", "inner")
+    assert "holds the worktree" in app.graft("worktree", "remove", "login", status=1).stderr
+
+
+def test_ticks_that_a_new_worktree_lacks_are_pointed_out(app):
+    app.graft("task", "done", "login/1.1")
+    assert "uncommitted edits are not in" in app.graft("worktree", "add", "login").stderr

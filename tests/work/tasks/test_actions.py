@@ -1,23 +1,20 @@
-"""One graph of tasks, from tasks.md, from the command line and from hand-written files."""
+"""`graft task`."""
 
 import json
-import shutil
 
 import pytest
 
-from tests.work.changes import PLAN, ask, local, plan, state_file, stored, tasks, worktree
-
-GRAPH = "dependency-graph.json"
-
-
-@pytest.fixture
-def app(repo):
-    repo.commit({plan("login"): PLAN})
-    return repo
-
-
-def write_graph(repo, written, **rest):
-    repo.write({f".claude/state/{GRAPH}": json.dumps({"tasks": written, **rest})})
+from tests.work.helpers import (
+    GRAPH,
+    PLAN,
+    ask,
+    local,
+    plan,
+    state,
+    stored,
+    tasks,
+    worktree,
+)
 
 
 def test_two_worktrees_share_one_graph_and_each_ticks_its_own_copy(app):
@@ -46,18 +43,6 @@ def test_two_worktrees_share_one_graph_and_each_ticks_its_own_copy(app):
     assert (login.path / plan("login")).read_text() == PLAN
 
 
-def test_feedback_is_pending_in_each_worktree_until_applied_there(app):
-    login, search = worktree(app, "login"), worktree(app, "search")
-    id = ask(login, "feedback", "add", "Name tests by behaviour")["id"]
-    login.graft("feedback", "apply", id)
-
-    assert ask(login, "feedback", "list", "--pending") == []
-    assert [each["id"] for each in ask(search, "feedback", "list", "--pending")] == [id]
-    search.graft("feedback", "apply", id)
-    assert ask(search, "feedback", "list", "--pending") == []
-    assert local(search)["feedback_applied"] == [id]
-
-
 def test_a_claim_holds_until_it_is_taken_over_or_finished(app):
     assert "waits for login/1.1" in app.graft("task", "start", "login/1.2", status=3).stderr
     app.graft("task", "start", "login/1.1", "--by", "ann")
@@ -72,23 +57,7 @@ def test_a_claim_holds_until_it_is_taken_over_or_finished(app):
     assert "is completed" in app.graft("task", "start", "login/1.1", status=1).stderr
 
 
-@pytest.mark.parametrize("loss", ["corrupt", "deleted"])
-def test_claims_and_blocks_survive_a_repair(app, loss):
-    login = worktree(app, "login")
-    login.graft("task", "start", "1.1", "--by", "ann")
-    login.graft("task", "block", "1.3", "--reason", "needs a key")
-    if loss == "corrupt":
-        state_file(app, GRAPH).write_text('{"tasks": {')
-    else:
-        shutil.rmtree(state_file(app, ""))
-
-    found = ask(app, "resume")["tasks"]
-
-    assert [(t["id"], t["assigned_to"]) for t in found["in_progress"]] == [("login/1.1", "ann")]
-    assert [(t["id"], t["reason"]) for t in found["blocked"]] == [("login/1.3", "needs a key")]
-    assert found["ready"] == []
-
-
+@pytest.mark.usefixtures("in_process")
 def test_a_cycle_is_refused_spelled_out_and_logged(app):
     app.graft("task", "add", "ship", "Ship it", "--after", "login/1.2")
     before = stored(app, GRAPH)
@@ -114,10 +83,11 @@ def test_a_cycle_is_refused_spelled_out_and_logged(app):
         (["done", "login/1.1", "--output", "{"], "--output is not JSON"),
     ],
 )
+@pytest.mark.usefixtures("in_process")
 def test_bad_input_names_its_cause_and_changes_nothing(app, args, cause):
     assert cause in app.graft("task", *args, status=1).stderr
     assert app.git("status", "--porcelain") == ""
-    assert not state_file(app, GRAPH).exists()
+    assert not (state(app) / GRAPH).exists()
 
 
 def test_done_with_check_judges_the_worktree_of_the_task(app):
@@ -158,52 +128,6 @@ def test_removing_a_task_frees_those_that_waited_for_it(app):
     assert list(tasks(app, "--ready")) == ["login/1.1", "login/1.3"]
 
 
-def test_tasks_that_leave_and_come_back_keep_claims_outputs_and_edges(app):
-    app.graft("task", "add", "ship", "Ship it", "--after", "login/1.2")
-    app.graft("task", "done", "login/1.1", "--output", "7")
-    app.graft("task", "start", "login/1.3", "--by", "ann")
-    text = (app.path / plan("login")).read_text()
-    app.write({plan("login"): None})
-    assert list(tasks(app)) == ["ship"]
-
-    app.write({plan("login"): text})
-
-    found = tasks(app)
-    assert (found["login/1.1"]["output"], found["login/1.3"]["assigned_to"]) == (7, "ann")
-    assert (found["ship"]["depends_on"], found["ship"]["ready"]) == (["login/1.2"], False)
-
-
-def test_a_hand_written_graph_is_read_and_its_own_fields_are_kept(repo):
-    written = {
-        "a": {"status": "completed", "owner": "ann"},
-        "b": {"status": "", "depends_on": "a", "blocks": ["c"]},
-        "c": {},
-        "d": {"depends_on": None, "status": "in review", "blocks": ["b"]},
-        "note": "no task",
-    }
-    write_graph(repo, written, version=2)
-
-    assert list(tasks(repo, "--ready")) == ["b"]
-    assert "now ready: c" in repo.graft("task", "done", "b").stdout
-
-    kept = stored(repo, GRAPH)
-    assert (kept["version"], kept["tasks"]["note"]) == (2, "no task")
-    assert (kept["tasks"]["a"]["owner"], kept["tasks"]["d"]["status"]) == ("ann", "in review")
-    assert "no longer blocks b" in stored(repo, "log.jsonl")["detail"]
-
-
-def test_a_hand_written_cycle_or_unknown_id_is_reported_and_blocks_no_work(repo):
-    needs = {"a": ["b"], "b": ["a"], "c": ["ghost"]}
-    write_graph(repo, {id: {"depends_on": each} for id, each in needs.items()})
-
-    done = repo.graft("task", "list", "--ready", "--json")
-
-    assert [task["id"] for task in json.loads(done.stdout)] == ["a", "c"]
-    assert "a -> b -> a" in done.stderr
-    assert "depends on ghost" in done.stderr
-    assert {id: t["depends_on"] for id, t in stored(repo, GRAPH)["tasks"].items()} == needs
-
-
 def test_an_added_dependency_can_be_removed_but_not_one_from_the_file(app):
     app.graft("task", "depend", "login/1.3", "--after", "login/1.1")
     assert list(tasks(app, "--status", "waiting")) == ["login/1.2", "login/1.3"]
@@ -217,6 +141,7 @@ def test_an_added_dependency_can_be_removed_but_not_one_from_the_file(app):
     assert plan("login") in remove("login/1.2", 1).stderr
 
 
+@pytest.mark.usefixtures("in_process")
 def test_values_come_back_with_all_their_digits(app):
     value = "[1e400,12345678901234567890123,0.12345678901234567890123]"
     app.graft("task", "done", "login/1.1", "--output", value)
@@ -225,21 +150,3 @@ def test_values_come_back_with_all_their_digits(app):
     for shown in (("task", "list"), ("workflow", "show", "w")):
         assert value in "".join(app.graft(*shown, "--json").stdout.split())
     assert ask(app, "workflow", "show", "w")["context"]["commit"] == "123e456"
-
-
-def test_a_claim_or_a_completion_written_by_hand_counts(app):
-    write_graph(app, {"a": {"status": "Done"}, "b": {"depends_on": ["a"]}})
-    claim = {"task_id": "login/1.3", "status": "in_progress", "assigned_to": "ann"}
-    app.graft("task", "start", "login/1.1")
-    current = stored(app, "current-task.json") | claim
-    state_file(app, "current-task.json").write_text(json.dumps(current))
-
-    found = tasks(app)
-
-    assert (found["b"]["ready"], found["login/1.3"]["assigned_to"]) == (True, "ann")
-    assert stored(app, "current-task.json")["task_id"] == "login/1.3"
-
-    graph = stored(app, GRAPH)
-    graph["tasks"]["login/1.3"].update(status="pending", assigned_to=None, started_at=None)
-    state_file(app, GRAPH).write_text(json.dumps(graph))
-    assert tasks(app)["login/1.3"]["ready"]

@@ -1,21 +1,18 @@
-"""Where git or tasks.md differs from the state, `doctor` names it and `resume` mends it."""
-
-import json
-import shutil
+"""When a worktree's branch counts as merged."""
 
 import pytest
 
-from tests.support import Repo
-from tests.work.changes import (
+from tests.work.helpers import (
     PLAN,
     ask,
-    local,
     named_then_mended,
     plan,
     statuses,
-    tasks,
     worktree,
 )
+
+pytestmark = pytest.mark.usefixtures("in_process")
+
 
 TEXT = "".join(f"line {number}\n" for number in range(20))
 
@@ -24,49 +21,6 @@ TEXT = "".join(f"line {number}\n" for number in range(20))
 def login(repo):
     repo.commit({plan("login"): PLAN, "text": TEXT})
     return worktree(repo, "login")
-
-
-@pytest.mark.parametrize("by_git", [False, True], ids=["rm", "git"])
-def test_a_deleted_worktree_is_abandoned(repo, login, by_git):
-    login.commit({"new": "work"})
-    if by_git:
-        repo.git("worktree", "remove", login.path)
-    else:
-        shutil.rmtree(login.path)
-
-    report = named_then_mended(repo, f"login: abandoned: {login.path} is gone")
-
-    assert statuses(report) == {"login": "abandoned"}
-    assert not login.path.exists()
-
-
-def test_a_worktree_added_by_git_is_unknown(repo, login):
-    repo.git("worktree", "add", "../side", "-b", "spike")
-    report = named_then_mended(repo, "spike: unknown: git has it")
-    assert statuses(report) == {"login": "active", "spike": "unknown"}
-
-
-def test_a_task_command_finds_a_new_worktree_when_the_main_checkout_is_registered(repo):
-    repo.commit({plan("login"): PLAN})
-    entries = {"worktrees": {"main": {"path": ".", "branch": "main", "status": "active"}}}
-    repo.write({".claude/state/worktrees.json": json.dumps(entries)})
-    repo.git("worktree", "add", "../side", "-b", "login")
-    side = Repo(repo.path.with_name("side"))
-
-    side.graft("task", "done", "login/1.1")
-
-    assert (side.path / plan("login")).read_text().startswith("- [x] 1.1")
-    assert (repo.path / plan("login")).read_text() == PLAN
-
-
-def test_a_moved_worktree_is_followed(repo, login):
-    moved = login.path.with_name("moved")
-    repo.git("worktree", "move", login.path, moved)
-
-    report = named_then_mended(repo, f"login: moved to {moved}")
-
-    assert statuses(report) == {"login": "active"}
-    assert tasks(repo)["login/1.1"]["worktree"] == str(moved)
 
 
 @pytest.mark.parametrize("way", ["fast-forward", "merge", "rebase", "rebased-copy", "squash"])
@@ -116,18 +70,6 @@ def test_a_branch_deleted_after_its_merge_is_merged(repo, login):
     assert statuses(ask(repo, "resume")) == {"login": "merged"}
 
 
-def test_boxes_changed_in_an_editor_decide_what_is_done(repo, login):
-    login.graft("task", "done", "1.3")
-    login.graft("task", "start", "1.1")
-    login.write({plan("login"): PLAN.replace("[ ]", "[X]", 1)})
-
-    report = named_then_mended(repo, "login/1.1: ticked in tasks.md", "login/1.3: open in tasks.md")
-
-    assert [task["id"] for task in report["tasks"]["ready"]] == ["login/1.2", "login/1.3"]
-    assert report["tasks"]["current"] is None
-    assert local(login)["tasks_completed"] == ["login/1.1"]
-
-
 def test_a_squashed_branch_that_only_catches_up_stays_merged(repo):
     repo.commit({".gitignore": ".claude/\n"})
     tree = worktree(repo, "login")
@@ -139,3 +81,20 @@ def test_a_squashed_branch_that_only_catches_up_stays_merged(repo):
     assert statuses(ask(repo, "resume")) == {"login": "merged"}
     tree.commit({"form": "2\n"})
     assert statuses(ask(repo, "resume")) == {"login": "active"}
+
+
+def test_a_merge_that_is_undone_is_no_merge(app):
+    worktree(app, "login").commit({"new": "work"})
+    app.git("merge", "--no-ff", "login")
+    assert statuses(ask(app, "resume")) == {"login": "merged"}
+    app.git("reset", "-q", "--hard", "ORIG_HEAD")
+    assert "unmerged commits" in app.graft("worktree", "remove", "login", status=1).stderr
+    assert statuses(ask(app, "resume")) == {"login": "active"}
+
+
+def test_a_merged_worktree_on_a_new_branch_is_active(app):
+    (login := worktree(app, "login")).commit({"new": "work"})
+    app.git("merge", "login")
+    assert statuses(ask(app, "resume")) == {"login": "merged"}
+    login.git("switch", "-qc", "next")
+    assert statuses(ask(app, "resume")) == {"login": "active"}

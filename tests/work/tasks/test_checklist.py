@@ -1,12 +1,12 @@
 """The forms that a tasks.md takes, and ticking a box in each."""
 
-import json
 import time
 
 import pytest
 
 from graft.errors import GraftError
 from graft.work.tasks.checklist import Checklist, parse
+from tests.work.helpers import ask
 
 FOUR = "".join(f"- [ ] 1.{number} Step\n" for number in range(1, 5))
 
@@ -123,8 +123,8 @@ def test_boxes_of_other_widths_are_ticked_in_turn(path):
 
 
 def test_a_tick_that_would_make_a_link_is_refused(path):
+    tasks = read(path, "- [ ][P] Go\n")
     with pytest.raises(GraftError, match="would read as a link"):
-        tasks = read(path, "- [ ][P] Go\n")
         tasks.tick(next(iter(tasks.items)), True)
     assert path.read_text() == "- [ ][P] Go\n"
 
@@ -132,7 +132,7 @@ def test_a_tick_that_would_make_a_link_is_refused(path):
 def test_a_legacy_encoding_is_listed_and_kept(repo):
     name = "openspec/changes/menu/tasks.md"
     repo.commit({name: b"- [ ] 1.1 Caf\xe9\n"})
-    assert "menu/1.1" in json.dumps(json.loads(repo.graft("task", "list", "--json").stdout))
+    assert [task["id"] for task in ask(repo, "task", "list")] == ["menu/1.1"]
     repo.graft("task", "done", "menu/1.1")
     assert (repo.path / name).read_bytes() == b"- [x] 1.1 Caf\xe9\n"
 

@@ -1,0 +1,43 @@
+"""Fixtures for the tests of work state."""
+
+import contextlib
+import gc
+import subprocess
+
+import pygit2
+import pytest
+from pygit2.enums import ConfigLevel, Option
+
+from graft.cli import main
+from graft.system import signals
+from tests import support
+from tests.work.helpers import PLAN, plan
+
+
+@pytest.fixture
+def app(repo):
+    """A repository with the change `login` committed."""
+    repo.commit({plan("login"): PLAN, "file": "one\n"})
+    return repo
+
+
+@pytest.fixture
+def in_process(monkeypatch, capfd):
+    """Have `Repo.graft` call the command line in this process, for tests of logic alone."""
+
+    def graft(*args, cwd, status=0):
+        with contextlib.chdir(cwd):
+            code = main.run(list(map(str, args)))
+        done = subprocess.CompletedProcess(args, code, *capfd.readouterr())
+        assert code == status, done
+        return done
+
+    monkeypatch.setattr(support, "graft", graft)
+    # The signal handlers and the garbage collector stay pytest's.
+    monkeypatch.setattr(signals, "raise_on_signals", lambda: None)
+    monkeypatch.setattr(gc, "set_threshold", lambda _: None)
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+    # libgit2 remembers the HOME that it was imported in. None makes it look again.
+    pygit2.option(Option.SET_HOMEDIR, None)
+    for level in (ConfigLevel.XDG, ConfigLevel.GLOBAL):
+        pygit2.option(Option.SET_SEARCH_PATH, level, None)
