@@ -14,10 +14,8 @@ __all__ = [
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from graft.api import Project
-    from graft.cache.entry import Result
+    from graft.api import Project, Result, Row
     from graft.errors import ConfigError, GraftError, QueryFailed, RepositoryError
-    from graft.history.rows import Row
 else:
 
     def __getattr__(name: str) -> object:

@@ -1,4 +1,4 @@
-"""The entry point: a receipt if one holds, else the full command line."""
+"""The entry point: replay a receipt if there is a valid one, else run the command line."""
 
 import sys
 
@@ -7,7 +7,7 @@ from graft import fastpath
 
 def main() -> int:
     try:
-        fastpath.serve(sys.argv[1:])
+        fastpath.replay(sys.argv[1:])
 
         from graft.cli.main import run
 

@@ -5,25 +5,52 @@ from __future__ import annotations
 import contextlib
 import logging
 import os
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
-from graft.cache.entry import Result
+from graft.cache import entry
 from graft.errors import GraftError, NotCached
+from graft.git.worktree.temporary import Worktrees
 from graft.history import rows, sweep
 from graft.history.rows import Row
 from graft.history.selection import Selection
 from graft.query import evaluation, invalidation
-from graft.query.project import LiveSite
-from graft.system.reporter import Listener
+from graft.query.project import Project as _Project
+from graft.query.project import ProjectWatcher
+from graft.system import jsonio
+from graft.system.reporter import Reporter
+
+__all__ = ["Project", "Result", "Row"]
 
 _log = logging.getLogger("graft")
 
 
-class _Logged(Listener):
+class _Logged(Reporter):
     def note(self, message: str) -> None:
         _log.info("%s", message)
 
     def warn(self, message: str) -> None:
         _log.warning("%s", message)
+
+
+class Result:
+    """A query's answer. `data` is parsed on demand from `json`, which keeps numbers as printed."""
+
+    def __init__(self, metadata: dict[str, Any], json: bytes, cached: bool = False) -> None:
+        self.metadata, self.json, self.cached = metadata, json, cached
+
+    def __repr__(self) -> str:
+        name, commit = self.metadata["query_name"], self.metadata["commit_hash"]
+        return f"<Result of {name!r} at {commit[:7]}, cached={self.cached}>"
+
+    @property
+    def data(self) -> Any:
+        return jsonio.loads(self.json)
+
+    def envelope(self, pretty: bool = False) -> Iterator[bytes]:
+        """Yield the JSON that `graft state query` prints, a piece at a time."""
+        return entry.envelope(self.metadata, self.json, pretty)
 
 
 class Project:
@@ -32,25 +59,27 @@ class Project:
     Use one for each thread. Notes and warnings go to the logger `graft`.
     """
 
-    def __init__(self, site: LiveSite) -> None:
-        self._site = site
+    def __init__(self, watcher: ProjectWatcher) -> None:
+        self._watcher = watcher
 
     @classmethod
     def open(
         cls, path: str | os.PathLike[str] = ".", config: str | os.PathLike[str] | None = None
     ) -> Project:
-        """The nearest graft.yaml in or above `path`, or the file `config` for that repository."""
+        """Open the nearest graft.yaml in or above `path`, or use the file `config` there."""
         config_file = None if config is None else os.path.abspath(config)
-        return cls(LiveSite(os.path.abspath(path), config_file, _Logged()))
+        return cls(ProjectWatcher(os.path.abspath(path), config_file, _Logged()))
 
     @property
     def queries(self) -> list[str]:
-        return list(self._site.current().config.queries)
+        return list(self._watcher.current().config.queries)
 
     def query(self, name: str, commit: str | None = None, refresh: bool = False) -> Result:
-        """Answer about any revision or, by default, about the working tree."""
+        """Answer a query about any revision or, by default, about the working tree."""
         options = evaluation.Options(refresh=refresh)
-        return evaluation.answer(self._site.current(), name, commit, options)
+        with self._for_one_call() as project:
+            metadata, json, cached = evaluation.answer(project, name, commit, options)
+        return Result(metadata.to_json(), json, cached)
 
     def history(
         self,
@@ -67,7 +96,7 @@ class Project:
         jq: str | None = None,
         jobs: int = 1,
     ) -> list[Row]:
-        """One row a commit, oldest first, as `graft state history` selects them.
+        """Return one row for each commit, oldest first, as `graft state history` selects them.
 
         A commit that fails has an `error` instead of `data`, even if all do.
         """
@@ -75,13 +104,18 @@ class Project:
             raise GraftError("jobs must be at least 1")
         glob = "*" if tags is True else tags or None
         selection = Selection(range, n, since, glob, every, sample, all_parents)
-        runner = None if cached else sweep.locally(jobs)
+        runner = None if cached else sweep.local_runner(jobs)
         found: list[Row] = []
-        with contextlib.suppress(rows.AllFailed, NotCached):
-            for row in rows.history(self._site.current(), name, selection, runner, jq):
+        with self._for_one_call() as project, contextlib.suppress(rows.AllFailed, NotCached):
+            for row in rows.history(project, name, selection, runner, jq):
                 found.append(row)
         return found
 
     def invalidate(self, name: str | None = None, commit: str | None = None) -> int:
         """Forget results of one query or all, at one commit or all. Returns how many."""
-        return invalidation.invalidate(self._site.current(), name, commit)
+        return invalidation.invalidate(self._watcher.current(), name, commit)
+
+    def _for_one_call(self) -> _Project:
+        """Return the project with worktrees of its own, since calls in threads may overlap."""
+        project = self._watcher.current()
+        return replace(project, worktrees=Worktrees(project.repository))

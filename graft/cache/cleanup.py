@@ -1,4 +1,4 @@
-"""Shrink the cache of all repositories."""
+"""Shrink the cache of all repositories, for `graft state prune`."""
 
 import contextlib
 import glob
@@ -14,7 +14,7 @@ from graft.system import files, times
 class Pruned(NamedTuple):
     results: int
     bytes: int
-    vanished: list[str]  # repositories
+    vanished: list[str]  # the repositories that no longer exist
     remaining_bytes: int
 
 
@@ -22,7 +22,7 @@ class _Entry(NamedTuple):
     made: float
     path: str
     size: int
-    identity: object
+    result_id: object
     stale: bool
 
 
@@ -31,21 +31,20 @@ def prune(older_than: float | None, max_size: int | None, dry_run: bool) -> Prun
     root = fastpath.cache_root()
     entries: list[_Entry] = []
     vanished: dict[str, str] = {}
-    for directory in glob.glob(
-        f"{glob.escape(root)}/{'[0-9a-f]' * 16}/*/state", include_hidden=True
-    ):
-        repository = store.read_note(f"{directory}/.metadata.json").get("repository")
+    pattern = f"{glob.escape(root)}/{'[0-9a-f]' * 16}/*/state"
+    for directory in glob.glob(pattern, include_hidden=True):
+        repository = store.read_hint(f"{directory}/{store.INDEX}").get("repository")
         if isinstance(repository, str) and _is_gone(repository):
             vanished[directory] = repository.removesuffix("/.git")
         entries += _entries(directory, directory in vanished, older_than)
     remaining = sum(entry.size for entry in entries if not entry.stale)
-    doomed = []
+    to_drop = []
     for entry in sorted(entries):
         if entry.stale or (max_size is not None and remaining > max_size):
-            doomed.append(entry)
+            to_drop.append(entry)
             remaining -= 0 if entry.stale else entry.size
     if not dry_run:
-        for entry in doomed:
+        for entry in to_drop:
             files.remove(entry.path)
         for directory in vanished:
             files.remove(directory)
@@ -54,7 +53,7 @@ def prune(older_than: float | None, max_size: int | None, dry_run: bool) -> Prun
         files.delete_oldest(f"{root}/receipts", 0, 0)  # they hold copies of results
         files.remove_if_empty(f"{root}/receipts")
         files.clear_abandoned(files.staging_in(root))
-    count, size = len({entry.identity for entry in doomed}), sum(entry.size for entry in doomed)
+    count, size = len({entry.result_id for entry in to_drop}), sum(entry.size for entry in to_drop)
     return Pruned(count, size, sorted(set(vanished.values())), remaining)
 
 
@@ -73,13 +72,13 @@ def _entries(directory: str, orphaned: bool, older_than: float | None) -> list[_
             with contextlib.suppress(FileNotFoundError):
                 status = os.lstat(path)
                 made = status.st_mtime
-                if (ran := times.moment(metadata.get("timestamp"))) and ran < made - 1:
+                if (ran := metadata and times.moment(metadata.timestamp)) and ran < made - 1:
                     made = ran  # a copy is as old as its original
                 stale = (
                     orphaned
-                    or (times.moment(metadata.get("expires")) or now) < now
+                    or (metadata is not None and metadata.expired)
                     or (older_than is not None and now - made > older_than)
                 )
-                identity = directory, query, store.identity(path, metadata)
-                found.append(_Entry(made, path, status.st_size, identity, stale))
+                result_id = directory, query, store.result_id(path, metadata)
+                found.append(_Entry(made, path, status.st_size, result_id, stale))
     return found

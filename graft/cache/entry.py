@@ -1,86 +1,126 @@
-"""A query's answer, and its bytes as a cache entry."""
-
-from __future__ import annotations
+"""A query's result with its metadata, and the bytes of the cache entry that stores it."""
 
 import os
+import time
 import zlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
-from graft.system import jsonio
+from graft.system import jsonio, times
 
 FORMAT = 1
 IN_PLACE, WORKTREE = "in-place", "worktree"
 MAX_OUTPUT = 256 << 20
 
 _OPENING, _MIDDLE = b'{"metadata":', b',"data":'
-_REQUIRED = ("query_name", "commit_hash", "timestamp", "definition", "ran", "checksum")
 
 
 class UnknownFormat(ValueError):
     """An entry that a later release may have written."""
 
 
-class Result:
-    """`data` is parsed on demand from `json`, which has the command's own numbers."""
+class Metadata(NamedTuple):
+    """The fields that docs/cache.md describes. Those at their default are left out of the JSON."""
 
-    __slots__ = ("cached", "json", "metadata")
-
-    def __init__(self, metadata: dict[str, Any], json: bytes, cached: bool = False) -> None:
-        self.metadata, self.json, self.cached = metadata, json, cached
-
-    def __repr__(self) -> str:
-        name, commit = self.metadata["query_name"], self.metadata["commit_hash"]
-        return f"<Result of {name!r} at {commit[:7]}, cached={self.cached}>"
-
-    @property
-    def data(self) -> Any:
-        return jsonio.loads(self.json)
-
-    def envelope(self, pretty: bool = False) -> Iterator[bytes]:
-        """Metadata and data as one JSON document, a piece at a time."""
-        metadata = jsonio.dumps(self.metadata)
-        if not pretty:
-            yield from (_OPENING + metadata + _MIDDLE, self.json, b"}")
-            return
-        yield b'{\n  "metadata": ' + b"".join(jsonio.indented(metadata, 1)) + b',\n  "data": '
-        yield from jsonio.indented(self.json, 1)
-        yield b"\n}"
+    query_name: str
+    commit_hash: str
+    timestamp: str
+    command: str
+    deterministic: bool
+    dirty: bool | None  # None if the working tree could not be read
+    ran: str
+    format: int
+    definition: str
+    incomplete: bool = False
+    expires: str | None = None
+    inputs: str | None = None
+    tree: str | None = None
+    checksum: str = ""
+    pulled: bool = False
+    unknown: tuple[tuple[str, Any], ...] = ()  # fields that a later release added
 
     @classmethod
-    def read(cls, entry: bytes) -> Result:
+    def from_json(cls, fields: object) -> "Metadata":
+        """Raises ValueError if a field is missing or has the wrong type."""
+        if not isinstance(fields, dict):
+            raise ValueError("it has no metadata")
+        if fields.get("format") != FORMAT:
+            raise UnknownFormat("its format is unknown to this release of graft")
+        values = [fields.get(name, default) for name, default in _DEFAULTS.items()]
+        if not all(map(isinstance, values, _TYPES.values())):
+            checked = zip(_TYPES.items(), values, strict=True)
+            wrong = next(name for (name, kind), value in checked if not isinstance(value, kind))
+            raise ValueError(
+                f"its {wrong} is malformed" if wrong in fields else f"it has no {wrong}"
+            )
+        unknown = [] if fields.keys() <= _TYPES.keys() else fields.items()
+        return cls._make([*values, tuple(item for item in unknown if item[0] not in _TYPES)])
+
+    def to_json(self) -> dict[str, Any]:
+        fields = zip(_DEFAULTS.items(), self, strict=False)
+        known = {name: value for (name, default), value in fields if value != default}
+        return known | dict(self.unknown)
+
+    @property
+    def expires_at(self) -> float:
+        """The end of the `ttl` as a Unix time, or 0 if there is no readable one."""
+        return times.moment(self.expires) or 0
+
+    @property
+    def expired(self) -> bool:
+        return self.expires is not None and self.expires_at <= time.time()
+
+
+_TYPES = {name: kind for name, kind in Metadata.__annotations__.items() if name != "unknown"}
+_DEFAULTS = {name: Metadata._field_defaults.get(name, ...) for name in _TYPES}
+
+
+class Result(NamedTuple):
+    metadata: Metadata
+    json: bytes  # the data, compact, with each number spelled as the command spelled it
+    cached: bool = False
+
+    def envelope(self, pretty: bool = False) -> Iterator[bytes]:
+        return envelope(self.metadata.to_json(), self.json, pretty)
+
+    @classmethod
+    def from_entry(cls, entry: bytes) -> "Result":
         """Check an entry without parsing its data. Raises ValueError if it is damaged."""
         if not (entry.startswith(_OPENING + b'{"') and entry.endswith(b"}\n")):
             entry = jsonio.compact(entry) + b"\n"  # someone has reformatted it
-        middle = entry.index(_MIDDLE)
-        metadata = jsonio.loads_plain(entry[len(_OPENING) : middle])
-        if not isinstance(metadata, dict):
-            raise ValueError("it has no metadata")
-        if metadata.get("format") != FORMAT:
-            raise UnknownFormat("its format is unknown to this release of graft")
-        for field in _REQUIRED:
-            if not isinstance(metadata.get(field), str):
-                raise ValueError(f"it has no {field}")
-        data = entry[middle + len(_MIDDLE) : -2]
-        if metadata["checksum"] != checksum(data):
+        metadata = _metadata_of(entry)
+        data = entry[entry.index(_MIDDLE) + len(_MIDDLE) : -2]
+        if metadata.checksum != checksum(data):
             raise ValueError("its data does not match its checksum")
         return cls(metadata, data, cached=True)
+
+
+def envelope(metadata: dict[str, Any], data: bytes, pretty: bool) -> Iterator[bytes]:
+    """Yield `{"metadata": ..., "data": ...}` a piece at a time, since the data may be large."""
+    fields = jsonio.dumps(metadata)
+    if not pretty:
+        yield from (_OPENING + fields + _MIDDLE, data, b"}")
+        return
+    yield b'{\n  "metadata": ' + b"".join(jsonio.indented(fields, 1)) + b',\n  "data": '
+    yield from jsonio.indented(data, 1)
+    yield b"\n}"
 
 
 def checksum(data: bytes) -> str:
     return f"{zlib.crc32(data):08x}"
 
 
-def metadata_in(path: str) -> dict[str, Any]:
-    """An entry's metadata, unchecked and without reading its data; empty if it is damaged."""
+def read_metadata(path: str) -> Metadata | None:
+    """Return an entry's metadata without reading its data, or None if it is absent or damaged."""
     try:
-        with open(
-            path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)
-        ) as file:
-            head = file.read(4096)
-            if not head.startswith(_OPENING + b'{"') or _MIDDLE not in head:
-                return Result.read(head + file.read()).metadata
-        metadata: dict[str, Any] = jsonio.loads_plain(head[len(_OPENING) : head.index(_MIDDLE)])
-    except (OSError, ValueError, AttributeError):
-        return {}
-    return {field: value for field, value in metadata.items() if not isinstance(value, list | dict)}
+        with open(path, "rb", opener=lambda at, flags: os.open(at, flags | os.O_NONBLOCK)) as file:
+            head = file.read(4096) or b""
+            if head.startswith(_OPENING + b'{"') and _MIDDLE in head:
+                return _metadata_of(head)
+            return Result.from_entry(head + (file.read() or b"")).metadata
+    except (OSError, ValueError):
+        return None
+
+
+def _metadata_of(entry: bytes) -> Metadata:
+    return Metadata.from_json(jsonio.loads_plain(entry[len(_OPENING) : entry.index(_MIDDLE)]))

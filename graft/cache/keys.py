@@ -1,91 +1,146 @@
-"""What a result is filed under."""
+"""Compute the key that a result is stored under.
 
-from __future__ import annotations
+A commit's result is named after the commit. The result of a dirty tree is named after a digest of
+the definition, the commit (or its inputs) and every change that counts: see `Key.tree`.
+
+Each byte that goes into a digest here is part of the stored format. Changing one turns stored
+results into misses, which tests/cache/test_stored_digests.py guards against.
+"""
 
 import functools
 import hashlib
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from graft.cache.entry import Metadata
 from graft.config import Query
-from graft.git.status import Change, Kind
+from graft.git.changes import Change, Content, Kind, Marker, Staged, State, SubmoduleHead, Unhashed
 from graft.system import jsonio
 
-TREES, CONTENT = "trees", "content"
-
-# Every other field of a query shapes its result. One at its default stays out of the digest, so
-# that a field added by a later release leaves stored results valid.
-_NOT_SHAPING = ("lines", "description", "timeout", "schema_file", "cache_env", "tools")
-
-_DIGEST = re.compile("[0-9a-f]{32}")
-
-Definition = dict[str, str]  # a part's name as the user knows it -> its digest
+_KINDS = {
+    Kind.STAGED: "staged",
+    Kind.EDITED: "edited",
+    Kind.UNTRACKED: "untracked",
+    Kind.HIDDEN: "unseen",
+    Kind.MISSING: "missing",
+    Kind.UNVERIFIED: "unverified",
+}
+_MARKERS = {
+    Marker.DELETED: "deleted",
+    Marker.NESTED_REPOSITORY: "repository",
+    Marker.SPARSE: "outside the sparse checkout",
+    Marker.LFS_POINTER: "an LFS pointer",
+    Marker.EMPTY_SUBMODULE: "a submodule that is not checked out",
+}
 
 
 def digest(*values: object) -> str:
-    return hashlib.sha256(jsonio.dumps(values)).hexdigest()[:32]
+    return digest_bytes(jsonio.dumps(values))
 
 
 def digest_bytes(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
 
 
-def written_definition(query: Query, place: str) -> Definition:
-    """The parts of the definition that graft.yaml itself settles."""
-    parts = {"place": digest(place)}
-    for field, value in query._asdict().items():
-        if field not in _NOT_SHAPING and value != Query._field_defaults.get(field):
-            parts[field] = digest(value)
-    return parts
+class Definition(NamedTuple):
+    """Everything besides the tree that shapes a query's result."""
+
+    components: dict[str, str]  # a name for messages, such as "run" or "tool x.sh" -> its digest
+    digest: str
 
 
-def shared_name(definition: str, content: str) -> str:
-    return f"{CONTENT}/{digest(definition, content)}"
+def definition(query: Query, prefix: str, crlf_setting: str | None) -> Definition:
+    """Return the definition that graft.yaml and git's settings give a query."""
+    components = {"place": digest(prefix)}
+    components |= {field: digest(value) for field, value in query.shaping_fields().items()}
+    if crlf_setting:
+        components[crlf_setting] = digest(crlf_setting)
+    return Definition(components, digest(components))
+
+
+class Fingerprint(NamedTuple):
+    """The stored form of one way in which a tree differs from its commit."""
+
+    name: str  # a path, or the name of a composed query's part
+    kind: str
+    state: str
+
+
+def fingerprint(change: Change) -> Fingerprint:
+    return Fingerprint(change.path, _KINDS[change.kind], _serialise(change.state))
+
+
+def fingerprints(changes: Iterable[Change]) -> list[Fingerprint]:
+    return sorted(map(fingerprint, changes))
+
+
+def part_fingerprints(parts: Iterable[Metadata]) -> list[Fingerprint]:
+    """Return a fingerprint for each part of a composed query whose result is of a dirty tree."""
+    found = []
+    for part in parts:
+        kind = Kind.EDITED if part.dirty else Kind.MISSING if part.incomplete else Kind.UNVERIFIED
+        if part.tree:
+            found.append(Fingerprint(part.query_name, _KINDS[kind], part.tree))
+    return found
+
+
+def _serialise(state: State) -> str:
+    match state:
+        case Staged(mode, id, conflicted, intent_to_add):
+            return f"{mode:o} {id}" + " conflicted" * conflicted + " intended" * intent_to_add
+        case Content(type, sha256):
+            return f"{type} {sha256}"
+        case Unhashed(signature):
+            return f"status {signature}"
+        case SubmoduleHead(id):
+            return f"commit {id}"
+        case Marker():
+            return _MARKERS[state]
+
+
+def content_name(definition: str, content: str) -> str:
+    return f"content/{digest(definition, content)}"
 
 
 @dataclass
 class Key:
     query: Query
     commit: str
-    definition: str
-    parts: Definition  # what `definition` is the digest of
-    find_inputs: Callable[[Query], str | None]  # put off: a commit's own entry is found without it
-    changes: Sequence[Change] = ()  # those that count
+    definition: Definition
+    hash_inputs: Callable[[], str | None]  # called late: a commit's own entry is found without it
+    differences: Sequence[Fingerprint] = ()
 
     @functools.cached_property
     def inputs(self) -> str | None:
-        return self.find_inputs(self.query)
-
-    @property
-    def own_changes(self) -> list[Change]:
-        """Without those that stand for a part's result of a tree, whose digest is their state."""
-        parts = self.query.compose
-        return [c for c in self.changes if c.path not in parts or not _DIGEST.fullmatch(c.state)]
+        """The digest of the commit's `cache.inputs`, if they can stand for the commit."""
+        return self.hash_inputs()
 
     @property
     def dirty(self) -> bool:
-        return any(change.kind not in (Kind.MISSING, Kind.UNVERIFIED) for change in self.changes)
+        not_edits = _KINDS[Kind.MISSING], _KINDS[Kind.UNVERIFIED]
+        return any(each.kind not in not_edits for each in self.differences)
 
     @property
     def incomplete(self) -> bool:
-        return any(change.kind is Kind.MISSING for change in self.changes)
+        return any(each.kind == _KINDS[Kind.MISSING] for each in self.differences)
 
     @property
     def tree(self) -> str | None:
-        """The digest of a tree that is not the commit's."""
-        if not self.changes:
+        """The digest of a tree that differs from its commit, or None for the commit itself."""
+        if not self.differences:
             return None
-        return digest(self.definition, self.inputs or self.commit, list(map(tuple, self.changes)))
+        rows = list(map(tuple, self.differences))
+        return digest(self.definition.digest, self.inputs or self.commit, rows)
 
     @property
     def name(self) -> str:
-        """The entry's name in its query's folder."""
-        return f"{TREES}/{self.tree}" if self.changes else self.commit
+        """The entry's name in its query's directory."""
+        return f"trees/{self.tree}" if self.differences else self.commit
 
     @property
-    def shared_name(self) -> str | None:
-        """A second name, for other commits, or for when a variable or tool changes back."""
-        if self.changes or not (self.inputs or self.query.cache_env or self.query.tools):
+    def content_name(self) -> str | None:
+        """A second name, found from other commits and after a variable or a tool changes back."""
+        if self.differences or not (self.inputs or self.query.cache_env or self.query.tools):
             return None
-        return shared_name(self.definition, self.inputs or self.commit)
+        return content_name(self.definition.digest, self.inputs or self.commit)

@@ -1,4 +1,7 @@
-"""The cache of one graft.yaml in one repository. It stores and finds; it judges nothing."""
+"""Read and write the cache directory of one project. Whether a result is valid is not decided here.
+
+Besides results it holds hints: small JSON files about past runs. A lost hint costs at most a run.
+"""
 
 import contextlib
 import os
@@ -7,81 +10,76 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from graft import fastpath
 from graft.cache import keys
-from graft.cache.entry import FORMAT, MAX_OUTPUT, Result, UnknownFormat, metadata_in
+from graft.cache.entry import FORMAT, MAX_OUTPUT, Metadata, Result, UnknownFormat, read_metadata
 from graft.errors import GraftError
-from graft.fastpath.witness import Witness
+from graft.fastpath import dependencies
 from graft.system import files, jsonio
-from graft.system.reporter import Listener
+from graft.system.reporter import Reporter
 
-_MOST_TREES = 32
-_MOST_TREE_BYTES = 256 << 20
+INDEX = ".metadata.json"  # a hint: whose cache this is, and each query's last run
+_MAX_TREES = 32
+_MAX_TREE_BYTES = 256 << 20
 
 
 class Cache:
     def __init__(
-        self,
-        common_dir: str,
-        place: str,
-        name: str,
-        listener: Listener,
-        witness: Witness,
-        root: str | None = None,
+        self, root: str, common_dir: str, prefix: str, name: str, reporter: Reporter
     ) -> None:
-        self.root = root or fastpath.cache_root()
-        self.workspace = keys.digest(common_dir, place)[:16]
-        self.directory = f"{self.root}/{self.workspace}/{name}/state"
-        self._owner = {"repository": common_dir, "place": place}
-        self._listener, self._witness = listener, witness
-        self._staging = files.staging_in(self.root)
-        self._prepared = self.written = self.refused = False
-        self._recorded: dict[str, float] = {}
+        self.root, self.id = root, keys.digest(common_dir, prefix)[:16]
+        self.directory = f"{root}/{self.id}/{name}/state"
+        self.written = self.write_failed = False
+        self._owner = {"repository": common_dir, "place": prefix}
+        self._reporter, self._staging = reporter, files.staging_in(root)
+        self._prepared = False
+        self._last_recorded: dict[str, float] = {}
 
     def path(self, query: str, name: str) -> str:
-        """`name` is a commit id, or FOLDER/DIGEST."""
+        """Return the path of an entry. `name` is a `Key.name` or a `Key.content_name`."""
         return f"{self.directory}/{query}/{name}.json"
 
-    def read(self, path: str) -> Result | None:
-        self._witness.file(path)
+    def read(self, query: str, name: str) -> Result | None:
+        path = self.path(query, name)
         try:
-            return Result.read(files.read(path, 8 * MAX_OUTPUT))
+            return Result.from_entry(dependencies.read(path, 8 * MAX_OUTPUT))
         except (FileNotFoundError, NotADirectoryError):
             pass
         except (OSError, ValueError) as error:
             why = error.strerror if isinstance(error, OSError) else error
             kind = "the" if isinstance(error, UnknownFormat) else "the damaged"
-            self._listener.warn(f"passing over {kind} cache entry {path}: {why}")
-            self._witness.doubt()
+            self._reporter.warn(f"passing over {kind} cache entry {path}: {why}")
+            dependencies.mark_uncacheable()
         return None
 
-    def write(self, path: str, result: Result) -> bool:
-        if not self._write(path, chain(result.envelope(), [b"\n"])):
+    def write(self, query: str, name: str, result: Result) -> bool:
+        """Store a result. If the cache cannot be written, warn and return False."""
+        if not self._write(path := self.path(query, name), chain(result.envelope(), [b"\n"])):
             return False
         self.written = True
-        if "tree" in result.metadata:
+        if result.metadata.tree:
             with contextlib.suppress(OSError):
-                files.delete_oldest(os.path.dirname(path), _MOST_TREES, _MOST_TREE_BYTES)
+                files.delete_oldest(os.path.dirname(path), _MAX_TREES, _MAX_TREE_BYTES)
         return True
 
-    def write_note(self, path: str, note: dict[str, Any]) -> None:
-        self._write(path, [jsonio.dumps({"format": FORMAT, **note}), b"\n"])
+    def read_hint(self, name: str) -> dict[str, Any]:
+        return read_hint(f"{self.directory}/{name}")
+
+    def write_hint(self, name: str, hint: dict[str, Any]) -> None:
+        self._write(f"{self.directory}/{name}", [jsonio.dumps({"format": FORMAT, **hint}), b"\n"])
 
     def last_runs(self) -> dict[str, Any]:
-        runs = read_note(f"{self.directory}/.metadata.json").get("queries")
+        runs = self.read_hint(INDEX).get("queries")
         return runs if isinstance(runs, dict) else {}
 
     def record_run(self, query: str, run: dict[str, Any]) -> None:
-        """Once a second is enough for a sweep."""
-        if time.monotonic() - self._recorded.get(query, -1.0) < 1:
-            return
-        self._recorded[query] = time.monotonic()
-        note = {**self._owner, "queries": {**self.last_runs(), query: run}}
-        self.write_note(f"{self.directory}/.metadata.json", note)
+        """Note a query's last run, at most once a second so that sweeps stay quick."""
+        if time.monotonic() - self._last_recorded.get(query, -1.0) >= 1:
+            self._last_recorded[query] = time.monotonic()
+            self.write_hint(INDEX, {**self._owner, "queries": {**self.last_runs(), query: run}})
 
     @contextlib.contextmanager
     def locked(self, name: str, wait: Callable[[], None]) -> Iterator[None]:
-        """Where the cache cannot be written there is nothing to wait for, and so no lock."""
+        """Hold a named lock. A read-only cache has no result to wait for, and so takes none."""
         with contextlib.ExitStack() as stack:
             with contextlib.suppress(OSError):
                 self._prepare()
@@ -89,10 +87,10 @@ class Cache:
             yield
 
     def queries(self) -> list[str]:
-        """All that have results, whether or not graft.yaml still defines them."""
-        return [name for name in files.names_in(self.directory) if name != ".metadata.json"]
+        """Return the queries that have results, whether or not graft.yaml still defines them."""
+        return [name for name in files.names_in(self.directory) if name != INDEX]
 
-    def entries(self, query: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    def entries(self, query: str) -> Iterator[tuple[str, Metadata | None]]:
         return entries_under(f"{self.directory}/{query}")
 
     def drop(self, path: str) -> None:
@@ -104,9 +102,6 @@ class Cache:
                 "Make the cache writable, or name another with GRAFT_CACHE_DIR.",
             ) from None
 
-    def clear_abandoned(self) -> None:
-        files.clear_abandoned(self._staging)
-
     def _write(self, path: str, chunks: Iterable[bytes]) -> bool:
         try:
             self._prepare()
@@ -115,8 +110,8 @@ class Cache:
             with files.replacing(path, staging=self._staging) as file:
                 file.writelines(chunks)
         except OSError as error:
-            self._listener.warn(f"cannot write to the cache at {self.root}: {error.strerror}")
-            self.refused = True
+            self._reporter.warn(f"cannot write to the cache at {self.root}: {error.strerror}")
+            self.write_failed = True
             return False
         return True
 
@@ -129,22 +124,21 @@ class Cache:
         self._prepared = True
 
 
-def identity(path: str, metadata: dict[str, Any]) -> object:
-    """Equal for the two names of one commit's result."""
-    return tuple(map(metadata.get, ("commit_hash", "definition", "tree"))) if metadata else path
+def result_id(path: str, metadata: Metadata | None) -> object:
+    """Return a value that is equal for the two entries that may hold one result."""
+    return (metadata.commit_hash, metadata.definition, metadata.tree) if metadata else path
 
 
-def read_note(path: str) -> dict[str, Any]:
-    """Notes are hints about past runs; one that is lost costs at most a run."""
+def read_hint(path: str) -> dict[str, Any]:
     try:
-        note = jsonio.loads(files.read(path, MAX_OUTPUT))
+        hint = jsonio.loads(dependencies.read(path, MAX_OUTPUT))
     except (OSError, ValueError):
         return {}
-    return note if isinstance(note, dict) and note.get("format") == FORMAT else {}
+    return hint if isinstance(hint, dict) and hint.get("format") == FORMAT else {}
 
 
-def entries_under(top: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each entry's path and metadata, which is empty if the entry is damaged."""
+def entries_under(top: str) -> Iterator[tuple[str, Metadata | None]]:
+    """Yield each entry's path and metadata. A damaged entry has no metadata."""
     for directory, _, names in os.walk(top):
         for path in (f"{directory}/{name}" for name in names if name.endswith(".json")):
-            yield path, metadata_in(path)
+            yield path, read_metadata(path)

@@ -1,24 +1,18 @@
-"""Hold the working tree to the limits under `checks:`."""
+"""Run checks: measure the working tree and the base, and give each check a verdict."""
 
 import functools
 from collections.abc import Sequence
-from decimal import Decimal
 from typing import NamedTuple
 
-from graft.config.model import Check
+from graft.checks import limits
+from graft.config.model import Check, Query
 from graft.errors import ConfigError, GraftError, RepositoryError, suggest
 from graft.git import commits
-from graft.git.worktree.temporary import Worktrees
 from graft.query.evaluation import Evaluation, Options
-from graft.query.project import Site
+from graft.query.project import Project
+from graft.query.subject import find_subject
 from graft.system import files, jqlang, jsonio, values
 from graft.system.values import Number
-
-
-class Breach(NamedTuple):
-    limit: str  # its key
-    allowed: str  # as written
-    by: Number
 
 
 class Verdict(NamedTuple):
@@ -26,7 +20,7 @@ class Verdict(NamedTuple):
     value: Number | None = None
     base: Number | None = None
     base_commit: str | None = None
-    breaches: Sequence[Breach] = ()
+    breaches: Sequence[limits.Breach] = ()
     error: GraftError | None = None
     incomplete: bool = False  # a tree that it measured lacks files
 
@@ -40,41 +34,46 @@ class Verdict(NamedTuple):
 
 
 def run(
-    site: Site, names: Sequence[str], base: str | None, cached_only: bool = False
+    project: Project, names: Sequence[str], base: str | None, cached_only: bool = False
 ) -> list[Verdict]:
-    """The named checks, or all. One that cannot be measured is an error, and the rest go on."""
-    chosen = _chosen(site, names)
-    with Worktrees(site.repository) as worktrees:
+    """Run the named checks, or all. One that cannot be measured is an error; the rest go on."""
+    chosen = _chosen(project, names)
 
-        @functools.cache
-        def evaluation(commit: str | None, comparable: bool) -> Evaluation:
-            options = Options(comparable=comparable, cached_only=cached_only)
-            return Evaluation(site, commit, options, worktrees)
+    @functools.cache
+    def evaluation(commit: str | None, isolated: bool) -> Evaluation:
+        subject = find_subject(project, commit, isolated)
+        return Evaluation(project, subject, Options(cached_only=cached_only))
 
-        def judge(check: Check) -> Verdict:
-            verdict = Verdict(check)
-            try:
-                validate(check)
-                if check.relative:
-                    fork = _fork_point(site, base)
-                    old, gaps = _value(check, evaluation(fork, True), f"at the base, {fork[:7]}")
-                    verdict = Verdict(check, base=old, base_commit=fork, incomplete=gaps)
-                new, gaps = _value(check, evaluation(None, check.relative), "in the working tree")
-            except GraftError as error:
-                return verdict._replace(error=error)
-            breaches, gaps = _breaches(check, new, verdict.base), gaps or verdict.incomplete
-            return verdict._replace(value=new, breaches=breaches, incomplete=gaps)
+    def judge(check: Check) -> Verdict:
+        verdict, query = Verdict(check), project.config.queries[check.query]
+        try:
+            validate(check)
+            if check.relative:
+                fork = _fork_point(project, base)
+                old, lacks = _value(
+                    check, query, evaluation(fork, True), f"at the base, {fork[:7]}"
+                )
+                verdict = Verdict(check, base=old, base_commit=fork, incomplete=lacks)
+            new, lacks = _value(
+                check, query, evaluation(None, check.relative), "in the working tree"
+            )
+        except GraftError as error:
+            return verdict._replace(error=error)
+        breaches = limits.breaches(check, new, verdict.base)
+        return verdict._replace(
+            value=new, breaches=breaches, incomplete=lacks or verdict.incomplete
+        )
 
-        # Those in a worktree first: a run in place may leave files that would be laid over it.
-        verdicts = {c.name: judge(c) for c in sorted(chosen, key=lambda c: not c.relative)}
+    # Relative checks go first: a run in place may leave files that their worktree would copy.
+    verdicts = {each.name: judge(each) for each in sorted(chosen, key=lambda c: not c.relative)}
     return [verdicts[check.name] for check in chosen]
 
 
-def _chosen(site: Site, names: Sequence[str]) -> list[Check]:
-    defined = site.config.checks
+def _chosen(project: Project, names: Sequence[str]) -> list[Check]:
+    defined = project.config.checks
     if not defined:
         raise ConfigError(
-            f"no checks are defined in {files.display_path(site.config.path)}",
+            f"no checks are defined in {files.display_path(project.config.path)}",
             "Add some, such as:\n  checks:\n    no-new-todos: {query: todos, max_increase: 0}",
         )
     for name in names or defined:
@@ -90,8 +89,8 @@ def validate(check: Check) -> None:
         raise ConfigError(f"{check.where}: {error.cause}") from None
 
 
-def _fork_point(site: Site, base: str | None) -> str:
-    repository = site.repository
+def _fork_point(project: Project, base: str | None) -> str:
+    repository = project.repository
     repository.resolve("HEAD")
     base = base or commits.default_branch(repository)
     branch = (base or "main").removeprefix("origin/")
@@ -110,39 +109,18 @@ def _fork_point(site: Site, base: str | None) -> str:
     return commits.fork_of_working_tree(repository, base)
 
 
-def _value(check: Check, evaluation: Evaluation, where: str) -> tuple[Number, bool]:
-    """And whether the tree was incomplete."""
+def _value(check: Check, query: Query, evaluation: Evaluation, where: str) -> tuple[Number, bool]:
+    """Return the number that a check looks at, and whether the measured tree was incomplete."""
     try:
-        result = evaluation.answer(evaluation.site.config.queries[check.query])
+        result = evaluation.answer(query)
         value = jsonio.loads(values.jq_value(check.value, result.json))
     except GraftError as error:
         raise GraftError(f"{where}: {error.cause}", error.remedy, error.details) from None
     if not values.is_number(value):
-        found = (
-            "missing"
-            if value is None
-            else f"not a number: {jsonio.dumps(value)[:60].decode(errors='ignore')}"
-        )
+        start = jsonio.dumps(value)[:60].decode(errors="ignore")
+        found = "missing" if value is None else f"not a number: {start}"
         raise GraftError(
             f"{where}: the value {check.value} of '{check.query}' is {found}",
             f"Correct `value:` at {check.where}; `graft state query {check.query}` shows the data.",
         )
-    return value, bool(result.metadata.get("incomplete"))
-
-
-def _breaches(check: Check, value: Number, base: Number | None) -> list[Breach]:
-    new, old = values.to_decimal(value), values.to_decimal(base or 0)
-    found = []
-    for name, written in check.limits.items():
-        limit = Decimal(written.removesuffix("%"))
-        if written.endswith("%"):
-            limit = abs(old) * limit / 100
-        excess = {
-            "min": limit - new,
-            "max": new - limit,
-            "max_increase": new - old - limit,
-            "max_decrease": old - new - limit,
-        }[name]
-        if excess > 0:
-            found.append(Breach(name, written, values.from_decimal(excess)))
-    return found
+    return value, result.metadata.incomplete

@@ -32,7 +32,7 @@ def _run(argv: list[str]) -> int:
     signals.raise_on_signals()
     try:
         try:
-            args.question = fastpath.identity(argv)
+            args.invocation = fastpath.invocation_of(argv)
             args.started_in = os.getcwd()
             if os.environ.get("GRAFT_CACHE_DIR"):
                 os.environ["GRAFT_CACHE_DIR"] = fastpath.cache_root()  # before -C can move it

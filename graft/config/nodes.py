@@ -12,6 +12,7 @@ from collections.abc import Collection
 import yaml
 
 from graft.errors import ConfigError, suggest
+from graft.fastpath import dependencies
 from graft.system import files, times
 
 MAX_BYTES = 1 << 20
@@ -131,6 +132,7 @@ class Node:
 
 
 def read(path: str) -> Node:
+    dependencies.track(path)
     return parse(files.read_text(path, MAX_BYTES, ConfigError), path)
 
 

@@ -1,9 +1,11 @@
-"""The fast hit: print a remembered answer if nothing that it rested on has changed.
+"""The fast path: print a remembered output again if nothing that it depends on has changed.
 
-A receipt decides nothing. It repeats the full path's verdict while every file signature and
-variable that `graft.witness` recorded is the same. Only built-in modules may be imported here.
+A receipt holds the output of an earlier cache hit, with the file signatures and variables that
+`dependencies` recorded. It decides nothing: it repeats that hit for as long as they are the same.
+Its bytes are the output, the marshalled conditions, the output's length and a checksum.
 
-A receipt's bytes are: the output, the marshalled conditions, the output's length, a checksum.
+Every call of graft runs this code first, so it may import only built-in modules. It is the
+package's `__init__` because a module of its own would be one more import.
 """
 
 import _imp
@@ -16,9 +18,10 @@ from _operator import attrgetter
 from graft import __version__
 
 Signature = tuple[int, int, int, int]
-Question = tuple[str | int, ...]
+Invocation = tuple[str | int, ...]
 
-# How to look, the directory of a TREE group, paths joined by NUL, and their packed signatures.
+# Paths that are checked together: their kind, the root of a TREE group, the paths joined by
+# NUL, and their packed signatures.
 Group = tuple[int, bytes, bytes, bytes]
 ABSENT, FOLLOWED, TREE = range(3)
 
@@ -40,19 +43,19 @@ def cache_root() -> str:
     return (base if base.startswith("/") else os.path.expanduser("~/.cache")) + "/graft"
 
 
-def identity(argv: list[str]) -> Question:
-    """What makes two calls the same question."""
+def invocation_of(argv: list[str]) -> Invocation:
+    """Return what two calls must have in common to share a receipt."""
     screen = os.get_terminal_size(1).columns if os.isatty(1) else -1
     caller = (os.getcwd(), os.geteuid(), screen, os.isatty(2))
     return (__version__, __file__, sys.hexversion, *caller, *argv)
 
 
-def location(question: Question) -> str:
-    return f"{cache_root()}/receipts/{digest(ascii(question).encode()).hex()}"
+def receipt_path(invocation: Invocation) -> str:
+    return f"{cache_root()}/receipts/{digest(ascii(invocation).encode()).hex()}"
 
 
 def digest(data: bytes) -> bytes:
-    """SipHash, the one hash that is loaded before any import."""
+    """Return the SipHash of `data`. It is the only hash that needs no import."""
     return _imp.source_hash(0, data)
 
 
@@ -70,25 +73,25 @@ def checksum(file: int, size: int) -> bytes:
     return digest(b"".join(map(digest, blocks)))
 
 
-def serve(argv: list[str]) -> None:
-    """Print the answer and end the process if a receipt holds; otherwise just return."""
+def replay(argv: list[str]) -> None:
+    """Print the output and end the process if a valid receipt exists; otherwise just return."""
     if not enabled():
         return
     try:
-        question = identity(argv)
-        file = os.open(location(question), os.O_RDONLY | os.O_NONBLOCK)
+        invocation = invocation_of(argv)
+        file = os.open(receipt_path(invocation), os.O_RDONLY | os.O_NONBLOCK)
     except OSError:
         return
     try:
-        verdict = _verdict(file, question)
+        valid = _check(file, invocation)
     except (OSError, ValueError, EOFError, TypeError):
-        verdict = None
-    if verdict is None:
+        valid = None
+    if valid is None:
         os.close(file)
         return
-    length, notes, status = verdict
+    length, stderr, status = valid
     try:
-        write(2, notes)
+        write(2, stderr)
         for at in range(0, length, BLOCK):
             write(1, os.pread(file, min(BLOCK, length - at), at))
     except BrokenPipeError:
@@ -108,26 +111,27 @@ def write(stream: int, data: bytes) -> None:
             time.sleep(0.001)
 
 
-def _verdict(file: int, question: Question) -> tuple[int, bytes, int] | None:
+def _check(file: int, invocation: Invocation) -> tuple[int, bytes, int] | None:
+    """Return the output's length, the stderr and the exit status, if the receipt is valid."""
     about = os.fstat(file)
     end = about.st_size - 16
     trailer = os.pread(file, 16, end)
     if about.st_uid != os.geteuid() or checksum(file, end + 8) != trailer[8:]:
         return None
     length = int.from_bytes(trailer[:8])
-    asked, period, variables, alive, groups, notes, status = marshal.loads(
+    recorded, period, variables, alive, groups, stderr, status = marshal.loads(
         os.pread(file, end - length, length)
     )
-    if asked != question or not period[0] <= time.time() < period[1]:
+    if recorded != invocation or not period[0] <= time.time() < period[1]:
         return None
     if any(variable(name) != value for name, value in variables):
         return None
     for process in alive:
         os.kill(process, 0)
-    return (length, notes, status) if _same_in_parallel(groups) else None
+    return (length, stderr, status) if _unchanged_in_parallel(groups) else None
 
 
-def _same(groups: list[Group]) -> bool:
+def _unchanged(groups: list[Group]) -> bool:
     try:
         for kind, directory, joined, expected in groups:
             paths = joined.split(b"\0")
@@ -150,24 +154,26 @@ def _same(groups: list[Group]) -> bool:
     return True
 
 
-def _same_in_parallel(groups: list[Group]) -> bool:
+def _unchanged_in_parallel(groups: list[Group]) -> bool:
     """Share the work between processes, as `git status` does between threads."""
-    ways = sum(len(group[3]) for group in groups) // _WORTH_A_PROCESS
-    if ways < 2:
-        return _same(groups)
-    ways = min(ways, os.cpu_count() or 1, 8)
-    verdicts, report = os.pipe()  # quicker than waiting for a whole process to end
+    workers = sum(len(group[3]) for group in groups) // _WORTH_A_PROCESS
+    if workers < 2:
+        return _unchanged(groups)
+    workers = min(workers, os.cpu_count() or 1, 8)
+    reader, writer = os.pipe()  # quicker than waiting for a whole process to end
     try:
-        for way in range(1, ways):
+        for worker in range(1, workers):
             if not os.fork():
                 try:
                     os.closerange(0, 3)  # or the caller would wait for this process too
-                    os.write(report, b"+" if _same(groups[way::ways]) else b"-")
+                    os.write(writer, b"+" if _unchanged(groups[worker::workers]) else b"-")
                 finally:
                     os._exit(0)
     finally:
-        os.close(report)
+        os.close(writer)
     try:
-        return _same(groups[::ways]) and all(os.read(verdicts, 1) == b"+" for _ in range(1, ways))
+        return _unchanged(groups[::workers]) and all(
+            os.read(reader, 1) == b"+" for _ in range(1, workers)
+        )
     finally:
-        os.close(verdicts)
+        os.close(reader)

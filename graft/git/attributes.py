@@ -1,4 +1,4 @@
-"""Git's attribute files, as far as graft must know them without asking about every path."""
+"""Read .gitattributes files, to find the few paths that are worth asking libgit2 about."""
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -15,69 +15,71 @@ _NO_CONVERSION = re.compile(
 )
 
 
-class Misread(NamedTuple):
+class MisreadRule(NamedTuple):
     """A rule that git applies and libgit2 does not."""
 
     may_match: Callable[[str], bool]
-    converts: bool  # or else it can only keep a file from being converted
+    converts: bool  # False if the rule can only switch a conversion off
     why: str
 
 
-def is_rules(path: str) -> bool:
-    """In any case of letters, which some file systems disregard."""
+def is_attribute_file(path: str) -> bool:
+    """Return whether a path names a .gitattributes, in any case since some disks ignore case."""
     return path[-len(_NAME) - 1 :].lower() in (_NAME, f"/{_NAME}")
 
 
-def in_tree(tree: pygit2.Tree, path: str) -> bytes:
+def read_from_tree(tree: pygit2.Tree, path: str) -> bytes:
     entry = entry_in(tree, path)
     return entry.data if isinstance(entry, pygit2.Blob) else b""
 
 
-def misread(rules: bytes) -> Iterator[Misread]:
+def misread_rules(rules: bytes) -> Iterator[MisreadRule]:
     macros: set[bytes] = set()  # those that are defined further down
     for line in reversed(rules.split(b"\n")):
         pattern, *states = line.split() or [b"#"]
         if quoted := re.match(rb'\s*"(.*)"(.*)', line):
             converts = not all(map(_NO_CONVERSION.match, quoted[2].split()))
-            yield Misread(_test([quoted[1]]), converts, "a pattern in quotes")
+            yield MisreadRule(_prefilter([quoted[1]]), converts, "a pattern in quotes")
         elif not pattern.startswith(b"#") and not macros.isdisjoint(states):
-            yield Misread(_test([pattern]), True, "a macro that is used above its definition")
+            yield MisreadRule(
+                _prefilter([pattern]), True, "a macro that is used above its definition"
+            )
         if pattern.startswith(b"[attr]"):
             macros.add(pattern.removeprefix(b"[attr]"))
 
 
-def concerned(lines: Iterable[bytes]) -> Callable[[str], bool]:
-    """A quick test that every path passes to which one of these rules applies, and few others."""
-    return _test(words[0] for words in map(bytes.split, lines) if words)
+def prefilter(lines: Iterable[bytes]) -> Callable[[str], bool]:
+    """Return a quick test that accepts every path that these rules match, and few others."""
+    return _prefilter(words[0] for words in map(bytes.split, lines) if words)
 
 
-def _test(patterns: Iterable[bytes]) -> Callable[[str], bool]:
-    clues = set(map(_clue, patterns))
-    search = re.compile("|".join(map(re.escape, clues)), re.IGNORECASE).search
-    return lambda path: bool(clues and search(path))
+def _prefilter(patterns: Iterable[bytes]) -> Callable[[str], bool]:
+    texts = set(map(_required_text, patterns))
+    search = re.compile("|".join(map(re.escape, texts)), re.IGNORECASE).search
+    return lambda path: bool(texts and search(path))
 
 
-def _clue(pattern: bytes) -> str:
-    """A text that is in every path that the pattern matches."""
+def _required_text(pattern: bytes) -> str:
+    """Return text that occurs in every path that the pattern matches."""
     if not pattern.isascii() or re.search(rb'^!|["\\\[]', pattern):
         return ""
     return max(re.split(r"[*?]", pattern.decode()), key=len).strip("/")
 
 
-def affected(
+def affected_paths(
     paths: Collection[str], changed: Iterable[str], old: pygit2.Tree, new: pygit2.Tree
 ) -> Iterator[str]:
-    """At least those of the paths whose attributes differ, given the rule files that do."""
+    """Yield the paths whose attributes may differ, given the attribute files that `changed`."""
     for file in changed:
-        directory, may_match = file[: -len(_NAME)], concerned(_edited(file, old, new))
+        directory, may_match = file[: -len(_NAME)], prefilter(_changed_lines(file, old, new))
         yield from (path for path in paths if path.startswith(directory) and may_match(path))
 
 
-def _edited(file: str, old: pygit2.Tree, new: pygit2.Tree) -> list[bytes]:
-    """The lines of both versions, but for those that both start or end with."""
+def _changed_lines(file: str, old: pygit2.Tree, new: pygit2.Tree) -> list[bytes]:
+    """Return the lines of both versions of a file, without their common start and end."""
     if any(file in tree and tree[file].filemode == FileMode.LINK for tree in (old, new)):
         return [b"*"]
-    before, after = (in_tree(tree, file).split(b"\n") for tree in (old, new))
+    before, after = (read_from_tree(tree, file).split(b"\n") for tree in (old, new))
     for _ in range(2):
         while before and after and before[-1] == after[-1]:
             del before[-1], after[-1]

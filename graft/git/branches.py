@@ -1,4 +1,4 @@
-"""What became of a branch."""
+"""Find out where a branch points, how it began and whether it was merged."""
 
 import contextlib
 import os
@@ -11,16 +11,17 @@ import pygit2
 from pygit2.enums import FileMode
 
 from graft.git import commits
-from graft.git.repository import FAILURES, Repository, entry_in
+from graft.git.repository import Repository, entry_in
+from graft.git.workarounds import FAILURES
 
-_SEARCHED = 2000  # commits of the target in which a squash or a rebase is looked for
+_SEARCHED = 2000  # how many commits of the target are searched for a squash or a rebase
 _MAKES_A_COMMIT = ("commit", "cherry-pick", "revert", "am")
 
 File = tuple[pygit2.Oid, int] | None
 
 
 def head(repository: Repository) -> tuple[str | None, str | None]:
-    """HEAD's commit and branch; either may be None."""
+    """Return HEAD's commit and branch. Either may be None."""
     commit = branch = None
     with contextlib.suppress(*FAILURES):
         reference = repository.raw.references["HEAD"]
@@ -38,7 +39,7 @@ def tip(repository: Repository, ref: str) -> str | None:
 
 
 def targets(repository: Repository) -> dict[str, str]:
-    """Name -> commit of the branches that work lands on: the default one, here and upstream."""
+    """Return the tips of the default branch, local and on origin, by name."""
     default = commits.default_branch(repository)
     name = (
         default.removeprefix("origin/") if default else head(Repository(repository.common_dir))[1]
@@ -48,14 +49,14 @@ def targets(repository: Repository) -> dict[str, str]:
 
 
 def remote_urls(repository: Repository) -> list[str]:
-    """Origin's first."""
-    with repository.reading("list the remotes"):
+    """Return the URLs of the remotes, with origin's first."""
+    with repository.attempting("list the remotes"):
         remotes = sorted(repository.raw.remotes, key=lambda remote: remote.name != "origin")
         return [remote.url for remote in remotes if remote.url]
 
 
 def created(repository: Repository, branch: str) -> tuple[str, int] | None:
-    """The commit at which the reflog says that a branch began, and when."""
+    """Return the commit and the time at which a branch was created, if its reflog says."""
     with contextlib.suppress(*FAILURES, IndexError):
         oldest = list(repository.raw.references[f"refs/heads/{branch}"].log())[-1]
         if not any(oldest.oid_old.raw):
@@ -64,7 +65,7 @@ def created(repository: Repository, branch: str) -> tuple[str, int] | None:
 
 
 def has_own_commits(repository: Repository, branch: str, commit: str, target: str) -> bool:
-    """Whether a branch that the target contains ever had work, or only followed the target."""
+    """Return whether a merged branch had commits of its own, or only followed the target."""
     began = created(repository, branch)
     if began and began[0] == commit:
         return False
@@ -75,10 +76,10 @@ def has_own_commits(repository: Repository, branch: str, commit: str, target: st
             made = action.startswith(_MAKES_A_COMMIT) or (rebased and rebased[1] != moved_to)
             if made and contains(repository, commit, moved_to):
                 return True
-    return all(each.id != commit for each in _line_down_to(repository, target, commit))
+    return all(each.id != commit for each in _first_parents_to(repository, target, commit))
 
 
-def _line_down_to(repository: Repository, target: str, commit: str) -> Iterator[commits.Commit]:
+def _first_parents_to(repository: Repository, target: str, commit: str) -> Iterator[commits.Commit]:
     parents = repository.commit(commit).parent_ids
     return commits.walk(repository, [target], str(parents[0]) if parents else None)
 
@@ -88,11 +89,11 @@ def contains(repository: Repository, descendant: str, commit: str) -> bool:
 
 
 def changes_landed(repository: Repository, commit: str, target: str) -> bool:
-    """Whether merging would add nothing to some commit of the target: a squash or rebase."""
+    """Return whether the target has the commit's changes through a squash or a rebase."""
     base = commits.merge_base(repository, commit, target)
     if base is None or base == target:
         return False
-    with repository.reading("look for a squash merge"):
+    with repository.attempting("look for a squash merge"):
         old, new = repository.commit(base).tree, repository.commit(commit).tree
         paths = [os.fsdecode(delta.new_file.raw_path) for delta in old.diff_to_tree(new).deltas]
         before, wanted, last = _files(old, paths), _files(new, paths), None
@@ -101,7 +102,7 @@ def changes_landed(repository: Repository, commit: str, target: str) -> bool:
             if last is None and all(map(eq, before, found)):
                 return False  # the target has touched none of these files
             sides = zip(paths, before, found, wanted, strict=True)
-            if found != last and all(_holds(repository, *side) for side in sides):
+            if found != last and all(_has_change(repository, *side) for side in sides):
                 return True
             last = found
     return False
@@ -112,8 +113,8 @@ def _files(tree: pygit2.Tree, paths: Sequence[str]) -> list[File]:
     return [None if entry is None else (entry.id, entry.filemode) for entry in entries]
 
 
-def _holds(repository: Repository, path: str, before: File, found: File, wanted: File) -> bool:
-    """Whether `found` already has the change from `before` to `wanted`."""
+def _has_change(repository: Repository, path: str, before: File, found: File, wanted: File) -> bool:
+    """Return whether the file `found` already contains the change from `before` to `wanted`."""
     if found == wanted:
         return True
     if not before or not found or not wanted or found == before:

@@ -1,4 +1,4 @@
-"""A repository's history as bytes, for a machine that shares no disk with this one."""
+"""Bundle a repository's history as bytes, for a machine that shares no disk with this one."""
 
 import contextlib
 import re
@@ -11,37 +11,34 @@ from pygit2.enums import FileMode
 
 from graft.errors import GraftError
 from graft.git import commits, settings
-from graft.git.repository import FAILURES, Repository
-from graft.git.worktree.linked import TEMPORARY
-from graft.git.worktree.temporary import Scratch
+from graft.git.repository import Repository
+from graft.git.workarounds import FAILURES
+from graft.git.worktree.scratch import PREFIX, Scratch
 from graft.system import files
 
 _CONVERSIONS = {"core.autocrlf": "false", "core.eol": "native"}
 
 
-class Pack(NamedTuple):
+class Bundle(NamedTuple):
     name: str
     files: dict[str, bytes]  # within the git directory
     refs: dict[str, str]
     config: dict[str, str]
 
 
-def pack(repository: Repository, wanted: Sequence[str]) -> Pack:
-    """The commits, branches and tags with all their history, which a command may ask git about."""
+def create(repository: Repository, wanted: Sequence[str]) -> Bundle:
+    """Bundle the commits, with all branches, tags and history, since a command may ask for them."""
     raw, refs, tips = repository.raw, {}, list(wanted)
-    *weaker, own = map(settings.read, settings.attribute_files(repository))
+    *weaker, own = map(settings.read_rules, settings.attribute_files(repository))
     _refuse_filters(repository, b"\n".join([*weaker, own]), "its git attributes")
-    with (
-        repository.reading("pack the repository"),
-        contextlib.closing(Scratch(repository)) as scratch,
-    ):
+    with repository.attempting("pack the repository"), Scratch(repository) as directory:
         packer = _Packer(repository)
         for commit in wanted:
             packer.add_tree(repository.commit(commit).tree, swept=commit)
         for name in raw.references:
             if (
                 name.startswith(("refs/heads/", "refs/tags/", "refs/remotes/"))
-                and TEMPORARY not in name
+                and PREFIX not in name
             ):
                 with contextlib.suppress(*FAILURES):
                     target = raw[raw.references[name].resolve().target]
@@ -54,32 +51,32 @@ def pack(repository: Repository, wanted: Sequence[str]) -> Pack:
             packer.builder.add(pygit2.Oid(hex=each.id))
             packer.add_tree(repository.commit(each.id).tree, swept=None)
         packer.builder.set_threads(0)
-        packer.builder.write(directory := scratch.make())
+        packer.builder.write(directory)
         content = {f"objects/pack/{f.name}": f.read_bytes() for f in Path(directory).iterdir()}
     content |= {"info/attributes": own, "info/weaker-attributes": b"\n".join(weaker)}
     if repository.shallow:
         content["shallow"] = Path(repository.common_dir, "shallow").read_bytes()
     config = {name: repository.setting(name) or usual for name, usual in _CONVERSIONS.items()}
-    return Pack(repository.name, content, refs, config)
+    return Bundle(repository.name, content, refs, config)
 
 
-def unpack(packed: Pack, directory: str) -> Repository:
-    """A repository with an empty working tree, under `directory`."""
-    pygit2.init_repository(root := f"{directory}/{packed.name}")
-    for path, content in packed.files.items():
+def unpack(bundle: Bundle, directory: str) -> Repository:
+    """Create a repository with an empty working tree in `directory`, from a bundle."""
+    pygit2.init_repository(root := f"{directory}/{bundle.name}")
+    for path, content in bundle.files.items():
         with files.replacing(f"{root}/.git/{path}") as file:
             file.write(content)
     raw = pygit2.Repository(root)
-    for name, value in packed.config.items():
+    for name, value in bundle.config.items():
         raw.config[name] = value
     raw.config["core.attributesFile"] = f"{root}/.git/info/weaker-attributes"
-    for name, target in packed.refs.items():
+    for name, target in bundle.refs.items():
         raw.references.create(name, target)
     return Repository(f"{root}/.git")
 
 
 class _Packer:
-    """libgit2's own recursion walks every tree again for each commit."""
+    """Adds each tree and blob to a pack once. libgit2 would walk every tree for each commit."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository, self.builder = repository, pygit2.PackBuilder(repository.raw)

@@ -1,4 +1,7 @@
-"""Where git stands in the user's checkouts. Outside git, every answer is no."""
+"""Ask about a checkout by its path: is a rebase under way, is a file in conflict, and so on.
+
+Outside a repository, every answer is no.
+"""
 
 import contextlib
 import os
@@ -7,11 +10,12 @@ from pygit2.enums import RepositoryState
 
 from graft.errors import RepositoryError
 from graft.git import branches, commits
-from graft.git.repository import FAILURES, Repository
+from graft.git.repository import Repository
+from graft.git.workarounds import FAILURES
 
 
 def operation(root: str) -> str | None:
-    """The git command that is unfinished there, such as `rebase` or `merge`."""
+    """Return the git command that is unfinished in a checkout, such as `rebase` or `merge`."""
     with contextlib.suppress(RepositoryError, *FAILURES):
         if (state := Repository(f"{root}/.git").raw.state()) != RepositoryState.NONE:
             word = RepositoryState(state).name.lower().partition("_")[0]
@@ -26,7 +30,7 @@ def is_detached(root: str) -> bool:
 
 
 def has_conflict(path: str) -> bool:
-    """Whether git lists the file as unmerged."""
+    """Return whether git lists the file as unmerged."""
     with contextlib.suppress(RepositoryError, *FAILURES):
         repository = Repository.discover(os.path.dirname(path))
         inside = os.path.realpath(path).removeprefix(f"{repository.root}/")
@@ -35,7 +39,7 @@ def has_conflict(path: str) -> bool:
 
 
 def has_dropped(root: str, path: str, since: str) -> bool:
-    """Whether a checkout's HEAD lacks a path that its merge base with another checkout has."""
+    """Return whether HEAD at `root` deleted a path after it forked from the checkout `since`."""
     with contextlib.suppress(RepositoryError, *FAILURES):
         repository = Repository(f"{since}/.git")
         ours, theirs = branches.head(repository)[0], branches.head(Repository(f"{root}/.git"))[0]

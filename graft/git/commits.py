@@ -1,4 +1,4 @@
-"""Walk history."""
+"""Walk commits, and find tags, merge bases and the default branch."""
 
 import contextlib
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,8 @@ import pygit2
 from pygit2.enums import SortMode
 
 from graft.errors import RepositoryError
-from graft.git.repository import FAILURES, Repository
+from graft.git.repository import Repository
+from graft.git.workarounds import FAILURES
 
 
 class Commit(NamedTuple):
@@ -27,8 +28,8 @@ def _described(commit: pygit2.Commit) -> Commit:
     return Commit(str(commit.id), commit.commit_time, subject, not commit.parent_ids)
 
 
-def _main(repository: Repository) -> pygit2.Repository:
-    """Only from the common directory does libgit2 know where a shallow clone ends."""
+def _common(repository: Repository) -> pygit2.Repository:
+    """Open the common directory, since only there libgit2 knows where a shallow clone ends."""
     linked = repository.git_dir != repository.common_dir
     return (Repository(repository.common_dir, bare=True) if linked else repository).raw
 
@@ -43,10 +44,10 @@ def walk(
     hidden: str | None = None,
     all_parents: bool = False,
 ) -> Iterator[Commit]:
-    """Newest first, and never a parent before its child."""
-    with repository.reading("walk the history"):
+    """Yield commits newest first, and never a parent before its child."""
+    with repository.attempting("walk the history"):
         order = SortMode.TOPOLOGICAL | SortMode.TIME if all_parents else SortMode.NONE
-        walker = _main(repository).walk(None, order)
+        walker = _common(repository).walk(None, order)
         for tip in tips:
             walker.push(tip)
         if hidden:
@@ -57,9 +58,9 @@ def walk(
 
 
 def tags(repository: Repository) -> dict[str, str]:
-    """Name -> commit, for the tags that lead to one."""
+    """Return the commit of each tag that points to one, by the tag's name."""
     found = {}
-    with repository.reading("list the tags"):
+    with repository.attempting("list the tags"):
         for ref in repository.raw.references.iterator(pygit2.enums.ReferenceFilter.TAGS):
             with contextlib.suppress(*FAILURES):
                 found[ref.name.removeprefix("refs/tags/")] = str(ref.peel(pygit2.Commit).id)
@@ -67,20 +68,20 @@ def tags(repository: Repository) -> dict[str, str]:
 
 
 def merge_base(repository: Repository, one: str, other: str) -> str | None:
-    with repository.reading("find the merge base"):
-        base = _main(repository).merge_base(one, other)
+    with repository.attempting("find the merge base"):
+        base = _common(repository).merge_base(one, other)
     return str(base) if base else None
 
 
 def apart(repository: Repository, one: str, other: str) -> tuple[int, int]:
-    """How many commits only the one has, and how many only the other."""
+    """Return how many commits `one` is ahead of `other`, and how many behind."""
     ids = repository.resolve(one), repository.resolve(other)
-    with repository.reading("count commits"):
-        return _main(repository).ahead_behind(*ids)
+    with repository.attempting("count commits"):
+        return _common(repository).ahead_behind(*ids)
 
 
 def fork_point(repository: Repository, base: str, tip: str) -> str:
-    """The merge base of two revisions, which must have one."""
+    """Return the merge base of two revisions, or raise an error that says why there is none."""
     if found := merge_base(repository, repository.resolve(base), repository.resolve(tip)):
         return found
     remedy = "Their histories are unrelated."
@@ -93,17 +94,17 @@ def fork_point(repository: Repository, base: str, tip: str) -> str:
 
 
 def fork_of_working_tree(repository: Repository, base: str) -> str:
-    """Its merge base with `base`. In the middle of a merge, it descends from both sides."""
-    with repository.reading("find the merge base"):
+    """Return the working tree's merge base with `base`, counting both sides of an open merge."""
+    with repository.attempting("find the merge base"):
         if merging := repository.raw.listall_mergeheads():
             sides = [repository.resolve(base), repository.resolve("HEAD"), *map(str, merging)]
-            if found := _main(repository).merge_base_many([*sides]):
+            if found := _common(repository).merge_base_many([*sides]):
                 return str(found)
     return fork_point(repository, base, "HEAD")
 
 
 def default_branch(repository: Repository) -> str | None:
-    """The remote's if it is known, else the local one."""
+    """Return origin's default branch if it is known, else the local one."""
     names = dict.fromkeys(
         filter(None, ("main", "master", repository.setting("init.defaultBranch")))
     )

@@ -1,4 +1,4 @@
-"""Content that git converts and libgit2 does not: LFS, filter drivers, other encodings."""
+"""Handle the conversions that libgit2 lacks: LFS, filter drivers and other encodings."""
 
 import codecs
 import contextlib
@@ -7,36 +7,44 @@ import os
 import re
 import shutil
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from graft.git import attributes, settings
 from graft.git.repository import Repository
 from graft.system import files
 
 LFS = "LFS"
-POINTER_LIMIT = 1024
+_MAX_POINTER = 1024
 _ATTRIBUTES = ("filter", "working-tree-encoding", "ident")
 _POINTER = re.compile(rb"version https://\S+\n(?:.*\n)*?oid sha256:([0-9a-f]{64})\nsize (\d+)\n")
+
+
+class Pointer(NamedTuple):
+    """The LFS object that a pointer file stands for."""
+
+    sha256: str
+    size: int
 
 
 class Filters:
     def __init__(self, repository: Repository, rules: Iterable[bytes]) -> None:
         """`rules` are the contents of the tree's .gitattributes files."""
         self._repository = repository
-        text = b"\n".join([*map(settings.read, settings.attribute_files(repository)), *rules])
+        text = b"\n".join([*map(settings.read_rules, settings.attribute_files(repository)), *rules])
         self._may_have = {
-            name: attributes.concerned(lines)
+            name: attributes.prefilter(lines)
             for name in _ATTRIBUTES
             if (lines := re.findall(rb"(?m)^.*\s%s\b" % name.encode(), text))
         }
 
     def _attribute(self, path: str, name: str) -> object:
-        """Asking libgit2 about every file is slow, and few files need it."""
+        """Return a path's attribute. libgit2 is slow, so it is asked only if a rule may match."""
         if name not in self._may_have or not self._may_have[name](path):
             return None
         return self._repository.raw.get_attr(os.fsencode(path), name)
 
-    def of(self, path: str) -> str | None:
-        """`LFS`, words for another conversion that git would apply, or None."""
+    def conversion(self, path: str) -> str | None:
+        """Return `LFS`, a description of another conversion that only git applies, or None."""
         if not self._may_have:
             return None
         raw, driver = self._repository.raw, self._attribute(path, "filter")
@@ -51,20 +59,20 @@ class Filters:
         if not (isinstance(encoding, str) or ident) or path not in raw.index:
             return None
         content = raw[raw.index[path].id].read_raw()
-        if ident and not _has_one_ident(content):
+        if ident and not _at_most_one_ident(content):
             return "ident to more than one $Id"
         recoded = isinstance(encoding, str) and _is_recoded(content, encoding)
         return f"working-tree-encoding={encoding}" if recoded else None
 
 
-def _has_one_ident(content: bytes) -> bool:
-    """Or none. libgit2 expands whatever follows the first `$Id`, and nothing else."""
+def _at_most_one_ident(content: bytes) -> bool:
+    """Return whether libgit2, which expands only the first `$Id`, does what git would."""
     starts = [match.start() for match in re.finditer(rb"\$Id(:[^$\n]*)?\$", content)]
     return b"$Id" not in content or starts == [content.index(b"$Id")]
 
 
 def _is_recoded(content: bytes, encoding: str) -> bool:
-    """Git leaves alone what is not UTF-8, and much text is the same in both encodings."""
+    """Return whether the encoding changes any byte. Git leaves content that is not UTF-8 alone."""
     try:
         return bool(content) and content.decode().encode(encoding) != content
     except UnicodeDecodeError:
@@ -74,22 +82,22 @@ def _is_recoded(content: bytes, encoding: str) -> bool:
 
 
 def apply(conversion: str, path: str, store: Repository) -> str | None:
-    """Convert a file that libgit2 has written. Returns why it cannot."""
+    """Convert a file that libgit2 has written. Returns None, or the reason why it cannot."""
     if conversion == LFS:
-        wanted = pointer_in(path)
+        wanted = read_pointer(path)
         if wanted and not _fill_from_lfs(store, wanted, path):
             return "its LFS object is missing; run `git lfs fetch --all`"
         return None
     with open(path, "rb+") as file:
-        if (content := in_code_page(file.read(), conversion)) is None:
+        if (content := encode_as(file.read(), conversion)) is None:
             return f"graft cannot apply {conversion}"
         file.seek(0)
         file.truncate(file.write(content))
     return None
 
 
-def in_code_page(content: bytes, conversion: str) -> bytes | None:
-    """Apply a working-tree-encoding of one byte a character; in others, iconv and Python differ."""
+def encode_as(content: bytes, conversion: str) -> bytes | None:
+    """Apply a single-byte working-tree-encoding. For others iconv and Python differ: give None."""
     with contextlib.suppress(LookupError, UnicodeError):
         codec = codecs.lookup(conversion.removeprefix("working-tree-encoding=")).name
         if re.fullmatch(r"iso8859-\d+|cp125[0-47]|koi8-[ru]", codec):
@@ -97,17 +105,16 @@ def in_code_page(content: bytes, conversion: str) -> bytes | None:
     return None
 
 
-def pointer(content: bytes) -> tuple[str, int] | None:
-    """The SHA-256 and size that an LFS pointer stands for."""
+def parse_pointer(content: bytes) -> Pointer | None:
     match = (
-        _POINTER.match(content.replace(b"\r\n", b"\n")) if len(content) <= POINTER_LIMIT else None
+        _POINTER.match(content.replace(b"\r\n", b"\n")) if len(content) <= _MAX_POINTER else None
     )
-    return (match[1].decode(), int(match[2])) if match else None
+    return Pointer(match[1].decode(), int(match[2])) if match else None
 
 
-def pointer_in(path: str) -> tuple[str, int] | None:
+def read_pointer(path: str) -> Pointer | None:
     try:
-        return None if os.path.islink(path) else pointer(files.read(path, POINTER_LIMIT))
+        return None if os.path.islink(path) else parse_pointer(files.read(path, _MAX_POINTER))
     except OSError:
         return None
 
@@ -117,8 +124,8 @@ def sha256_of(path: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _fill_from_lfs(store: Repository, wanted: tuple[str, int], path: str) -> bool:
-    """Put the object from the local LFS store in its pointer's place, if it is there intact."""
+def _fill_from_lfs(store: Repository, wanted: Pointer, path: str) -> bool:
+    """Replace a pointer file with its object. Returns False if the local store lacks it."""
     name, size = wanted
     storage = os.path.join(store.common_dir, store.setting("lfs.storage") or "lfs")
     source = f"{storage}/objects/{name[:2]}/{name[2:4]}/{name}"

@@ -1,14 +1,14 @@
-"""Which untracked paths git ignores.
+"""Decide which untracked paths git ignores.
 
 libgit2 decides, with two exceptions: it drops a `!name` that undoes a rule of another file, which
 would hide an untracked file, and it takes no path that is not UTF-8. pathspec decides those.
 """
 
-import functools
 import os
 import re
 
 from graft.git import settings
+from graft.git.patterns import compile_pattern
 from graft.git.repository import Repository
 
 
@@ -20,15 +20,15 @@ class Ignores:
         self._negated: dict[str, frozenset[str]] = {}
 
     def __contains__(self, path: str) -> bool:
-        """A directory's path ends with a slash."""
+        """Return whether a path is ignored. A directory's path must end with a slash."""
         try:
             ignored = self._repository.raw.path_is_ignored(path)
         except UnicodeEncodeError:
-            return self._by_the_rules(path)
+            return self._ask_pathspec(path)
         parts = path.rstrip("/").split("/")
         negated = self._negated_in("".join(f"{part}/" for part in parts[:-1]))
         if "" in negated or not negated.isdisjoint(parts):
-            return self._by_the_rules(path)
+            return self._ask_pathspec(path)
         return ignored
 
     def _rules(self, directory: str) -> list[str]:
@@ -36,11 +36,12 @@ class Ignores:
             own = f"{self._repository.root}/{directory}.gitignore"
             lines = self._lines[directory] = []
             for path in [own] if directory else [*self._outer, own]:
-                lines += re.split(r"\r?\n", os.fsdecode(settings.read(path)).removeprefix("\ufeff"))
+                text = os.fsdecode(settings.read_rules(path)).removeprefix("\ufeff")
+                lines += re.split(r"\r?\n", text)
         return self._lines[directory]
 
     def _negated_in(self, directory: str) -> frozenset[str]:
-        """The last components of the `!` rules in force there; "" for any that needs matching."""
+        """Return the names that `!` rules apply to in a directory; "" stands for a complex one."""
         if directory not in self._negated:
             parent = directory[:-1].rpartition("/")[0]
             above = self._negated_in(parent and parent + "/") if directory else frozenset()
@@ -53,33 +54,26 @@ class Ignores:
             self._negated[directory] = above | own
         return self._negated[directory]
 
-    def _by_the_rules(self, path: str) -> bool:
-        """Each level is judged by the last rule that matches it; nothing escapes an ignored one."""
+    def _ask_pathspec(self, path: str) -> bool:
+        """Apply the last matching rule to each parent in turn. All in an ignored one is ignored."""
         starts = [0, *(match.end() for match in re.finditer("/(?=.)", path, re.DOTALL))]
         for depth, end in enumerate([*starts[1:], len(path)]):
             ignored = False
             for start in starts[: depth + 1]:
-                name = path[start:end]
                 for line in self._rules(path[:start]):
-                    rule = _rule(line)
-                    applies = rule and (name.endswith("/") or not rule[1])
-                    if rule and applies and rule[0].search(name.rstrip("/")):
+                    if _matches(line, path[start:end]):
                         ignored = not line.startswith("!")
             if ignored:
                 return True
         return False
 
 
-@functools.lru_cache(maxsize=4096)
-def _rule(line: str) -> tuple[re.Pattern[str], bool] | None:
-    """A line's pattern for a path itself (not for what lies below), and if it wants a directory."""
-    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
-
+def _matches(line: str, path: str) -> bool:
+    """Return whether a line of an ignore file matches the path itself, not one of its parents."""
     line = re.sub(r"(?<!\\) +$", "", line)
+    if line.endswith("/") and not path.endswith("/"):
+        return False
     try:
-        pattern, _ = GitIgnoreBasicPattern.pattern_to_regex(line.removesuffix("/"))
-        if pattern is None:
-            return None
-        return re.compile(pattern.replace("(?:/|$)", "$"), re.DOTALL), line.endswith("/")
-    except (ValueError, re.error):
-        return None
+        return bool(compile_pattern(line.removesuffix("/"), below=False).search(path.rstrip("/")))
+    except ValueError:  # a comment, an empty line, or a pattern that git would skip too
+        return False

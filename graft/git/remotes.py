@@ -14,9 +14,10 @@ import pygit2
 from pygit2.enums import CredentialType
 
 from graft.errors import GraftError, RepositoryError, suggest
-from graft.git import notes
-from graft.git.repository import FAILURES, Repository, exact, reason
-from graft.git.worktree.temporary import Scratch
+from graft.git import shared_refs
+from graft.git.repository import Repository
+from graft.git.workarounds import FAILURES, message_of, raw_path
+from graft.git.worktree.scratch import Scratch
 
 _CONNECT_SECONDS, _SILENT_SECONDS = 8, 20
 _RACES = r"lock|reference .* not found|not match any|no such file|failed to (read|rename)|exists"
@@ -45,7 +46,7 @@ class _Callbacks(pygit2.RemoteCallbacks):
         return pygit2.UserPass(username_from_url or "x-access-token", os.environ[variable].strip())
 
     def certificate_check(self, certificate: None, valid: bool, host: bytes) -> bool:
-        """Left to itself, pygit2 accepts any SSH host."""
+        """Refuse a host that libgit2 could not verify. By default pygit2 accepts any SSH host."""
         if not valid:
             raise GraftError(
                 f"the identity of {host.decode(errors='replace')} cannot be verified",
@@ -73,56 +74,60 @@ def _token_variable(url: str) -> str:
 
 
 class Remote:
-    def __init__(self, repository: Repository, name: str, proxy: pygit2.Repository) -> None:
-        self._repository, self._proxy = repository, proxy
+    def __init__(self, repository: Repository, name: str, stand_in: pygit2.Repository) -> None:
+        self._repository, self._stand_in = repository, stand_in
         self._urls = _urls(repository, name)
         self.name = _without_secrets(name)
 
     def fetch(self, as_pusher: bool = False) -> dict[str, str]:
-        """Bring its refs into the repository. Returns them."""
-        for ref, tip in notes.tips(self._repository).items():  # so that it sends only what is new
+        """Fetch the remote's shared refs into the repository, and return their targets by name."""
+        for ref, tip in shared_refs.tips(
+            self._repository
+        ).items():  # so that it sends only what is new
             with contextlib.suppress(*FAILURES):
-                self._proxy.references.create(f"refs/have/{ref}", tip, force=True)
-        self._talk("fetch from", as_pusher, self._fetch)
-        theirs = notes.tips(Repository(self._proxy.path))
-        with self._repository.reading("record the fetched results"):
+                self._stand_in.references.create(f"refs/have/{ref}", tip, force=True)
+        self._transfer("fetch from", as_pusher, self._fetch)
+        theirs = shared_refs.tips(Repository(self._stand_in.path))
+        with self._repository.attempting("record the fetched results"):
             for tip in theirs.values():
-                notes.keep(self._repository, tip)
+                shared_refs.create_ref(self._repository, tip)
         return theirs
 
     def _fetch(self, url: str, options: dict[str, Any]) -> None:
         if not url.startswith("/"):
-            spec = f"+{notes.PREFIX}*:{notes.PREFIX}*"
-            self._proxy.remotes.create_anonymous(exact(url)).fetch([spec], **options)
+            spec = f"+{shared_refs.PREFIX}*:{shared_refs.PREFIX}*"
+            self._stand_in.remotes.create_anonymous(raw_path(url)).fetch([spec], **options)
             return
         # From a path libgit2 fetches all branches, whatever is asked for. So the remote sends.
         git_dir = f"{url}/.git" if os.path.exists(f"{url}/.git") else url
         source = Repository(git_dir)
-        tips = notes.tips(source).items()
+        tips = shared_refs.tips(source).items()
         specs = [
             f"+{ref}:{ref}" for ref, tip in tips if isinstance(source.raw.get(tip), pygit2.Commit)
         ]
         if specs:
-            source.raw.remotes.create_anonymous(exact(self._proxy.path)).push(specs, **options)
+            source.raw.remotes.create_anonymous(raw_path(self._stand_in.path)).push(
+                specs, **options
+            )
 
     def add(self, ref: str) -> None:
-        self._proxy.references.create(ref, ref.removeprefix(notes.PREFIX), force=True)
+        self._stand_in.references.create(ref, ref.removeprefix(shared_refs.PREFIX), force=True)
         if rejected := self._push([f"{ref}:{ref}"]):
             raise GraftError(f"{self.name} refused the push: {rejected[ref]}")
 
     def delete(self, refs: Iterable[str]) -> None:
-        """If it fails they stay, for the next pusher to delete."""
+        """Delete refs from the remote. If that fails they stay, and the next push deletes them."""
         if specs := [f":{ref}" for ref in refs]:
             with contextlib.suppress(GraftError):
                 self._push(specs)
 
     def _push(self, specs: list[str]) -> dict[str, str]:
         def push(url: str, options: dict[str, Any]) -> None:
-            self._proxy.remotes.create_anonymous(exact(url)).push(specs, **options)
+            self._stand_in.remotes.create_anonymous(raw_path(url)).push(specs, **options)
 
-        return self._talk("push to", True, push)
+        return self._transfer("push to", True, push)
 
-    def _talk(
+    def _transfer(
         self, task: str, as_pusher: bool, act: Callable[[str, dict[str, Any]], object]
     ) -> dict[str, str]:
         url, attempts = self._urls[as_pusher], 0
@@ -134,7 +139,7 @@ class Remote:
             except GraftError as error:
                 cause, remedy = error.cause, error.remedy
             except FAILURES as error:
-                cause, remedy = _without_secrets(reason(error)), ""
+                cause, remedy = _without_secrets(message_of(error)), ""
                 if attempts < 5 and re.search(_RACES, cause, re.IGNORECASE):  # with another pusher
                     time.sleep(0.05 * attempts)
                     continue
@@ -147,25 +152,27 @@ class Remote:
 
 @contextlib.contextmanager
 def connect(repository: Repository, name: str) -> Iterator[Remote]:
-    """Talk through a stand-in that shares only the objects: libgit2's fetch would otherwise
-    rewrite the user's FETCH_HEAD and the boundary of a shallow clone."""
+    """Open a remote through a temporary repository that shares only the user's objects.
+
+    libgit2's fetch would otherwise rewrite the user's FETCH_HEAD and a shallow clone's boundary.
+    """
     pygit2.settings.server_connect_timeout = _CONNECT_SECONDS * 1000
     pygit2.settings.server_timeout = _SILENT_SECONDS * 1000
-    with contextlib.closing(Scratch(repository)) as scratch:
-        with repository.reading("prepare the transfer"):
-            pygit2.init_repository(path := f"{scratch.make()}/transfer.git", bare=True)
+    with Scratch(repository) as scratch:
+        with repository.attempting("prepare the transfer"):
+            pygit2.init_repository(path := f"{scratch}/transfer.git", bare=True)
             os.rename(f"{path}/objects", f"{path}/unused")
             os.symlink(f"{repository.common_dir}/objects", f"{path}/objects")
-            proxy = pygit2.Repository(path)
-            proxy.config["http.followRedirects"] = False  # the token stays with its host
+            stand_in = pygit2.Repository(path)
+            stand_in.config["http.followRedirects"] = False  # the token stays with its host
             if web_proxy := repository.setting("http.proxy"):
-                proxy.config["http.proxy"] = web_proxy
-        yield Remote(repository, name, proxy)
+                stand_in.config["http.proxy"] = web_proxy
+        yield Remote(repository, name, stand_in)
 
 
 def _urls(repository: Repository, name: str) -> tuple[str, str]:
-    """To fetch from, and to push to."""
-    with repository.reading("read the remotes"):
+    """Return the URL to fetch from and the URL to push to."""
+    with repository.attempting("read the remotes"):
         known = {remote.name or "": remote for remote in repository.raw.remotes}
     if remote := known.get(name):
         base, urls = (
@@ -176,11 +183,11 @@ def _urls(repository: Repository, name: str) -> tuple[str, str]:
         base, urls = os.getcwd(), (name, name)
     else:
         raise RepositoryError(f"unknown remote '{name}'", suggest(name, known, "remotes"))
-    fetch, push = (_located(url or "", base) for url in urls)
+    fetch, push = (_resolve_url(url or "", base) for url in urls)
     return fetch, push
 
 
-def _located(url: str, base: str) -> str:
+def _resolve_url(url: str, base: str) -> str:
     if url.startswith("file:///"):
         url = unquote(url.removeprefix("file://"), errors="surrogateescape")
     if ":" in url.partition("/")[0]:

@@ -6,41 +6,18 @@ import contextlib
 import os
 import re
 from collections.abc import Iterator
-from typing import cast
 
 import pygit2
-from pygit2.enums import RepositoryOpenFlag
+from pygit2.enums import ConfigLevel, RepositoryOpenFlag
 
 from graft.errors import RepositoryError
-from graft.fastpath.witness import NOBODY, Witness
+from graft.fastpath import dependencies
+from graft.git import workarounds
+from graft.git.workarounds import FAILURES, message_of
 from graft.system import files
 
-# What pygit2 raises for libgit2's errors; older releases use the built-in types alone.
-FAILURES = (pygit2.GitError, KeyError, ValueError, OSError)
-
-# `git rev-parse --local-env-vars`: each ties a git command to one particular repository.
-LOCAL_VARIABLES = frozenset(
-    [
-        "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-        "GIT_CONFIG",
-        "GIT_CONFIG_PARAMETERS",
-        "GIT_CONFIG_COUNT",
-        "GIT_OBJECT_DIRECTORY",
-        "GIT_DIR",
-        "GIT_WORK_TREE",
-        "GIT_IMPLICIT_WORK_TREE",
-        "GIT_GRAFT_FILE",
-        "GIT_INDEX_FILE",
-        "GIT_NO_REPLACE_OBJECTS",
-        "GIT_REPLACE_REF_BASE",
-        "GIT_PREFIX",
-        "GIT_INTERNAL_SUPER_PREFIX",
-        "GIT_SHALLOW_FILE",
-        "GIT_COMMON_DIR",
-    ]
-)
-
-_REF_PLACES = (
+# Where `git rev-parse` looks for a short ref name, in order.
+_REF_FORMATS = (
     "{}",
     "refs/{}",
     "refs/tags/{}",
@@ -49,6 +26,11 @@ _REF_PLACES = (
     "refs/remotes/{}/HEAD",
 )
 _PLAIN_REVISION = re.compile(r"([^~^:{]+)(?:[~^]\d*|\^\{\w*\})*")
+_CONFIG_NAMES = {
+    ConfigLevel.SYSTEM: "gitconfig",
+    ConfigLevel.XDG: "config",
+    ConfigLevel.GLOBAL: ".gitconfig",
+}
 
 
 class NoRepository(RepositoryError):
@@ -56,12 +38,12 @@ class NoRepository(RepositoryError):
 
 
 class Repository:
-    """One thread's handle on a checkout, or on a bare repository (`root` is None)."""
+    """A checkout, or a bare repository if `root` is None. Each thread needs its own handle."""
 
     def __init__(self, git_dir: str, root: str | None = None, bare: bool = False) -> None:
         self.raw = _open(git_dir, bare)
         if root:
-            self.raw.workdir = exact(root)
+            self.raw.workdir = workarounds.raw_path(root)
         self.git_dir = os.path.realpath(self.raw.path)
         self.root = os.path.realpath(self.raw.workdir) if self.raw.workdir else None
         self.common_dir = self.git_dir
@@ -70,25 +52,25 @@ class Repository:
             self.common_dir = os.path.realpath(os.path.join(self.git_dir, pointer))
 
     @classmethod
-    def discover(cls, start: str, witness: Witness = NOBODY) -> Repository:
-        """The repository around `start`. GIT_DIR counts only where git needs it to find one.
+    def discover(cls, start: str) -> Repository:
+        """Open the repository around `start`. GIT_DIR counts only where git needs it to find one.
 
         Hooks inherit a GIT_DIR that would make any subdirectory pass for the top of the tree.
         """
-        git_dir, root = witness.variable("GIT_DIR"), witness.variable("GIT_WORK_TREE")
-        ceilings = witness.variable("GIT_CEILING_DIRECTORIES") or ""
+        git_dir, root = dependencies.getenv("GIT_DIR"), dependencies.getenv("GIT_WORK_TREE")
+        ceilings = dependencies.getenv("GIT_CEILING_DIRECTORIES") or ""
         start = os.path.realpath(start)
-        top = _top_of(start, witness)
+        top = _nearest_root(start)
         try:
             found = pygit2.discover_repository(start, False, ceilings)
         except FAILURES as error:
             raise RepositoryError(
-                f"cannot look for a repository at {start}: {reason(error)}"
+                f"cannot look for a repository at {start}: {message_of(error)}"
             ) from None
         if git_dir and (root or not found):
             repository = cls(os.path.abspath(git_dir), os.path.realpath(root or "."))
             if found is None or files.within(start, repository.root):
-                witness.doubt()
+                dependencies.mark_uncacheable()
                 return repository
         if found is None and top and os.path.isfile(f"{top}/.git"):
             raise RepositoryError(
@@ -99,9 +81,9 @@ class Repository:
             raise NoRepository(
                 f"not a git repository: {start}", "Run graft inside one, or name one with -C DIR."
             )
-        witness.file(f"{found}HEAD", *filter(os.path.exists, [f"{found}commondir"]))
+        dependencies.track(f"{found}HEAD", *filter(os.path.exists, [f"{found}commondir"]))
         repository = cls(found)
-        witness.file(f"{repository.common_dir}/config")
+        dependencies.track(f"{repository.common_dir}/config")
         # From the git directory alone, libgit2 can only guess where a `.git` file lies.
         if top and os.path.isfile(f"{top}/.git") and repository.root not in (None, top):
             stated = repository.git_dir == repository.common_dir and repository.setting(
@@ -112,7 +94,7 @@ class Repository:
         return repository
 
     def reopen(self) -> Repository:
-        """Another handle, which has cached nothing and may go to another thread."""
+        """Return a new handle, which has cached nothing and may be used by another thread."""
         return Repository(self.git_dir, self.root)
 
     @property
@@ -126,57 +108,77 @@ class Repository:
         return os.path.exists(f"{self.common_dir}/shallow")
 
     def setting(self, name: str) -> str | None:
-        with self.reading("read the git configuration"):
+        self.track_config()
+        with self.attempting("read the git configuration"):
             config = self.raw.config
             return config[name] if name in config else None  # noqa: SIM401
 
     def enabled(self, name: str, default: bool) -> bool:
+        self.track_config()
         try:
             return bool(self.raw.config.get_bool(name))
         except FAILURES:
             return default
 
-    def resolve(self, spec: str, witness: Witness = NOBODY) -> str:
-        """The full id of the commit that `spec` names, never a tag's."""
-        if witness is not NOBODY:
-            self._witness_revision(spec, witness)
+    def track_config(self) -> None:
+        """Depend on every file that libgit2 reads settings from."""
+        if not dependencies.is_new(("config", self.git_dir)):
+            return
+        dependencies.getenv("HOME")
+        # The second is missing from libgit2's search path while its directory does not exist.
+        paths = [f"{self.common_dir}/config", user_config_file("config")]
+        if self.enabled("extensions.worktreeConfig", False):
+            paths.append(f"{self.git_dir}/config.worktree")
+        for level, name in _CONFIG_NAMES.items():
+            directories = pygit2.settings.search_path[level].split(os.pathsep)
+            paths += (f"{directory}/{name}" for directory in directories if directory)
+        for path in paths:  # the list grows by the files that each one includes
+            dependencies.track(path)
+            if os.path.isfile(path) and len(paths) < 100:
+                with self.attempting(f"read {path}"):
+                    paths += (each for each in _included_files(path) if each not in paths)
+
+    def resolve(self, spec: str) -> str:
+        """Return the full id of the commit that a revision names. Tags are peeled."""
+        if dependencies.is_new(("revision", self.git_dir, spec)):
+            self._track_revision(spec)
         try:
             if "\0" in spec:
                 raise KeyError(spec)
             found = self.raw.revparse_single(re.sub(r"^@(?=$|[~^])", "HEAD", spec))
         except FAILURES as error:
-            raise self._unknown(spec, error) from None
+            raise self._revision_error(spec, error) from None
         try:
             return str(found.peel(pygit2.Commit).id)
         except FAILURES:
             raise RepositoryError(f"'{spec}' names a {found.type_str}, not a commit") from None
 
     def commit(self, commit: str) -> pygit2.Commit:
-        with self.reading(f"read commit {commit[:7]}"):
+        with self.attempting(f"read commit {commit[:7]}"):
             return self.raw[commit].peel(pygit2.Commit)
 
     def ref_names(self) -> list[str]:
-        with self.reading("list the refs"):
+        with self.attempting("list the refs"):
             names = map(os.fsdecode, self.raw.raw_listall_references())
         kinds = ("refs/heads/", "refs/tags/", "refs/remotes/")
         return ["HEAD", *(name.split("/", 2)[2] for name in names if name.startswith(kinds))]
 
     def remote_names(self) -> list[str]:
-        with self.reading("list the remotes"):
+        with self.attempting("list the remotes"):
             return list(filter(None, self.raw.remotes.names()))
 
     def has(self, object_id: object) -> bool:
-        """Takes whatever a file holds in the place of an id."""
+        """Return whether an object exists. Anything that is not a full id gives False."""
         return bool(re.fullmatch("[0-9a-f]{40}", str(object_id))) and str(object_id) in self.raw
 
     @contextlib.contextmanager
-    def reading(self, task: str) -> Iterator[None]:
-        """Give libgit2's errors a cause and a remedy."""
+    def attempting(self, task: str) -> Iterator[None]:
+        """Turn libgit2's errors into `RepositoryError("cannot TASK: ...")`, with a remedy."""
         try:
             yield
         except FAILURES as error:
-            cause, remedy = f"cannot {task}: {reason(error)}", ""
-            if "not found" in cause or isinstance(error, KeyError):
+            cause, remedy = f"cannot {task}: {message_of(error)}", ""
+            if workarounds.is_missing_object(error):
                 remedy = "Check the repository with `git fsck`."
                 if any(
                     entry.name.endswith((".promisor", ".partialclone")) for entry in self.raw.config
@@ -188,14 +190,14 @@ class Repository:
                     )
             raise RepositoryError(cause, remedy) from None
 
-    def _unknown(self, spec: str, error: Exception) -> RepositoryError:
-        with self.reading("read HEAD"):
+    def _revision_error(self, spec: str, error: Exception) -> RepositoryError:
+        with self.attempting("read HEAD"):
             unborn = self.raw.head_is_unborn
         if unborn and spec.startswith(("HEAD", "@")):
             return RepositoryError(
                 "this repository has no commits yet", "Make a first commit, then ask again."
             )
-        if "ambiguous" in str(error) and "too short" not in str(error):
+        if workarounds.is_ambiguous_id(error):
             return RepositoryError(f"'{spec}' is ambiguous", "Give more digits of the commit id.")
         remedy = "Name a branch, tag or commit, as for `git rev-parse`."
         if ".." in spec:
@@ -204,22 +206,23 @@ class Repository:
             remedy = "This is a shallow clone: get more of it with `git fetch --unshallow --tags`."
         return RepositoryError(f"unknown revision '{spec}'", remedy)
 
-    def _witness_revision(self, spec: str, witness: Witness) -> None:
+    def _track_revision(self, spec: str) -> None:
+        """Depend on the files that decide which commit `spec` names."""
         plain = _PLAIN_REVISION.fullmatch(spec)
         if not plain or not spec.isprintable() or re.search(r"-g[0-9a-f]{4,}$", plain[1]):
-            witness.doubt()  # reflogs, dates, searches, `git describe` output
+            dependencies.mark_uncacheable()  # reflogs, dates, searches, `git describe` output
             return
         name = "HEAD" if plain[1] == "@" else plain[1]
         if name != spec:
-            witness.file(f"{self.common_dir}/shallow", f"{self.common_dir}/info/grafts")
+            dependencies.track(f"{self.common_dir}/shallow", f"{self.common_dir}/info/grafts")
         if re.fullmatch(r"[0-9a-fA-F]{4,40}", name):
             objects = f"{self.common_dir}/objects"
-            witness.file(f"{objects}/pack", f"{objects}/{name[:2].lower()}")
-        witness.file(f"{self.common_dir}/packed-refs")
-        for place in _REF_PLACES:
-            ref = place.format(name)
-            for _ in range(10):  # along symbolic refs
-                witness.file(f"{self.git_dir}/{ref}", f"{self.common_dir}/{ref}")
+            dependencies.track(f"{objects}/pack", f"{objects}/{name[:2].lower()}")
+        dependencies.track(f"{self.common_dir}/packed-refs")
+        for ref_format in _REF_FORMATS:
+            ref = ref_format.format(name)
+            for _ in range(10):  # follow symbolic refs
+                dependencies.track(f"{self.git_dir}/{ref}", f"{self.common_dir}/{ref}")
                 try:
                     target = self.raw.references[ref].target
                 except FAILURES:
@@ -229,13 +232,13 @@ class Repository:
                 ref = target
 
 
-def _top_of(start: str, witness: Witness) -> str | None:
-    """The nearest directory that has a `.git`."""
+def _nearest_root(start: str) -> str | None:
+    """Return the nearest directory that has a `.git`."""
     for directory in files.upwards(start):
         marker = f"{directory}/.git"
-        is_whole = os.path.isfile(f"{marker}/HEAD")
-        witness.file(f"{marker}/HEAD" if is_whole else marker)
-        if is_whole or os.path.isfile(marker):
+        is_git_dir = os.path.isfile(f"{marker}/HEAD")
+        dependencies.track(f"{marker}/HEAD" if is_git_dir else marker)
+        if is_git_dir or os.path.isfile(marker):
             return directory
     return None
 
@@ -244,20 +247,22 @@ def entry_in(tree: pygit2.Tree, path: str) -> pygit2.Object | None:
     return tree[path] if path in tree else None  # noqa: SIM401
 
 
-def cache_little() -> None:
-    """For a process that may run for days. libgit2 would keep up to 256 MiB of objects."""
+def user_config_file(name: str) -> str:
+    base = dependencies.getenv("XDG_CONFIG_HOME") or dependencies.expanduser("~/.config")
+    return f"{base}/git/{name}"
+
+
+def _included_files(config_file: str) -> list[str]:
+    return [
+        os.path.join(os.path.dirname(config_file), os.path.expanduser(entry.value or ""))
+        for entry in pygit2.Config(config_file)
+        if entry.name.startswith("include") and entry.name.endswith(".path")
+    ]
+
+
+def limit_object_cache() -> None:
+    """Keep a long-running process small. By default libgit2 caches up to 256 MiB of objects."""
     pygit2.settings.cache_max_size(256 << 10)
-
-
-def exact(path: str) -> str:
-    """For the pygit2 calls that are declared to take text, but encode it as strict UTF-8."""
-    return cast(str, os.fsencode(path))
-
-
-def reason(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
-    return str(error.args[0] if len(error.args) == 1 else error).strip()
 
 
 def _open(git_dir: str, bare: bool) -> pygit2.Repository:
@@ -266,18 +271,6 @@ def _open(git_dir: str, bare: bool) -> pygit2.Repository:
             git_dir, RepositoryOpenFlag.NO_SEARCH | (RepositoryOpenFlag.BARE if bare else 0)
         )
     except FAILURES as error:
-        cause, remedy = reason(error), ""
-    if "refstorage" in cause.lower():
-        cause = "its refs are in the reftable format, which libgit2 cannot read"
-        remedy = "Convert them with `git refs migrate --ref-format=files`."
-    elif "sha256" in cause or "objectformat" in cause.lower():
-        cause = "its objects are named by SHA-256, which libgit2 cannot read"
-        remedy = "Use a SHA-1 repository; `git fast-export` and `git fast-import` convert one."
-    elif "not owned" in cause:
-        top = os.path.realpath(git_dir).removesuffix("/.git")
-        cause = "it is owned by another user"
-        remedy = (
-            f"If you trust it, run `git config --global --add safe.directory {top}`. "
-            "Only exact paths and * count there."
-        )
+        root = os.path.realpath(git_dir).removesuffix("/.git")
+        cause, remedy = workarounds.unsupported(error, root) or (message_of(error), "")
     raise RepositoryError(f"cannot open the repository at {git_dir}: {cause}", remedy)

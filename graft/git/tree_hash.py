@@ -1,4 +1,4 @@
-"""The digest of some of a commit's files, with no checkout."""
+"""Hash the files of a commit that match some patterns, without checking them out."""
 
 import hashlib
 import os
@@ -11,13 +11,15 @@ from pygit2.enums import FileMode
 
 from graft.git.repository import Repository, entry_in
 
-_REMEMBERED = 100_000
+_MAX_REMEMBERED = 100_000
 
 
-class Selected(NamedTuple):
+class TreeHash(NamedTuple):
     digest: str | None  # None if no file is selected
-    links: dict[str, str]  # not selected, but on the way to files that are -> their targets
-    leak: tuple[str, str] | None  # a path through a link that is selected, and its file that is not
+    links: dict[str, str]  # path -> target, of unselected links on the way to selected files
+    # A selected path that leads through a link to an unselected file, and that file's real path.
+    # The digest then misses that file's content.
+    leak: tuple[str, str] | None
 
 
 class _Subtree(NamedTuple):
@@ -25,18 +27,20 @@ class _Subtree(NamedTuple):
     links: tuple[str, ...]  # those that may lead to selected files
 
 
-class Selection:
-    """Digests the files that two tests select. A subtree that was seen before costs nothing."""
+class TreeHasher:
+    """Hashes the files that `matches` selects. A subtree that was seen before costs nothing."""
 
-    def __init__(self, wants: Callable[[str], bool], may_want_below: Callable[[str], bool]) -> None:
-        self._wants, self._may_want_below = wants, may_want_below
+    def __init__(
+        self, matches: Callable[[str], bool], may_match_below: Callable[[str], bool]
+    ) -> None:
+        self._matches, self._may_match_below = matches, may_match_below
         self._known: dict[tuple[str, bytes], _Subtree] = {}
-        self._strays: dict[tuple[str, str, bytes], list[str]] = {}
+        self._escapes: dict[tuple[str, str, bytes], list[str]] = {}
 
-    def at(self, repository: Repository, commit: str) -> Selected:
-        if len(self._known) > _REMEMBERED:
-            self._known, self._strays = {}, {}
-        with repository.reading(f"read the files of {commit[:7]}"):
+    def hash(self, repository: Repository, commit: str) -> TreeHash:
+        if len(self._known) > _MAX_REMEMBERED:
+            self._known, self._escapes = {}, {}
+        with repository.attempting(f"read the files of {commit[:7]}"):
             top = repository.commit(commit).tree
             digest, listed = self._subtree(top, "")
             links = dict.fromkeys(listed)
@@ -44,14 +48,14 @@ class Selection:
             leak = None
             for link in links:
                 real, way = _resolve(top, link)
-                matters, leak = self._through(top, link, real, links)
+                matters, leak = self._follow_link(top, link, real, links)
                 if leak:
                     break
                 if matters:
-                    crossed |= {path: to for path, to in way.items() if not self._wants(path)}
+                    crossed |= {path: to for path, to in way.items() if not self._matches(path)}
         if crossed and digest:
             digest = hashlib.sha256(digest + ascii(sorted(crossed.items())).encode()).digest()
-        return Selected(digest.hex()[:32] or None, crossed, leak)
+        return TreeHash(digest.hex()[:32] or None, crossed, leak)
 
     def _subtree(self, tree: pygit2.Tree, prefix: str) -> _Subtree:
         if (known := self._known.get((prefix, tree.id.raw))) is not None:
@@ -61,53 +65,57 @@ class Selection:
         for entry in tree:
             path, mode, content = f"{prefix}{entry.name}", entry.filemode, b""
             if isinstance(entry, pygit2.Tree):
-                if self._may_want_below(path):
+                if self._may_match_below(path):
                     content, below = self._subtree(entry, f"{path}/")
                     links += below
             elif self._selects(path, entry):
                 content = entry.id.raw
             elif entry.name == ".gitattributes":
                 attributes = entry.id.raw  # it decides the bytes that selected files get
-            if mode == FileMode.LINK and (content or self._may_want_below(path)):
+            if mode == FileMode.LINK and (content or self._may_match_below(path)):
                 links.append(path)
             if content:
                 selected.append(b"%o %s\0%s" % (mode, entry.raw_name, content))
         digest = hashlib.sha256(b"".join(selected) + attributes).digest() if selected else b""
         return self._known.setdefault((prefix, tree.id.raw), _Subtree(digest, tuple(links)))
 
-    def _through(
+    def _follow_link(
         self, top: pygit2.Tree, link: str, real: str | None, links: Container[str]
     ) -> tuple[bool, tuple[str, str] | None]:
-        """Whether something is selected through a link, and the first leak there."""
-        if not real:  # outside the tree, or all of it
-            return self._wants(link), None
+        """Return whether any file is selected through a link, and the first leak through it."""
+        if not real:  # it points outside the tree, or to its root
+            return self._matches(link), None
         entry = entry_in(top, real)
         if not isinstance(entry, pygit2.Tree):
             matters = self._selects(link, entry)
             return matters, (link, real) if matters and not self._selects(real, entry) else None
-        if not self._may_want_below(link):
+        if not self._may_match_below(link):
             return False, None
         digest, inner = self._subtree(entry, f"{link}/")
-        # Links within are followed under their own names, or else must be named.
+        # A link inside the target is safe only if it is also followed under its real path.
         unseen = (path for path in inner if real + path.removeprefix(link) not in links)
-        path = next(chain(self._only_as(entry, link, real), unseen), None)
+        path = next(chain(self._matched_only_via(entry, link, real), unseen), None)
         return bool(digest or inner), (path, real + path.removeprefix(link)) if path else None
 
-    def _only_as(self, tree: pygit2.Tree, alias: str, real: str) -> list[str]:
-        """The files of a tree that are selected below `alias`, but not below its real path."""
-        if (key := (alias, real, tree.id.raw)) not in self._strays:
+    def _matched_only_via(self, tree: pygit2.Tree, alias: str, real: str) -> list[str]:
+        """Return the files of a tree that are selected below `alias` but not below `real`."""
+        if (key := (alias, real, tree.id.raw)) not in self._escapes:
             found: list[str] = []
             for entry in tree:
                 seen, own = f"{alias}/{entry.name}", f"{real}/{entry.name}"
                 if isinstance(entry, pygit2.Tree):
-                    found += self._only_as(entry, seen, own) if self._may_want_below(seen) else ()
+                    found += (
+                        self._matched_only_via(entry, seen, own)
+                        if self._may_match_below(seen)
+                        else ()
+                    )
                 elif self._selects(seen, entry) and not self._selects(own, entry):
                     found.append(seen)
-            self._strays[key] = found
-        return self._strays[key]
+            self._escapes[key] = found
+        return self._escapes[key]
 
     def _selects(self, path: str, entry: pygit2.Object | None) -> bool:
-        return self._wants(path) or (_is_submodule(entry) and self._may_want_below(path))
+        return self._matches(path) or (_is_submodule(entry) and self._may_match_below(path))
 
 
 def _is_submodule(entry: pygit2.Object | None) -> bool:
@@ -115,7 +123,7 @@ def _is_submodule(entry: pygit2.Object | None) -> bool:
 
 
 def _resolve(top: pygit2.Tree, path: str) -> tuple[str | None, dict[str, str]]:
-    """The real path, up to any submodule, and the links on the way. None: it leaves the tree."""
+    """Return a path's real path (None if outside the tree) and the links on the way to it."""
     done: list[str] = []
     links: dict[str, str] = {}
     ahead = path.split("/")[::-1]

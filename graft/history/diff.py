@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 from graft.cache.entry import Result
 from graft.config import Query
 from graft.errors import GraftError, QueryFailed
-from graft.git.worktree.temporary import Worktrees
 from graft.history import rows, selection
-from graft.query.evaluation import Evaluation, Options
-from graft.query.project import Site
+from graft.query.evaluation import Evaluation
+from graft.query.project import Project
+from graft.query.subject import find_subject
 from graft.system import jqlang, jsonio, values
 
 
@@ -20,33 +20,36 @@ class Difference(NamedTuple):
     delta: values.Number | None
 
 
-def diff(site: Site, name: str, old: str, new: str | None, jq: str | None) -> list[Difference]:
-    """`old` may be a range. With no second revision, the working tree is compared."""
-    query = site.config.query(name)
+def diff(
+    project: Project, name: str, old: str, new: str | None, jq: str | None
+) -> list[Difference]:
+    """Compare two revisions, the ends of a range, or one revision and the working tree."""
+    query = project.config.query(name)
     if jq is not None:
         jqlang.check(jq)
-    start, end = selection.endpoints(site.repository, old)
+    start, end = selection.endpoints(project.repository, old)
     if start and new is not None:
         raise GraftError(f"'{old}' is a range, so there is no place for '{new}'")
-    sides = (start, end) if start else (end, None if new is None else site.repository.resolve(new))
-    with Worktrees(site.repository) as worktrees:
-        results = [_measure(site, query, commit, worktrees) for commit in sides]
+    sides = (
+        (start, end) if start else (end, None if new is None else project.repository.resolve(new))
+    )
+    results = [_measure(project, query, commit) for commit in sides]
     before, after = (jsonio.loads(values.jq_value(jq, result.json)) for result in results)
     if jq is not None and before is None and after is None:
         raise rows.selects_nothing(jq, name)
     return differences(values.flatten(before), values.flatten(after))
 
 
-def _measure(site: Site, query: Query, commit: str | None, worktrees: Worktrees) -> Result:
+def _measure(project: Project, query: Query, commit: str | None) -> Result:
     try:
-        return Evaluation(site, commit, Options(comparable=True), worktrees).answer(query)
+        return Evaluation(project, find_subject(project, commit, isolated=True)).answer(query)
     except QueryFailed as error:
         where = f"at {commit[:7]}" if commit else "in the working tree"
         raise QueryFailed(f"{where}, {error.cause}", error.remedy, error.details) from None
 
 
 def differences(old: dict[str, Any], new: dict[str, Any]) -> list[Difference]:
-    """Between two flattened results."""
+    """Compare two results that `values.flatten` has turned into values by path."""
     found = []
     for path in old | new:
         if path in old and path in new:

@@ -1,4 +1,4 @@
-"""A query's history: one row a commit."""
+"""Turn a sweep into the rows of a history, one for each commit."""
 
 import contextlib
 from collections.abc import Generator
@@ -8,12 +8,12 @@ from graft.cache.entry import Result
 from graft.errors import GraftError, NotCached
 from graft.history import sweep
 from graft.history.selection import Selection, select
-from graft.query.project import Site
+from graft.query.project import Project
 from graft.system import jqlang, jsonio, times, values
 
 
 class Row(NamedTuple):
-    """Has either `json` (and so `data`) or `error`."""
+    """One commit of a history. It has either `json` (and so `data`) or `error`."""
 
     commit: str
     date: str
@@ -34,28 +34,31 @@ class Row(NamedTuple):
 
 
 class _IncompleteRow(Row):
-    """A field would break programs that unpack a row."""
+    """Marks a row as incomplete. A new field of `Row` would break programs that unpack one."""
 
 
 def history(
-    site: Site, name: str, selection: Selection, runner: sweep.Runner | None, jq: str | None = None
+    project: Project,
+    name: str,
+    selection: Selection,
+    runner: sweep.Runner | None,
+    jq: str | None = None,
 ) -> Generator[Row, None, None]:
-    """Oldest first. What is wrong with the request is raised here, before the first row.
+    """Return the rows, oldest first. Bad arguments raise here, before the first row.
 
-    Close the generator if you do not exhaust it. After the last row it raises if no commit gave
-    anything.
+    Close the generator if you do not exhaust it. After the last row it raises if no commit had a
+    result.
     """
-    query = site.config.query(name)
+    query = project.config.query(name)
     if jq is not None:
         jqlang.check(jq)
-    commits, tags = select(site.repository, selection, site.listener)
+    commits, tags = select(project.repository, selection, project.reporter)
 
     def rows() -> Generator[Row, None, None]:
         answered = selected = False
         problem: GraftError | None = None
-        with contextlib.closing(
-            sweep.sweep(site, query, [c.id for c in commits], runner)
-        ) as outcomes:
+        outcomes = sweep.sweep(project, query, [commit.id for commit in commits], runner)
+        with contextlib.closing(outcomes):
             for commit, outcome in zip(commits, outcomes, strict=True):
                 date, names = times.stamp(commit.time), tags.get(commit.id, [])
                 row = Row(commit.id, date, commit.subject, names, None, None, False)
@@ -83,7 +86,7 @@ def history(
 def _filled(row: Row, outcome: sweep.Outcome, jq: str | None) -> Row:
     if not isinstance(outcome, Result):
         raise outcome
-    kind = _IncompleteRow if outcome.metadata.get("incomplete") else Row
+    kind = _IncompleteRow if outcome.metadata.incomplete else Row
     return kind(*row[:4], values.jq_value(jq, outcome.json), None, outcome.cached)
 
 

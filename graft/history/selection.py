@@ -1,4 +1,4 @@
-"""Choose the commits to look at."""
+"""Select the commits of a history, by range, count, date, tag or period."""
 
 import fnmatch
 import re
@@ -12,7 +12,7 @@ from graft.git import commits
 from graft.git.commits import Commit
 from graft.git.repository import Repository
 from graft.system import times
-from graft.system.reporter import Listener
+from graft.system.reporter import Reporter
 
 DEFAULT_COUNT = 30
 PERIODS = {"day": "%Y-%m-%d", "week": "%G-%V", "month": "%Y-%m"}
@@ -30,7 +30,7 @@ class Selection:
 
 
 def split_range(text: str) -> tuple[str | None, str, bool]:
-    """`A..B` as (A, B, False), `A...B` as (A, B, True), `B` as (None, B, False)."""
+    """Split `A..B` into (A, B, False), `A...B` into (A, B, True) and `B` into (None, B, False)."""
     match = re.fullmatch(r"([^{]*?(?:\{[^}]*\}[^{]*?)*?)(\.\.\.?)(.*)", text, re.DOTALL)
     if not match or text.startswith(":/"):
         return None, text, False
@@ -38,6 +38,7 @@ def split_range(text: str) -> tuple[str | None, str, bool]:
 
 
 def endpoints(repository: Repository, text: str) -> tuple[str | None, str]:
+    """Return the commits at both ends of a range. A single revision has no old end."""
     old, new, from_fork = split_range(text)
     if old is None:
         return None, repository.resolve(new)
@@ -46,9 +47,9 @@ def endpoints(repository: Repository, text: str) -> tuple[str | None, str]:
 
 
 def select(
-    repository: Repository, selection: Selection, listener: Listener
+    repository: Repository, selection: Selection, reporter: Reporter
 ) -> tuple[list[Commit], dict[str, list[str]]]:
-    """The commits, oldest first, and with `tags` the names of each."""
+    """Return the selected commits, oldest first, and each commit's tags that match `tags`."""
     if selection.every not in (None, *PERIODS):
         raise GraftError(f"'{selection.every}' is not a period", "Choose day, week or month.")
     if any(number is not None and number < 1 for number in (selection.count, selection.sample)):
@@ -57,7 +58,7 @@ def select(
     names = {} if selection.tags is None else _tagged(repository, selection.tags)
     tips = list(names) if names and not selection.range else [tip]
     walked = commits.walk(repository, tips, hidden, selection.all_parents or bool(names))
-    found: Iterable[Commit] = _noting_the_end(walked, listener) if repository.shallow else walked
+    found: Iterable[Commit] = _warn_if_cut_short(walked, reporter) if repository.shallow else walked
     if names:
         found = (commit for commit in found if commit.id in names)
     if selection.since is not None:
@@ -85,25 +86,19 @@ def _tagged(repository: Repository, pattern: str) -> dict[str, list[str]]:
     return names
 
 
-def _noting_the_end(walked: Iterable[Commit], listener: Listener) -> Iterator[Commit]:
+def _warn_if_cut_short(walked: Iterable[Commit], reporter: Reporter) -> Iterator[Commit]:
     for commit in walked:
         if commit.root:
-            listener.warn("history ends early in this shallow clone; run `git fetch --unshallow`")
+            reporter.warn("history ends early in this shallow clone; run `git fetch --unshallow`")
         yield commit
 
 
 def _moment(text: str) -> float:
-    if (moment := times.moment(text)) is not None:
-        return moment
-    days = {"day": 1, "week": 7, "month": 30.44, "year": 365.25, "hour": 1 / 24}
-    if spoken := re.fullmatch(rf"(\d+)[ .]*({'|'.join(days)})s?(?:[ .]+ago)?", text.strip()):
-        return time.time() - float(spoken[1]) * days[spoken[2]] * 86400
     try:
-        if text.strip()[-1:].isalpha():
-            return time.time() - times.seconds(text)
+        return times.past_moment(text)
     except ValueError:
-        pass
-    raise GraftError(f"'{text}' is not a date", "Write 2026-01-31, 30d or '6 months ago'.")
+        remedy = "Write 2026-01-31, 30d or '6 months ago'."
+        raise GraftError(f"'{text}' is not a date", remedy) from None
 
 
 def _last_of_each(newest_first: Iterable[Commit], period: str) -> Iterator[Commit]:
@@ -115,7 +110,7 @@ def _last_of_each(newest_first: Iterable[Commit], period: str) -> Iterator[Commi
 
 
 def _evenly(chosen: list[Commit], count: int) -> list[Commit]:
-    """With both ends, or just the newest."""
+    """Return evenly spaced commits that include both ends. A count of 1 gives the newest."""
     if count >= len(chosen) or count == 1:
         return chosen[-count:]
     return [chosen[round(step * (len(chosen) - 1) / (count - 1))] for step in range(count)]

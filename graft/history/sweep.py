@@ -1,4 +1,4 @@
-"""Answer one query at many commits."""
+"""Answer one query at many commits. Cached results come first, and a runner computes the rest."""
 
 import contextlib
 import queue
@@ -11,41 +11,38 @@ from contextlib import AbstractContextManager
 from graft.cache.entry import Result
 from graft.config import Query
 from graft.errors import GraftError, Interrupted, NotCached, QueryFailed, RepositoryError
-from graft.git.worktree.temporary import Worktrees
-from graft.query import command
-from graft.query.evaluation import Evaluation, Options
-from graft.query.project import Site
+from graft.query.evaluation import CACHED_ONLY, USUAL, Evaluation, Options
+from graft.query.project import Project
+from graft.query.subject import Subject
 from graft.system import threads
 
 Outcome = Result | GraftError
 Batch = list[str]  # commits that have the same inputs, and so need one run between them
 
-# Starts on the batches in the background, and hands each commit's outcome, or whatever else went
-# wrong, to the callback. Leaving the context ends the work and cleans up after it.
-Report = Callable[[str, Outcome | BaseException], None]
-Runner = Callable[[Site, Query, list[Batch], Report], AbstractContextManager[object]]
+# A runner computes batches in the background. It delivers each commit's outcome, or an exception
+# that ends the sweep. Leaving its context stops the work and cleans up.
+Deliver = Callable[[str, Outcome | BaseException], None]
+Runner = Callable[[Project, Query, list[Batch], Deliver], AbstractContextManager[object]]
 
-_HELD_BYTES = 32 << 20  # results that wait for their turn; others are read again then
+_HELD_BYTES = 32 << 20  # cached results beyond this are read again when their row is due
 
 
-def outcome_at(
-    site: Site, query: Query, commit: str, options: Options, worktrees: Worktrees
-) -> Outcome:
-    """A failure of this commit is an outcome; a fault of the definition is raised."""
+def outcome_at(project: Project, query: Query, commit: str, options: Options) -> Outcome:
+    """Return a commit's result, or why it has none. A mistake in graft.yaml is raised instead."""
     try:
-        return Evaluation(site, commit, options, worktrees).answer(query)
+        return Evaluation(project, Subject(commit, isolated=True), options).answer(query)
     except (QueryFailed, RepositoryError, NotCached) as error:
         return error.with_traceback(None)
 
 
-def with_parts(site: Site, query: Query) -> list[Query]:
-    """Each part comes before what is composed of it."""
+def with_parts(project: Project, query: Query) -> list[Query]:
+    """Return a query and all that it composes, each part before the queries that use it."""
     found: dict[str, Query] = {}
 
     def visit(each: Query) -> None:
         for name in each.compose:
             if name not in found:
-                visit(site.config.queries[name])
+                visit(project.config.queries[name])
         found[each.name] = each
 
     visit(query)
@@ -53,92 +50,91 @@ def with_parts(site: Site, query: Query) -> list[Query]:
 
 
 def sweep(
-    site: Site, query: Query, commits: Sequence[str], runner: Runner | None
+    project: Project, query: Query, commits: Sequence[str], runner: Runner | None
 ) -> Generator[Outcome, None, None]:
-    """Each commit's outcome in order, as soon as it is known. With no runner, nothing runs."""
-    cached_only, comparable = Options(cached_only=True, comparable=True), Options(comparable=True)
-    known: dict[str, Outcome | None] = {}  # None: it is in the cache
-    room = _HELD_BYTES
-    misses = []
+    """Yield each commit's outcome in order, as soon as it is known. No runner means no runs."""
+    known: dict[str, Outcome | None] = {}  # None if it has to be read from the cache again
+    room, misses = _HELD_BYTES, []
+    for commit in commits:
+        outcome = outcome_at(project, query, commit, CACHED_ONLY)
+        if runner and isinstance(outcome, NotCached):
+            misses.append(commit)
+            continue
+        room -= len(outcome.json) if isinstance(outcome, Result) else 0
+        known[commit] = outcome if room > 0 else None
+    arrivals: queue.SimpleQueue[tuple[str, Outcome | BaseException]] = queue.SimpleQueue()
     with contextlib.ExitStack() as stack:
-        worktrees = stack.enter_context(Worktrees(site.repository))
-        for commit in commits:
-            outcome = outcome_at(site, query, commit, cached_only, worktrees)
-            if runner and isinstance(outcome, NotCached):
-                misses.append(commit)
-                continue
-            room -= len(outcome.json) if isinstance(outcome, Result) else 0
-            known[commit] = outcome if room > 0 else None
-        arrivals: queue.SimpleQueue[tuple[str, Outcome | BaseException]] = queue.SimpleQueue()
         if runner and misses:
-            for each in with_parts(site, query):
-                command.check(site, each)
-            advance = stack.enter_context(
-                site.listener.progress(query.name, len(misses), len(known))
-            )
+            for each in with_parts(project, query):
+                project.definitions.validate(each)
+            progress = project.reporter.progress(query.name, len(misses), len(known))
+            advance = stack.enter_context(progress)
 
-            def report(commit: str, outcome: Outcome | BaseException) -> None:
+            def deliver(commit: str, outcome: Outcome | BaseException) -> None:
                 arrivals.put((commit, outcome))
                 advance()
 
-            stack.enter_context(runner(site, query, _batches(site, query, misses), report))
+            stack.enter_context(runner(project, query, _batches(project, query, misses), deliver))
         for commit in commits:
             while commit not in known:
                 done, arrived = arrivals.get()
                 if not isinstance(arrived, Result | QueryFailed | RepositoryError):
                     raise arrived
                 known[done] = arrived
-            options = comparable if runner else cached_only
-            yield known.pop(commit) or outcome_at(site, query, commit, options, worktrees)
+            options = USUAL if runner else CACHED_ONLY
+            yield known.pop(commit) or outcome_at(project, query, commit, options)
 
 
-def _batches(site: Site, query: Query, commits: list[str]) -> list[Batch]:
-    commands = [each for each in with_parts(site, query) if each.run]
+def _batches(project: Project, query: Query, commits: list[str]) -> list[Batch]:
+    commands = [each for each in with_parts(project, query) if each.run]
     batches: dict[tuple[str, ...], Batch] = {}
     for commit in commits:
-        content = tuple(site.inputs_at(each, commit) or commit for each in commands)
-        batches.setdefault(content, []).append(commit)
+        inputs = (project.definitions.hash_inputs(each, commit) or commit for each in commands)
+        batches.setdefault(tuple(inputs), []).append(commit)
     return list(batches.values())
 
 
-def outcomes(
-    site: Site, query: Query, batches: Iterable[Batch], worktrees: Worktrees, stop: threading.Event
+def run_batches(
+    project: Project, query: Query, batches: Iterable[Batch], stop: threading.Event
 ) -> Iterator[tuple[str, Outcome]]:
-    """What one worker does, here or on a cluster. A failure holds for its whole batch."""
-    options = Options(comparable=True, stop=stop)
+    """Do one worker's share, here or on a cluster. A failure holds for its whole batch."""
     for batch in batches:
         outcome: Outcome | None = None
         for commit in batch:
             if stop.is_set():
                 raise Interrupted(signal.SIGINT)
             if not isinstance(outcome, GraftError):
-                outcome = outcome_at(site, query, commit, options, worktrees)
+                outcome = outcome_at(project, query, commit, Options(stop=stop))
             yield commit, outcome
 
 
-def report_failure_of(work: Future[None], report: Report) -> None:
+def deliver_exception(work: Future[None], deliver: Deliver) -> None:
+    """End the sweep if a worker thread raises."""
+
     def ended(work: Future[None]) -> None:
         if not work.cancelled() and (error := work.exception()):
-            report("", error)
+            deliver("", error)
 
     work.add_done_callback(ended)
 
 
-def locally(jobs: int) -> Runner:
-    """Threads that each take the next batch, so that all stay near each other in history."""
+def local_runner(jobs: int) -> Runner:
+    """Return a runner whose threads each take the next batch, so they stay close in history."""
 
     @contextlib.contextmanager
-    def runner(site: Site, query: Query, batches: list[Batch], report: Report) -> Iterator[None]:
+    def run(
+        project: Project, query: Query, batches: list[Batch], deliver: Deliver
+    ) -> Iterator[None]:
         stop, shared, size = threading.Event(), iter(batches), min(jobs, len(batches))
 
-        def work(own: Site) -> None:
-            with Worktrees(own.repository) as worktrees:
-                for commit, outcome in outcomes(own, query, shared, worktrees, stop):
-                    report(commit, outcome)
+        def work(own: Project) -> None:
+            with own:
+                for commit, outcome in run_batches(own, query, shared, stop):
+                    deliver(commit, outcome)
 
         with threads.pool(size, stop) as pool:
             for _ in range(size):
-                report_failure_of(pool.submit(work, site.for_another_thread()), report)
+                deliver_exception(pool.submit(work, project.for_another_thread()), deliver)
             yield
 
-    return runner
+    return run

@@ -1,77 +1,79 @@
-"""Ask many repositories the same query."""
+"""Ask the same query in every repository of a workspace."""
 
+import contextvars
 import os
 import threading
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from graft.cache.entry import Result
 from graft.config.workspace import Member, is_project
 from graft.errors import GraftError, RepositoryError
-from graft.fastpath.witness import Witness
+from graft.git.scan import Scanner
 from graft.query import evaluation
-from graft.query.project import NoDefinitions, Site
+from graft.query.project import NoConfigFile, Project, open_project
 from graft.system import threads
-from graft.system.reporter import Listener
+from graft.system.reporter import Reporter
 
 
 class Answer(NamedTuple):
     member: Member
-    outcome: Result | GraftError | None  # None: it has no such query
-    ran: bool = False
+    outcome: Result | GraftError | None  # None if the repository has no such query
+    cache_changed: bool = False
 
 
-class _Prefixed(Listener):
-    def __init__(self, listener: Listener, name: str) -> None:
-        self._listener, self._name = listener, name
+class _Prefixed(Reporter):
+    def __init__(self, reporter: Reporter, name: str) -> None:
+        self._reporter, self._name = reporter, name
 
     def note(self, message: str) -> None:
-        self._listener.note(f"{self._name}: {message}")
+        self._reporter.note(f"{self._name}: {message}")
 
     def warn(self, message: str) -> None:
-        self._listener.warn(f"{self._name}: {message}")
+        self._reporter.warn(f"{self._name}: {message}")
 
 
 def open_member(
-    member: Member, config_file: str | None, listener: Listener, witness: Witness
-) -> Site | None:
-    """None if it has no graft.yaml. A plain folder must not answer for a repository around it."""
-    if not is_project(member.path, witness):
+    member: Member, config_file: str | None, reporter: Reporter, scanner: Scanner | None = None
+) -> Project | None:
+    """Open a member's project, or return None if it has no graft.yaml."""
+    if not is_project(member.path):  # a plain directory must not answer for a repository around it
         problem = "is not a git repository" if os.path.exists(member.path) else "does not exist"
         raise RepositoryError(f"{member.path} {problem}")
     try:
-        site = Site.open(member.path, config_file, _Prefixed(listener, member.name), witness)
-    except NoDefinitions:
-        site = None
-    root = site and site.repository.root
-    if os.path.lexists(f"{member.path}/.git") and site and root != os.path.realpath(member.path):
+        project = open_project(member.path, config_file, _Prefixed(reporter, member.name), scanner)
+    except NoConfigFile:
+        return None
+    has_own_git = os.path.lexists(f"{member.path}/.git")
+    if has_own_git and project.repository.root != os.path.realpath(member.path):
         raise RepositoryError(f"{member.path} has a broken .git")
-    return site
+    return project
 
 
 def query(
     members: Sequence[Member],
     name: str,
-    options: evaluation.Options,
+    cached_only: bool,
     jobs: int,
     config_file: str | None,
-    listener: Listener,
-    witness: Witness,
+    reporter: Reporter,
+    scanner: Scanner,
 ) -> list[Answer]:
-    stop = threading.Event()
+    options = evaluation.Options(cached_only=cached_only, stop=(stop := threading.Event()))
 
     def ask(member: Member) -> Answer:
         try:
-            site = open_member(member, config_file, listener, witness)
-            if site is None or name not in site.config.queries:
+            project = open_member(member, config_file, reporter, scanner)
+            if project is None or name not in project.config.queries:
                 return Answer(member, None)
-            result = evaluation.answer(site, name, None, replace(options, stop=stop))
+            with project:
+                result = evaluation.answer(project, name, None, options)
         except GraftError as error:
             return Answer(member, error)
         except OSError as error:
             return Answer(member, GraftError(f"{error.strerror}: {error.filename}"))
-        return Answer(member, result, site.cache.written or not result.cached)
+        return Answer(member, result, project.cache.written or not result.cached)
 
+    context = contextvars.copy_context()  # so that the threads record their dependencies too
     with threads.pool(jobs, stop) as pool:
-        return list(pool.map(ask, members))
+        return list(pool.map(lambda member: context.copy().run(ask, member), members))

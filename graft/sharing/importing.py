@@ -1,95 +1,52 @@
-"""Take results that were computed elsewhere into the cache, without making it worse."""
+"""Import results that were computed elsewhere: pulled from a remote, or sent by a cluster."""
 
 import contextlib
 import os
-import re
-import time
 from typing import Literal
 
 from graft.cache import keys
-from graft.cache.entry import WORKTREE, Result, metadata_in
+from graft.cache.entry import WORKTREE, Metadata, Result, read_metadata
 from graft.config import Query
 from graft.errors import GraftError
-from graft.query import explain_miss
-from graft.query.evaluation import Evaluation
-from graft.query.project import Site
-from graft.system import jsonio, times
-
-# All that travels, with its type. None of it tells of the machine.
-_FIELDS = {
-    "query_name": str,
-    "commit_hash": str,
-    "timestamp": str,
-    "command": str,
-    "deterministic": bool,
-    "dirty": bool,
-    "ran": str,
-    "format": int,
-    "definition": str,
-    "expires": str,
-    "inputs": str,
-    "checksum": str,
-}
-_OPTIONAL = ("expires", "inputs")
-
-Fate = Literal["pulled", "present", "unusable"]
+from graft.query import explain_miss, lookup
+from graft.query.evaluation import CACHED_ONLY, Evaluation
+from graft.query.project import Project
+from graft.query.subject import Subject
 
 
-def may_travel(metadata: dict[str, object]) -> bool:
-    """Whether it is an unexpired result of a whole commit, from a worktree."""
-    whole = metadata.get("dirty") is False and not {"tree", "incomplete"} & metadata.keys()
-    fresh = "expires" not in metadata or (times.moment(metadata["expires"]) or 0) > time.time()
-    return whole and fresh and metadata.get("ran") == WORKTREE
+def is_shareable(metadata: Metadata) -> bool:
+    """Return whether a result is unexpired, of a whole commit, and from a temporary worktree."""
+    whole = metadata.dirty is False and not (metadata.tree or metadata.incomplete)
+    return whole and not metadata.expired and metadata.ran == WORKTREE
 
 
-def packed(result: Result) -> bytes:
-    metadata = {field: result.metadata[field] for field in _FIELDS if field in result.metadata}
-    return b"".join(Result(metadata, result.json).envelope()) + b"\n"
+def import_result(
+    project: Project, query: Query, result: Result, isolated: bool = False
+) -> Literal["pulled", "present", "unusable"]:
+    """Store a result unless a valid one is cached. Import parts before the queries that use them.
 
-
-def unpacked(entry: bytes) -> Result:
-    """Raises ValueError unless it is in every way what `packed` makes."""
-    result = Result.read(entry)
-    metadata = result.metadata
-    for field, kind in _FIELDS.items():
-        if type(metadata.get(field)) is not kind and (field in metadata or field not in _OPTIONAL):
-            raise ValueError(f"its {field} is malformed")
-    if metadata.keys() - _FIELDS.keys() or not re.fullmatch(
-        "[0-9a-f]{40}", metadata["commit_hash"]
-    ):
-        raise ValueError("its metadata is malformed")
-    if not re.fullmatch(r"[0-9T:Z-]{20}", metadata["timestamp"]):
-        raise ValueError("its timestamp is malformed")
-    if jsonio.compact(result.json) != result.json:
-        raise ValueError("its data is not in the stored form")
-    return result
-
-
-def adopt(site: Site, query: Query, result: Result, comparable: bool = False) -> Fate:
-    """Parts must come before what is composed of them.
-
-    If `comparable`, it also takes the place of a result of a run in place.
+    With `isolated`, the result also replaces one from a run in place.
     """
-    metadata, cache = result.metadata, site.cache
-    evaluation = Evaluation.of_cache(site, metadata["commit_hash"], comparable)
+    metadata, cache = result.metadata, project.cache
+    subject = Subject(metadata.commit_hash, isolated=isolated)
     try:
-        key = evaluation.key(query)
+        request = Evaluation(project, subject, CACHED_ONLY).request(query)
     except GraftError:
         return "unusable"
-    if key.definition != metadata["definition"] or query.ttl == 0 or not may_travel(metadata):
+    definition, name = request.key.definition.digest, request.key.name
+    if definition != metadata.definition or query.ttl == 0 or not is_shareable(metadata):
         return "unusable"
-    path = cache.path(query.name, key.name)
-    shared, by_inputs = None, {}
-    if "inputs" in metadata and query.inputs:
-        shared = cache.path(query.name, keys.shared_name(key.definition, metadata["inputs"]))
-        by_inputs = metadata_in(shared)
-    measured_here = may_travel(by_inputs) and "pulled" not in by_inputs
+    # The commit may not be fetched yet, so the digest of its inputs comes from the result.
+    content = query.inputs and metadata.inputs and keys.content_name(definition, metadata.inputs)
+    twin = read_metadata(cache.path(query.name, content)) if content else None
+    twin = twin if twin and is_shareable(twin) else None
+    may_be_cached = (twin and not twin.pulled) or os.path.lexists(cache.path(query.name, name))
     with contextlib.suppress(GraftError):
-        if (measured_here or os.path.lexists(path)) and evaluation.lookup(key):
+        if may_be_cached and lookup.lookup(project, request):
             return "present"
-    if not cache.write(path, result):
+    if not cache.write(query.name, name, result):
         return "present"
-    if shared and not may_travel(by_inputs):
-        cache.write(shared, result)
-    explain_miss.remember(site, key, result)
+    if content and not twin:
+        cache.write(query.name, content, result)
+    explain_miss.remember_run(project, request, result)
     return "pulled"

@@ -1,12 +1,12 @@
-"""How the evaluation tells its caller what is happening, without printing."""
+"""Pass notes, warnings and progress to the caller, so that only the command line prints."""
 
 import contextlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 
-class Listener:
-    """Hears nothing; the command line has one that prints."""
+class Reporter:
+    """Receive notes and progress. This base class discards them."""
 
     verbose = False
 
@@ -17,10 +17,10 @@ class Listener:
         pass
 
     def explain(self, message: str) -> None:
-        """Why something was a hit or a miss."""
+        """Say why a lookup was a hit or a miss."""
 
     def stderr(self, chunk: bytes) -> None:
-        """A running command's stderr, if `verbose`."""
+        """Pass on part of a running command's stderr. Called only if `verbose`."""
 
     def busy(self, activity: str) -> AbstractContextManager[object]:
         return contextlib.nullcontext()
@@ -28,8 +28,8 @@ class Listener:
     def progress(
         self, name: str, misses: int, hits: int
     ) -> AbstractContextManager[Callable[[], None]]:
-        """A sweep begins. Any thread may call the function, once for each miss that is done."""
+        """Show a sweep's progress. Any thread may call the function, once per finished miss."""
         return contextlib.nullcontext(lambda: None)
 
 
-SILENT = Listener()
+SILENT = Reporter()

@@ -84,15 +84,15 @@ def _cached_results(location: Location, start: str, config_file: str | None) -> 
     if not config_file and not has_config(location, start):
         return []
     from graft.query import evaluation
-    from graft.query.project import Site
+    from graft.query.project import open_project
 
     try:
-        site = Site.open(start, config_file)
-        head = site.repository.resolve("HEAD")
+        project = open_project(start, config_file)
+        head = project.repository.resolve("HEAD")
     except GraftError:  # `graft doctor` reports it
         return []
     return [
-        {"name": name, "commit": head, "timestamp": result.metadata["timestamp"]}
+        {"name": name, "commit": head, "timestamp": result.metadata.timestamp}
         | ({"data": jsonio.Verbatim(result.json)} if len(result.json) <= _LARGEST_RESULT else {})
-        for name, result in evaluation.cached(site, head).items()
+        for name, result in evaluation.cached(project, head).items()
     ]

@@ -13,13 +13,13 @@ from hypothesis import HealthCheck, assume, example, given, settings
 from hypothesis import strategies as st
 
 from graft import config
-from graft.cache.entry import Result, checksum
+from graft.cache.entry import Result, checksum, envelope
 from graft.cli.output import tables, timeline
 from graft.config import checks, nodes, queries
 from graft.errors import GraftError
 from graft.history import selection
 from graft.query.inputs import Inputs
-from graft.sharing import importing
+from graft.sharing import layout
 from graft.system import jsonio, times, values
 from tests.support import OUTER_ENVIRONMENT
 
@@ -180,9 +180,9 @@ METADATA = {
 )
 @example({}, 0, 0, b"")
 def test_a_damaged_entry_gives_its_data_or_is_refused(changes, at, cut, inserted):
-    whole = b"".join(Result(METADATA | changes, DATA).envelope()) + b"\n"
+    whole = b"".join(envelope(METADATA | changes, DATA, False)) + b"\n"
     for entry in (whole, whole[:at] + inserted + whole[at + cut :]):
-        for read in (Result.read, importing.unpacked):
+        for read in (Result.from_entry, layout.decode):
             try:
                 assert read(entry).json == DATA
             except ValueError:

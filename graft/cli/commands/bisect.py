@@ -7,43 +7,42 @@ from graft.cli.output import tables, terminal, timeline
 from graft.cli.output.terminal import Console, styled
 from graft.history import bisect as bisection
 from graft.history.diff import differences
-from graft.query.project import Site
+from graft.query.project import open_project
 from graft.system import times, values
 from graft.system.text import printable
 
 
 def bisect(args: argparse.Namespace) -> int:
     goal = bisection.Goal(args.jq, args.above, args.below, args.fails)
-    turn = bisection.bisect(
-        Site.open(os.getcwd(), args.config, Console()), args.name, args.range, goal
-    )
-    last, certain = turn.candidates[-1], len(turn.candidates) == 1
+    with open_project(os.getcwd(), args.config, Console()) as project:
+        found = bisection.bisect(project, args.name, args.range, goal)
+    last, certain = found.candidates[-1], len(found.candidates) == 1
     if args.json:
         terminal.print_json(
             {
                 "commit": last.id if certain else None,
                 "date": times.stamp(last.time) if certain else None,
                 "subject": last.subject if certain else None,
-                "range": f"{turn.before.id}..{last.id}",
-                "candidates": [commit.id for commit in turn.candidates],
-                "old": turn.old.value,
-                "new": turn.new.value,
-                **({"error": turn.new.error.summary} if turn.new.error else {}),
+                "range": f"{found.before.id}..{last.id}",
+                "candidates": [commit.id for commit in found.candidates],
+                "old": found.old.value,
+                "new": found.new.value,
+                **({"error": found.new.error.summary} if found.new.error else {}),
             }
         )
         return 0 if certain else 3
     lines = [f"The first commit where {goal}:"]
     if not certain:
-        span = f"{turn.before.id[:7]}..{last.id[:7]}"
+        span = f"{found.before.id[:7]}..{last.id[:7]}"
         lines = [f"Failing commits hide where {goal}. It is one of {span}:"]
-    for commit in turn.candidates:
+    for commit in found.candidates:
         date = times.stamp(commit.time)[:10]
         lines.append(f"{styled(commit.id, 'yellow')}  {date}")
         lines.append(tables.fit(f"  {printable(commit.subject)}", tables.screen_width()))
-    if turn.new.error:
-        lines.append(f"  {printable(turn.new.error.summary)}")
+    if found.new.error:
+        lines.append(f"  {printable(found.new.error.summary)}")
     else:
-        changes = differences(values.flatten(turn.old.value), values.flatten(turn.new.value))
+        changes = differences(values.flatten(found.old.value), values.flatten(found.new.value))
         lines += (
             f"  {tables.heading(each.path)}  {timeline.format_difference(each)}"
             for each in changes[:20]

@@ -9,17 +9,17 @@ from graft.cache import cleanup
 from graft.cli.output import terminal
 from graft.cli.output.terminal import Console, styled
 from graft.errors import RepositoryError
-from graft.query import command, evaluation, invalidation
-from graft.query.project import Site
+from graft.query import evaluation, invalidation
+from graft.query.project import open_project
 from graft.system import files, times
 from graft.system.text import plural, printable, printable_block
 
 
 def list_queries(args: argparse.Namespace) -> int:
-    site = Site.open(os.getcwd(), args.config, Console())
-    queries = site.config.queries.values()
+    project = open_project(os.getcwd(), args.config, Console())
+    queries = project.config.queries.values()
     for query in queries:
-        command.check(site, query)
+        project.definitions.validate(query)
     rows: list[dict[str, Any]] = [
         {"name": query.name, "description": query.description, "command": query.command}
         for query in queries
@@ -27,14 +27,13 @@ def list_queries(args: argparse.Namespace) -> int:
     if args.cache:
         cached = {}
         with contextlib.suppress(RepositoryError):  # no commits yet
-            cached = evaluation.cached(site, None)
+            cached = evaluation.cached(project, None)
         for row in rows:
-            metadata = cached[row["name"]].metadata if row["name"] in cached else {}
-            row["cached"] = bool(metadata)
-            row.update(
-                {field: metadata.get(field) for field in ("commit_hash", "timestamp", "dirty")}
-            )
-    source = printable(files.display_path(site.config.path))
+            metadata = cached[row["name"]].metadata if row["name"] in cached else None
+            row["cached"] = metadata is not None
+            for field in ("commit_hash", "timestamp", "dirty"):
+                row[field] = getattr(metadata, field, None)
+    source = printable(files.display_path(project.config.path))
     if args.json:
         terminal.print_json(rows)
     elif rows:
@@ -43,7 +42,7 @@ def list_queries(args: argparse.Namespace) -> int:
         )
     else:
         terminal.print_lines(f"No state queries are defined in {source}.")
-        site.listener.note("add a `state:` section to it, or run `graft init`")
+        project.reporter.note("add a `state:` section to it, or run `graft init`")
     return 0
 
 
@@ -69,8 +68,8 @@ def _lines(row: dict[str, Any]) -> list[str]:
 def invalidate(args: argparse.Namespace) -> int:
     if args.all == (args.name is not None):
         args.usage_error("give either the NAME of a query or --all")
-    site = Site.open(os.getcwd(), args.config, Console())
-    count = invalidation.invalidate(site, args.name, args.commit)
+    project = open_project(os.getcwd(), args.config, Console())
+    count = invalidation.invalidate(project, args.name, args.commit)
     if args.json:
         terminal.print_json({"results": count})
         return 0

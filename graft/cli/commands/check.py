@@ -8,14 +8,15 @@ from graft.checks import gate
 from graft.cli.output import tables, terminal
 from graft.cli.output.terminal import Console, styled
 from graft.errors import GraftError
-from graft.query.project import Site
+from graft.query.project import open_project
 from graft.system.text import brief_list, plural, printable
 
 _COLOURS = {"pass": "green", "fail": "red", "error": "yellow"}
 
 
 def check(args: argparse.Namespace) -> int:
-    verdicts = gate.run(Site.open(os.getcwd(), args.config, Console()), args.checks, args.base)
+    with open_project(os.getcwd(), args.config, Console()) as project:
+        verdicts = gate.run(project, args.checks, args.base)
     if args.format == "json":
         terminal.write(tables.json_rows(map(_as_json, verdicts), "json"))
     else:
@@ -50,13 +51,13 @@ def _as_json(verdict: gate.Verdict) -> dict[str, Any]:
 
 
 def numbers_of(verdict: gate.Verdict) -> list[str]:
-    """The value, the base and the delta."""
+    """Return the cells for the value, the base and the delta."""
     sides = ("" if each is None else tables.brief(each) for each in (verdict.value, verdict.base))
     return [*sides, tables.signed(verdict.delta)]
 
 
 def limits_of(verdict: gate.Verdict) -> list[str]:
-    """What broke and by how much or, if nothing did, what was asked."""
+    """Describe each broken limit or, if none is broken, all the limits."""
     broken = [f"{b.limit} {b.allowed} broken by {tables.brief(b.by)}" for b in verdict.breaches]
     return broken or [", ".join(f"{name} {limit}" for name, limit in verdict.check.limits.items())]
 
@@ -83,5 +84,5 @@ def tally(verdicts: list[gate.Verdict]) -> str:
     passed = sum(verdict.status == "pass" for verdict in verdicts)
     base = next((each.base_commit for each in verdicts if each.base_commit), None)
     against = f", against the base {base[:7]}" if base else ""
-    doubt = " Files were missing from the tree." if any(v.incomplete for v in verdicts) else ""
-    return f"{passed} of {plural(len(verdicts), 'check')} passed{against}.{doubt}"
+    missing = " Files were missing from the tree." if any(v.incomplete for v in verdicts) else ""
+    return f"{passed} of {plural(len(verdicts), 'check')} passed{against}.{missing}"

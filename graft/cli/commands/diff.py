@@ -7,14 +7,13 @@ from graft.cli.output import tables, terminal
 from graft.cli.output.terminal import Console
 from graft.history.diff import Difference
 from graft.history.diff import diff as compare
-from graft.query.project import Site
+from graft.query.project import open_project
 from graft.system import jsonio
 
 
 def diff(args: argparse.Namespace) -> int:
-    found = compare(
-        Site.open(os.getcwd(), args.config, Console()), args.name, args.old, args.new, args.jq
-    )
+    with open_project(os.getcwd(), args.config, Console()) as project:
+        found = compare(project, args.name, args.old, args.new, args.jq)
     if args.format == "json":
         terminal.write(tables.json_rows((each._asdict() for each in found), "json"))
         return 0
@@ -39,6 +38,5 @@ def _sides(difference: Difference) -> tuple[str, str]:
     _, change, old, new, _ = difference
     if change == "changed" and tables.brief(old) == tables.brief(new):  # as 1 and "1" are
         return jsonio.dumps(old).decode(), jsonio.dumps(new).decode()
-    return "" if change == "added" else tables.brief(
-        old
-    ), "" if change == "removed" else tables.brief(new)
+    before = "" if change == "added" else tables.brief(old)
+    return before, "" if change == "removed" else tables.brief(new)

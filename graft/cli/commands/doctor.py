@@ -42,21 +42,20 @@ def _config_problems(location: Location, config_file: str | None) -> Iterator[Fi
     if not config_file and not resume.has_config(location, os.getcwd()):
         return
     from graft.checks import gate
-    from graft.query import command
-    from graft.query.project import Site
+    from graft.query.project import open_project
 
     try:
-        site = Site.open(os.getcwd(), config_file)
+        project = open_project(os.getcwd(), config_file)
     except GraftError as error:
         yield Finding("config", "definitions", error.cause, False)
         return
-    for query in site.config.queries.values():
+    for query in project.config.queries.values():
         try:
-            command.check(site, query)
-            site.definition(query, {})
+            project.definitions.validate(query)
+            project.definitions.resolve(query, {})
         except GraftError as error:
             yield Finding("config", f"query {query.name}", error.cause, False)
-    for check in site.config.checks.values():
+    for check in project.config.checks.values():
         try:
             gate.validate(check)
         except GraftError as error:

@@ -14,7 +14,7 @@ from graft.history import rows as history_rows
 from graft.history import sweep
 from graft.history.rows import Row
 from graft.history.selection import Selection
-from graft.query.project import Site
+from graft.query.project import open_project
 from graft.system import jsonio, values
 from graft.system.text import plural, printable
 
@@ -29,7 +29,10 @@ def runner_of(args: argparse.Namespace) -> sweep.Runner | None:
     if args.cached:
         return None
     if args.scheduler is None:
-        return sweep.locally(args.jobs)
+        return sweep.local_runner(args.jobs)
+    import logging
+    import warnings
+
     try:
         from graft.history.cluster import client
     except ImportError:
@@ -37,7 +40,10 @@ def runner_of(args: argparse.Namespace) -> sweep.Runner | None:
             "--scheduler needs Dask, which is not installed",
             "Install the extra graft-state[cluster]: `pipx install '.[cluster]'` in a clone.",
         ) from None
-    return client.on(args.scheduler)
+    # Dask logs a traceback for each lost connection. graft reports those failures itself.
+    logging.disable()
+    warnings.filterwarnings("ignore", module="distributed")
+    return client.cluster_runner(args.scheduler)
 
 
 def history(args: argparse.Namespace) -> int:
@@ -47,13 +53,13 @@ def history(args: argparse.Namespace) -> int:
         args.range = args.span
     # Rows that stream to the terminal are their own progress, and would tear a bar.
     console = Console(spinner=False, bar=args.format == "table" or not os.isatty(1))
-    site = Site.open(os.getcwd(), args.config, console)
-    found = history_rows.history(site, args.name, selection_of(args), runner_of(args), args.jq)
+    project = open_project(os.getcwd(), args.config, console)
+    found = history_rows.history(project, args.name, selection_of(args), runner_of(args), args.jq)
     gaps = 0
     problem: GraftError | None = None
 
     def rows() -> Iterator[Row]:
-        """What is raised after the last row must not cut the output short."""
+        """Yield the rows, and hold back an error after the last so that the output is whole."""
         nonlocal gaps, problem
         try:
             for row in found:
@@ -62,7 +68,7 @@ def history(args: argparse.Namespace) -> int:
         except GraftError as error:
             problem = error
 
-    with contextlib.closing(found):
+    with project, contextlib.closing(found):
         if args.format in ("json", "jsonl"):
             terminal.write(tables.json_rows(map(_as_json, rows()), args.format))
         elif args.format != "table":
@@ -91,7 +97,7 @@ def _as_json(row: Row) -> dict[str, Any]:
 
 
 def _delimited(rows: Iterator[Row], markdown: bool) -> Iterator[str]:
-    """Single values stream. Nested data waits for the last commit, which may add a column."""
+    """Yield CSV or Markdown. Nested data waits for the last commit, which may add a column."""
     seen = []
     for row in rows:
         seen.append(row)

@@ -19,8 +19,8 @@ def init(args: argparse.Namespace) -> int:
     if not args.config and not files.within(here, repository.root):
         raise GraftError("there is no working tree here", "Name the file with --config FILE.")
     path = os.path.abspath(args.config or config.FILE_NAME)
-    place = "" if args.config else f"{here}/".removeprefix(f"{repository.root}/")
-    paths = (each for each in trees.tracked_paths(repository) if each.startswith(place))
+    prefix = "" if args.config else f"{here}/".removeprefix(f"{repository.root}/")
+    paths = (each for each in trees.tracked_paths(repository) if each.startswith(prefix))
     starter.add_section(path, starter.section_for(paths))
     names = list(config.load(path).queries)
     if args.json:

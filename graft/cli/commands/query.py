@@ -5,11 +5,12 @@ import os
 from collections.abc import Iterator
 
 from graft.cache.entry import Result
-from graft.cli.commands import replay
+from graft.cli.commands.with_receipt import Reply, print_reply
 from graft.cli.output.terminal import Console
-from graft.fastpath.witness import Recorder
+from graft.fastpath import dependencies
+from graft.git.scan import Scanner
 from graft.query import evaluation
-from graft.query.project import Site
+from graft.query.project import open_project
 from graft.system import jqlang, jsonio
 from graft.system.text import printable_block
 
@@ -18,26 +19,24 @@ def query(args: argparse.Namespace) -> int:
     if args.jq is not None:
         jqlang.check(args.jq)
 
-    def ask(console: Console, recorder: Recorder, cached_only: bool) -> replay.Reply:
+    def ask(console: Console, scanner: Scanner, cached_only: bool) -> Reply:
         if args.refresh or not jqlang.is_pure(args.jq or ""):
-            recorder.doubt()
-        options = evaluation.Options(
-            refresh=args.refresh, cached_only=cached_only, refuse_dirty=not args.allow_dirty
-        )
-        site = Site.open(os.getcwd(), args.config, console, recorder)
-        result = evaluation.answer(site, args.name, args.commit, options)
+            dependencies.mark_uncacheable()
+        options = evaluation.Options(args.refresh, cached_only, require_clean=not args.allow_dirty)
+        with open_project(os.getcwd(), args.config, console, scanner) as project:
+            result = evaluation.answer(project, args.name, args.commit, options)
         if result.cached and os.isatty(2) and not args.verbose:
-            console.note(f"cached result from {result.metadata['timestamp']}")
-        ran = (site.cache.written or not result.cached) and not args.refresh
-        return replay.Reply(_printed(result, args), result.metadata, ran)
+            console.note(f"cached result from {result.metadata.timestamp}")
+        cache_changed = (project.cache.written or not result.cached) and not args.refresh
+        return Reply(_printed(result, args), result.metadata, cache_changed)
 
-    return replay.deliver(args, ask)
+    return print_reply(args, ask)
 
 
 def _printed(result: Result, args: argparse.Namespace) -> Iterator[bytes]:
     if args.jq is not None:
         outputs = list(jqlang.apply(args.jq, result.json))
-        yield b"".join(filtered(output, args.pretty) + b"\n" for output in outputs)
+        yield b"".join(_jq_output(output, args.pretty) + b"\n" for output in outputs)
         return
     if not args.raw:
         yield from result.envelope(args.pretty)
@@ -46,8 +45,8 @@ def _printed(result: Result, args: argparse.Namespace) -> Iterator[bytes]:
     yield b"\n"
 
 
-def filtered(output: bytes, pretty: bool) -> bytes:
-    """One output of --jq. As in `gh`, a string is printed bare."""
+def _jq_output(output: bytes, pretty: bool) -> bytes:
+    """Format one output of --jq. As in `gh`, a string is printed without quotes."""
     if output.startswith(b'"'):
         return printable_block(jsonio.loads(output)).encode()
     output = jsonio.compact(output)

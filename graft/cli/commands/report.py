@@ -18,37 +18,39 @@ from graft.cli.output.page import CHARTS, QueryHistory, depth, render
 from graft.cli.output.terminal import Console
 from graft.config import Query
 from graft.errors import GraftError, NotCached
-from graft.git.worktree.temporary import Worktrees
 from graft.history import rows
 from graft.history.rows import Row
 from graft.query.evaluation import Evaluation, Options
-from graft.query.project import Site
+from graft.query.project import Project, open_project
+from graft.query.subject import find_subject
 from graft.system import files, values
 
 
 def report(args: argparse.Namespace) -> int:
     plotly = _plotly()
     with _writing(args.output):
-        _probe(args.output)
+        _require_writable(args.output)
     console = Console()
-    site = Site.open(os.getcwd(), args.config, console)
-    # With no queries at all, asking for any name gives the error that says so.
-    names = dict.fromkeys(args.names or site.config.queries or [""])
-    queries = [site.config.query(name) for name in names]
-    swept = [_sweep(site, query, args) for query in queries]
-    current = _current(site, queries, args.cached)
-    # Last, since a check that runs in place may leave files in the working tree.
-    verdicts = gate.run(site, [], args.base, args.cached) if site.config.checks else []
-    page = render(site.config.name or site.repository.name, swept, current, verdicts, plotly)
+    with open_project(os.getcwd(), args.config, console) as project:
+        # With no queries at all, asking for any name gives the error that says so.
+        names = dict.fromkeys(args.names or project.config.queries or [""])
+        queries = [project.config.query(name) for name in names]
+        histories = [_sweep(project, query, args) for query in queries]
+        current = _current(project, queries, args.cached)
+        # Last, since a check that runs in place may leave files in the working tree.
+        verdicts = gate.run(project, [], args.base, args.cached) if project.config.checks else []
+    page = render(
+        project.config.name or project.repository.name, histories, current, verdicts, plotly
+    )
     with _writing(args.output):
         files.rewrite(args.output, page.encode(errors="backslashreplace"))
-    for each in swept:
+    for each in histories:
         if each.problem:
             console.warn(f"'{each.query.name}' is not charted: {each.problem.summary}")
     console.note(f"wrote {args.output}")
-    if all(isinstance(each.problem, NotCached) for each in swept):
+    if all(isinstance(each.problem, NotCached) for each in histories):
         raise NotCached("there is no cached history to chart", "Run it without --cached.")
-    if all(each.problem for each in swept):
+    if all(each.problem for each in histories):
         raise GraftError("no query gave a result at any commit", "The page lists the reasons.")
     return 0
 
@@ -72,8 +74,8 @@ def _writing(path: str) -> Iterator[None]:
         raise GraftError(cause, "Give -o a file in a directory that you can write to.") from None
 
 
-def _probe(path: str) -> None:
-    """Fail now, rather than after a long sweep."""
+def _require_writable(path: str) -> None:
+    """Raise now if the page cannot be written, rather than after a long sweep."""
     with contextlib.suppress(FileNotFoundError):
         os.stat(path)
     real = os.path.realpath(path)
@@ -85,10 +87,10 @@ def _probe(path: str) -> None:
     tempfile.TemporaryFile(dir=os.path.dirname(real)).close()
 
 
-def _sweep(site: Site, query: Query, args: argparse.Namespace) -> QueryHistory:
+def _sweep(project: Project, query: Query, args: argparse.Namespace) -> QueryHistory:
     found: list[Row] = []
     problem = None
-    history = rows.history(site, query.name, selection_of(args), runner_of(args))
+    history = rows.history(project, query.name, selection_of(args), runner_of(args))
     with contextlib.closing(history):
         try:
             for row in history:
@@ -108,7 +110,7 @@ def _plottable(value: Any) -> values.Number | None:
 
 
 def _numbers(flats: list[timeline.Flat]) -> list[str]:
-    """The paths to chart, best first: those that change, and among them the least nested."""
+    """Return the paths to chart: first those whose values change, and the least nested first."""
     first: dict[str, values.Number] = {}
     changing = set()
     for flat in reversed(flats):
@@ -118,14 +120,18 @@ def _numbers(flats: list[timeline.Flat]) -> list[str]:
     return sorted(first, key=lambda path: (path not in changing, depth(path)))
 
 
-def _current(site: Site, queries: list[Query], cached: bool) -> dict[str, Result | GraftError]:
+def _current(
+    project: Project, queries: list[Query], cached: bool
+) -> dict[str, Result | GraftError]:
+    """Return each query's result for the working tree, or why it has none."""
     answers: dict[str, Result | GraftError] = {}
-    options, evaluation = Options(comparable=True, cached_only=cached), None
-    with Worktrees(site.repository) as worktrees:
-        for query in queries:
-            try:
-                evaluation = evaluation or Evaluation(site, None, options, worktrees)
-                answers[query.name] = evaluation.answer(query)
-            except GraftError as error:
-                answers[query.name] = error
+    options, evaluation = Options(cached_only=cached), None
+    for query in queries:
+        try:
+            evaluation = evaluation or Evaluation(
+                project, find_subject(project, None, True), options
+            )
+            answers[query.name] = evaluation.answer(query)
+        except GraftError as error:
+            answers[query.name] = error
     return answers

@@ -4,8 +4,9 @@ import argparse
 import os
 
 from graft.cli.output import terminal
-from graft.query.project import Site
-from graft.sharing import refs
+from graft.query.project import open_project
+from graft.sharing.pull import pull as pull_results
+from graft.sharing.push import push as push_results
 from graft.system.text import plural
 
 
@@ -16,9 +17,9 @@ def _remote(args: argparse.Namespace) -> str | None:
 
 
 def push(args: argparse.Namespace) -> int:
-    remote, site = _remote(args), Site.open(os.getcwd(), args.config, terminal.Console())
-    with site.listener.busy("pushing results"):
-        count = refs.push(site, remote)
+    remote, project = _remote(args), open_project(os.getcwd(), args.config, terminal.Console())
+    with project.reporter.busy("pushing results"):
+        count = push_results(project, remote)
     if args.json:
         terminal.print_json({"pushed": count})
     else:
@@ -28,9 +29,9 @@ def push(args: argparse.Namespace) -> int:
 
 
 def pull(args: argparse.Namespace) -> int:
-    remote, site = _remote(args), Site.open(os.getcwd(), args.config, terminal.Console())
-    with site.listener.busy("pulling results"):
-        counts = refs.pull(site, remote)
+    remote, project = _remote(args), open_project(os.getcwd(), args.config, terminal.Console())
+    with project.reporter.busy("pulling results"):
+        counts = pull_results(project, remote)
     if args.json:
         terminal.print_json(counts._asdict())
         return 0

@@ -78,7 +78,7 @@ def _require_checks(args: argparse.Namespace) -> None:
     """Run the checks in the task's worktree. They may take minutes, so the lock is not held."""
     from graft.checks import gate
     from graft.cli.commands import check
-    from graft.query.project import Site
+    from graft.query.project import open_project
 
     with _graph(args) as graph:
         id = graph.resolve(args.id)
@@ -88,8 +88,8 @@ def _require_checks(args: argparse.Namespace) -> None:
     if elsewhere and isinstance(there, str) and os.path.isdir(there):
         below = os.path.join(there, os.path.relpath(start, location.checkout or start))
         start = below if os.path.isdir(below) else there
-    site = Site.open(start, args.config, terminal.Console())
-    verdicts = gate.run(site, [], None)
+    with open_project(start, args.config, terminal.Console()) as project:
+        verdicts = gate.run(project, [], None)
     if any(verdict.status != "pass" for verdict in verdicts):
         terminal.write_stderr("".join(f"{line}\n" for line in check.lines_of(verdicts, False)))
         if error := next((verdict.error for verdict in verdicts if verdict.error), None):

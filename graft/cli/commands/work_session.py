@@ -14,7 +14,7 @@ from graft.work.location import locate
 from graft.work.records import Json, to_json
 from graft.work.store import Store, transaction
 
-_NOT_STORED = ("started_in", "directory", "config", "question")
+_NOT_STORED = ("started_in", "directory", "config", "invocation")
 
 
 @contextlib.contextmanager

@@ -6,22 +6,22 @@ from collections.abc import Iterable
 from typing import Any
 
 from graft.cache.entry import Result
-from graft.cli.commands import replay
+from graft.cli.commands.with_receipt import Reply, print_reply
 from graft.cli.output import tables, terminal
 from graft.cli.output.terminal import Console
 from graft.config import workspace
 from graft.config.workspace import Member
 from graft.errors import GraftError, NotCached, suggest
-from graft.fastpath.witness import NOBODY, Recorder, Witness
+from graft.fastpath import dependencies
+from graft.git.scan import Scanner
 from graft.query import workspaces
-from graft.query.evaluation import Options
 from graft.system import jqlang, jsonio, values
 
 Row = dict[str, Any]
 
 
-def _members(args: argparse.Namespace, console: Console, witness: Witness) -> list[Member]:
-    found = workspace.load(workspace.find(os.getcwd(), args.workspace, witness), witness)
+def _members(args: argparse.Namespace, console: Console) -> list[Member]:
+    found = workspace.load(workspace.find(os.getcwd(), args.workspace))
     for note in found.notes:
         console.warn(note)
     known = sorted({tag for member in found.members for tag in member.tags})
@@ -36,14 +36,14 @@ def query(args: argparse.Namespace) -> int:
     for program in programs:
         jqlang.check(program)
 
-    def ask(console: Console, recorder: Recorder, cached_only: bool) -> replay.Reply:
-        recorder.variable("COLUMNS")
+    def ask(console: Console, scanner: Scanner, cached_only: bool) -> Reply:
+        dependencies.getenv("COLUMNS")
         if not all(map(jqlang.is_pure, programs)):
-            recorder.doubt()
-        members, options = _members(args, console, recorder), Options(cached_only=cached_only)
+            dependencies.mark_uncacheable()
+        members = _members(args, console)
         with console.busy(f"asking {len(members)} repositories"):
             answers = workspaces.query(
-                members, args.name, options, args.jobs, args.config, console, recorder
+                members, args.name, cached_only, args.jobs, args.config, console, scanner
             )
         if answers and all(answer.outcome is None for answer in answers):
             raise GraftError(
@@ -54,12 +54,12 @@ def query(args: argparse.Namespace) -> int:
         errors = [row["problem"] for row in rows if "problem" in row]
         failed = any(not isinstance(error, NotCached) for error in errors)
         if failed:
-            recorder.doubt()
+            dependencies.mark_uncacheable()
         output = b"".join(_printed(rows, args))
-        ran = not failed and any(answer.ran for answer in answers)
-        return replay.Reply([output], output, ran, 1 if failed else 3 if errors else 0)
+        changed = not failed and any(answer.cache_changed for answer in answers)
+        return Reply([output], output, changed, 1 if failed else 3 if errors else 0)
 
-    return replay.deliver(args, ask)
+    return print_reply(args, ask)
 
 
 def _row(answer: workspaces.Answer, args: argparse.Namespace, console: Console) -> Row | None:
@@ -80,7 +80,7 @@ def _row(answer: workspaces.Answer, args: argparse.Namespace, console: Console) 
         console.warn(f"{member.name}: {error.summary}")
         return row | {"error": error.summary, "problem": error}
     metadata = outcome.metadata
-    return row | {"commit": metadata["commit_hash"], "dirty": metadata["dirty"], "data": data}
+    return row | {"commit": metadata.commit_hash, "dirty": metadata.dirty, "data": data}
 
 
 def _printed(rows: list[Row], args: argparse.Namespace) -> Iterable[bytes]:
@@ -128,11 +128,11 @@ def _laid_out(head: list[str], grid: list[list[Any]], format: str) -> Iterable[s
 def list_members(args: argparse.Namespace) -> int:
     console = Console()
     rows: list[Row] = []
-    for member in _members(args, console, NOBODY):
+    for member in _members(args, console):
         rows.append({"repository": member.name, "path": member.path, "tags": list(member.tags)})
         try:
-            site = workspaces.open_member(member, args.config, console, NOBODY)
-            rows[-1]["queries"] = list(site.config.queries) if site else []
+            project = workspaces.open_member(member, args.config, console)
+            rows[-1]["queries"] = list(project.config.queries) if project else []
         except GraftError as error:
             console.warn(f"{member.name}: {error.summary}")
             rows[-1]["error"] = error.summary

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from graft import fastpath
 from graft.errors import AnswerIsNo, GraftError
 from graft.system import jsonio
-from graft.system.reporter import Listener
+from graft.system.reporter import Reporter
 from graft.system.text import printable, printable_block
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
@@ -55,7 +55,7 @@ def format_error(error: GraftError) -> str:
     return "graft: " + "".join(f"{line}\n" for line in lines if line)
 
 
-class Console(Listener):
+class Console(Reporter):
     """Print each distinct note and warning once, and keep them in `messages` for a receipt."""
 
     def __init__(
@@ -66,10 +66,10 @@ class Console(Listener):
         self.messages: dict[str, None] = {}
 
     def note(self, message: str) -> None:
-        self._print_once(styled(f"graft: {printable(message)}", "dim", 2))
+        self.print_once(styled(f"graft: {printable(message)}", "dim", 2))
 
     def warn(self, message: str) -> None:
-        self._print_once(f"graft: {styled('warning:', 'yellow', 2)} {printable(message.strip())}")
+        self.print_once(f"graft: {styled('warning:', 'yellow', 2)} {printable(message.strip())}")
 
     def explain(self, message: str) -> None:
         if self.verbose:
@@ -122,7 +122,7 @@ class Console(Listener):
         finally:
             self._spinner = spinner
 
-    def _print_once(self, line: str) -> None:
+    def print_once(self, line: str) -> None:
         if len(self.messages) > 1000:  # a batch may run for days
             self.messages.clear()
         if line not in self.messages and not self._muted:

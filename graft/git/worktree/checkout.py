@@ -1,8 +1,4 @@
-"""A directory that holds exactly one commit's files, whatever was done to it before.
-
-libgit2's forced checkout overlooks much tampering and writes through links. So a manifest of
-`lstat` signatures finds what was touched, that is deleted, and libgit2 only fills in the blanks.
-"""
+"""Write exactly one commit's files to a directory, whatever was done to it before."""
 
 from __future__ import annotations
 
@@ -15,38 +11,29 @@ from pygit2.enums import CheckoutStrategy, FileMode
 from graft.errors import RepositoryError
 from graft.git import attributes, filters
 from graft.git.repository import Repository
+from graft.git.workarounds import RawPath
 from graft.git.worktree import submodules
-from graft.git.worktree.manifest import Manifest, Spoiled, let_the_clock_tick
+from graft.git.worktree.cleaning import Manifest, Unusable, wait_for_clock_tick
 from graft.system import files
 
-_FILL = (
+_STRATEGY = (
     CheckoutStrategy.FORCE
     | CheckoutStrategy.DISABLE_PATHSPEC_MATCH
     | CheckoutStrategy.NO_REFRESH
     | CheckoutStrategy.DONT_WRITE_INDEX
 )
 
-Modes = dict[str, int]  # path -> its mode, or 0 if it is to go
-
-
-class _Bytes(os.PathLike[bytes]):
-    """pygit2 takes a path that is not UTF-8 only in this form."""
-
-    def __init__(self, path: str) -> None:
-        self._path = os.fsencode(path)
-
-    def __fspath__(self) -> bytes:
-        return self._path
+Modes = dict[str, int]  # path -> its mode, or 0 if it is to be deleted
 
 
 class Checkout:
     def __init__(
         self, root: str, commit: str, source: Repository, scratch: str | None, keep: Collection[str]
     ) -> None:
-        """Take over `root`, where HEAD is `commit` and no file is yet.
+        """Write the files of `commit` into `root`, an empty worktree whose HEAD is that commit.
 
         `source` has the LFS objects and submodules; `keep` are untracked paths that may stay.
-        Without a `scratch` directory it is the user's: for one commit, and with empty submodules.
+        Without a `scratch` directory the worktree is for the user, and submodules stay empty.
         """
         self.root, self.commit = root, commit
         self._source, self._scratch, self._keep = source, scratch, keep
@@ -55,71 +42,71 @@ class Checkout:
             raise RepositoryError(f"the temporary worktree points to {self.repository.root}")
         self._manifest = Manifest(root, self.repository.git_dir, keep)
         self._tree = self.repository.commit(commit).tree
-        self._gaps: dict[str, str] = {}
-        self._tainted = False
+        self._incomplete: dict[str, str] = {}
+        self._kept_path_written = False
         self.modules: dict[str, Checkout] = {}
         # libgit2 takes rules from the index until it has written the .gitattributes in charge.
         self._index = self.repository.raw.index
         self._index.read_tree(self._tree)
-        everything = _everything(self._tree)
-        self._read_rules(everything)
-        self._fill(everything)
+        everything = _all_paths(self._tree)
+        self._read_attributes(everything)
+        self._write(everything)
 
     @property
-    def gaps(self) -> dict[str, str]:
-        """Path -> why it is not what git would have written."""
+    def incomplete(self) -> dict[str, str]:
+        """The paths whose content is not what git would have written, each with the reason."""
         inner = {
-            f"{place}/{path}": why
-            for place, module in self.modules.items()
-            for path, why in module.gaps.items()
+            f"{prefix}/{path}": why
+            for prefix, module in self.modules.items()
+            for path, why in module.incomplete.items()
         }
-        return self._gaps | inner
+        return self._incomplete | inner
 
     def expect_writes(self, paths: Iterable[str]) -> None:
-        """What is put in a kept path would pass for a part of every later commit."""
+        """Prevent reuse if a path is in `keep`, where it would pass for part of later commits."""
         kept = tuple(f"{each}/" for each in self._keep)
-        self._tainted |= any(f"{path}/".startswith(kept) for path in paths)
+        self._kept_path_written |= any(f"{path}/".startswith(kept) for path in paths)
 
     def switch(self, commit: str) -> None:
-        """Raises Spoiled if only a new checkout will do."""
-        if self._tainted:
-            raise Spoiled
-        damaged = self._manifest.scrub(self.modules)
+        """Clean the worktree and check out a commit. Raises Unusable if that takes a new one."""
+        if self._kept_path_written:
+            raise Unusable
+        damaged = self._manifest.remove_added(self.modules)
         tree = self.repository.commit(commit).tree
         wanted = _differences(self._tree.diff_to_tree(tree))
-        new_rules = list(filter(attributes.is_rules, wanted))
+        new_rules = list(filter(attributes.is_attribute_file, wanted))
         for path, module in list(self.modules.items()):
-            if not module._manifest.admin_is_intact():
+            if not module._manifest.git_dir_is_intact():
                 del self.modules[path]
                 damaged.add(path)
         wanted |= {path: self._tree[path].filemode for path in damaged - wanted.keys()}
         if new_rules:
-            everything = _everything(tree)
-            converted = attributes.affected(everything, new_rules, self._tree, tree)
+            everything = _all_paths(tree)
+            converted = attributes.affected_paths(everything, new_rules, self._tree, tree)
             wanted |= {path: everything[path] for path in converted}
         self._switch_modules(tree, wanted)
-        self._vacate(wanted, tree)
-        with self._manifest.inspection() as touched:
+        self._remove(wanted, tree)
+        with self._manifest.checking_files() as touched:
             if commit != self.commit:
                 self.repository.raw.set_head(pygit2.Oid(hex=commit))
             self.commit, self._tree = commit, tree
             if new_rules:
-                self._forget_rules(filter(everything.__contains__, new_rules))
-                self._read_rules(everything)
-            self._fill({path: mode for path, mode in wanted.items() if mode})
+                self._reload_attributes(filter(everything.__contains__, new_rules))
+                self._read_attributes(everything)
+            self._write({path: mode for path, mode in wanted.items() if mode})
         if again := {path: int(tree[path].filemode) for path in touched}:
-            self._vacate(again, tree)
-            self._fill(again)
+            self._remove(again, tree)
+            self._write(again)
 
-    def _vacate(self, wanted: Modes, tree: pygit2.Tree) -> None:
+    def _remove(self, wanted: Modes, tree: pygit2.Tree) -> None:
         for path, mode in wanted.items():
-            self._manifest.vacate(path, tree)
-            self._gaps.pop(path, None)
+            self._manifest.remove(path, tree)
+            self._incomplete.pop(path, None)
             if not mode:
                 self._index.remove(path)
 
     def _switch_modules(self, tree: pygit2.Tree, wanted: Modes) -> None:
-        """Those that can follow by themselves leave `wanted`; the others are made anew."""
+        """Switch the submodules that can be reused, and drop them from `wanted`."""
         for path, module in list(self.modules.items()):
             if path not in wanted:
                 module.switch(str(tree[path].id))
@@ -130,14 +117,14 @@ class Checkout:
             else:
                 del self.modules[path]
 
-    def _read_rules(self, everything: Modes) -> None:
-        paths = filter(attributes.is_rules, everything)
-        rules = [attributes.in_tree(self._tree, path) for path in paths]
+    def _read_attributes(self, everything: Modes) -> None:
+        paths = filter(attributes.is_attribute_file, everything)
+        rules = [attributes.read_from_tree(self._tree, path) for path in paths]
         self._filters = filters.Filters(self.repository, rules)
-        self._misread = [rule for each in rules for rule in attributes.misread(each)]
+        self._misread = [rule for each in rules for rule in attributes.misread_rules(each)]
 
-    def _forget_rules(self, changed: Iterable[str]) -> None:
-        """Put the new ones in the index, and take a new handle: libgit2 never forgets a macro."""
+    def _reload_attributes(self, changed: Iterable[str]) -> None:
+        """Stage changed attribute files and reopen the repository: libgit2 never drops a macro."""
         for path in changed:
             self._stage(path)
         self._write_index()
@@ -145,18 +132,20 @@ class Checkout:
         self._index = self.repository.raw.index
         self._tree = self.repository.commit(self.commit).tree
 
-    def _fill(self, missing: Modes) -> None:
-        """libgit2 writes the files, and graft what that leaves out: submodules and LFS content."""
+    def _write(self, missing: Modes) -> None:
+        """Have libgit2 write the files, then add what it leaves out: submodules and LFS content."""
         self._check_out(path for path, mode in missing.items() if mode != FileMode.COMMIT)
         for path, mode in missing.items():
             if mode == FileMode.COMMIT:
                 self._add_module(path)
-            elif mode != FileMode.LINK and (gap := self._doubt(path) or self._convert(path)):
-                self._gaps[path] = gap
+            elif mode != FileMode.LINK and (
+                problem := self._misread_rule(path) or self._convert(path)
+            ):
+                self._incomplete[path] = problem
         self._write_index()
         self._manifest.record(missing, self.modules, self._tree)
         if self._scratch is not None:
-            let_the_clock_tick(self._scratch)
+            wait_for_clock_tick(self._scratch)
 
     def _check_out(self, paths: Iterable[str]) -> None:
         if not (blobs := list(paths)):
@@ -165,7 +154,7 @@ class Checkout:
             # libgit2 looks only under the paths' common prefix, and reads escapes in that.
             blobs.append(".git")
         self.repository.raw.checkout_tree(
-            self._tree, paths=list(map(_Bytes, blobs)), strategy=_FILL
+            self._tree, paths=list(map(RawPath, blobs)), strategy=_STRATEGY
         )
 
     def _stage(self, path: str) -> None:
@@ -173,12 +162,12 @@ class Checkout:
         self._index.add(pygit2.IndexEntry(path, entry.id, FileMode(entry.filemode)))
 
     def _write_index(self) -> None:
-        """From memory, so whatever a command did to the file is gone."""
+        """Write the index from memory, which undoes whatever a command did to that file."""
         files.remove(f"{self.repository.git_dir}/index")  # ext4 would flush a rename onto it
         self._index.write()
 
-    def _doubt(self, path: str) -> str | None:
-        """Why libgit2 may have written other bytes than git would."""
+    def _misread_rule(self, path: str) -> str | None:
+        """Return the reason, if any, why libgit2 may have written other bytes than git would."""
         for rule in self._misread:
             if rule.may_match(path) and (rule.converts or self._was_converted(path)):
                 return f"libgit2 cannot apply {rule.why}"
@@ -188,14 +177,14 @@ class Checkout:
         return os.path.getsize(f"{self.root}/{path}") != len(self._tree[path].read_raw())
 
     def _convert(self, path: str) -> str | None:
-        """Apply any conversion that libgit2 lacks. Returns why it cannot."""
-        conversion = self._filters.of(path)
+        """Apply any conversion that libgit2 lacks. Returns None, or the reason why it cannot."""
+        conversion = self._filters.conversion(path)
         if conversion is None:
             return None
-        gap = filters.apply(conversion, f"{self.root}/{path}", self._source)
-        if gap is None:
+        problem = filters.apply(conversion, f"{self.root}/{path}", self._source)
+        if problem is None:
             self._stage(path)  # an entry without a recorded size makes git compare the content
-        return gap
+        return problem
 
     def _add_module(self, path: str) -> None:
         full, link = f"{self.root}/{path}", self._tree[path].id
@@ -203,9 +192,9 @@ class Checkout:
         self._stage(path)
         if self._scratch is None:
             return
-        store = submodules.store_with(self._source, self.root, path, str(link))
+        store = submodules.find_store(self._source, self.root, path, str(link))
         if store is None:
-            self._gaps[path] = (
+            self._incomplete[path] = (
                 f"commit {str(link)[:7]} of this submodule is missing; "
                 "run `git submodule update --init --recursive` once at a commit that has it"
             )
@@ -215,7 +204,7 @@ class Checkout:
         self.modules[path] = Checkout(full, str(link), store, self._scratch, keep)
 
 
-def _everything(tree: pygit2.Tree) -> Modes:
+def _all_paths(tree: pygit2.Tree) -> Modes:
     return _differences(tree.diff_to_tree(swap=True))
 
 

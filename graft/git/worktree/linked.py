@@ -1,4 +1,4 @@
-"""The user's own linked worktrees."""
+"""List, add and remove the user's own linked worktrees."""
 
 import contextlib
 import os
@@ -11,10 +11,10 @@ import pygit2
 from graft.errors import GraftError, RepositoryError
 from graft.git import branches
 from graft.git.repository import Repository
+from graft.git.worktree.scratch import PREFIX, Scratch, add_detached
 from graft.system import files
 from graft.system.signals import shielded
 
-TEMPORARY = "graft-tmp"
 _COMMON_DIR = "../.."  # as git names it from an entry
 
 
@@ -28,7 +28,7 @@ class Linked(NamedTuple):
 
 
 def every(repository: Repository) -> list[Linked]:
-    """Entry by entry, as libgit2's own list ends at a broken one and garbles odd paths."""
+    """List the linked worktrees. libgit2's own list stops at a broken one and garbles odd paths."""
     found = []
     for admin, path in _entries(repository):
         with contextlib.suppress(RepositoryError):
@@ -40,10 +40,10 @@ def every(repository: Repository) -> list[Linked]:
 
 
 def _entries(repository: Repository) -> Iterator[tuple[str, str]]:
-    """Each entry's directory, and the top of the worktree that it names."""
+    """Yield each directory in .git/worktrees, with the root of the worktree that it describes."""
     for name in files.names_in(f"{repository.common_dir}/worktrees"):
         admin = f"{repository.common_dir}/worktrees/{name}"
-        if not name.startswith(f"{TEMPORARY}-") and (pointer := _line_in(f"{admin}/gitdir")):
+        if not name.startswith(f"{PREFIX}-") and (pointer := _line_in(f"{admin}/gitdir")):
             yield admin, os.path.realpath(os.path.dirname(os.path.join(admin, pointer)))
 
 
@@ -55,7 +55,7 @@ def _line_in(path: str) -> str:
 
 
 def is_anothers(repository: Repository, path: str) -> bool:
-    """Whether it is a worktree of another repository, such as the one that this is a copy of."""
+    """Return whether a worktree belongs to another repository, as after copying a repository."""
     entry = _line_in(f"{path}/.git").removeprefix("gitdir: ")
     owner, found, _ = os.path.join(path, entry).rpartition("/worktrees/")
     with contextlib.suppress(OSError, ValueError):
@@ -65,7 +65,7 @@ def is_anothers(repository: Repository, path: str) -> bool:
 
 
 def make_movable(repository: Repository, paths: Container[str]) -> None:
-    """libgit2 names the repository in an entry by its full path. Git fails once that is moved."""
+    """Make `commondir` relative. libgit2 writes a full path, which breaks git after a move."""
     for admin, path in _entries(repository):
         named = _line_in(f"{admin}/commondir")
         if named.startswith("/") and (path in paths or not os.path.exists(named)):
@@ -79,21 +79,23 @@ def _rewrite(path: str, line: str) -> None:
 
 
 def add(repository: Repository, path: str, branch: str, start: str) -> dict[str, str]:
-    """Check out the branch, made at `start` if it is new. Returns the checkout's gaps."""
+    """Add a worktree on a branch, created at `start` if new. Returns `Checkout.incomplete`."""
     from graft.git.worktree.checkout import Checkout
-    from graft.git.worktree.temporary import add_detached
 
     raw, ref = repository.raw, f"refs/heads/{branch}"
     if (
         not pygit2.reference_is_valid_name(ref)
-        or branch.startswith(("-", TEMPORARY))
+        or branch.startswith(("-", PREFIX))
         or branch == "HEAD"
     ):
         raise GraftError(f"'{branch}' cannot name a branch")
-    with repository.reading(f"add {path}"), _scratch_beside(repository, path) as scratch:
+    with (
+        repository.attempting(f"add {path}"),
+        Scratch(repository, os.path.dirname(path)) as scratch,
+    ):
         commit = branches.tip(repository, ref) or start
         root = add_detached(repository, commit, scratch)
-        gaps = Checkout(root, commit, repository, None, ()).gaps
+        incomplete = Checkout(root, commit, repository, None, ()).incomplete
         with shielded(), files.directory_lock(repository.common_dir):
             if ref not in raw.references:
                 raw.references.create(ref, commit)
@@ -101,11 +103,11 @@ def add(repository: Repository, path: str, branch: str, start: str) -> dict[str,
                 raise ValueError(f"the branch '{branch}' is already checked out")
             elif branches.tip(repository, ref) != commit:
                 raise ValueError(f"the branch '{branch}' moved meanwhile")
-            _put_in_place(repository, root, path, ref)
-    return gaps
+            _make_permanent(repository, root, path, ref)
+    return incomplete
 
 
-def _put_in_place(repository: Repository, root: str, path: str, ref: str) -> None:
+def _make_permanent(repository: Repository, root: str, path: str, ref: str) -> None:
     """Make a temporary worktree the user's. A kill leaves at most an entry with no directory."""
     entries = f"{repository.common_dir}/worktrees"
     entry = f"{entries}/{os.path.basename(os.path.dirname(root))}"
@@ -122,20 +124,12 @@ def _put_in_place(repository: Repository, root: str, path: str, ref: str) -> Non
 
 
 def remove(repository: Repository, worktree: Linked) -> None:
-    """Its files and git's entry, each moved away whole before it is deleted. The branch stays."""
+    """Remove a worktree but not its branch. It is first moved away, so a kill leaves no half."""
     entries = f"{repository.common_dir}/worktrees"
     beside = worktree.path if worktree.present else entries
-    with shielded(), _scratch_beside(repository, beside) as scratch:
+    with shielded(), Scratch(repository, os.path.dirname(beside)) as scratch:
         with files.directory_lock(repository.common_dir):
             if worktree.present:
                 os.rename(worktree.path, f"{scratch}/removed")
             os.rename(f"{entries}/{worktree.name}", f"{entries}/{os.path.basename(scratch)}")
-        files.remove(scratch)  # here, so that a failure is told
-
-
-@contextlib.contextmanager
-def _scratch_beside(repository: Repository, path: str) -> Iterator[str]:
-    from graft.git.worktree.temporary import Scratch
-
-    with contextlib.closing(Scratch(repository, os.path.dirname(path))) as scratch:
-        yield scratch.make()
+        files.remove(scratch)  # `Scratch` would keep quiet about a failure

@@ -1,4 +1,4 @@
-"""Lay uncommitted changes over a checkout of HEAD."""
+"""Apply the user's uncommitted changes to a clean checkout of HEAD."""
 
 import os
 import shutil
@@ -8,37 +8,46 @@ import pygit2
 from pygit2.enums import FileMode
 
 from graft.fastpath import Signature, signature
-from graft.git import index
-from graft.git.repository import FAILURES, Repository
-from graft.git.status import Change, Kind
+from graft.git import workarounds
+from graft.git.changes import Change, Marker, Staged, SubmoduleHead
+from graft.git.repository import Repository
+from graft.git.workarounds import FAILURES
 from graft.git.worktree.checkout import Checkout
-from graft.git.worktree.manifest import Spoiled
+from graft.git.worktree.cleaning import Unusable
 from graft.system import files
 
 
-def lay_over(
+def apply(
     checkout: Checkout,
     source: Repository,
     changes: Sequence[Change],
     signatures: dict[str, Signature],
 ) -> dict[str, str]:
-    """Copy the files, which had these signatures. Returns the gaps that the result has."""
-    gaps: dict[str, str] = {}
-    with source.reading("copy the uncommitted changes"):
-        links = [each for each in changes if each.state.startswith(("commit ", "160000 "))]
-        for path, _, state in sorted(links, key=lambda each: (each.path, each.kind != Kind.STAGED)):
+    """Copy changed files that still have their `signatures`, and stage what the user staged.
+
+    Returns the paths that the checkout then lacks, each with the reason.
+    """
+    incomplete: dict[str, str] = {}
+    with source.attempting("copy the uncommitted changes"):
+        staged = [(path, state) for path, _, state in changes if isinstance(state, Staged)]
+        # A submodule's own HEAD overrides the commit that is staged for it.
+        modules = {path: state.id for path, state in staged if state.mode == FileMode.COMMIT}
+        modules |= {path: each.id for path, _, each in changes if isinstance(each, SubmoduleHead)}
+        for path, commit in sorted(modules.items()):
             owner, inner = _owner(checkout, path)
             try:
-                owner.modules[inner].switch(state.split()[1])
-            except (Spoiled, *FAILURES):
-                gaps[path] = "this change to a submodule can be measured once it is committed"
-        paths = sorted({change.path for change in changes} - {link.path for link in links})
-        gaps |= {path: why for path, why in checkout.gaps.items() if path not in paths}
+                owner.modules[inner].switch(commit)
+            except (Unusable, *FAILURES):
+                incomplete[path] = "this change to a submodule can be measured once it is committed"
+        paths = sorted({change.path for change in changes} - modules.keys())
+        incomplete |= {path: why for path, why in checkout.incomplete.items() if path not in paths}
         for path, _, state in changes:
-            if state == "repository":
-                gaps[path] = "an untracked repository cannot be copied; ignore it or remove it"
+            if state is Marker.NESTED_REPOSITORY:
+                incomplete[path] = (
+                    "an untracked repository cannot be copied; ignore it or remove it"
+                )
         checkout.expect_writes(paths)
-        # All that goes, before anything comes: no step may lead through a symbolic link.
+        # Delete first, since a new file may take an old directory's name. Never follow a link.
         for path in paths:
             target = f"{checkout.root}/{path}"
             if os.path.realpath(parent := os.path.dirname(target)) == parent:
@@ -48,16 +57,16 @@ def lay_over(
                     parent = os.path.dirname(parent)
         for path in filter(signatures.__contains__, paths):
             if not _copy(f"{source.root}/{path}", f"{checkout.root}/{path}", signatures[path]):
-                gaps[path] = "it changed while it was being copied"
-        _stage(checkout, [change for change in changes if change.kind is Kind.STAGED])
-    return gaps
+                incomplete[path] = "it changed while it was being copied"
+        _stage(checkout, staged)
+    return incomplete
 
 
 def _owner(checkout: Checkout, path: str) -> tuple[Checkout, str]:
-    """The checkout, perhaps a submodule's, whose index has the path, and the path in there."""
-    for place, module in checkout.modules.items():
-        if path.startswith(f"{place}/"):
-            return _owner(module, path.removeprefix(f"{place}/"))
+    """Return the checkout or submodule whose index has a path, and the path within it."""
+    for prefix, module in checkout.modules.items():
+        if path.startswith(f"{prefix}/"):
+            return _owner(module, path.removeprefix(f"{prefix}/"))
     return checkout, path
 
 
@@ -66,7 +75,7 @@ def _copy(origin: str, target: str, known: Signature) -> bool:
     try:
         if os.path.realpath(parent) != parent:
             return False
-        follow = signature(os.lstat(origin)) != known  # an ignored input is known by its target
+        follow = signature(os.lstat(origin)) != known  # an ignored input has its target's signature
         os.makedirs(parent, exist_ok=True)
         shutil.copy(origin, target, follow_symlinks=follow)
         return signature(os.stat(origin, follow_symlinks=follow)) == known
@@ -74,20 +83,18 @@ def _copy(origin: str, target: str, known: Signature) -> bool:
         return False
 
 
-def _stage(checkout: Checkout, staged: list[Change]) -> None:
-    opened: dict[str, index.Index] = {}
-    for path, _, state in sorted(staged, key=lambda each: not each.state.startswith("0 ")):
+def _stage(checkout: Checkout, staged: list[tuple[str, Staged]]) -> None:
+    opened: dict[str, pygit2.Index] = {}
+    for path, state in sorted(staged, key=lambda each: each[1].mode != 0):  # deletions first
         owner, inner = _owner(checkout, path)
-        location = f"{owner.repository.git_dir}/index"
-        if location not in opened:
-            opened[location] = index.Index(location)
-        mode, content, *remarks = state.split()
-        if mode != "0":
-            entry = pygit2.IndexEntry(inner, pygit2.Oid(hex=content), FileMode(int(mode, 8)))
-            opened[location].add(entry)
-            if "intended" in remarks:
-                index.mark_intended(opened[location], inner)
-        elif inner in opened[location]:
-            opened[location].remove(inner)
-    for each in opened.values():
-        each.write()
+        if (file := f"{owner.repository.git_dir}/index") not in opened:
+            opened[file] = workarounds.Index(file)
+        index = opened[file]
+        if state.mode:
+            index.add(pygit2.IndexEntry(inner, pygit2.Oid(hex=state.id), FileMode(state.mode)))
+            if state.intent_to_add:
+                workarounds.mark_intent_to_add(index, inner)
+        elif inner in index:
+            index.remove(inner)
+    for index in opened.values():
+        index.write()

@@ -1,4 +1,4 @@
-"""Submodules at old commits, from the stores that the user's clone already has."""
+"""Check out submodules at old commits, from the objects that the user's clone already has."""
 
 import contextlib
 import os
@@ -10,11 +10,12 @@ import pygit2
 from pygit2.enums import RepositoryInitFlag
 
 from graft.errors import RepositoryError
-from graft.git.repository import FAILURES, Repository
+from graft.git.repository import Repository
+from graft.git.workarounds import FAILURES
 
 
-def store_with(source: Repository, root: str, path: str, commit: str) -> Repository | None:
-    """The local repository that has the commit of the submodule at `path` in the tree `root`."""
+def find_store(source: Repository, root: str, path: str, commit: str) -> Repository | None:
+    """Return a local repository that has the commit of the submodule at `path` below `root`."""
     for git_dir in _stores(source, root, path):
         for bare in (False, True):  # once removed, a submodule's store names a lost tree
             with contextlib.suppress(RepositoryError):

@@ -1,13 +1,11 @@
-"""Run a sweep's misses on a Dask cluster. Only this module and `worker` import Dask."""
+"""Send a sweep's misses to a Dask cluster, and import the results that come back."""
 
 import contextlib
-import logging
 import os
 import pkgutil
 import stat
 import threading
 import time
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,18 +19,18 @@ from graft.errors import GraftError, QueryFailed
 from graft.git import bundle
 from graft.history import sweep
 from graft.history.cluster import worker
-from graft.history.sweep import Batch, Report, Runner
-from graft.query.project import Site
+from graft.history.sweep import Batch, Deliver, Runner
+from graft.query.project import Project
 from graft.sharing import importing
-from graft.system import files, threads
+from graft.system import threads
 from graft.system.signals import shielded
 
 _CONNECT_SECONDS = 5
 _WITHOUT_WORKERS_SECONDS = 30
-_TASK_SECONDS = 0.5  # quick commits go in runs of about this long; slow ones, singly
+_TASK_SECONDS = 0.5  # quick commits are grouped into tasks of about this length
 
 
-def on(address: str) -> Runner:
+def cluster_runner(address: str) -> Runner:
     try:
         get_address_host_port(address)
     except (ValueError, NotImplementedError):
@@ -41,21 +39,23 @@ def on(address: str) -> Runner:
         ) from None
 
     @contextlib.contextmanager
-    def runner(site: Site, query: Query, batches: list[Batch], report: Report) -> Iterator[None]:
+    def runner(
+        project: Project, query: Query, batches: list[Batch], deliver: Deliver
+    ) -> Iterator[None]:
         stop, plugin = threading.Event(), f"graft-{os.urandom(8).hex()}"
         with _connected(address) as client:
             _require_same_graft(client, address)
-            job = _job(site, query, [commit for batch in batches for commit in batch])
+            job = _job(project, query, [commit for batch in batches for commit in batch])
             try:
                 with _failing_as(f"cannot send the repository to the workers of {address}"):
-                    client.register_plugin(worker.Recall(client.id, plugin), name=plugin)
-                    client.register_plugin(worker.Shipment(job), name=plugin)
+                    client.register_plugin(worker.Cleanup(client.id, plugin), name=plugin)
+                    client.register_plugin(worker.JobPlugin(job), name=plugin)
                 with threads.pool(1, stop) as pool:
-                    own = site.for_another_thread()
+                    own = project.for_another_thread()
                     work = pool.submit(
-                        _Dispatch(client, plugin, own, query, report).run, batches, stop
+                        _Dispatch(client, plugin, own, query, deliver).run, batches, stop
                     )
-                    sweep.report_failure_of(work, report)
+                    sweep.deliver_exception(work, deliver)
                     yield
             finally:
                 with shielded(), contextlib.suppress(GraftError), _failing_as(""):
@@ -67,7 +67,7 @@ def on(address: str) -> Runner:
 
 @contextlib.contextmanager
 def _failing_as(cause: str) -> Iterator[None]:
-    """The boundary to Dask, which passes on whatever went wrong on any machine."""
+    """Turn whatever Dask raises, which may come from any machine, into a GraftError."""
     try:
         yield
     except GraftError:
@@ -78,8 +78,6 @@ def _failing_as(cause: str) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _connected(address: str) -> Iterator[Any]:
-    logging.disable()  # Dask sets levels for single modules, which then log tracebacks
-    warnings.filterwarnings("ignore", module="distributed")
     with _failing_as(f"cannot reach the scheduler at {address}"):
         client = distributed.Client(address, timeout=_CONNECT_SECONDS)
     try:
@@ -111,45 +109,44 @@ def _require_same_graft(client: Any, address: str) -> None:
             raise worker.mismatch(name, version, __version__)
 
 
-def _job(site: Site, query: Query, commits: list[str]) -> worker.Job:
-    queries = sweep.with_parts(site, query)
+def _job(project: Project, query: Query, commits: list[str]) -> worker.Job:
+    queries = sweep.with_parts(project, query)
     tools = {}
-    for path in (path for each in queries for path in each.tools):
-        inside = os.path.normpath(os.path.join(site.place, path))
+    for user, path in ((each, path) for each in queries for path in each.tools):
+        inside = os.path.normpath(os.path.join(project.prefix, path))
         if inside.startswith(("/", "../", ".git/")):
             raise GraftError(
                 f"this sweep cannot run on a cluster: the tool {path} lies outside the checkout",
                 "Move it into the repository, or sweep without --scheduler.",
             )
-        source = os.path.join(site.directory, path)
-        tools[site.place + path] = (
-            files.read(source, 1 << 30),
-            stat.S_IMODE(os.stat(source).st_mode),
-        )
+        mode = stat.S_IMODE(os.stat(os.path.join(project.definitions.directory, path)).st_mode)
+        tools[project.prefix + path] = project.definitions.read_tool(user, path), mode
     variables = {name: os.environ.get(name) for each in queries for name in each.cache_env}
-    schemas = {each.name: site.schema(each) for each in queries}
-    config = site.config._replace(queries={each.name: each for each in queries}, checks={})
-    pack = bundle.pack(site.repository, commits)
-    return worker.Job(__version__, pack, config, site.place, variables, tools, schemas)
+    schemas = {each.name: project.definitions.schema(each) for each in queries}
+    config = project.config._replace(queries={each.name: each for each in queries}, checks={})
+    packed = bundle.create(project.repository, commits)
+    return worker.Job(__version__, packed, config, project.prefix, variables, tools, schemas)
 
 
 class _Dispatch:
-    """Keeps each worker just busy, in the order of history, and lands what comes back."""
+    """Gives each idle worker the next batches, in the order of history, and collects results."""
 
-    def __init__(self, client: Any, plugin: str, site: Site, query: Query, report: Report) -> None:
-        self._client, self._plugin, self._report = client, plugin, report
-        self._site, self._query = site, query
+    def __init__(
+        self, client: Any, plugin: str, project: Project, query: Query, deliver: Deliver
+    ) -> None:
+        self._client, self._plugin, self._deliver = client, plugin, deliver
+        self._project, self._query = project, query
         self._running: dict[Any, tuple[list[Batch], float]] = {}
         self._size = 1
 
     def run(self, batches: list[Batch], stop: threading.Event) -> None:
-        client, sent, staffed = self._client, 0, time.monotonic()
+        client, sent, had_workers = self._client, 0, time.monotonic()
         with _failing_as("the cluster failed"):
             try:
                 while (sent < len(batches) or self._running) and not stop.is_set():
                     if slots := sum(client.nthreads().values()):
-                        staffed = time.monotonic()
-                    elif time.monotonic() - staffed > _WITHOUT_WORKERS_SECONDS:
+                        had_workers = time.monotonic()
+                    elif time.monotonic() - had_workers > _WITHOUT_WORKERS_SECONDS:
                         raise GraftError("the cluster has lost all its workers")
                     while sent < len(batches) and len(self._running) < max(slots, 1):
                         self._submit(run := batches[sent : sent + self._size])
@@ -157,7 +154,7 @@ class _Dispatch:
                     with contextlib.suppress(TimeoutError):
                         distributed.wait(list(self._running), 0.2, "FIRST_COMPLETED")
                     for future in [each for each in self._running if each.done()]:
-                        self._land(future, *self._running.pop(future))
+                        self._collect(future, *self._running.pop(future))
             except (Exception, distributed.CancelledError) as error:
                 if client.status != "running" or isinstance(error, CommClosedError):
                     raise GraftError(
@@ -173,19 +170,19 @@ class _Dispatch:
         future = self._client.submit(worker.run, self._plugin, self._query.name, run, pure=False)
         self._running[future] = run, time.monotonic()
 
-    def _land(self, future: Any, run: list[Batch], began: float) -> None:
+    def _collect(self, future: Any, run: list[Batch], began: float) -> None:
         try:
             delivery: worker.Delivery = future.result(timeout=_WITHOUT_WORKERS_SECONDS)
         except distributed.KilledWorker:
             for commit in (commit for batch in run for commit in batch):
-                self._report(commit, QueryFailed("every worker that tried this commit died"))
+                self._deliver(commit, QueryFailed("every worker that tried this commit died"))
             return
         quick = time.monotonic() - began < _TASK_SECONDS
         self._size = min(2 * len(run), 32) if quick else max(len(run) // 2, 1)
         for warning in delivery.warnings:
-            self._site.listener.warn(warning)
+            self._project.reporter.warn(warning)
         for result in delivery.stored:
-            query = self._site.config.queries[result.metadata["query_name"]]
-            importing.adopt(self._site, query, result, comparable=True)
+            query = self._project.config.queries[result.metadata.query_name]
+            importing.import_result(self._project, query, result, isolated=True)
         for commit, outcome in delivery.outcomes:
-            self._report(commit, outcome)
+            self._deliver(commit, outcome)

@@ -1,4 +1,4 @@
-"""A sweep's side on a Dask worker: a private copy of the repository, and the usual sweep code."""
+"""Run batches on a Dask worker, in a private copy of the repository."""
 
 import asyncio
 import contextlib
@@ -12,17 +12,19 @@ from typing import Any, NamedTuple
 from distributed import SchedulerPlugin, WorkerPlugin, get_worker
 
 from graft import __version__
-from graft.cache import store
 from graft.cache.entry import Result
-from graft.config import Config, Query
+from graft.cache.store import Cache
+from graft.config import Config
 from graft.errors import GraftError, Interrupted
 from graft.git import bundle
+from graft.git.scan import Scanner
 from graft.git.worktree.temporary import Worktrees
 from graft.history import sweep
 from graft.history.sweep import Batch, Outcome
-from graft.query.project import Site
+from graft.query.definitions import Definitions
+from graft.query.project import Project
 from graft.system import files
-from graft.system.reporter import Listener
+from graft.system.reporter import Reporter
 
 _PREFIX = "graft-worker-"
 
@@ -31,9 +33,9 @@ class Job(NamedTuple):
     """All that a worker needs to give the answers that the caller's machine would."""
 
     version: str
-    pack: bundle.Pack
+    bundle: bundle.Bundle
     config: Config
-    place: str
+    prefix: str
     variables: dict[str, str | None]
     tools: dict[str, tuple[bytes, int]]  # path from the root -> content and mode
     schemas: dict[str, bytes | None]
@@ -45,23 +47,12 @@ class Delivery(NamedTuple):
     warnings: list[str]
 
 
-class _Collector(Listener):
+class _Collector(Reporter):
     def __init__(self) -> None:
         self.warnings: list[str] = []
 
     def warn(self, message: str) -> None:
         self.warnings.append(message)
-
-
-class _WorkerSite(Site):
-    def __init__(self, session: "_Session", listener: Listener) -> None:
-        job, repository = session.job, session.repository.reopen()
-        super().__init__(repository, job.config, job.place, listener)
-        self.cache = store.Cache("", job.place, "cache", listener, self.witness, session.directory)
-        self.variables, self._schemas = job.variables, job.schemas
-
-    def schema(self, query: Query) -> bytes | None:
-        return self._schemas[query.name]
 
 
 class _Session:
@@ -71,8 +62,8 @@ class _Session:
         self.directory = os.path.realpath(tempfile.mkdtemp(prefix=_PREFIX))
         self._lock = files.open_locked(f"{self.directory}/lock")
         try:
-            self.repository = bundle.unpack(job.pack, f"{self.directory}/repository")
-            os.makedirs(f"{self.repository.root}/{job.place}", exist_ok=True)
+            self.repository = bundle.unpack(job.bundle, f"{self.directory}/repository")
+            os.makedirs(f"{self.repository.root}/{job.prefix}", exist_ok=True)
             for path, (content, mode) in job.tools.items():
                 full = f"{self.repository.root}/{path}"
                 os.makedirs(os.path.dirname(full), exist_ok=True)  # also those before a ".."
@@ -82,42 +73,50 @@ class _Session:
             files.remove(self.directory)
             os.close(self._lock)
             raise
-        self._idle: queue.SimpleQueue[tuple[Site, Worktrees, _Collector]] = queue.SimpleQueue()
+        self._idle: queue.SimpleQueue[tuple[Project, _Collector]] = queue.SimpleQueue()
         self._busy, self._changed = 0, threading.Condition()
 
     @contextlib.contextmanager
-    def bench(self) -> Iterator[tuple[Site, Worktrees, _Collector]]:
-        """One for each task that runs at once; the next task finds its worktree still there."""
+    def borrow_project(self) -> Iterator[tuple[Project, _Collector]]:
+        """Lend a task a project of its own. The next task reuses it, worktree included."""
         with self._changed:
             if self.stop.is_set():
                 raise GraftError("the sweep was cancelled")
             self._busy += 1
         try:
             try:
-                bench = self._idle.get_nowait()
+                borrowed = self._idle.get_nowait()
             except queue.Empty:
-                site = _WorkerSite(self, collector := _Collector())
-                bench = site, Worktrees(site.repository, self.directory), collector
-            yield bench
-            self._idle.put(bench)
+                borrowed = self._new_project(collector := _Collector()), collector
+            yield borrowed
+            self._idle.put(borrowed)
         finally:
             with self._changed:
                 self._busy -= 1
                 self._changed.notify_all()
+
+    def _new_project(self, reporter: Reporter) -> Project:
+        job, repository = self.job, self.repository.reopen()
+        definitions = Definitions(repository, job.prefix, reporter, job.variables, job.schemas)
+        cache = Cache(self.directory, "", job.prefix, "cache", reporter)
+        worktrees = Worktrees(repository, self.directory)
+        return Project(
+            repository, job.config, job.prefix, definitions, cache, worktrees, Scanner(), reporter
+        )
 
     def close(self) -> None:
         with self._changed:
             self.stop.set()
             self._changed.wait_for(lambda: not self._busy)
         while not self._idle.empty():
-            self._idle.get()[1].close()
+            self._idle.get()[0].worktrees.close()
         files.remove(self.directory)
         os.close(self._lock)
         _remove_abandoned()
 
 
 def _remove_abandoned() -> None:
-    """What workers that were killed on this machine left behind."""
+    """Remove the directories of workers that were killed on this machine."""
     for name in files.names_in(top := tempfile.gettempdir()):
         if name.startswith(_PREFIX):
             with contextlib.suppress(OSError), open(f"{top}/{name}/lock", "rb+") as lock:
@@ -125,8 +124,8 @@ def _remove_abandoned() -> None:
                     files.remove(f"{top}/{name}")
 
 
-class Shipment(WorkerPlugin):
-    """Dask hands a plugin to each worker once, also to those that join or restart later."""
+class JobPlugin(WorkerPlugin):
+    """Carries a job to the workers. Dask sends a plugin once to each, even if it joins later."""
 
     def __init__(self, job: Job) -> None:
         self.job = job
@@ -144,8 +143,8 @@ class Shipment(WorkerPlugin):
                 await asyncio.to_thread(self.session.close)
 
 
-class Recall(SchedulerPlugin):
-    """On the scheduler: takes the shipment back if its sender leaves without doing so."""
+class Cleanup(SchedulerPlugin):
+    """Runs on the scheduler, and removes a job from the workers if its client disconnects."""
 
     def __init__(self, client: str, name: str) -> None:
         self._client, self._name = client, name
@@ -166,22 +165,22 @@ def mismatch(machine: str, version: object, wanted: str) -> GraftError:
 
 
 def run(plugin: str, name: str, batches: list[Batch]) -> Delivery:
-    shipment = get_worker().plugins.get(plugin)
-    if isinstance(shipment, Shipment) and shipment.job.version != __version__:  # it joined late
-        raise mismatch(f"the worker {get_worker().address}", __version__, shipment.job.version)
-    if not isinstance(shipment, Shipment) or shipment.session is None:
+    carrier = get_worker().plugins.get(plugin)
+    if isinstance(carrier, JobPlugin) and carrier.job.version != __version__:  # it joined late
+        raise mismatch(f"the worker {get_worker().address}", __version__, carrier.job.version)
+    if not isinstance(carrier, JobPlugin) or carrier.session is None:
         raise GraftError("a worker could not set up the repository; see its log")
-    session = shipment.session
-    with session.bench() as (site, worktrees, collector):
-        query = site.config.queries[name]
+    session = carrier.session
+    with session.borrow_project() as (project, collector):
+        query = project.config.queries[name]
         try:
-            outcomes = list(sweep.outcomes(site, query, batches, worktrees, session.stop))
+            outcomes = list(sweep.run_batches(project, query, batches, session.stop))
         except Interrupted:
             raise GraftError("the sweep was cancelled") from None
         stored = (
-            site.cache.read(site.cache.path(each.name, commit))
+            project.cache.read(each.name, commit)
             for commit, _ in outcomes
-            for each in sweep.with_parts(site, query)
+            for each in sweep.with_parts(project, query)
         )
         warnings, collector.warnings = collector.warnings, []
         return Delivery(outcomes, list(filter(None, stored)), warnings)

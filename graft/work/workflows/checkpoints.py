@@ -57,7 +57,8 @@ def movement(location: Location, record: WorkflowFile) -> Json | None:
 
 def work_since_start(location: Location, record: WorkflowFile) -> tuple[int, int | None]:
     """Count the commits made since the workflow started, and the files that differ from then."""
-    from graft.git import status
+    from graft.git.changes import Kind
+    from graft.git.scan import Scanner
 
     if (repository := _checkout(location, record)) is None:
         return 0, None
@@ -72,7 +73,7 @@ def work_since_start(location: Location, record: WorkflowFile) -> tuple[int, int
         count = sum(1 for _ in commits.walk(repository, [tip], start, all_parents=True))
         changed = set(trees.changed_paths(repository, start, tip))
         if repository.root:
-            changed.update(status.scan(repository).paths(status.Kind.STAGED, status.Kind.EDITED))
+            changed.update(Scanner().scan(repository).paths(Kind.STAGED, Kind.EDITED))
     except RepositoryError:
         return 0, None
     return count, len(changed)

@@ -84,7 +84,8 @@ def remove(store: Store, change: str, force: bool) -> Worktree:
 
 def _risk_of_loss(repository: Repository, entry: Worktree, worktree: Linked) -> str | None:
     """Say why removing the worktree could lose work, or return None."""
-    from graft.git import status
+    from graft.git.changes import Kind
+    from graft.git.scan import Scanner
 
     if worktree.locked:
         return "is locked"
@@ -96,10 +97,10 @@ def _risk_of_loss(repository: Repository, entry: Worktree, worktree: Linked) -> 
         if each.present and each.path.startswith(f"{worktree.path}/"):
             return f"holds the worktree {each.path}"
     files.clear_abandoned(os.path.dirname(f"{worktree.path}/{state.FILE}"))
-    tree = status.scan(Repository.discover(worktree.path))
-    if tree.unknown:
-        return f"may have uncommitted changes: {tree.unknown.cause}"
-    kinds = set(status.Kind) - {status.Kind.MISSING}
+    tree = Scanner().scan(Repository.discover(worktree.path))
+    if tree.error:
+        return f"may have uncommitted changes: {tree.error.cause}"
+    kinds = set(Kind) - {Kind.MISSING}
     if changed := [path for path in tree.paths(*kinds) if path != state.FILE]:
         return f"has uncommitted changes: {brief_list(changed)}"
     if files.names_in(f"{repository.common_dir}/worktrees/{worktree.name}/modules"):

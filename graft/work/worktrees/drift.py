@@ -5,7 +5,7 @@ from collections.abc import Container
 
 from graft.errors import RepositoryError
 from graft.git import branches
-from graft.git.worktree import linked
+from graft.git.worktree import linked, scratch
 from graft.git.worktree.linked import Linked
 from graft.system import files, times
 from graft.work.store import Store
@@ -18,7 +18,7 @@ def discover(store: Store) -> None:
     _rebuild_if_lost(store)
     if repository := store.location.repository:
         admin = files.names_in(f"{repository.common_dir}/worktrees")
-        count = sum(not name.startswith(linked.TEMPORARY) for name in admin)
+        count = sum(not name.startswith(scratch.PREFIX) for name in admin)
         if count != len(set(registry.present(store).values()) - {store.location.main}):
             _register(store, _follow_moves(store, linked.every(repository)), rebuilding=False)
 

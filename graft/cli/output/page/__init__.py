@@ -113,8 +113,8 @@ def _chart_data(history: QueryHistory) -> dict[str, Any]:
 def _tile(name: str, answer: Result | GraftError) -> Markup:
     if isinstance(answer, GraftError):
         return _tag("div.card", _tag("h3", name), _problem(answer, answer.summary))
-    title = _tag("h3", name, _tag("small", "uncommitted") if answer.metadata.get("dirty") else "")
-    flat = values.flatten(answer.data)
+    title = _tag("h3", name, _tag("small", "uncommitted") if answer.metadata.dirty else "")
+    flat = values.flatten(jsonio.loads(answer.json))
     if values.is_number(flat.get(".")):
         return _tag("div.card", title, _tag("p.figure", _brief(flat["."])))
     pairs = (

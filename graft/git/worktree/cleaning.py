@@ -1,4 +1,8 @@
-"""The `lstat` signatures of a checkout, which tell what a command has touched."""
+"""Clean a reused worktree between commits, by undoing whatever a command did to it.
+
+libgit2's forced checkout misses many kinds of tampering, and writes through links. So a manifest
+of `lstat` signatures finds what was touched, and that is deleted before libgit2 writes anything.
+"""
 
 import contextlib
 import os
@@ -16,47 +20,47 @@ _signature = attrgetter("st_mode", "st_ctime_ns", "st_mtime_ns", "st_size", "st_
 Signatures = dict[str, tuple[int, ...]]
 
 
-class Spoiled(Exception):
-    """This checkout cannot be brought to the commit; a new one can."""
+class Unusable(Exception):
+    """A worktree cannot be cleaned, and has to be replaced with a new one."""
 
 
 class Manifest:
-    """Paths are from the root, which is itself "."."""
+    """The signature of each path of a checkout as it was written. The root's path is "."."""
 
     def __init__(self, root: str, git_dir: str, keep: Collection[str]) -> None:
         """`keep` are untracked paths that may stay."""
         self._root, self._git_dir = root, git_dir
         self._above_keep = {parent for path in keep for parent in _parents(path)}
-        self._spared = {".git", *keep, *self._above_keep}
+        self._allowed = {".git", *keep, *self._above_keep}
         self._files: Signatures = {}
-        self._rules: Signatures = {}  # .gitattributes, .gitignore and the like, once more
+        self._rule_files: Signatures = {}  # .gitattributes and the like; also in `_files`
         self._directories: Signatures = {}
-        self._admin: Signatures = {}
+        self._git_files: Signatures = {}
         self._stale = {"."}  # directories to look at again in `record`
 
-    def admin_is_intact(self) -> bool:
-        """Whether `.git` and HEAD, and whatever else ties it to its repository, are as recorded."""
-        return self._look_at_admin() == self._admin and not os.path.islink(self._root)
+    def git_dir_is_intact(self) -> bool:
+        """Return whether `.git`, HEAD and the other files of the git directory are as recorded."""
+        return self._git_file_signatures() == self._git_files and not os.path.islink(self._root)
 
-    def scrub(self, submodules: Container[str]) -> set[str]:
-        """Delete all that was added. Returns the damaged files among those that libgit2 reads."""
-        if not self.admin_is_intact():
-            raise Spoiled
+    def remove_added(self, submodules: Container[str]) -> set[str]:
+        """Delete everything that a command added. Returns the rule files that it changed."""
+        if not self.git_dir_is_intact():
+            raise Unusable
         for directory in sorted({*self._changed(self._directories), *self._above_keep}, key=len):
-            status, known = self._look(directory), self._directories.get(directory)
+            status, known = self._signature_of(directory), self._directories.get(directory)
             if _is_directory(status) and (not known or status[0] == known[0]):
-                self._remove_strays(directory, submodules)
+                self._remove_untracked(directory, submodules)
             elif directory == ".":
-                raise Spoiled
+                raise Unusable
             else:
                 files.remove(f"{self._root}/{directory}")
                 self._forget_below(directory)
             self._stale.add(directory)
-        return set(self._changed(self._rules))
+        return set(self._changed(self._rule_files))
 
     @contextlib.contextmanager
-    def inspection(self) -> Iterator[list[str]]:
-        """Look at the other files beside the block. After it, the list has the damaged ones."""
+    def checking_files(self) -> Iterator[list[str]]:
+        """Check all files in a thread while the block runs. Then the list has the changed ones."""
         from concurrent.futures import ThreadPoolExecutor
 
         damaged: list[str] = []
@@ -65,18 +69,18 @@ class Manifest:
             yield damaged
             damaged += looking.result()
 
-    def vacate(self, path: str, tree: Tree) -> None:
-        """Clear the way for `path` or, if the tree lacks it, the folders that only it needed."""
+    def remove(self, path: str, tree: Tree) -> None:
+        """Delete `path` and anything in its way. If `tree` lacks it, its emptied parents go too."""
         parents = _parents(path)
         self._stale.update([".", *parents])
         for parent in parents:
-            if parent not in self._directories and not _is_directory(self._look(parent)):
+            if parent not in self._directories and not _is_directory(self._signature_of(parent)):
                 files.remove(f"{self._root}/{parent}")
         files.remove(f"{self._root}/{path}")
         if path in self._directories:
             self._forget_below(path)
         self._files.pop(path, None)
-        self._rules.pop(path, None)
+        self._rule_files.pop(path, None)
         if path not in tree:
             for parent in reversed(parents):
                 if parent not in tree:
@@ -90,44 +94,44 @@ class Manifest:
                 # Raises if the file was not written, so that no command sees such a tree.
                 self._files[path] = _signature(os.lstat(f"{self._root}/{path}"))
                 if path.rpartition("/")[2].lower().startswith(".git"):
-                    self._rules[path] = self._files[path]
+                    self._rule_files[path] = self._files[path]
         for directory in self._stale:
-            status = self._look(directory)
+            status = self._signature_of(directory)
             if _is_directory(status) and (directory == "." or directory in tree):
                 self._directories[directory] = status
         self._stale = set()
-        self._admin = self._look_at_admin()
+        self._git_files = self._git_file_signatures()
 
     def _changed(self, known: Signatures) -> list[str]:
         lstat, root = os.lstat, os.open(self._root, os.O_RDONLY)
         try:  # a sweep's innermost loop
             return [p for p, then in known.items() if _signature(lstat(p, dir_fd=root)) != then]
         except OSError:
-            return [path for path, then in known.items() if self._look(path) != then]
+            return [path for path, then in known.items() if self._signature_of(path) != then]
         finally:
             os.close(root)
 
-    def _look(self, path: str) -> tuple[int, ...]:
-        """Empty if nothing is there."""
+    def _signature_of(self, path: str) -> tuple[int, ...]:
+        """Return a path's signature, which is empty if nothing is there."""
         try:
             found: tuple[int, ...] = _signature(os.lstat(os.path.join(self._root, path)))
         except OSError:
             return ()
         return found
 
-    def _look_at_admin(self) -> Signatures:
+    def _git_file_signatures(self) -> Signatures:
         try:
             names = set(os.listdir(self._git_dir)) - {"index", "logs", "objects"}
         except OSError:
             return {}
         paths = [f"{self._git_dir}/{name}" for name in names]
-        return {path: self._look(path) for path in [".git", *paths]}
+        return {path: self._signature_of(path) for path in [".git", *paths]}
 
-    def _remove_strays(self, directory: str, submodules: Container[str]) -> None:
+    def _remove_untracked(self, directory: str, submodules: Container[str]) -> None:
         for name in os.listdir(f"{self._root}/{directory}"):
             path = name if directory == "." else f"{directory}/{name}"
             tracked = path in self._files or path in self._directories or path in submodules
-            if not tracked and path not in self._spared:
+            if not tracked and path not in self._allowed:
                 files.remove(f"{self._root}/{path}")
 
     def _forget_below(self, directory: str) -> None:
@@ -136,7 +140,7 @@ class Manifest:
             del self._directories[path]
 
 
-def let_the_clock_tick(directory: str) -> None:
+def wait_for_clock_tick(directory: str) -> None:
     """Return once any further write is sure to get a later time than the recorded ones."""
     os.utime(directory)
     newest = now = os.stat(directory).st_ctime_ns
@@ -152,6 +156,6 @@ def _is_directory(signature: tuple[int, ...]) -> bool:
 
 
 def _parents(path: str) -> list[str]:
-    """From the top down, without the root."""
+    """Return a path's parent directories from the top down, without the root."""
     parts = path.split("/")
     return ["/".join(parts[:depth]) for depth in range(1, len(parts))]

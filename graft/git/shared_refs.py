@@ -1,4 +1,4 @@
-"""Files kept in commits under refs/notes/graft/.
+"""Store files in commits under refs/notes/graft/, where `push` and `pull` keep results.
 
 A ref there is named after its commit and never moves, so no two pushers ever share one. A new
 commit has all older ones as ancestors, after which their refs can go without loss.
@@ -11,19 +11,20 @@ from collections.abc import Iterable, Iterator
 import pygit2
 from pygit2.enums import FileMode
 
-from graft.git.repository import FAILURES, Repository
+from graft.git.repository import Repository
+from graft.git.workarounds import FAILURES
 from graft.system.files import directory_lock, remove
 
 PREFIX = "refs/notes/graft/"
-LARGEST = 16 << 20
-_MOST = 2_000_000
+MAX_BLOB = 16 << 20
+_MAX_ENTRIES = 2_000_000
 
 Blob = pygit2.Oid
 Listing = dict[str, Blob]
 
 
 def tips(repository: Repository) -> dict[str, str]:
-    """Ref -> what it points to."""
+    """Return the target of each ref under PREFIX, by the ref's name."""
     references = repository.raw.references
     found = {}
     for name in filter(lambda name: name.startswith(PREFIX), references):
@@ -35,12 +36,12 @@ def tips(repository: Repository) -> dict[str, str]:
 def listing(
     repository: Repository, tip: str, layout: re.Pattern[str], depth: int
 ) -> tuple[Listing, int]:
-    """The files that fit the layout, and how many other things there are."""
+    """Return a commit's files whose paths match `layout`, and the number of other entries."""
     found: Listing = {}
     others = seen = 0
     try:
         pending = [("", repository.raw[tip].peel(pygit2.Commit).tree)]
-        while pending and seen <= _MOST:
+        while pending and seen <= _MAX_ENTRIES:
             prefix, tree = pending.pop()
             for entry in tree:
                 path, seen = f"{prefix}{entry.name}", seen + 1
@@ -56,14 +57,14 @@ def listing(
 
 
 def read(repository: Repository, blob: pygit2.Oid) -> bytes:
-    """Raises ValueError, and for one that is too large without having loaded it."""
+    """Return a blob's content. Raises ValueError if it is unreadable or too large to load."""
     try:
         size = repository.raw.odb.read_header(blob)[1]
-        content = repository.raw.odb.read(blob)[1] if size <= LARGEST else None
+        content = repository.raw.odb.read(blob)[1] if size <= MAX_BLOB else None
     except FAILURES:
         raise ValueError("git cannot read it") from None
     if content is None:
-        raise ValueError(f"it is larger than the limit of {LARGEST >> 20} MiB")
+        raise ValueError(f"it is larger than the limit of {MAX_BLOB >> 20} MiB")
     return content
 
 
@@ -72,14 +73,14 @@ def blob_id(content: bytes) -> pygit2.Oid:
 
 
 def add_blob(repository: Repository, content: bytes) -> pygit2.Oid:
-    with repository.reading("write a result into the repository"):
+    with repository.attempting("write a result into the repository"):
         return repository.raw.create_blob(content)
 
 
 def supersede(repository: Repository, old: dict[str, str], files: Listing) -> str:
-    """Leave one ref, whose commit holds the files, in the place of the old ones. Returns it."""
+    """Replace the `old` refs with one whose commit holds `files`, and return its name."""
     raw = repository.raw
-    with repository.reading("write the refs of shared results"):
+    with repository.attempting("write the refs of shared results"):
         index = pygit2.Index()
         for path in sorted(files):
             index.add(pygit2.IndexEntry(path, files[path], FileMode.BLOB))
@@ -91,21 +92,23 @@ def supersede(repository: Repository, old: dict[str, str], files: Listing) -> st
         else:
             nobody = pygit2.Signature("graft", "graft@invalid", offset=0)
             commit = str(raw.create_commit(None, nobody, nobody, "Add results\n", tree, parents))
-        ref = keep(repository, commit)
-    drop(repository, (name for name, tip in old.items() if is_fixed(name, tip) and name != ref))
+        ref = create_ref(repository, commit)
+    drop(
+        repository, (name for name, tip in old.items() if made_by_graft(name, tip) and name != ref)
+    )
     return ref
 
 
-def keep(repository: Repository, commit: str) -> str:
-    """Give a commit its ref, and return that."""
-    with _changing(repository, ref := PREFIX + commit):
+def create_ref(repository: Repository, commit: str) -> str:
+    """Create the ref that is named after a commit, and return its name."""
+    with _locked(repository, ref := PREFIX + commit):
         repository.raw.references.create(ref, commit, force=True)
     return ref
 
 
 @contextlib.contextmanager
-def _changing(repository: Repository, ref: str) -> Iterator[None]:
-    """One graft at a time changes these refs, so a lock file on one is that of a killed run."""
+def _locked(repository: Repository, ref: str) -> Iterator[None]:
+    """Let one process at a time change these refs. A leftover `.lock` is then a killed run's."""
     with directory_lock(repository.common_dir):
         remove(f"{repository.common_dir}/{ref}.lock")
         yield
@@ -113,19 +116,19 @@ def _changing(repository: Repository, ref: str) -> Iterator[None]:
 
 def drop_superseded(repository: Repository) -> None:
     """Drop each of graft's refs that another of them descends from."""
-    fixed = {ref: tip for ref, tip in tips(repository).items() if is_fixed(ref, tip)}
+    fixed = {ref: tip for ref, tip in tips(repository).items() if made_by_graft(ref, tip)}
     for ref, tip in fixed.items():
         with contextlib.suppress(*FAILURES):
             if any(repository.raw.descendant_of(other, tip) for other in fixed.values()):
                 drop(repository, [ref])
 
 
-def is_fixed(ref: str, tip: str) -> bool:
-    """Whether a ref is one that graft made, and so one that nobody moves."""
+def made_by_graft(ref: str, tip: str) -> bool:
+    """Return whether graft made a ref, which means that nobody will move it."""
     return ref == PREFIX + tip
 
 
 def drop(repository: Repository, refs: Iterable[str]) -> None:
     for ref in refs:
-        with contextlib.suppress(*FAILURES), _changing(repository, ref):
+        with contextlib.suppress(*FAILURES), _locked(repository, ref):
             repository.raw.references.delete(ref)

@@ -1,0 +1,231 @@
+"""Find how the working tree differs from HEAD, as `git status` does.
+
+pygit2's own status trusts too much for a cache (assume-unchanged, core.trustctime, dropped `!`
+rules) and too little (sparse checkouts, LFS). So this module walks the tree itself, which also
+yields the file signatures that a receipt needs. A later scan reads only the directories in which
+a signature has changed.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+import unicodedata
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import starmap
+
+from graft.errors import RepositoryError
+from graft.fastpath import Signature, dependencies, signature
+from graft.fastpath.dependencies import Dependencies
+from graft.git import index, settings
+from graft.git.changes import Change, Kind, Marker, SubmoduleHead, state_of
+from graft.git.ignores import Ignores
+from graft.git.index import Index
+from graft.git.repository import Repository
+from graft.git.workarounds import IndexEntry
+
+_RULE_FILES = (".gitignore", ".gitattributes")
+
+
+@dataclass
+class Scan:
+    """The working tree at one moment. Paths are from its root, and include those in submodules."""
+
+    commit: str
+    changes: list[Change] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)  # directories end with a slash
+    submodules: set[str] = field(default_factory=set)
+    signatures: dict[str, Signature] = field(default_factory=dict)  # of files that are not ignored
+    error: RepositoryError | None = None  # why the changes are unknown
+
+    def paths(self, *kinds: Kind) -> list[str]:
+        return sorted({change.path for change in self.changes if change.kind in kinds})
+
+
+@dataclass
+class _Directory:
+    """What a scan found directly in one directory."""
+
+    files: dict[str, Signature] = field(default_factory=dict)  # those that are not ignored
+    watched: dict[str, Signature] = field(default_factory=dict)  # itself, and ignored rule files
+    changes: list[Change] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    subdirectories: list[str] = field(default_factory=list)
+    submodules: dict[str, IndexEntry] = field(default_factory=dict)
+
+    def rules(self, prefix: str) -> list[Signature | None]:
+        paths = (prefix + name for name in _RULE_FILES)
+        return [self.files.get(path) or self.watched.get(path) for path in paths]
+
+
+@dataclass
+class _Previous:
+    scan: Scan
+    needs: Dependencies  # HEAD, the index, git's settings and every signature
+    index: Index
+    directories: dict[str, _Directory]
+
+
+class Scanner:
+    """Scans working trees, and remembers the last scan of each to start the next one from."""
+
+    def __init__(self) -> None:
+        self._previous: dict[str | None, _Previous] = {}
+        self._frozen = False
+
+    def freeze(self) -> None:
+        """From now on, return the last scan of a tree instead of scanning it again."""
+        self._frozen = True
+
+    def scan(self, repository: Repository) -> Scan:
+        previous = self._previous.get(repository.root)
+        if previous and self._frozen:
+            dependencies.include(previous.needs)
+            return previous.scan
+        with dependencies.recording() as needs:
+            settings.track_all(repository)
+            index_path = index.locate(repository)
+            repository = repository.reopen()  # libgit2 caches rule files by size and mtime
+            scan = Scan(repository.resolve("HEAD"))
+            try:
+                with repository.attempting("compare the working tree with HEAD"):
+                    if previous and previous.needs.unchanged():
+                        entries, known = previous.index, previous.directories
+                    else:
+                        entries, known = Index(repository, index_path, scan.commit), {}
+                    directories = _Walk(self, repository, entries, scan).run(known)
+                self._previous[repository.root] = _Previous(scan, needs, entries, directories)
+            except RepositoryError as error:
+                dependencies.mark_uncacheable()
+                self._previous.pop(repository.root, None)
+                scan.error = error
+        scan.changes.sort(key=lambda change: (change.path, change.kind.name))
+        return scan
+
+
+class _Walk:
+    """Fills in one `Scan`."""
+
+    def __init__(self, scanner: Scanner, repository: Repository, index: Index, scan: Scan) -> None:
+        self._scanner, self._repository, self._index, self._scan = scanner, repository, index, scan
+        self._root = repository.root or ""
+        self._ignores = Ignores(repository)
+        self._precompose = repository.enabled("core.precomposeUnicode", False)
+        self._settled_before = time.time_ns() - dependencies.SETTLED_AFTER
+
+    @cached_property
+    def _comparer(self) -> index.FileComparer:
+        return index.FileComparer(self._repository, self._index)
+
+    def run(self, known: dict[str, _Directory]) -> dict[str, _Directory]:
+        """Walk the tree and return its directories, reusing the `known` ones that are unchanged."""
+        scan, directories = self._scan, {}
+        watched: dict[str, Signature] = {}
+        pending = [("", True)]
+        self._root_fd = os.open(self._root, os.O_RDONLY | os.O_DIRECTORY)
+        try:
+            while pending:
+                path, same_rules = pending.pop()
+                found = old = known.get(path) if same_rules else None
+                if found is None or not self._is_unchanged(found):
+                    found = self._read_directory(path, prefix := path and f"{path}/")
+                    same_rules = old is not None and old.rules(prefix) == found.rules(prefix)
+                directories[path] = found
+                watched |= found.watched | found.files
+                scan.signatures |= found.files
+                scan.changes += found.changes
+                scan.ignored += found.ignored
+                empty = [each for each in found.submodules if not self._scan_submodule(each, found)]
+                pending += ((each, same_rules) for each in found.subdirectories + empty)
+        finally:
+            os.close(self._root_fd)
+        for path in self._index.directories.keys() - directories.keys():
+            scan.changes += starmap(index.deletion, self._index.directories[path].items())
+        scan.changes += self._index.staged
+        scan.submodules |= self._index.submodules
+        dependencies.track_tree(self._root, watched)
+        return directories
+
+    def _is_unchanged(self, known: _Directory) -> bool:
+        lstat, root = os.lstat, self._root_fd
+        try:
+            return all(
+                [signature(lstat(path, dir_fd=root)) for path in group] == list(group.values())
+                for group in (known.watched, known.files)
+            )
+        except OSError:
+            return False
+
+    def _stat(self, path: str, signatures: dict[str, Signature]) -> os.stat_result | None:
+        """Return a path's `lstat` and add its signature to `signatures`, unless it has vanished."""
+        try:
+            found: os.stat_result | None = os.lstat(path, dir_fd=self._root_fd)
+        except (FileNotFoundError, NotADirectoryError):
+            found = None
+        if found is None or found.st_ctime_ns >= self._settled_before:
+            found = dependencies.settled_stat(os.lstat, f"{self._root}/{path}")
+        if found is None:
+            dependencies.mark_uncacheable()
+        else:
+            signatures[path] = signature(found)
+        return found
+
+    def _read_directory(self, directory: str, prefix: str) -> _Directory:
+        found, unseen = _Directory(), self._index.directories.get(directory, {}).copy()
+        self._stat(directory or ".", found.watched)
+        try:
+            listing = list(os.scandir(f"{self._root}/{directory}"))
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
+            listing = []
+        for item in listing:
+            name = item.name
+            path = prefix + (unicodedata.normalize("NFC", name) if self._precompose else name)
+            is_directory, entry = item.is_dir(follow_symlinks=False), unseen.get(path)
+            if entry is None or is_directory != (entry.mode == index.SUBMODULE):
+                self._add_untracked(path, item, found)
+            elif is_directory:
+                found.submodules[path] = unseen.pop(path)
+            elif (stat := self._stat(path, found.files)) and (
+                change := self._comparer.change(path, unseen.pop(path), stat)
+            ):
+                found.changes.append(change)
+        found.changes += starmap(index.deletion, unseen.items())
+        return found
+
+    def _add_untracked(self, path: str, item: os.DirEntry[str], found: _Directory) -> None:
+        """Add something that is no entry of the index. A directory may hold entries."""
+        is_directory = item.is_dir(follow_symlinks=False)
+        if item.name == ".git":
+            if path != ".git" and os.path.dirname(path) not in self._index.directories:
+                found.changes.append(Change(path, Kind.UNTRACKED, Marker.NESTED_REPOSITORY))
+        elif is_directory and path in self._index.directories:
+            found.subdirectories.append(path)
+        elif (spelled := f"{path}/" if is_directory else path) in self._ignores:
+            found.ignored.append(spelled)
+            if item.name in _RULE_FILES:
+                self._stat(path, found.watched)
+        elif is_directory:
+            found.subdirectories.append(path)
+        elif (item.is_symlink() or item.is_file()) and (stat := self._stat(path, found.files)):
+            found.changes.append(Change(path, Kind.UNTRACKED, state_of(item.path, stat)))
+
+    def _scan_submodule(self, path: str, parent: _Directory) -> bool:
+        """Add a submodule's changes to the scan. Returns False if it is not checked out."""
+        scan, full = self._scan, f"{self._root}/{path}"
+        if not os.path.lexists(f"{full}/.git"):
+            scan.changes.append(Change(path, Kind.MISSING, Marker.EMPTY_SUBMODULE))
+            return False
+        module = Repository.discover(full)
+        if module.root != full:
+            raise RepositoryError(f"the submodule at {path} has a broken .git")
+        inner = self._scanner.scan(module)
+        if inner.error:
+            raise inner.error
+        if inner.commit != parent.submodules[path].id.hex():
+            scan.changes.append(Change(path, Kind.EDITED, SubmoduleHead(inner.commit)))
+        scan.changes += (each._replace(path=f"{path}/{each.path}") for each in inner.changes)
+        scan.submodules.update(f"{path}/{each}" for each in inner.submodules)
+        scan.ignored += (f"{path}/{each}" for each in inner.ignored)
+        scan.signatures |= {f"{path}/{each}": known for each, known in inner.signatures.items()}
+        return True

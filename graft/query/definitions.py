@@ -1,0 +1,110 @@
+"""Resolve what a query's definition refers to: its inputs, tools, variables and schema."""
+
+import os
+from dataclasses import dataclass, field
+
+from graft.cache import keys
+from graft.cache.entry import Result
+from graft.cache.keys import Definition
+from graft.config import Query, nodes
+from graft.errors import ConfigError, GraftError
+from graft.fastpath import dependencies
+from graft.git import settings
+from graft.git.repository import Repository
+from graft.query import output
+from graft.query.inputs import Inputs
+from graft.system import files, jqlang, jsonio
+from graft.system.reporter import Reporter
+
+
+@dataclass
+class Definitions:
+    repository: Repository
+    prefix: str
+    reporter: Reporter
+    # A cluster's worker is sent these, to use instead of its own environment and files.
+    variables: dict[str, str | None] = field(default_factory=dict)
+    schemas: dict[str, bytes | None] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        root = self.repository.root or self.repository.git_dir
+        self.directory = f"{root}/{self.prefix}".rstrip("/")  # GRAFT_ROOT; tools are found from it
+        self._written: dict[str, Definition] = {}
+        self._inputs: dict[str, Inputs] = {}
+
+    def resolve(self, query: Query, parts: dict[str, Result]) -> Definition:
+        """Return a query's definition, given the results of the queries that it composes."""
+        if query.name not in self._written:
+            crlf = settings.crlf_setting(self.repository) if query.run else None
+            self._written[query.name] = keys.definition(query, self.prefix, crlf)
+        if not (parts or query.tools or query.cache_env or query.schema_file):
+            return self._written[query.name]
+        components = dict(self._written[query.name].components)
+        for name, part in parts.items():
+            data = keys.digest_bytes(part.json)
+            components[f"part {name}"] = keys.digest(part.metadata.definition, data)
+        for name in query.cache_env:
+            value = self.variables.get(name, dependencies.getenv(name))
+            components[f"variable {name}"] = keys.digest(name, value)
+        for path in query.tools:
+            components[f"tool {path}"] = keys.digest_bytes(self.read_tool(query, path))
+        if query.schema_file:
+            components["schema"] = keys.digest_bytes(self.schema(query) or b"")
+        return Definition(components, keys.digest(components))
+
+    def validate(self, query: Query) -> None:
+        """Raise ConfigError for the mistakes that are too slow to look for at every hit."""
+        self.inputs(query)
+        if schema := self.schema(query):
+            output.validator(schema, query.lines["schema"])
+        if query.jq:
+            try:
+                jqlang.check(query.jq)
+            except GraftError as error:
+                raise ConfigError(f"{query.lines['jq']}: {error.cause}") from None
+
+    def read_tool(self, query: Query, path: str) -> bytes:
+        try:
+            return dependencies.read(os.path.join(self.directory, path), 1 << 30)
+        except OSError as error:
+            cause = f"{query.lines['tools']}: cannot read the tool '{path}': {error.strerror}"
+            raise ConfigError(cause, "List single files under `cache.tools`.") from None
+
+    def schema(self, query: Query) -> bytes | None:
+        """Return the query's JSON Schema as JSON, whether it is inline or in a file."""
+        if query.name in self.schemas:
+            return self.schemas[query.name]
+        if not (path := query.schema_file):
+            return query.schema.encode() if query.schema else None
+        try:
+            if path.endswith((".yaml", ".yml")):
+                return jsonio.dumps(nodes.read(path).data())
+            return jsonio.compact(dependencies.read(path, nodes.MAX_BYTES))
+        except ConfigError as error:
+            why = error.cause
+        except OSError as error:
+            why = f"cannot read {files.display_path(path)}: {error.strerror}"
+        except ValueError as error:
+            why = f"{files.display_path(path)}: {error}"
+        raise ConfigError(f"{query.lines['schema']}: bad schema: {why}")
+
+    def inputs(self, query: Query) -> Inputs | None:
+        if query.inputs and query.name not in self._inputs:
+            self._inputs[query.name] = Inputs(query, self.prefix)
+        return self._inputs.get(query.name)
+
+    def hash_inputs(self, query: Query, commit: str) -> str | None:
+        """Return the digest of a commit's inputs, or None if the whole commit has to be the key."""
+        if (inputs := self.inputs(query)) is None:
+            return None
+        digest, _, leak = inputs.hasher.hash(self.repository, commit)
+        if digest and not leak:
+            return digest
+        fault = "match no file of the commit"
+        if leak:
+            fault = f"lack {leak[1]}, which a link makes into {leak[0]}"
+        self.reporter.warn(
+            f"{query.lines['inputs']}: the inputs of '{query.name}' {fault}, so it is cached by "
+            "commit"
+        )
+        return None

@@ -1,0 +1,63 @@
+"""What a query is asked about, and one query's request for an answer about it."""
+
+import functools
+from typing import NamedTuple
+
+from graft.cache import keys
+from graft.cache.entry import Result
+from graft.cache.keys import Key
+from graft.config import Query
+from graft.git.changes import Change
+from graft.git.scan import Scan
+from graft.query.dirty_tree import RelevantChanges
+from graft.query.project import Project
+
+
+class Subject(NamedTuple):
+    """A commit, or the working tree as one scan found it."""
+
+    commit: str  # for the working tree, its HEAD
+    scan: Scan | None = None
+    # Whether it must be measured in a temporary worktree. Only such results can be compared with
+    # each other, because a run in place also sees ignored files and skips `setup`.
+    isolated: bool = False
+
+    def __str__(self) -> str:
+        return "the working tree" if self.scan else self.commit[:7]
+
+
+def find_subject(project: Project, revision: str | None, isolated: bool = False) -> Subject:
+    """Return a revision's commit or, without one, the working tree. A bare repository has HEAD."""
+    repository = project.repository
+    if revision is not None or repository.root is None:
+        return Subject(repository.resolve("HEAD" if revision is None else revision), None, isolated)
+    scan = project.scanner.scan(repository)
+    if isolated and scan.error:
+        raise scan.error
+    return Subject(scan.commit, scan, isolated)
+
+
+class Request(NamedTuple):
+    """One query about one subject, with all that looking it up and running it need."""
+
+    query: Query
+    subject: Subject
+    parts: dict[str, Result]  # the results of the queries that it composes
+    tree: RelevantChanges | None  # None for a commit, and for a query that runs no command
+    changes: list[Change]  # those that are in the key
+    key: Key
+
+
+def make_request(
+    project: Project, query: Query, subject: Subject, parts: dict[str, Result]
+) -> Request:
+    definition = project.definitions.resolve(query, parts)
+    tree = RelevantChanges(project, query, subject.scan) if subject.scan and query.run else None
+    changes = [] if tree is None else tree.isolated if subject.isolated else tree.counted
+    # A query with no change of its own may still depend on the dirty tree through its parts.
+    differences = keys.fingerprints(changes) or keys.part_fingerprints(
+        part.metadata for part in parts.values()
+    )
+    hash_inputs = functools.partial(project.definitions.hash_inputs, query, subject.commit)
+    key = Key(query, subject.commit, definition, hash_inputs, differences)
+    return Request(query, subject, parts, tree, changes, key)
