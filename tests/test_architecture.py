@@ -1,6 +1,7 @@
 """The shape of the package, read from its source."""
 
 import ast
+import graphlib
 import sys
 
 from tests.support import ROOT
@@ -77,3 +78,21 @@ def test_only_the_command_line_prints_or_exits():
 
 def names(tree):
     return (node for node in ast.walk(tree) if isinstance(node, ast.Name | ast.Attribute))
+
+
+def test_no_modules_import_each_other():
+    def module_of(name):
+        while name not in MODULES and f"{name}.__init__" not in MODULES:
+            name = name.rpartition(".")[0]
+        return name if name in MODULES else f"{name}.__init__"
+
+    graph = {
+        module: {module_of(name) for name in imports(module) if name.startswith("graft.")}
+        for module in MODULES.keys() - ENTRY_POINTS
+    }
+    graphlib.TopologicalSorter(graph).prepare()  # raises CycleError, which names the cycle
+
+
+def test_only_the_workarounds_use_pygit2s_private_interface():
+    users = {module for module in MODULES if any(".ffi" in name for name in imports(module))}
+    assert users == {"graft.git.workarounds"}

@@ -6,6 +6,7 @@ before the function resumes. To add a module, add its name here.
 
 MODULES = [
     "hits",
+    "misses",
     "stages",
     "batch",
     "workspaces",

@@ -1,0 +1,72 @@
+"""Which uncommitted changes count for a query, and what counts as a change during its run."""
+
+import os
+
+import pytest
+
+from graft.query.dirty_tree import RelevantChanges
+from graft.query.project import open_project
+
+QUERIES = {
+    "all": "true",
+    "some": {"run": "true", "cache": {"inputs": ["src/", "local.log"]}},
+    "mistaken": {"run": "true", "cache": {"inputs": ["*.nothing"]}},
+}
+
+
+@pytest.fixture
+def look(repo):
+    repo.commit({"src/a.py": "a\n", "docs/a.md": "a\n", ".gitignore": "*.log\n"})
+    repo.define(QUERIES)
+    project = open_project(str(repo.path))
+
+    def look(name):
+        scan = project.scanner.scan(project.repository)
+        return RelevantChanges(project, project.config.query(name), scan)
+
+    return look
+
+
+def paths(changes):
+    return sorted(change.path for change in changes)
+
+
+def test_an_untracked_graft_yaml_is_no_change(look):
+    assert look("all").counted == []
+
+
+def test_inputs_narrow_the_changes_but_not_what_a_worktree_gets(repo, look):
+    repo.write({"src/a.py": "b\n", "docs/a.md": None})
+    assert paths(look("some").counted) == ["src/a.py"]
+    everything = ["docs/a.md", "src/a.py"]
+    assert paths(look("some").overlay) == everything
+    assert paths(look("all").counted) == paths(look("mistaken").counted) == everything
+
+
+def test_an_ignored_file_counts_if_inputs_name_it_or_its_directory(repo, look):
+    repo.write({"local.log": "", "src/debug.log": "", "docs/other.log": ""})
+    assert look("all").counted == []
+    assert paths(look("some").counted) == ["local.log", "src/debug.log"]
+    assert paths(look("some").isolated) == ["local.log"]
+
+
+def test_a_file_outside_a_sparse_checkout_counts_only_in_place(repo, look):
+    repo.git("sparse-checkout", "set", "src")
+    assert paths(look("all").counted) == ["docs/a.md"]
+    assert look("all").isolated == look("all").overlay == []
+
+
+def test_an_edit_during_a_run_is_seen_even_if_it_is_undone(repo, look):
+    before = {name: look(name) for name in ("all", "some")}
+    original = os.stat(repo.path / "docs/a.md")
+    repo.write({"docs/a.md": "b\n"})
+    repo.write({"docs/a.md": "a\n"})
+    os.utime(repo.path / "docs/a.md", ns=(original.st_atime_ns, original.st_mtime_ns))
+    assert look("all").moved_since(before["all"]) == "docs/a.md changed"
+    assert look("some").moved_since(before["some"]) is None
+
+
+def test_a_commit_during_a_run_is_seen(repo, look):
+    before = look("some")
+    repo.git("commit", "-q", "--allow-empty", "-m", "empty")
+    assert look("some").moved_since(before) == "HEAD changed"
