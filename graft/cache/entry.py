@@ -50,9 +50,7 @@ class Metadata(NamedTuple):
         if not all(map(isinstance, values, _TYPES.values())):
             checked = zip(_TYPES.items(), values, strict=True)
             wrong = next(name for (name, kind), value in checked if not isinstance(value, kind))
-            raise ValueError(
-                f"its {wrong} is malformed" if wrong in fields else f"it has no {wrong}"
-            )
+            raise ValueError(f"it has no {wrong} of the right type")
         unknown = [] if fields.keys() <= _TYPES.keys() else fields.items()
         return cls._make([*values, tuple(item for item in unknown if item[0] not in _TYPES)])
 
