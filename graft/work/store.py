@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import errno
+import functools
 import itertools
 import os
 import time
@@ -53,6 +54,8 @@ class Store:
         self._foreign: set[str] = set()  # paths that hold JSON of another shape
         self._open: dict[str, tuple[Json, bytes]] = {}  # path -> content now, and when read
         self._logged = 0
+        # A command resolves the path of each worktree many times.
+        self.real_path: Callable[[str], str] = functools.cache(os.path.realpath)
 
     def path(self, name: str) -> str:
         return os.path.join(self.location.directory, name)

@@ -114,7 +114,8 @@ def _restore(graph: Graph, id: str, item: Item, retired: Json) -> Task:
 def _apply_box(graph: Graph, id: str, item: Item, is_rebasing: Callable[[str], bool]) -> None:
     """Complete or reopen the task. A tick may be another branch's, so `held` keeps the claim."""
     task, root = graph.tasks[id], graph.roots[id.partition("/")[0]]
-    task.status = task.status or "pending"
+    if not task.status:
+        task.status = "pending"
     if item.done and task.status != "completed":
         graph.store.report("task-drift", id, "ticked in tasks.md, so completed")
         if task.status in HELD:
@@ -136,7 +137,7 @@ def _apply_text(graph: Graph, id: str, item: Item) -> None:
     declared += (each for each in others if each in graph.tasks)
     if unknown := [each for each in others if each not in graph.tasks]:
         graph.report_unresolved(id, unknown)
-    if "declared" not in task and task.description not in (None, "", item.description):
+    if task.description not in (None, "", item.description) and "declared" not in task:
         detail = f"is now the task of that label in tasks.md, and was: {task.description}"
         graph.store.report("task-drift", id, detail)
     task.description = item.description

@@ -49,7 +49,7 @@ def path_of(store: Store, entry: Worktree) -> str:
     start = store.location.main or store.location.directory
     try:
         written = os.path.expanduser(str(entry.path or "/nonexistent"))
-        return os.path.realpath(os.path.join(start, written))
+        return store.real_path(os.path.join(start, written))
     except ValueError:  # it holds a character that no path can
         return "/nonexistent"
 
