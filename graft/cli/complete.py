@@ -3,64 +3,10 @@
 A key press waits for this module, so each kind imports only what it needs.
 """
 
-from __future__ import annotations
-
 import os
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
-
-
-def _defined(section: str) -> Callable[[list[str]], Iterable[str]]:
-    def names(line: list[str]) -> Iterable[str]:
-        from graft import config
-
-        path = _path_after("--config", line) or config.find(os.getcwd())
-        return list(getattr(config.load(path), section)) if path else ()
-
-    return names
-
-
-def _refs(line: list[str]) -> Iterable[str]:
-    from graft.git.repository import Repository
-
-    return Repository.discover(os.getcwd()).ref_names()
-
-
-def _remotes(line: list[str]) -> Iterable[str]:
-    from graft.git.repository import Repository
-
-    return Repository.discover(os.getcwd()).remote_names()
-
-
-def _work(kind: str) -> Callable[[list[str]], Iterable[str]]:
-    def names(line: list[str]) -> Iterable[str]:
-        from graft.work import feedback, location
-        from graft.work.store import Store
-        from graft.work.tasks import reconcile
-        from graft.work.workflows import workflow
-        from graft.work.worktrees import drift, registry
-
-        store = Store(location.locate(os.getcwd()), dry_run=True)  # no lock: Tab must not wait
-        if kind == "workflows":
-            return [each.name for each in workflow.load_all(store)]
-        if kind == "feedback":
-            return [str(entry.id) for entry in feedback.FeedbackLog(store).entries]
-        drift.discover(store)
-        found = reconcile.open_graph(store)
-        return found.tasks if kind == "tasks" else sorted({*found.roots, *registry.entries(store)})
-
-    return names
-
-
-KINDS: dict[str, Callable[[list[str]], Iterable[str]]] = {
-    "queries": _defined("queries"),
-    "checks": _defined("checks"),
-    "refs": _refs,
-    "remotes": _remotes,
-    **{kind: _work(kind) for kind in ("workflows", "tasks", "changes", "feedback")},
-}
+_WORK_KINDS = ("workflows", "tasks", "changes", "feedback")
+KINDS = ("queries", "checks", "refs", "remotes", *_WORK_KINDS)
 
 
 def candidates(argv: list[str]) -> int:
@@ -70,7 +16,7 @@ def candidates(argv: list[str]) -> int:
         if directory := _path_after("-C", line):
             os.chdir(directory)
         # A line break would split a name in two, and an escape would act on the terminal.
-        text = "".join(f"{name}\n" for name in KINDS[kind](line) if name.isprintable())
+        text = "".join(f"{name}\n" for name in _names(kind, line) if name.isprintable())
         # Not sys.stdout, which complains at exit if the shell has stopped reading.
         with open(1, "wb", closefd=False) as output:
             output.write(text.encode())
@@ -79,8 +25,41 @@ def candidates(argv: list[str]) -> int:
     return 0
 
 
+def _names(kind: str, line: list[str]) -> list[str]:
+    if kind in ("queries", "checks"):
+        from graft import config
+
+        path = _path_after("--config", line) or config.find(os.getcwd())
+        return list(getattr(config.load(path), kind)) if path else []
+    if kind in ("refs", "remotes"):
+        from graft.git.repository import Repository
+
+        repository = Repository.discover(os.getcwd())
+        return list(repository.ref_names() if kind == "refs" else repository.remote_names())
+    return _work_names(kind) if kind in _WORK_KINDS else []
+
+
+def _work_names(kind: str) -> list[str]:
+    from graft.work import feedback, location
+    from graft.work.store import Store
+    from graft.work.tasks import reconcile
+    from graft.work.workflows import workflow
+    from graft.work.worktrees import drift, registry
+
+    store = Store(location.locate(os.getcwd()), dry_run=True)  # no lock: Tab must not wait
+    if kind == "workflows":
+        return [each.name for each in workflow.load_all(store)]
+    if kind == "feedback":
+        return [str(entry.id) for entry in feedback.FeedbackLog(store).entries]
+    drift.discover(store)
+    graph = reconcile.open_graph(store)
+    if kind == "tasks":
+        return list(graph.tasks)
+    return sorted({*graph.roots, *registry.entries(store)})
+
+
 def _path_after(flag: str, line: list[str]) -> str | None:
-    """The last value given to `flag`. The shell has removed quotes but expanded nothing."""
+    """Return the last value given to `flag`. The shell has removed quotes but expanded nothing."""
     attached = f"{flag}=" if flag.startswith("--") else flag
     value = None
     for index, word in enumerate(line):

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections.abc import Iterator
 
 from graft.cli.output import tables, terminal, timeline
 from graft.cli.output.terminal import Console, styled
@@ -17,35 +18,32 @@ def bisect(args: argparse.Namespace) -> int:
     with open_project(os.getcwd(), args.config, Console()) as project:
         found = bisection.bisect(project, args.name, args.range, goal)
     last, certain = found.candidates[-1], len(found.candidates) == 1
-    if args.json:
-        terminal.print_json(
-            {
-                "commit": last.id if certain else None,
-                "date": times.stamp(last.time) if certain else None,
-                "subject": last.subject if certain else None,
-                "range": f"{found.before.id}..{last.id}",
-                "candidates": [commit.id for commit in found.candidates],
-                "old": found.old.value,
-                "new": found.new.value,
-                **({"error": found.new.error.summary} if found.new.error else {}),
-            }
-        )
-        return 0 if certain else 3
-    lines = [f"The first commit where {goal}:"]
-    if not certain:
-        span = f"{found.before.id[:7]}..{last.id[:7]}"
-        lines = [f"Failing commits hide where {goal}. It is one of {span}:"]
-    for commit in found.candidates:
-        date = times.stamp(commit.time)[:10]
-        lines.append(f"{styled(commit.id, 'yellow')}  {date}")
-        lines.append(tables.fit(f"  {printable(commit.subject)}", tables.screen_width()))
-    if found.new.error:
-        lines.append(f"  {printable(found.new.error.summary)}")
-    else:
+    reply = {
+        "commit": last.id if certain else None,
+        "date": times.stamp(last.time) if certain else None,
+        "subject": last.subject if certain else None,
+        "range": f"{found.before.id}..{last.id}",
+        "candidates": [commit.id for commit in found.candidates],
+        "old": found.old.value,
+        "new": found.new.value,
+        **({"error": found.new.error.summary} if found.new.error else {}),
+    }
+
+    def lines() -> Iterator[str]:
+        if certain:
+            yield f"The first commit where {goal}:"
+        else:
+            span = f"{found.before.id[:7]}..{last.id[:7]}"
+            yield f"Failing commits hide where {goal}. It is one of {span}:"
+        for commit in found.candidates:
+            yield f"{styled(commit.id, 'yellow')}  {times.stamp(commit.time)[:10]}"
+            yield tables.fit(f"  {printable(commit.subject)}", tables.screen_width())
+        if found.new.error:
+            yield f"  {printable(found.new.error.summary)}"
+            return
         changes = differences(values.flatten(found.old.value), values.flatten(found.new.value))
-        lines += (
-            f"  {tables.heading(each.path)}  {timeline.format_difference(each)}"
-            for each in changes[:20]
-        )
-    terminal.print_lines(*lines)
+        for each in changes[:20]:
+            yield f"  {tables.heading(each.path)}  {timeline.format_difference(each)}"
+
+    terminal.print_either(args.json, reply, lines())
     return 0 if certain else 3

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import os
+from collections.abc import Iterator
 from typing import Any
 
 from graft.cache import cleanup
@@ -37,32 +38,26 @@ def list_queries(args: argparse.Namespace) -> int:
     if args.json:
         terminal.print_json(rows)
     elif rows:
-        terminal.print_lines(
-            f"State queries defined in {source}:", *(line for row in rows for line in _lines(row))
-        )
+        lines = (line for row in rows for line in _describe(row))
+        terminal.print_lines(f"State queries defined in {source}:", *lines)
     else:
         terminal.print_lines(f"No state queries are defined in {source}.")
         project.reporter.note("add a `state:` section to it, or run `graft init`")
     return 0
 
 
-def _lines(row: dict[str, Any]) -> list[str]:
-    lines = ["", styled(printable(row["name"]), "bold")]
+def _describe(row: dict[str, Any]) -> Iterator[str]:
+    yield ""
+    yield styled(printable(row["name"]), "bold")
     if row["description"]:
-        lines.append("  " + printable(" ".join(row["description"].split())))
-    lines.append(
-        "  Command: " + printable_block(row["command"].strip()).replace("\n", "\n" + " " * 11)
-    )
+        yield "  " + printable(" ".join(row["description"].split()))
+    yield "  Command: " + printable_block(row["command"].strip()).replace("\n", "\n" + " " * 11)
     if row.get("cached"):
-        subject = f"commit {row['commit_hash'][:7]}"
-        if row["dirty"]:
-            subject += " with uncommitted changes"
-        lines.append(
-            f"  Cached:  {styled('Yes', 'green')} ({subject}, {times.ago(row['timestamp'])})"
-        )
+        changes = " with uncommitted changes" if row["dirty"] else ""
+        subject = f"commit {row['commit_hash'][:7]}{changes}"
+        yield f"  Cached:  {styled('Yes', 'green')} ({subject}, {times.ago(row['timestamp'])})"
     elif "cached" in row:
-        lines.append("  Cached:  No")
-    return lines
+        yield "  Cached:  No"
 
 
 def invalidate(args: argparse.Namespace) -> int:
@@ -70,25 +65,19 @@ def invalidate(args: argparse.Namespace) -> int:
         args.usage_error("give either the NAME of a query or --all")
     project = open_project(os.getcwd(), args.config, Console())
     count = invalidation.invalidate(project, args.name, args.commit)
-    if args.json:
-        terminal.print_json({"results": count})
-        return 0
     scope = "" if args.all else f" of '{printable(args.name)}'"
-    terminal.print_lines(f"Invalidated {plural(count, 'cached result')}{scope}.")
+    sentence = f"Invalidated {plural(count, 'cached result')}{scope}."
+    terminal.print_either(args.json, {"results": count}, [sentence])
     return 0
 
 
 def prune(args: argparse.Namespace) -> int:
     pruned = cleanup.prune(args.older_than, args.max_size, args.dry_run)
-    if args.json:
-        terminal.print_json(pruned._asdict() | {"dry_run": args.dry_run})
-        return 0
     verb = "Would remove" if args.dry_run else "Removed"
-    terminal.print_lines(
-        *(f"Vanished: {printable(path)}" for path in pruned.vanished),
-        f"{verb} {plural(pruned.results, 'cached result')} ({_size(pruned.bytes)}), "
-        f"leaving {_size(pruned.remaining_bytes)}.",
-    )
+    removed = f"{plural(pruned.results, 'cached result')} ({_size(pruned.bytes)})"
+    lines = [f"Vanished: {printable(path)}" for path in pruned.vanished]
+    lines.append(f"{verb} {removed}, leaving {_size(pruned.remaining_bytes)}.")
+    terminal.print_either(args.json, pruned._asdict() | {"dry_run": args.dry_run}, lines)
     return 0
 
 

@@ -1,20 +1,16 @@
 """`graft completions`."""
 
 import argparse
-import os
 import sys
-
-import graft
+from pathlib import Path
 
 SCRIPTS = {"bash": "graft.bash", "zsh": "_graft", "fish": "graft.fish"}
 
 
 def print_script(args: argparse.Namespace) -> int:
-    package = os.path.dirname(os.path.abspath(graft.__file__))
-    folder = os.path.join(package, "completions")
-    if not os.path.isdir(folder):
-        # An editable install runs from the checkout, where the scripts lie beside the package.
-        folder = os.path.join(os.path.dirname(package), "completions")
-    with open(os.path.join(folder, SCRIPTS[args.shell]), encoding="utf-8") as script:
-        sys.stdout.write(script.read())
+    package = Path(__file__).absolute().parents[2]
+    folder = package / "completions"
+    if not folder.is_dir():  # an editable install, whose scripts lie beside the package
+        folder = package.parent / "completions"
+    sys.stdout.write((folder / SCRIPTS[args.shell]).read_text("utf-8"))
     return 0

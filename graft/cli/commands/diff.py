@@ -16,27 +16,22 @@ def diff(args: argparse.Namespace) -> int:
         found = compare(project, args.name, args.old, args.new, args.jq)
     if args.format == "json":
         terminal.write(tables.json_rows((each._asdict() for each in found), "json"))
-        return 0
-    head = ["path", "old", "new", "delta"]
-    rows = [
-        [
-            tables.heading(each.path),
-            *_sides(each),
-            tables.signed(each.delta) if each.change == "changed" else each.change,
-        ]
-        for each in found
-    ]
-    numbers = all(not isinstance(value, str) for each in found for value in (each.old, each.new))
-    lay_out = tables.markdown if args.format == "markdown" else tables.table
-    terminal.print_lines(
-        *lay_out(head, rows, (1, 2, 3) if numbers else (3,)) if rows else ["No differences."]
-    )
+    elif found:
+        numbers = not any(isinstance(side, str) for each in found for side in (each.old, each.new))
+        lay_out = tables.markdown if args.format == "markdown" else tables.table
+        head, rows = ["path", "old", "new", "delta"], list(map(_cells, found))
+        terminal.print_lines(*lay_out(head, rows, right=(1, 2, 3) if numbers else (3,)))
+    else:
+        terminal.print_lines("No differences.")
     return 0
 
 
-def _sides(difference: Difference) -> tuple[str, str]:
-    _, change, old, new, _ = difference
-    if change == "changed" and tables.brief(old) == tables.brief(new):  # as 1 and "1" are
-        return jsonio.dumps(old).decode(), jsonio.dumps(new).decode()
+def _cells(difference: Difference) -> list[str]:
+    path, change, old, new, delta = difference
     before = "" if change == "added" else tables.brief(old)
-    return before, "" if change == "removed" else tables.brief(new)
+    after = "" if change == "removed" else tables.brief(new)
+    if change != "changed":
+        return [tables.heading(path), before, after, change]
+    if before == after:  # as for 1 and "1"
+        before, after = jsonio.dumps(old).decode(), jsonio.dumps(new).decode()
+    return [tables.heading(path), before, after, tables.signed(delta)]

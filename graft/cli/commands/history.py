@@ -18,6 +18,8 @@ from graft.query.project import open_project
 from graft.system import jsonio, values
 from graft.system.text import plural, printable
 
+FlatRows = Iterable[tuple[Row, timeline.Flat]]  # each row with its values by path
+
 
 def selection_of(args: argparse.Namespace) -> Selection:
     return Selection(
@@ -72,7 +74,7 @@ def history(args: argparse.Namespace) -> int:
         if args.format in ("json", "jsonl"):
             terminal.write(tables.json_rows(map(_as_json, rows()), args.format))
         elif args.format != "table":
-            lines = _delimited(rows(), markdown=args.format == "markdown")
+            lines = _csv_or_markdown(rows(), markdown=args.format == "markdown")
             terminal.write(terminal.encode_lines([line]) for line in lines)
         elif everything := list(rows()):
             terminal.print_lines(*timeline.lines(everything))
@@ -96,7 +98,7 @@ def _as_json(row: Row) -> dict[str, Any]:
     return fields
 
 
-def _delimited(rows: Iterator[Row], markdown: bool) -> Iterator[str]:
+def _csv_or_markdown(rows: Iterator[Row], markdown: bool) -> Iterator[str]:
     """Yield CSV or Markdown. Nested data waits for the last commit, which may add a column."""
     seen = []
     for row in rows:
@@ -105,7 +107,7 @@ def _delimited(rows: Iterator[Row], markdown: bool) -> Iterator[str]:
             break
     if not seen:
         return
-    flats: Iterable[tuple[Row, timeline.Flat]]
+    flats: FlatRows
     if (seen[-1].json or b"").startswith((b"{", b"[")):
         seen += rows
         flat, paths = timeline.flattened(seen)
@@ -116,7 +118,7 @@ def _delimited(rows: Iterator[Row], markdown: bool) -> Iterator[str]:
     yield from (_markdown if markdown else _csv)(flats, paths, bool(seen[0].tags))
 
 
-def _csv(rows: Iterable[tuple[Row, timeline.Flat]], paths: list[str], tags: bool) -> Iterator[str]:
+def _csv(rows: FlatRows, paths: list[str], tags: bool) -> Iterator[str]:
     fixed = ["commit", "date", "subject", *["tags"] * tags]
     yield tables.csv_row([*fixed, *tables.headings(paths, [*fixed, "error"]), "error"])
     for row, flat in rows:
@@ -124,21 +126,17 @@ def _csv(rows: Iterable[tuple[Row, timeline.Flat]], paths: list[str], tags: bool
         yield tables.csv_row([*start, *(flat.get(path, "") for path in paths), row.error or ""])
 
 
-def _markdown(
-    rows: Iterable[tuple[Row, timeline.Flat]], paths: list[str], tags: bool
-) -> Iterator[str]:
-    def cells() -> Iterator[list[str]]:
-        last: timeline.Flat = {}
-        for row, flat in rows:
-            line = [row.date[:10], timeline.label(row), printable(row.subject)]
-            for path in paths:
-                delta = values.delta(last.get(path), flat.get(path))
-                shown = tables.brief(flat[path]) if path in flat else ""
-                line.append(f"{shown} ({tables.signed(delta)})" if delta else shown)
-            if row.error:
-                line[3] = printable(row.error)
-            last |= flat
-            yield line
-
+def _markdown(rows: FlatRows, paths: list[str], tags: bool) -> Iterator[str]:
     head = ["date", "tag" if tags else "commit", "subject", *map(tables.heading, paths)]
-    return tables.markdown(head, cells(), range(3, len(head)))
+    yield from tables.markdown(head, [], right=range(3, len(head)))
+    last: timeline.Flat = {}
+    for row, flat in rows:
+        cells = [row.date[:10], timeline.label(row), printable(row.subject)]
+        for path in paths:
+            delta = values.delta(last.get(path), flat.get(path))
+            shown = tables.brief(flat[path]) if path in flat else ""
+            cells.append(f"{shown} ({tables.signed(delta)})" if delta else shown)
+        if row.error:
+            cells[3] = printable(row.error)
+        last |= flat
+        yield tables.markdown_row(cells)

@@ -23,9 +23,7 @@ def init(args: argparse.Namespace) -> int:
     paths = (each for each in trees.tracked_paths(repository) if each.startswith(prefix))
     starter.add_section(path, starter.section_for(paths))
     names = list(config.load(path).queries)
-    if args.json:
-        terminal.print_json({"path": path, "queries": names})
-    else:
-        added = f"Added the queries {', '.join(names)} to {printable(files.display_path(path))}."
-        terminal.print_lines(added, "Try: graft state query lines")
+    added = f"Added the queries {', '.join(names)} to {printable(files.display_path(path))}."
+    lines = [added, "Try: graft state query lines"]
+    terminal.print_either(args.json, {"path": path, "queries": names}, lines)
     return 0

@@ -28,12 +28,12 @@ def query(args: argparse.Namespace) -> int:
         if result.cached and os.isatty(2) and not args.verbose:
             console.note(f"cached result from {result.metadata.timestamp}")
         cache_changed = (project.cache.written or not result.cached) and not args.refresh
-        return Reply(_printed(result, args), result.metadata, cache_changed)
+        return Reply(_output(result, args), result.metadata, cache_changed)
 
     return print_reply(args, ask)
 
 
-def _printed(result: Result, args: argparse.Namespace) -> Iterator[bytes]:
+def _output(result: Result, args: argparse.Namespace) -> Iterator[bytes]:
     if args.jq is not None:
         outputs = list(jqlang.apply(args.jq, result.json))
         yield b"".join(_jq_output(output, args.pretty) + b"\n" for output in outputs)

@@ -28,7 +28,7 @@ from graft.system import files, values
 
 def report(args: argparse.Namespace) -> int:
     plotly = _plotly()
-    with _writing(args.output):
+    with _explaining_write_errors(args.output):
         _require_writable(args.output)
     console = Console()
     with open_project(os.getcwd(), args.config, console) as project:
@@ -39,10 +39,9 @@ def report(args: argparse.Namespace) -> int:
         current = _current(project, queries, args.cached)
         # Last, since a check that runs in place may leave files in the working tree.
         verdicts = gate.run(project, [], args.base, args.cached) if project.config.checks else []
-    page = render(
-        project.config.name or project.repository.name, histories, current, verdicts, plotly
-    )
-    with _writing(args.output):
+    name = project.config.name or project.repository.name
+    page = render(name, histories, current, verdicts, plotly)
+    with _explaining_write_errors(args.output):
         files.rewrite(args.output, page.encode(errors="backslashreplace"))
     for each in histories:
         if each.problem:
@@ -66,7 +65,7 @@ def _plotly() -> str:
 
 
 @contextlib.contextmanager
-def _writing(path: str) -> Iterator[None]:
+def _explaining_write_errors(path: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -98,18 +97,17 @@ def _sweep(project: Project, query: Query, args: argparse.Namespace) -> QueryHis
         except (rows.AllFailed, NotCached) as error:
             problem = error
     flats, _ = timeline.flattened(found)
-    paths = _numbers(flats)
+    paths = _paths_to_chart(flats)
     charts = {path: [_plottable(flat.get(path)) for flat in flats] for path in paths[:CHARTS]}
-    return QueryHistory(
-        query, [r._replace(json=None) for r in found], charts, paths[CHARTS:], problem
-    )
+    without_data = [row._replace(json=None) for row in found]
+    return QueryHistory(query, without_data, charts, paths[CHARTS:], problem)
 
 
 def _plottable(value: Any) -> values.Number | None:
     return value if values.is_number(value) and abs(value) <= sys.float_info.max else None
 
 
-def _numbers(flats: list[timeline.Flat]) -> list[str]:
+def _paths_to_chart(flats: list[timeline.Flat]) -> list[str]:
     """Return the paths to chart: first those whose values change, and the least nested first."""
     first: dict[str, values.Number] = {}
     changing = set()

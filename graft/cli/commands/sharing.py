@@ -20,11 +20,8 @@ def push(args: argparse.Namespace) -> int:
     remote, project = _remote(args), open_project(os.getcwd(), args.config, terminal.Console())
     with project.reporter.busy("pushing results"):
         count = push_results(project, remote)
-    if args.json:
-        terminal.print_json({"pushed": count})
-    else:
-        done = "Pushed {}." if remote else "Wrote {} under refs/notes/graft/."
-        terminal.print_lines(done.format(plural(count, "new result")))
+    done = "Pushed {}." if remote else "Wrote {} under refs/notes/graft/."
+    terminal.print_either(args.json, {"pushed": count}, [done.format(plural(count, "new result"))])
     return 0
 
 
@@ -32,14 +29,9 @@ def pull(args: argparse.Namespace) -> int:
     remote, project = _remote(args), open_project(os.getcwd(), args.config, terminal.Console())
     with project.reporter.busy("pulling results"):
         counts = pull_results(project, remote)
-    if args.json:
-        terminal.print_json(counts._asdict())
-        return 0
-    others = (
-        (counts.present, "already cached"),
-        (counts.unusable, "expired or of another definition"),
-        (counts.malformed, "malformed"),
-    )
-    rest = "".join(f"; {count:,} {what}" for count, what in others if count)
-    terminal.print_lines(f"Pulled {plural(counts.pulled, 'new result')}{rest}.")
+    reasons = "already cached", "expired or of another definition", "malformed"
+    skipped = zip((counts.present, counts.unusable, counts.malformed), reasons, strict=True)
+    rest = "".join(f"; {count:,} {reason}" for count, reason in skipped if count)
+    sentence = f"Pulled {plural(counts.pulled, 'new result')}{rest}."
+    terminal.print_either(args.json, counts._asdict(), [sentence])
     return 0

@@ -77,7 +77,7 @@ def done(args: argparse.Namespace) -> int:
 def _require_checks(args: argparse.Namespace) -> None:
     """Run the checks in the task's worktree. They may take minutes, so the lock is not held."""
     from graft.checks import gate
-    from graft.cli.commands import check
+    from graft.cli.output import checks
     from graft.query.project import open_project
 
     with _graph(args) as graph:
@@ -91,7 +91,7 @@ def _require_checks(args: argparse.Namespace) -> None:
     with open_project(start, args.config, terminal.Console()) as project:
         verdicts = gate.run(project, [], None)
     if any(verdict.status != "pass" for verdict in verdicts):
-        terminal.write_stderr("".join(f"{line}\n" for line in check.lines_of(verdicts, False)))
+        terminal.write_stderr("".join(f"{line}\n" for line in checks.table(verdicts, False)))
         if error := next((verdict.error for verdict in verdicts if verdict.error), None):
             raise GraftError(f"{id} is not done: {error.cause}", error.remedy, error.details)
         raise AnswerIsNo(f"{id} is not done: a check is breached")

@@ -55,7 +55,7 @@ def query(args: argparse.Namespace) -> int:
         failed = any(not isinstance(error, NotCached) for error in errors)
         if failed:
             dependencies.mark_uncacheable()
-        output = b"".join(_printed(rows, args))
+        output = b"".join(_output(rows, args))
         changed = not failed and any(answer.cache_changed for answer in answers)
         return Reply([output], output, changed, 1 if failed else 3 if errors else 0)
 
@@ -83,7 +83,7 @@ def _row(answer: workspaces.Answer, args: argparse.Namespace, console: Console) 
     return row | {"commit": metadata.commit_hash, "dirty": metadata.dirty, "data": data}
 
 
-def _printed(rows: list[Row], args: argparse.Namespace) -> Iterable[bytes]:
+def _output(rows: list[Row], args: argparse.Namespace) -> Iterable[bytes]:
     rows = [{key: value for key, value in row.items() if key != "problem"} for row in rows]
     if not args.aggregate and args.format in ("json", "jsonl"):
         return tables.json_rows(rows, args.format)
@@ -93,20 +93,16 @@ def _printed(rows: list[Row], args: argparse.Namespace) -> Iterable[bytes]:
         return [jsonio.dumps(total, pretty=args.format != "jsonl") + b"\n"]
     flat = {name: values.flatten(each) for name, each in data.items()}
     paths = list(dict.fromkeys(path for each in flat.values() for path in each))
-    errors = ["error"] * (args.format == "csv" or len(data) < len(rows))
-    grid = [
-        [
-            row["repository"],
-            *(flat.get(row["repository"], {}).get(path, "") for path in paths),
-            *(row.get(column, "") for column in errors),
-        ]
-        for row in rows
-    ]
-    head = ["repository", *tables.headings(paths, ("repository", "error")), *errors]
-    return [terminal.encode_lines(_laid_out(head, grid, args.format))]
+    rows = [row | flat.get(row["repository"], {}) for row in rows]
+    return [terminal.encode_lines(_table(rows, ["repository", *paths], args.format))]
 
 
-def _laid_out(head: list[str], grid: list[list[Any]], format: str) -> Iterable[str]:
+def _table(rows: list[Row], columns: list[str], format: str) -> Iterable[str]:
+    """Lay out some columns of the rows. A table too wide for the screen gets a line per field."""
+    if format == "csv" or any("error" in row for row in rows):
+        columns = [*columns, "error"]
+    head = tables.headings(columns, ("repository", "error"))
+    grid = [[row.get(column, "") for column in columns] for row in rows]
     if format == "csv":
         return map(tables.csv_row, [head, *grid])
     right = {at for row in grid for at, value in enumerate(row) if values.is_number(value)}
@@ -139,9 +135,7 @@ def list_members(args: argparse.Namespace) -> int:
     if args.format in ("json", "jsonl"):
         terminal.write(tables.json_rows(rows, args.format))
     else:
-        head = ["repository", "path", "tags", "queries"]
-        head += ["error"] * (args.format == "csv" or any("error" in row for row in rows))
-        grid = [[row.get(column, "") for column in head] for row in rows]
-        joined = [[", ".join(v) if isinstance(v, list) else v for v in row] for row in grid]
-        terminal.print_lines(*_laid_out(head, joined, args.format))
+        for row in rows:
+            row |= {key: ", ".join(row.get(key, ())) for key in ("tags", "queries")}
+        terminal.print_lines(*_table(rows, ["repository", "path", "tags", "queries"], args.format))
     return int(any("error" in row for row in rows))

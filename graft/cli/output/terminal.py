@@ -43,6 +43,11 @@ def print_json(value: object) -> None:
     write([jsonio.dumps(value, pretty=True) + b"\n"])
 
 
+def print_either(as_json: bool, value: object, lines: Iterable[str]) -> None:
+    """Print the value as JSON for programs, or else the lines for people."""
+    write([jsonio.dumps(value, pretty=True) + b"\n" if as_json else encode_lines(lines)])
+
+
 def write_stderr(message: str) -> None:
     with contextlib.suppress(OSError, AttributeError):  # stderr may be closed
         sys.stderr.write(message)

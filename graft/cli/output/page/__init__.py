@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from graft.cache.entry import Result
 from graft.checks import gate
-from graft.cli.commands.check import limits_of, numbers_of, tally
 from graft.cli.output import tables, timeline
+from graft.cli.output.checks import limits_of, numbers_of, tally
 from graft.config import Query
 from graft.errors import GraftError, NotCached
 from graft.history.diff import Difference
