@@ -2,6 +2,7 @@
 
 import os
 import stat
+from typing import NamedTuple
 
 import pygit2
 from pygit2.enums import FileMode
@@ -15,7 +16,8 @@ from graft.git.workarounds import CONFLICTED, FAILURES, SKIP_WORKTREE, IndexEntr
 from graft.system import files
 
 SUBMODULE = int(FileMode.COMMIT)
-_HIDDEN = SKIP_WORKTREE | workarounds.ASSUME_UNCHANGED
+_SECOND = 1_000_000_000
+_TYPE_AND_X = 0o170100  # the bits of a mode that git records
 _32_BITS = 0xFFFFFFFF
 
 
@@ -34,49 +36,62 @@ def locate(repository: Repository) -> str:
     return path
 
 
-class Index:
-    """The entries of the index by directory, and the changes staged since a commit."""
+class Index(NamedTuple):
+    """What a scan needs of the index, in plain values that `marshal` can save."""
 
-    def __init__(self, repository: Repository, file: str, commit: str) -> None:
-        self.written_at = os.stat(file).st_mtime_ns if os.path.exists(file) else 0
-        try:
-            index = workarounds.Index(file)
-        except FAILURES as error:
-            cause = f"the index cannot be read: {workarounds.message_of(error)}"
-            raise RepositoryError(*workarounds.unsupported(error) or [cause]) from None
-        entries = workarounds.index_entries(index)
-        self.attribute_files = list(filter(attributes.is_attribute_file, entries))
-        self.submodules = {path for path, entry in entries.items() if entry.mode == SUBMODULE}
-        self.directories: dict[str, dict[str, IndexEntry]] = {}  # the root is ""
-        for path, entry in entries.items():
-            if (directory := path.rpartition("/")[0]) not in self.directories:
-                self._add_directory(directory)
-            self.directories[directory][path] = entry
-        self.staged: list[Change] = []
-        for delta in repository.commit(commit).tree.diff_to_index(index).deltas:
-            path = os.fsdecode(delta.new_file.raw_path)
-            self.staged.append(Change(path, Kind.STAGED, _staged(delta, entries.get(path))))
-            if delta.old_file.mode == SUBMODULE:
-                self.submodules.add(path)
+    written_at: int
+    directories: dict[str, dict[str, bytes]]  # packed entries by directory; the root is ""
+    attribute_files: list[str]
+    staged: list[tuple[str, int, str, bool, bool]]  # a path, then the fields of `Staged`
+    staged_submodules: set[str]
 
-    def _add_directory(self, directory: str) -> None:
-        while directory not in self.directories:
-            self.directories[directory] = {}
-            directory = directory.rpartition("/")[0]
+    def entries(self, directory: str) -> dict[str, IndexEntry]:
+        return workarounds.unpack_entries(self.directories.get(directory, {}))
+
+    def staged_changes(self) -> list[Change]:
+        return [Change(each[0], Kind.STAGED, Staged(*each[1:])) for each in self.staged]
 
 
-def _staged(delta: pygit2.DiffDelta, entry: IndexEntry | None) -> Staged:
-    if entry and entry.flags & CONFLICTED:  # the diff calls it deleted, so take one side
-        return Staged(entry.mode, entry.id.hex(), conflicted=True)
-    intent_to_add = bool(entry and entry.flags & workarounds.INTENT_TO_ADD)
-    return Staged(int(delta.new_file.mode), str(delta.new_file.id), intent_to_add=intent_to_add)
+def read(repository: Repository, file: str, commit: str) -> Index:
+    """Read an index file, and compare it with a commit."""
+    written_at = os.stat(file).st_mtime_ns if os.path.exists(file) else 0
+    try:
+        raw = workarounds.Index(file)
+    except FAILURES as error:
+        cause = f"the index cannot be read: {workarounds.message_of(error)}"
+        raise RepositoryError(*workarounds.unsupported(error) or [cause]) from None
+    packed = workarounds.packed_entries(raw)
+    likely = [path for path in packed if path[-1] in "sS"]  # much quicker than a call for each
+    index = Index(written_at, {}, list(filter(attributes.is_attribute_file, likely)), [], set())
+    for path, content in packed.items():
+        directory = parent = path.rpartition("/")[0]
+        while parent not in index.directories:
+            index.directories[parent] = {}
+            parent = parent.rpartition("/")[0]
+        index.directories[directory][path] = content
+    for delta in repository.commit(commit).tree.diff_to_index(raw).deltas:
+        path, new = os.fsdecode(delta.new_file.raw_path), delta.new_file
+        entry = workarounds.unpack_entries({path: packed[path]})[path] if path in packed else None
+        if entry and entry.flags & CONFLICTED:  # the diff calls it deleted, so take one side
+            index.staged.append((path, entry.mode, entry.id.hex(), True, False))
+        else:
+            intent_to_add = bool(entry and entry.extended_flags & workarounds.INTENT_TO_ADD)
+            index.staged.append((path, int(new.mode), str(new.id), False, intent_to_add))
+        if SUBMODULE in (delta.old_file.mode, new.mode):
+            index.staged_submodules.add(path)
+    return index
 
 
 def deletion(path: str, entry: IndexEntry) -> Change:
     """Return the change for an entry that has no file in the working tree."""
-    if entry.flags & SKIP_WORKTREE:
+    if entry.extended_flags & SKIP_WORKTREE:
         return Change(path, Kind.MISSING, Marker.SPARSE)
-    return Change(path, Kind.HIDDEN if entry.flags & _HIDDEN else Kind.EDITED, Marker.DELETED)
+    return Change(path, _kind_of_edit(entry), Marker.DELETED)
+
+
+def _kind_of_edit(entry: IndexEntry) -> Kind:
+    hidden = entry.flags & workarounds.ASSUME_UNCHANGED or entry.extended_flags & SKIP_WORKTREE
+    return Kind.HIDDEN if hidden else Kind.EDITED
 
 
 class FileComparer:
@@ -90,30 +105,29 @@ class FileComparer:
         self._filters = filters.Filters(repository, rules)
 
     def change(self, path: str, entry: IndexEntry, found: os.stat_result) -> Change | None:
+        ctime, ctime_ns, mtime, mtime_ns, inode, mode, size, _, flags, _ = entry
+        # Whether git saw this very file. One as new as the index may have changed since.
+        untouched = (
+            found.st_ctime_ns == ctime * _SECOND + ctime_ns < self._indexed_at
+            and found.st_mtime_ns == mtime * _SECOND + mtime_ns < self._indexed_at
+            and found.st_size & _32_BITS == size
+            and found.st_ino & _32_BITS == inode
+        )
+        same_mode = not (mode ^ found.st_mode) & _TYPE_AND_X or self._same_mode(mode, found.st_mode)
         conversion = self._filters.conversion(path) if stat.S_ISREG(found.st_mode) else None
-        if entry.flags & CONFLICTED or not self._same_mode(entry.mode, found.st_mode):
+        if flags & CONFLICTED or not same_mode:
             kind = Kind.EDITED
         elif conversion == filters.LFS and (pointer := filters.read_pointer(self._full(path))):
             if pointer == filters.parse_pointer(self._blob(entry)):
                 return Change(path, Kind.MISSING, Marker.LFS_POINTER)
             kind = Kind.EDITED
-        elif self._untouched(entry, found) or self._same_content(path, entry, found, conversion):
+        elif untouched or self._same_content(path, entry, found, conversion):
             return None
         else:
             kind = Kind.EDITED if conversion in (None, filters.LFS) else Kind.UNVERIFIED
-        if entry.flags & _HIDDEN and kind is Kind.EDITED:
-            kind = Kind.HIDDEN
+        if kind is Kind.EDITED:
+            kind = _kind_of_edit(entry)
         return Change(path, kind, state_of(self._full(path), found))
-
-    def _untouched(self, entry: IndexEntry, found: os.stat_result) -> bool:
-        """Return whether git saw this very file. One as new as the index may have changed since."""
-        changed, modified, size, inode = entry.signature
-        return (
-            found.st_ctime_ns == changed < self._indexed_at
-            and found.st_mtime_ns == modified < self._indexed_at
-            and found.st_size & _32_BITS == size
-            and found.st_ino & _32_BITS == inode
-        )
 
     def _same_mode(self, indexed: int, found: int) -> bool:
         if stat.S_ISLNK(indexed):
@@ -132,7 +146,7 @@ class FileComparer:
                 return pygit2.hash(os.fsencode(os.readlink(full))).raw == entry.id
             if conversion and (pointer := filters.parse_pointer(self._blob(entry))):
                 return pointer.size == size and pointer.sha256 == filters.sha256_of(full)
-            if entry.signature[2] not in (0, size & _32_BITS):
+            if entry.size not in (0, size & _32_BITS):
                 return False  # git says so too, even if only the line endings differ
             return self._raw.hashfile(full).raw == entry.id or pygit2.hashfile(full).raw == entry.id
         except FAILURES:

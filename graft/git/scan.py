@@ -13,10 +13,10 @@ import time
 import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import starmap
+from typing import NamedTuple
 
 from graft.errors import RepositoryError
-from graft.fastpath import Signature, dependencies, signature
+from graft.fastpath import Signature, dependencies, receipt, signature
 from graft.fastpath.dependencies import Dependencies
 from graft.git import index, settings
 from graft.git.changes import Change, Kind, Marker, SubmoduleHead, state_of
@@ -25,6 +25,7 @@ from graft.git.index import Index
 from graft.git.repository import Repository
 from graft.git.workarounds import IndexEntry
 
+_WORTH_SAVING = 1000  # files that had to be read afresh
 _RULE_FILES = (".gitignore", ".gitattributes")
 
 
@@ -43,35 +44,38 @@ class Scan:
         return sorted({change.path for change in self.changes if change.kind in kinds})
 
 
-@dataclass
-class _Directory:
+class _Directory(NamedTuple):
     """What a scan found directly in one directory."""
 
-    files: dict[str, Signature] = field(default_factory=dict)  # those that are not ignored
-    watched: dict[str, Signature] = field(default_factory=dict)  # itself, and ignored rule files
-    changes: list[Change] = field(default_factory=list)
-    ignored: list[str] = field(default_factory=list)
-    subdirectories: list[str] = field(default_factory=list)
-    submodules: dict[str, IndexEntry] = field(default_factory=dict)
+    files: dict[str, Signature]  # those that are not ignored
+    watched: dict[str, Signature]  # the directory itself, and rule files that are ignored
+    ignored: list[str]
+    subdirectories: list[str]
+    changes: list[Change]
+    submodules: dict[str, str | None]  # path -> the staged commit, or None if it is deleted
+    reusable: bool = True
 
     def rules(self, prefix: str) -> list[Signature | None]:
         paths = (prefix + name for name in _RULE_FILES)
         return [self.files.get(path) or self.watched.get(path) for path in paths]
 
+    def to_saved(self) -> tuple[object, ...]:
+        """Return values that `marshal` can save. A directory with changes has to be read again."""
+        return (*self[:4], [], self.submodules, not self.changes)
 
-@dataclass
-class _Previous:
+
+class _Previous(NamedTuple):
     scan: Scan
     needs: Dependencies  # HEAD, the index, git's settings and every signature
-    index: Index
+    entries: Index
     directories: dict[str, _Directory]
 
 
 class Scanner:
-    """Scans working trees, and remembers the last scan of each to start the next one from."""
+    """Scans working trees. Each scan starts from the last, which for a large tree is on disk."""
 
     def __init__(self) -> None:
-        self._previous: dict[str | None, _Previous] = {}
+        self._previous: dict[str, _Previous] = {}
         self._frozen = False
 
     def freeze(self) -> None:
@@ -79,8 +83,8 @@ class Scanner:
         self._frozen = True
 
     def scan(self, repository: Repository) -> Scan:
-        previous = self._previous.get(repository.root)
-        if previous and self._frozen:
+        name = f"scan of {repository.root} against {repository.git_dir}"
+        if self._frozen and (previous := self._previous.get(name)):
             dependencies.include(previous.needs)
             return previous.scan
         with dependencies.recording() as needs:
@@ -90,18 +94,29 @@ class Scanner:
             scan = Scan(repository.resolve("HEAD"))
             try:
                 with repository.attempting("compare the working tree with HEAD"):
-                    if previous and previous.needs.unchanged():
-                        entries, known = previous.index, previous.directories
-                    else:
-                        entries, known = Index(repository, index_path, scan.commit), {}
+                    entries, known = self._starting_point(name, scan.commit)
+                    entries = entries or index.read(repository, index_path, scan.commit)
                     directories = _Walk(self, repository, entries, scan).run(known)
-                self._previous[repository.root] = _Previous(scan, needs, entries, directories)
             except RepositoryError as error:
                 dependencies.mark_uncacheable()
-                self._previous.pop(repository.root, None)
                 scan.error = error
-        scan.changes.sort(key=lambda change: (change.path, change.kind.name))
+                return scan
+        self._previous[name] = _Previous(scan, needs, entries, directories)
+        fresh = (each for path, each in directories.items() if each is not known.get(path))
+        if sum(len(each.files) for each in fresh) >= _WORTH_SAVING:
+            saved = {path: each.to_saved() for path, each in directories.items()}
+            receipt.save_value(name, (scan.commit, tuple(entries), saved), needs)
         return scan
+
+    def _starting_point(self, name: str, commit: str) -> tuple[Index | None, dict[str, _Directory]]:
+        """Return the index and the directories of the last scan, unless git's own files changed."""
+        previous = self._previous.pop(name, None)
+        if previous and previous.scan.commit == commit and previous.needs.unchanged():
+            return previous.entries, previous.directories
+        saved_commit, entries, directories = receipt.load_value(name) or (None, (), {})
+        if saved_commit != commit:
+            return None, {}
+        return Index(*entries), {path: _Directory(*each) for path, each in directories.items()}
 
 
 class _Walk:
@@ -122,6 +137,7 @@ class _Walk:
         """Walk the tree and return its directories, reusing the `known` ones that are unchanged."""
         scan, directories = self._scan, {}
         watched: dict[str, Signature] = {}
+        files: dict[str, Signature] = {}
         pending = [("", True)]
         self._root_fd = os.open(self._root, os.O_RDONLY | os.O_DIRECTORY)
         try:
@@ -132,25 +148,31 @@ class _Walk:
                     found = self._read_directory(path, prefix := path and f"{path}/")
                     same_rules = old is not None and old.rules(prefix) == found.rules(prefix)
                 directories[path] = found
-                watched |= found.watched | found.files
-                scan.signatures |= found.files
+                watched |= found.watched
+                files |= found.files
                 scan.changes += found.changes
                 scan.ignored += found.ignored
-                empty = [each for each in found.submodules if not self._scan_submodule(each, found)]
+                scan.submodules.update(found.submodules)
+                staged = ((each, commit) for each, commit in found.submodules.items() if commit)
+                empty = [each for each, commit in staged if not self._scan_submodule(each, commit)]
                 pending += ((each, same_rules) for each in found.subdirectories + empty)
         finally:
             os.close(self._root_fd)
+        gone = _Directory({}, {}, [], [], scan.changes, {})
         for path in self._index.directories.keys() - directories.keys():
-            scan.changes += starmap(index.deletion, self._index.directories[path].items())
-        scan.changes += self._index.staged
-        scan.submodules |= self._index.submodules
+            _add_deletions(self._index.entries(path), gone)
+        scan.submodules.update(gone.submodules, self._index.staged_submodules)
+        scan.changes += self._index.staged_changes()
+        scan.changes.sort(key=lambda change: (change.path, change.kind.name))
+        scan.signatures |= files
         dependencies.track_tree(self._root, watched)
+        dependencies.track_tree(self._root, files)
         return directories
 
     def _is_unchanged(self, known: _Directory) -> bool:
         lstat, root = os.lstat, self._root_fd
         try:
-            return all(
+            return known.reusable and all(
                 [signature(lstat(path, dir_fd=root)) for path in group] == list(group.values())
                 for group in (known.watched, known.files)
             )
@@ -172,7 +194,7 @@ class _Walk:
         return found
 
     def _read_directory(self, directory: str, prefix: str) -> _Directory:
-        found, unseen = _Directory(), self._index.directories.get(directory, {}).copy()
+        found, unseen = _Directory({}, {}, [], [], [], {}), self._index.entries(directory)
         self._stat(directory or ".", found.watched)
         try:
             listing = list(os.scandir(f"{self._root}/{directory}"))
@@ -185,12 +207,12 @@ class _Walk:
             if entry is None or is_directory != (entry.mode == index.SUBMODULE):
                 self._add_untracked(path, item, found)
             elif is_directory:
-                found.submodules[path] = unseen.pop(path)
+                found.submodules[path] = unseen.pop(path).id.hex()
             elif (stat := self._stat(path, found.files)) and (
                 change := self._comparer.change(path, unseen.pop(path), stat)
             ):
                 found.changes.append(change)
-        found.changes += starmap(index.deletion, unseen.items())
+        _add_deletions(unseen, found)
         return found
 
     def _add_untracked(self, path: str, item: os.DirEntry[str], found: _Directory) -> None:
@@ -210,7 +232,7 @@ class _Walk:
         elif (item.is_symlink() or item.is_file()) and (stat := self._stat(path, found.files)):
             found.changes.append(Change(path, Kind.UNTRACKED, state_of(item.path, stat)))
 
-    def _scan_submodule(self, path: str, parent: _Directory) -> bool:
+    def _scan_submodule(self, path: str, staged_commit: str) -> bool:
         """Add a submodule's changes to the scan. Returns False if it is not checked out."""
         scan, full = self._scan, f"{self._root}/{path}"
         if not os.path.lexists(f"{full}/.git"):
@@ -222,10 +244,17 @@ class _Walk:
         inner = self._scanner.scan(module)
         if inner.error:
             raise inner.error
-        if inner.commit != parent.submodules[path].id.hex():
+        if inner.commit != staged_commit:
             scan.changes.append(Change(path, Kind.EDITED, SubmoduleHead(inner.commit)))
         scan.changes += (each._replace(path=f"{path}/{each.path}") for each in inner.changes)
         scan.submodules.update(f"{path}/{each}" for each in inner.submodules)
         scan.ignored += (f"{path}/{each}" for each in inner.ignored)
         scan.signatures |= {f"{path}/{each}": known for each, known in inner.signatures.items()}
         return True
+
+
+def _add_deletions(entries: dict[str, IndexEntry], found: _Directory) -> None:
+    for path, entry in entries.items():
+        found.changes.append(index.deletion(path, entry))
+        if entry.mode == index.SUBMODULE:
+            found.submodules[path] = None

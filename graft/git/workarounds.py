@@ -4,21 +4,18 @@ Each function says why it is needed. tests/git/test_workarounds.py fails when a 
 """
 
 import os
+import struct
+from functools import partial
 from typing import Any, NamedTuple, cast
 
 import pygit2
 from pygit2.ffi import C, ffi
 
-from graft.fastpath import Signature
-
 # What pygit2 raises for libgit2's errors. Older releases use only the built-in types.
 FAILURES = (pygit2.GitError, KeyError, ValueError, OSError)
 
-# The flags of an index entry. Git's extended flags are shifted into the upper half.
-ASSUME_UNCHANGED = 0x8000
-CONFLICTED = 0x3000
-INTENT_TO_ADD = 0x2000 << 16
-SKIP_WORKTREE = 0x4000 << 16
+ASSUME_UNCHANGED, CONFLICTED = 0x8000, 0x3000  # in `IndexEntry.flags`
+INTENT_TO_ADD, SKIP_WORKTREE = 0x2000, 0x4000  # in `IndexEntry.extended_flags`
 
 # libgit2 has no error codes for these cases. Part of its message -> (cause, remedy).
 _UNSUPPORTED = {
@@ -94,35 +91,42 @@ class Index(pygit2.Index):
 
 
 class IndexEntry(NamedTuple):
+    """The start of libgit2's `git_index_entry`. Sizes and inodes are cut to 32 bits."""
+
+    ctime_seconds: int
+    ctime_nanoseconds: int
+    mtime_seconds: int
+    mtime_nanoseconds: int
+    inode: int
     mode: int
+    size: int
     id: bytes
     flags: int
-    signature: Signature  # of the file when git last read it; size and inode are cut to 32 bits
+    extended_flags: int
 
 
-def index_entries(index: pygit2.Index) -> dict[str, IndexEntry]:
-    """Return the entries by path. pygit2's own entries lack the flags and the file signatures."""
-    get, string, buffer, handle = _C.git_index_get_byindex, ffi.string, ffi.buffer, index._index
-    paths, entries = [], []
-    for position in range(len(index)):
-        entry = get(handle, position)
-        changed, modified = entry.ctime, entry.mtime
-        signature = (
-            changed.seconds * 1_000_000_000 + changed.nanoseconds,
-            modified.seconds * 1_000_000_000 + modified.nanoseconds,
-            entry.file_size,
-            entry.ino,
-        )
-        flags = entry.flags & (ASSUME_UNCHANGED | CONFLICTED) | entry.flags_extended << 16
-        paths.append(string(entry.path))
-        entries.append(IndexEntry(entry.mode, buffer(entry.id.id)[:20], flags, signature))
-    return dict(zip(os.fsdecode(b"\0".join(paths)).split("\0"), entries, strict=False))
+# Its layout, without device, owner and path. Reading field by field is three times slower.
+_ENTRY_LAYOUT = struct.Struct("iIiI 4x II 8x I 20s HH 0P" + "x" * ffi.sizeof("char *"))
+
+
+def packed_entries(index: pygit2.Index) -> dict[str, bytes]:
+    """Return the entries by path. pygit2's own entries lack the flags and the file times."""
+    if ffi.sizeof("git_index_entry") != _ENTRY_LAYOUT.size:
+        raise ValueError("this version of libgit2 lays out index entries in an unknown way")
+    pointers = list(map(partial(_C.git_index_get_byindex, index._index), range(len(index))))
+    paths = os.fsdecode(b"\0".join([ffi.string(each.path) for each in pointers])).split("\0")
+    return dict(zip(paths, [ffi.buffer(each)[:] for each in pointers], strict=False))
+
+
+def unpack_entries(packed: dict[str, bytes]) -> dict[str, IndexEntry]:
+    fields = map(_ENTRY_LAYOUT.unpack, packed.values())
+    return dict(zip(packed, map(partial(tuple.__new__, IndexEntry), fields), strict=True))
 
 
 def mark_intent_to_add(index: pygit2.Index, path: str) -> None:
     """Flag an entry as `git add -N` does. pygit2 cannot set flags."""
     entry = _C.git_index_get_bypath(index._index, os.fsencode(path), 0)
-    _ffi.cast("git_index_entry *", entry).flags_extended |= INTENT_TO_ADD >> 16
+    _ffi.cast("git_index_entry *", entry).flags_extended |= INTENT_TO_ADD
 
 
 def add_empty_worktree(

@@ -35,29 +35,44 @@ def mutate(repo, chance):
 
 
 @pytest.mark.parametrize("seed", seeds(3))
-def test_random_changes(repo, seed):
+def test_random_changes(repo, seed, monkeypatch):
+    monkeypatch.setattr("graft.git.scan._WORTH_SAVING", 3)
     repo.commit({directory + name: "1" for directory in DIRECTORIES[:4] for name in FILES})
     chance, scanner = random.Random(seed), Scanner()
     repository = Repository.discover(str(repo.path))
     for _ in range(50):
         mutate(repo, chance)
         scan = scanner.scan(repository)
-        fresh = Scanner().scan(repository)
-        assert (scan.changes, scan.signatures) == (fresh.changes, fresh.signatures)
-        assert sorted(scan.ignored) == sorted(fresh.ignored)
+        from_disk = Scanner().scan(repository)
+        with monkeypatch.context() as patch:
+            patch.setenv("GRAFT_NO_RECEIPT", "1")
+            assert scan == from_disk == Scanner().scan(repository)
         status = repo.git("--no-optional-locks", "status", "-suall", "--no-renames").splitlines()
         assert {each.path for each in scan.changes} == {line.split()[1] for line in status}
 
 
-def test_a_later_scan_lists_only_the_directories_that_changed(repo, monkeypatch):
+@pytest.mark.parametrize("same_process", [True, False])
+def test_a_later_scan_lists_only_the_directories_that_changed(repo, monkeypatch, same_process):
+    monkeypatch.setattr("graft.git.scan._WORTH_SAVING", 100 if same_process else 3)
     repo.commit({"a/x": "", "a/b/x": "", "c/x": ""})
     scanner, repository = Scanner(), Repository.discover(str(repo.path))
     scanner.scan(repository)
     repo.write({"a/x": "edited"})
+    scanner = scanner if same_process else Scanner()
     listed, scandir = [], os.scandir
     monkeypatch.setattr(os, "scandir", lambda path: listed.append(path) or scandir(path))
     assert [change.path for change in scanner.scan(repository).changes] == ["a/x"]
     assert listed == [f"{repository.root}/a"]
+
+
+def test_a_damaged_saved_scan_is_passed_over(repo, monkeypatch, tmp_path):
+    monkeypatch.setattr("graft.git.scan._WORTH_SAVING", 1)
+    repo.commit({"tracked": ""})
+    repository = Repository.discover(str(repo.path))
+    first = Scanner().scan(repository)
+    (saved,) = (tmp_path / "home/.cache/graft/receipts").iterdir()
+    saved.write_bytes(saved.read_bytes().replace(b"tracked", b"cracked"))
+    assert Scanner().scan(repository) == first
 
 
 def test_a_new_attribute_reaches_files_that_did_not_change(repo):

@@ -11,7 +11,8 @@ from tests.support import Repo
 
 
 def entries(repo):
-    return workarounds.index_entries(workarounds.Index(str(repo.path / ".git/index")))
+    index = workarounds.Index(str(repo.path / ".git/index"))
+    return workarounds.unpack_entries(workarounds.packed_entries(index))
 
 
 def test_index_entries_have_gits_flags_and_signatures(repo):
@@ -21,15 +22,13 @@ def test_index_entries_have_gits_flags_and_signatures(repo):
     repo.git("update-index", "--assume-unchanged", "assumed")
     repo.git("update-index", "--skip-worktree", "skipped")
     repo.git("add", "--intent-to-add", "later")
-    assert {path: entry.flags for path, entry in entries(repo).items()} == {
-        odd: 0,
-        "assumed": workarounds.ASSUME_UNCHANGED,
-        "skipped": workarounds.SKIP_WORKTREE,
-        "later": workarounds.INTENT_TO_ADD,
-    }
-    entry, stat = entries(repo)[odd], os.stat(repo.path / odd)
-    assert entry.id.hex() == repo.git("hash-object", odd)
-    assert entry.signature == (stat.st_ctime_ns, stat.st_mtime_ns, 4, stat.st_ino & 0xFFFFFFFF)
+    found = entries(repo)
+    assert [p for p in found if found[p].flags & workarounds.ASSUME_UNCHANGED] == ["assumed"]
+    assert [p for p in found if found[p].extended_flags & workarounds.SKIP_WORKTREE] == ["skipped"]
+    assert [p for p in found if found[p].extended_flags & workarounds.INTENT_TO_ADD] == ["later"]
+    stat, id = os.stat(repo.path / odd), bytes.fromhex(repo.git("hash-object", odd))
+    times = *divmod(stat.st_ctime_ns, 10**9), *divmod(stat.st_mtime_ns, 10**9)
+    assert found[odd][:8] == (*times, stat.st_ino & 0xFFFFFFFF, 0o100644, 4, id)
 
 
 def test_git_reads_an_entry_marked_as_intent_to_add(repo):
