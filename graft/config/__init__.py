@@ -32,9 +32,8 @@ def load(path: str | os.PathLike[str]) -> Config:
 
 def parse(document: nodes.Node) -> Config:
     sections = read_keys(FileKeys, document.fields("the file"))
-    queries = (
-        read_queries(sections["state"], sections.get("commands")) if "state" in sections else {}
-    )
+    state, commands = sections.get("state"), sections.get("commands")
+    queries = read_queries(state, commands) if state else {}
     checks = read_checks(sections["checks"], queries) if "checks" in sections else {}
     return Config(document.path, _name(sections), queries, checks)
 

@@ -10,9 +10,8 @@ KEYS = [*keys_of(Check), *keys_of(LimitKeys)]
 
 
 def read_checks(section: Node, queries: Collection[str]) -> dict[str, Check]:
-    return {
-        name: _check(key, body, queries) for name, (key, body) in section.pairs("'checks'").items()
-    }
+    pairs = section.pairs("'checks'")
+    return {name: _check(key, body, queries) for name, (key, body) in pairs.items()}
 
 
 def _check(key: Node, body: Node, queries: Collection[str]) -> Check:

@@ -13,20 +13,20 @@ import yaml
 
 from graft.errors import ConfigError, suggest
 from graft.fastpath import dependencies
-from graft.system import files, times
+from graft.system import files
 
 MAX_BYTES = 1 << 20
 MAX_NODES = 100_000
 MAX_DEPTH = 100
 _NODE_LENGTH = 256  # a longer text counts as several nodes, or aliases could repeat it for free
 
+_TOO_DEEP = f"the file is nested deeper than the limit of {MAX_DEPTH} levels"
 _USE_A_BLOCK = (
     "If this is a command, write it as a block: `run: |`, then the command indented below."
 )
 NUMBER = r"[-+]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?"
 _ODD_SPACE = r"[\xa0\u2000-\u200b\u202f\u3000\ufeff]"
 _ODD_EDGE = f"^{_ODD_SPACE}|{_ODD_SPACE}$"  # looks like indentation, but joins the key
-TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 class Node:
@@ -37,7 +37,7 @@ class Node:
 
     __slots__ = ("children", "depth", "kind", "line", "path", "plain", "raw", "size", "tag")
 
-    def __init__(self, path: str, line: int, kind: str, tag: str | None = None) -> None:
+    def __init__(self, path: str, line: int, kind: str = "text", tag: str | None = None) -> None:
         self.path, self.line, self.kind, self.tag = path, line, kind, tag
         self.raw, self.plain = "", True
         self.children: list[Node] = []
@@ -68,17 +68,6 @@ class Node:
         if "\0" in self.raw:
             raise self.error(f"{what} holds a NUL character")
         return self.raw
-
-    def boolean(self, what: str) -> bool:
-        if (truth := TRUTH.get(self.text(what).lower())) is None:
-            raise self.error(f"{what} must be true or false, not '{self.raw}'")
-        return truth
-
-    def duration(self, what: str) -> float:
-        try:
-            return times.seconds(self.text(what))
-        except ValueError as error:
-            raise self.error(f"{what}: {error}") from None
 
     def items(self, what: str) -> list[Node]:
         """Return a list's items. A lone scalar counts as a list of one."""
@@ -151,18 +140,17 @@ def parse(text: str, path: str) -> Node:
         if re.match(r" *\t", lines[line - 1]):
             remedy = "Indent with spaces: YAML allows no tabs there."
         elif "nesting depth" in cause:
-            cause, remedy = f"the file is nested deeper than the limit of {MAX_DEPTH} levels", ""
+            cause, remedy = _TOO_DEEP, ""
         elif "```" in lines[line - 1]:
             remedy = "Remove the Markdown fences around the YAML."
         elif odd := re.search(f"(?:^ *|:)({_ODD_SPACE})", text, re.MULTILINE):
             at = text.count("\n", 0, odd.start()) + 1
             remedy = f"Line {at} has U+{ord(odd[1]):04X} where YAML needs a plain space."
-        raise ConfigError(
-            f"{files.display_path(path)}:{line}: {cause}", remedy, f"  {lines[line - 1][:200]}"
-        ) from None
+        excerpt = f"  {lines[line - 1][:200]}"
+        raise ConfigError(f"{Node(path, line).where}: {cause}", remedy, excerpt) from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
-        raise Node(path, line, "text").error(f"invalid YAML: {error.reason}") from None
+        raise Node(path, line).error(f"invalid YAML: {error.reason}") from None
 
 
 def _build_tree(text: str, path: str) -> Node:
@@ -186,18 +174,16 @@ def _build_tree(text: str, path: str) -> Node:
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
                 cause = f"no anchor for the alias *{event.anchor}"
-                raise Node(path, line, "text").error(
-                    cause, "Put quotes around text that starts with *."
-                )
+                raise Node(path, line).error(cause, "Put quotes around text that starts with *.")
             node = anchors[event.anchor]
         else:
             continue
         count += 0 if isinstance(event, yaml.CollectionEndEvent) else node.size
         if count > MAX_NODES:
             cause = f"the file expands to more than the limit of {MAX_NODES:,} nodes"
-            raise Node(path, line, "text").error(cause)
+            raise Node(path, line).error(cause)
         if len(open_nodes) + node.depth > MAX_DEPTH:
-            raise node.error(f"the file is nested deeper than the limit of {MAX_DEPTH} levels")
+            raise node.error(_TOO_DEEP)
         if not isinstance(event, yaml.CollectionStartEvent):
             parent = open_nodes[-1][0]
             parent.children.append(node)
@@ -206,4 +192,4 @@ def _build_tree(text: str, path: str) -> Node:
     found = [document for document in documents.children if not document.empty]
     if len(found) > 1:
         raise found[1].error("a second YAML document starts here", "Remove the `---` above it.")
-    return found[0] if found else Node(path, 1, "text")
+    return found[0] if found else Node(path, 1)

@@ -5,12 +5,14 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from graft.config.nodes import NUMBER, TRUTH, Node
+from graft.config.nodes import NUMBER, Node
+from graft.system import times
 
 Schema = dict[str, Any]
 
 TEXT: Schema = {"type": ["string", "number", "boolean"]}
 SCRIPT = TEXT | {"pattern": r"\S"}
+_TEXT_OR_NULL = {"anyOf": [TEXT, {"type": "null"}]}
 _VARIABLE = {"type": "string", "pattern": "^[^=]+$"}
 _AMOUNT = r"([0-9]{1,12}(\.[0-9]+)?|\.[0-9]+)"
 _DURATION = {
@@ -29,6 +31,8 @@ _PLAIN_PATH = TEXT | {
     "not": {"type": "string", "pattern": r"^\./?$|^\.\.(/|$)|(^|/)\.git(/|$)"},
 }
 _LONGEST_SHELL = 4096
+_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_TRUTH_WORDS = [case(word) for word in _TRUTH for case in (str.lower, str.title, str.upper)]
 
 
 class Reader(NamedTuple):
@@ -50,16 +54,28 @@ def _one_or_list(item: Schema, at_least: int = 0) -> Schema:
     return {"anyOf": [item, {"type": "array", "items": item, "minItems": at_least}]}
 
 
-_TRUTH_WORDS = [case(word) for word in TRUTH for case in (str.lower, str.title, str.upper)]
-
 text = Reader(Node.text, TEXT)
-boolean = Reader(Node.boolean, {"enum": [True, False, *_TRUTH_WORDS]})
-duration = Reader(Node.duration, _DURATION)
+
+
+@accepts({"enum": [True, False, *_TRUTH_WORDS]})
+def boolean(node: Node, what: str) -> bool:
+    if (truth := _TRUTH.get(node.text(what).lower())) is None:
+        raise node.error(f"{what} must be true or false, not '{node.raw}'")
+    return truth
+
+
+@accepts(_DURATION)
+def duration(node: Node, what: str) -> float:
+    try:
+        return times.seconds(node.text(what))
+    except ValueError as error:
+        raise node.error(f"{what}: {error}") from None
 
 
 @accepts({"allOf": [_DURATION, {"exclusiveMinimum": 0, "pattern": "[1-9]"}]})
 def timeout(node: Node, what: str) -> float:
-    if not (seconds := node.duration(what)):
+    seconds: float = duration.read(node, what)
+    if not seconds:
         raise node.error(f"{what} must be more than 0")
     return seconds
 
@@ -78,10 +94,10 @@ def shell(node: Node, what: str) -> tuple[str, ...]:
     if len(node.raw) > _LONGEST_SHELL:
         raise node.error(f"{what} is longer than the limit of {_LONGEST_SHELL:,} characters")
     try:
-        listed = node.kind == "a list"
-        words = (
-            [item.text(what) for item in node.children] if listed else shlex.split(node.text(what))
-        )
+        if node.kind == "a list":
+            words = [item.text(what) for item in node.children]
+        else:
+            words = shlex.split(node.text(what))
     except ValueError as error:
         raise node.error(f"{what} cannot be split into words: {error}") from None
     if words[-1:] == ["-c"]:
@@ -118,18 +134,11 @@ def variable_names(node: Node, what: str) -> tuple[str, ...]:
     return tuple(sorted({_variable_name(item, what) for item in node.items(what)}))
 
 
-@accepts(
-    {
-        "type": "object",
-        "propertyNames": _VARIABLE,
-        "additionalProperties": {"anyOf": [TEXT, {"type": "null"}]},
-    }
-)
+@accepts({"type": "object", "propertyNames": _VARIABLE, "additionalProperties": _TEXT_OR_NULL})
 def variables(node: Node, what: str) -> tuple[tuple[str, str], ...]:
     pairs = node.pairs(what).values()
-    return tuple(
-        sorted((_variable_name(k, what), v.text(f"'{k.raw}' in {what}")) for k, v in pairs)
-    )
+    env = {_variable_name(key, what): value.text(f"'{key.raw}' in {what}") for key, value in pairs}
+    return tuple(sorted(env.items()))
 
 
 @accepts(TEXT)
@@ -156,9 +165,8 @@ def patterns(node: Node, what: str) -> tuple[str, ...]:
     found = []
     for item in node.items(what):
         if item.tag:
-            raise item.error(
-                f"YAML takes the '{item.tag}' in {what} for a tag", "Put it in quotes."
-            )
+            cause = f"YAML takes the '{item.tag}' in {what} for a tag"
+            raise item.error(cause, "Put it in quotes.")
         pattern = item.text(what).strip()
         bare = re.sub(r"\\.", "_", pattern)
         problem = None

@@ -17,6 +17,7 @@ _LANGUAGES = {
     "shell": "sh bash", "lua": "lua", "elixir": "ex exs", "haskell": "hs", "zig": "zig",
 }  # fmt: skip
 
+_EMPTY_SECTION = re.compile(r"^state *:[ \t]*(\{ *\}|~|null)?[ \t]*(#[^\r\n]*)?(\r?\n|\Z)", re.M)
 _GENERAL = """\
 state:
   files:
@@ -60,9 +61,7 @@ def add_section(path: str, section: str) -> None:
         )
     newline = "\r\n" if "\r\n" in old else "\n"
     section = section.replace("\n", newline)
-    if empty := re.search(
-        r"^state *:[ \t]*(\{ *\}|~|null)?[ \t]*(#[^\r\n]*)?(\r?\n|\Z)", old, re.M
-    ):
+    if empty := _EMPTY_SECTION.search(old):
         heading = f"state:{' ' + empty[2] if empty[2] else ''}{newline}"
         new = old[: empty.start()] + heading + section.partition("\n")[2] + old[empty.end() :]
     else:

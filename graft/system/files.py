@@ -73,14 +73,12 @@ def names_in(directory: str) -> list[str]:
 
 def make_private(directory: str) -> None:
     """Create a directory and its missing parents, each with mode 0700."""
-    try:
-        os.mkdir(directory, 0o700)
-    except FileNotFoundError:
-        make_private(os.path.dirname(directory))
-        with contextlib.suppress(FileExistsError):
+    with contextlib.suppress(FileExistsError):
+        try:
             os.mkdir(directory, 0o700)
-    except FileExistsError:
-        pass
+        except FileNotFoundError:
+            make_private(os.path.dirname(directory))
+            os.mkdir(directory, 0o700)
 
 
 def remove(path: str) -> None:
@@ -165,9 +163,8 @@ def open_locked(path: str, wait: Callable[[], None] | None = None) -> int:
         try:
             if wait is None:
                 fcntl.flock(file, fcntl.LOCK_EX)
-            else:
-                while not try_lock(file):
-                    wait()
+            while wait and not try_lock(file):
+                wait()
         except BaseException:
             os.close(file)
             raise

@@ -29,11 +29,9 @@ def from_decimal(number: Decimal) -> Number:
 def delta(old: object, new: object) -> Number | None:
     if type(old) is int and type(new) is int:
         return new - old
-    return (
-        from_decimal(to_decimal(new) - to_decimal(old))
-        if is_number(old) and is_number(new)
-        else None
-    )
+    if is_number(old) and is_number(new):
+        return from_decimal(to_decimal(new) - to_decimal(old))
+    return None
 
 
 def same(one: object, other: object) -> bool:
@@ -84,15 +82,10 @@ def aggregate(how: str, named: dict[str, Any], path: str = "") -> Any:
     """Return the sum, avg, min or max of numbers, or of each field of objects of one shape."""
     if not named:
         return 0 if how == "sum" else None
-    first = next(iter(named.values()))
     shapes = [value.keys() if isinstance(value, dict) else None for value in named.values()]
     if shapes[0] and all(shape == shapes[0] for shape in shapes):
-        return {
-            key: aggregate(
-                how, {name: v[key] for name, v in named.items()}, path + _path_segment(key)
-            )
-            for key in first
-        }
+        fields = {key: {name: value[key] for name, value in named.items()} for key in shapes[0]}
+        return {key: aggregate(how, fields[key], path + _path_segment(key)) for key in fields}
     for name, value in named.items():
         if not is_number(value):
             raise GraftError(

@@ -21,6 +21,7 @@ _FORMULA = ("=", "+", "-", "@")
 
 
 def cell(value: Any) -> str:
+    """Return text escaped but without quotes, and any other value as JSON."""
     if type(value) is int:
         return str(value)
     return printable(value) if isinstance(value, str) else jsonio.dumps(value).decode()
@@ -64,6 +65,7 @@ def width(text: str) -> int:
 
 
 def fit(text: str, size: int) -> str:
+    """Shorten text to `size` columns by cutting its end."""
     if width(text) <= size:
         return text
     text = text[: max(size - 1, 0)]
@@ -109,10 +111,6 @@ def table(
     return [styled(first, "bold"), *rest]
 
 
-def markdown_text(text: str) -> str:
-    return _MARKDOWN.sub(r"\\\g<0>", text).translate(_HTML)
-
-
 def markdown(
     head: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[int] = ()
 ) -> Iterator[str]:
@@ -122,7 +120,8 @@ def markdown(
 
 
 def markdown_row(row: Sequence[str]) -> str:
-    return "| " + " | ".join(map(markdown_text, row)) + " |"
+    escaped = (_MARKDOWN.sub(r"\\\g<0>", text).translate(_HTML) for text in row)
+    return f"| {' | '.join(escaped)} |"
 
 
 def csv_row(row: Iterable[Any]) -> str:
@@ -137,15 +136,13 @@ def csv_row(row: Iterable[Any]) -> str:
     return buffer.getvalue()
 
 
-def json_array(rows: Iterable[bytes]) -> Iterator[bytes]:
-    """Yield a JSON array with one row on each line, without waiting for later rows."""
+def json_rows(rows: Iterable[dict[str, Any]], format: str) -> Iterator[bytes]:
+    """Yield `jsonl`, or a `json` array with one row on each line, as the rows arrive."""
+    if format == "jsonl":
+        yield from (jsonio.dumps(row) + b"\n" for row in rows)
+        return
     opening = b"[\n  "
     for row in rows:
-        yield opening + row
+        yield opening + jsonio.dumps(row)
         opening = b",\n  "
     yield b"[]\n" if opening.startswith(b"[") else b"\n]\n"
-
-
-def json_rows(rows: Iterable[dict[str, Any]], format: str) -> Iterator[bytes]:
-    documents = map(jsonio.dumps, rows)
-    return json_array(documents) if format == "json" else (each + b"\n" for each in documents)

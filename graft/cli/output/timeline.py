@@ -17,17 +17,15 @@ _BARS = "▁▂▃▄▅▆▇█"
 _SUBJECT_MIN_WIDTH, _SUBJECT_MAX_WIDTH = 16, 60
 _CHANGES_SHOWN = 6
 
-Flat = dict[str, Any]
+Flat = dict[str, Any]  # a result's values by jq path
 
 
 def flattened(rows: Sequence[Row]) -> tuple[list[Flat], list[str]]:
     """Return each row's values by path (empty for a failed commit), and all the paths."""
-    distinct = {row.json: row for row in rows if row.json is not None}
-    flat: dict[bytes | None, Flat] = {
-        json: values.flatten(row.data) for json, row in distinct.items()
-    }
+    distinct = {row.json: row for row in rows}
+    flat = {json: values.flatten(row.data) if json else {} for json, row in distinct.items()}
     paths = list(dict.fromkeys(path for each in flat.values() for path in each))
-    return [flat.get(row.json, {}) for row in rows], paths
+    return [flat[row.json] for row in rows], paths
 
 
 def label(row: Row) -> str:
@@ -53,9 +51,8 @@ def lines(rows: Sequence[Row]) -> Iterator[str]:
     else:
         subjects = [printable(row.subject) for row in rows]
         if subject_fits := room >= _SUBJECT_MIN_WIDTH:
-            columns.insert(
-                2, [tables.fit(each, min(room, _SUBJECT_MAX_WIDTH)) for each in subjects]
-            )
+            size = min(room, _SUBJECT_MAX_WIDTH)
+            columns.insert(2, [tables.fit(each, size) for each in subjects])
             head.insert(2, "subject")
         right = [at + subject_fits for at in numeric]
         first, *rest = tables.table(head, list(zip(*columns, strict=True)), right)
@@ -105,10 +102,8 @@ def _changes_by_commit(rows: Sequence[Row], flats: list[Flat]) -> Iterator[str]:
             for change in changes[:_CHANGES_SHOWN]:
                 text = tables.fit(format_difference(change), width // 2)
                 yield f"    {tables.fit_path(change.path, width - tables.width(text) - 6)}  {text}"
-            if len(changes) > _CHANGES_SHOWN:
-                yield styled(
-                    f"    and {len(changes) - _CHANGES_SHOWN:,} more; narrow it with --jq", "dim"
-                )
+            if hidden := len(changes[_CHANGES_SHOWN:]):
+                yield styled(f"    and {hidden:,} more; narrow it with --jq", "dim")
             last = flat
         previous = row.error
 

@@ -1,7 +1,7 @@
 """Render the HTML page of `graft state report`, with report.css and report.js inlined."""
 
 import html
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from importlib import resources
 from typing import Any, NamedTuple
 
@@ -172,9 +172,9 @@ def _history_card(at: int, history: QueryHistory) -> Markup:
             "Pick others with the query's jq key."
         )
         parts.append(_tag("p.muted", note))
-    if gaps := [row for row in history.rows if row.error]:
+    if gaps := [_gap(row) for row in history.rows if row.error]:
         title = _tag("summary", f"{plural(len(gaps), 'commit')} without a result")
-        parts.append(_tag("details", title, _tag("div.gaps", *_gaps(gaps))))
+        parts.append(_tag("details", title, _tag("div.gaps", *gaps)))
     return _tag("section.card.wide" if len(history.charts) > 1 else "section.card", *parts)
 
 
@@ -184,12 +184,10 @@ def _caption(path: str, series: Series) -> Markup:
     kind = "changed" if len(set(known)) > 1 else "added"
     change = Difference(path, kind, old, new, values.delta(old, new))
     name = "" if path == "." else tables.fit_path(path, 80)
-    return _tag(
-        "figcaption", _tag("b", name), _tag("span.muted", timeline.format_difference(change))
-    )
+    summary = timeline.format_difference(change)
+    return _tag("figcaption", _tag("b", name), _tag("span.muted", summary))
 
 
-def _gaps(gaps: Iterable[Row]) -> Iterator[Markup]:
-    for row in gaps:
-        where = _tag("code", timeline.label(row))
-        yield _tag("p", where, f" {row.date[:10]} {row.subject}", _tag("samp", row.error or ""))
+def _gap(row: Row) -> Markup:
+    where = _tag("code", timeline.label(row))
+    return _tag("p", where, f" {row.date[:10]} {row.subject}", _tag("samp", row.error or ""))
