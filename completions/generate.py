@@ -3,7 +3,6 @@
 import argparse
 import shlex
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 import shtab
@@ -17,12 +16,6 @@ HERE = Path(__file__).resolve().parent
 # shtab's own takes all of `--flag=value` for the path.
 FISH_FILE = "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))"
 PATHS = {"file": {**shtab.FILE, "fish": FISH_FILE}, "directory": shtab.DIRECTORY}
-
-
-def walk(parser: Parser) -> Iterator[Parser]:
-    yield parser
-    for command in parser.commands.values():
-        yield from walk(command)
 
 
 def options_with_values(parser: Parser) -> list[argparse.Action]:
@@ -45,7 +38,7 @@ def completer(kind: str) -> shtab.CompleteType:
 
 
 def from_shtab(root: Parser, shell: str) -> str:
-    for parser in walk(root):
+    for parser in root.walk():
         # shtab would show the whole description beside each command.
         parser.description = parser.summary
         for action in parser._actions:
@@ -67,7 +60,7 @@ def bash(root: Parser) -> str:
 
 def zsh(root: Parser) -> str:
     # To _arguments, `--flag=` means that the value may follow either way.
-    for parser in walk(root):
+    for parser in root.walk():
         for action in options_with_values(parser):
             action.option_strings = [
                 f"{flag}=" if flag.startswith("--") else flag for flag in action.option_strings
@@ -85,7 +78,7 @@ def fish(root: Parser) -> str:
     # shtab has one list for all commands, but -c takes a value in some and none in others.
     flags = [
         shlex.quote(f"{parser.prog.partition(' ')[2]}:{flag}")
-        for parser in walk(root)
+        for parser in root.walk()
         for action in options_with_values(parser)
         for flag in action.option_strings
     ]

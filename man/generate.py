@@ -122,6 +122,7 @@ def see_also(parser: Parser, parent: Parser | None) -> str:
 def from_argparse_manpage(parser: Parser, parent: Parser | None) -> str:
     # One line a paragraph, whatever the terminal's width; `tidy` wraps them.
     parser.formatter_class = functools.partial(argparse.HelpFormatter, width=sys.maxsize)
+    parser.description = " ".join(str(parser.description).split())
     page = Manpage(parser)
     page.prog, page.description = page_name(parser), parser.summary
     sections = {

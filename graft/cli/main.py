@@ -42,24 +42,24 @@ def _run(argv: list[str]) -> int:
             directory = args.directory or "the current directory"
             raise GraftError(f"cannot change to {directory}: {error.strerror}") from None
         module, function = args.handler.split(":")
-        return int(getattr(importlib.import_module(f"graft.cli.commands.{module}"), function)(args))
+        handler = getattr(importlib.import_module(f"graft.cli.commands.{module}"), function)
+        return handler(args) or 0
     except GraftError as error:
-        _print_error(error)
-        return 3 if isinstance(error, AnswerIsNo) else 1
+        return _fail(error)
     except Interrupted as interruption:
         return 128 + interruption.signal
     except BrokenPipeError:
         return 141
     except OSError as error:
         subject = f": {os.fsdecode(error.filename)}" if isinstance(error.filename, str) else ""
-        _print_error(GraftError(f"{error.strerror or error}{subject}"))
-        return 1
+        return _fail(GraftError(f"{error.strerror or error}{subject}"))
     except MemoryError:
-        _print_error(GraftError("out of memory"))
-        return 1
+        return _fail(GraftError("out of memory"))
 
 
-def _print_error(error: GraftError) -> None:
+def _fail(error: GraftError) -> int:
+    """Print the error, and return its exit status."""
     from graft.cli.output import terminal
 
     terminal.write_stderr(terminal.format_error(error))
+    return 3 if isinstance(error, AnswerIsNo) else 1

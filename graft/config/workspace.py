@@ -19,12 +19,6 @@ class Member(NamedTuple):
     tags: tuple[str, ...]
 
 
-class Workspace(NamedTuple):
-    name: str
-    members: list[Member]
-    notes: list[str]
-
-
 def find(start: str, named: str | None) -> str:
     if named := named or dependencies.getenv("GRAFT_WORKSPACE"):
         return os.path.abspath(dependencies.expanduser(named))
@@ -38,14 +32,15 @@ def find(start: str, named: str | None) -> str:
     )
 
 
-def load(path: str) -> Workspace:
+def load(path: str) -> tuple[list[Member], list[str]]:
+    """Return the repositories of a workspace file, and a warning for each entry that has none."""
     document = nodes.read(path)
     sections = document.fields("the file")
     if "repositories" not in document.pairs("the file"):
         raise ConfigError(f"{files.display_path(path)} has no `repositories:` list")
     tags_by_path: dict[str, dict[str, None]] = {}
     spellings: dict[str, str] = {}  # real path -> the first path that leads there
-    notes = []
+    warnings = []
     listed = sections.get("repositories")
     for item in listed.items("'repositories'") if listed else ():
         fields = {"path": item} if item.kind == "text" else item.fields("a repository")
@@ -56,7 +51,7 @@ def load(path: str) -> Workspace:
         written = dependencies.expanduser(fields["path"].text("'path'"))
         found = _expand(os.path.dirname(path), written)
         if not found:
-            notes.append(f"{item.where}: '{written}' matches no repository")
+            warnings.append(f"{item.where}: '{written}' matches no repository")
         for each in sorted(found, key=os.path.islink):
             dependencies.track(f"{each}/.git/HEAD")  # it changes if a link is repointed
             first = spellings.setdefault(os.path.realpath(each), each)
@@ -67,8 +62,9 @@ def load(path: str) -> Workspace:
         Member(name if uses[name] == 1 else each, each, tuple(tags))
         for name, (each, tags) in zip(names, tags_by_path.items(), strict=True)
     ]
-    name = sections["name"].text("'name'") if "name" in sections else ""
-    return Workspace(name or os.path.basename(os.path.dirname(path)), members, notes)
+    if "name" in sections:
+        sections["name"].text("'name'")  # nothing uses it, but it must be text
+    return members, warnings
 
 
 def is_project(path: str) -> bool:

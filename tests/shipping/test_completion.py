@@ -121,9 +121,9 @@ def test_the_lines_own_directory_and_config_count(shell, project, tmp_path):
 def test_a_new_command_completes_with_no_more_than_its_declaration(shell, project, tmp_path):
     root = build_parser()
     command = root.command("later", "a later command")
-    command.flag("-c", help="takes a value in other commands")
-    command.option("ref", completes="refs", help="a ref")
-    command.option("names", nargs="*", completes="queries", help="several queries")
+    command.flag("-c", "takes a value in other commands")
+    command.argument("REF", "a ref", completes="refs")
+    command.argument("NAME", "several queries", nargs="*", completes="queries")
     script = tmp_path / "script"
     script.write_text(runpy.run_path(ROOT / "completions/generate.py")[shell](root))
     setup = "compinit -u -D; " * (shell == "zsh") + f"source {shlex.quote(str(script))}"

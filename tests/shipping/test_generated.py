@@ -93,8 +93,9 @@ def test_a_new_command_gets_a_page_that_shows_its_text_as_written(tmp_path):
     root = build_parser()
     command = root.commands["state"].command("new", "a later command").command("deep", "nested")
     example = r"""./x --jq '.a | "\(.b)\n"' `y` ~/größe"""
-    command.explain(".gitignore " + "'word' .dot " * 30, examples=[("'Quoted' first", example)])
-    command.option("--limit", help=".5 or 2%%")
+    command.description = ".gitignore " + "'word' .dot " * 30
+    command.example("'Quoted' first", example)
+    command.option("--limit", ".5 or 2%%")
     pages = dict(runpy.run_path(ROOT / "man/generate.py")["pages"](root))
     page = tmp_path / "page.1"
     page.write_text(pages["graft-state-new-deep.1"])

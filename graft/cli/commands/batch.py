@@ -17,7 +17,7 @@ from graft.system import jsonio
 _LONGEST = 4096
 
 
-def batch(args: argparse.Namespace) -> int:
+def batch(args: argparse.Namespace) -> None:
     repository.limit_object_cache()
     watcher = ProjectWatcher(os.getcwd(), args.config, terminal.Console(spinner=False))
     options = evaluation.Options(cached_only=args.cached)
@@ -30,7 +30,6 @@ def batch(args: argparse.Namespace) -> int:
             except GraftError as error:
                 reply = jsonio.dumps({"error": str(error), "request": line[:200]}) + b"\n"
             terminal.write([reply])
-    return 0
 
 
 def _requests() -> Iterator[str]:

@@ -16,7 +16,7 @@ from graft.system import files, times
 from graft.system.text import plural, printable, printable_block
 
 
-def list_queries(args: argparse.Namespace) -> int:
+def list_queries(args: argparse.Namespace) -> None:
     project = open_project(os.getcwd(), args.config, Console())
     queries = project.config.queries.values()
     for query in queries:
@@ -43,7 +43,6 @@ def list_queries(args: argparse.Namespace) -> int:
     else:
         terminal.print_lines(f"No state queries are defined in {source}.")
         project.reporter.note("add a `state:` section to it, or run `graft init`")
-    return 0
 
 
 def _describe(row: dict[str, Any]) -> Iterator[str]:
@@ -60,7 +59,7 @@ def _describe(row: dict[str, Any]) -> Iterator[str]:
         yield "  Cached:  No"
 
 
-def invalidate(args: argparse.Namespace) -> int:
+def invalidate(args: argparse.Namespace) -> None:
     if args.all == (args.name is not None):
         args.usage_error("give either the NAME of a query or --all")
     project = open_project(os.getcwd(), args.config, Console())
@@ -68,17 +67,15 @@ def invalidate(args: argparse.Namespace) -> int:
     scope = "" if args.all else f" of '{printable(args.name)}'"
     sentence = f"Invalidated {plural(count, 'cached result')}{scope}."
     terminal.print_either(args.json, {"results": count}, [sentence])
-    return 0
 
 
-def prune(args: argparse.Namespace) -> int:
+def prune(args: argparse.Namespace) -> None:
     pruned = cleanup.prune(args.older_than, args.max_size, args.dry_run)
     verb = "Would remove" if args.dry_run else "Removed"
     removed = f"{plural(pruned.results, 'cached result')} ({_size(pruned.bytes)})"
     lines = [f"Vanished: {printable(path)}" for path in pruned.vanished]
     lines.append(f"{verb} {removed}, leaving {_size(pruned.remaining_bytes)}.")
     terminal.print_either(args.json, pruned._asdict() | {"dry_run": args.dry_run}, lines)
-    return 0
 
 
 def _size(count: int) -> str:

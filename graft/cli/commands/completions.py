@@ -1,16 +1,17 @@
 """`graft completions`."""
 
 import argparse
+import os
 import sys
-from pathlib import Path
+
+import graft
 
 SCRIPTS = {"bash": "graft.bash", "zsh": "_graft", "fish": "graft.fish"}
 
 
-def print_script(args: argparse.Namespace) -> int:
-    package = Path(__file__).absolute().parents[2]
-    folder = package / "completions"
-    if not folder.is_dir():  # an editable install, whose scripts lie beside the package
-        folder = package.parent / "completions"
-    sys.stdout.write((folder / SCRIPTS[args.shell]).read_text("utf-8"))
-    return 0
+def completions(args: argparse.Namespace) -> None:
+    folder = f"{graft.__path__[0]}/completions"
+    if not os.path.isdir(folder):  # an editable install, whose scripts lie beside the package
+        folder = f"{os.path.dirname(graft.__path__[0])}/completions"
+    with open(f"{folder}/{SCRIPTS[args.shell]}", encoding="utf-8") as script:
+        sys.stdout.write(script.read())

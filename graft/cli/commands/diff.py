@@ -11,7 +11,7 @@ from graft.query.project import open_project
 from graft.system import jsonio
 
 
-def diff(args: argparse.Namespace) -> int:
+def diff(args: argparse.Namespace) -> None:
     with open_project(os.getcwd(), args.config, Console()) as project:
         found = compare(project, args.name, args.old, args.new, args.jq)
     if args.format == "json":
@@ -23,7 +23,6 @@ def diff(args: argparse.Namespace) -> int:
         terminal.print_lines(*lay_out(head, rows, right=(1, 2, 3) if numbers else (3,)))
     else:
         terminal.print_lines("No differences.")
-    return 0
 
 
 def _cells(difference: Difference) -> list[str]:

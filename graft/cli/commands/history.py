@@ -48,7 +48,7 @@ def runner_of(args: argparse.Namespace) -> sweep.Runner | None:
     return client.cluster_runner(args.scheduler)
 
 
-def history(args: argparse.Namespace) -> int:
+def history(args: argparse.Namespace) -> None:
     if args.span is not None:
         if args.range is not None:
             args.usage_error("give the range either as RANGE or with --range")
@@ -82,7 +82,6 @@ def history(args: argparse.Namespace) -> int:
         raise problem
     if gaps and args.strict:
         raise GraftError(f"{plural(gaps, 'commit')} gave no result, and --strict was given")
-    return 0
 
 
 def _as_json(row: Row) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from graft.system import files
 from graft.system.text import printable
 
 
-def init(args: argparse.Namespace) -> int:
+def init(args: argparse.Namespace) -> None:
     here = os.getcwd()
     repository = Repository.discover(here)
     if not args.config and not files.within(here, repository.root):
@@ -26,4 +26,3 @@ def init(args: argparse.Namespace) -> int:
     added = f"Added the queries {', '.join(names)} to {printable(files.display_path(path))}."
     lines = [added, "Try: graft state query lines"]
     terminal.print_either(args.json, {"path": path, "queries": names}, lines)
-    return 0

@@ -26,7 +26,7 @@ from graft.query.subject import find_subject
 from graft.system import files, values
 
 
-def report(args: argparse.Namespace) -> int:
+def report(args: argparse.Namespace) -> None:
     plotly = _plotly()
     with _explaining_write_errors(args.output):
         _require_writable(args.output)
@@ -51,7 +51,6 @@ def report(args: argparse.Namespace) -> int:
         raise NotCached("there is no cached history to chart", "Run it without --cached.")
     if all(each.problem for each in histories):
         raise GraftError("no query gave a result at any commit", "The page lists the reasons.")
-    return 0
 
 
 def _plotly() -> str:

@@ -16,16 +16,15 @@ def _remote(args: argparse.Namespace) -> str | None:
     return None if args.local else str(args.remote or "origin")
 
 
-def push(args: argparse.Namespace) -> int:
+def push(args: argparse.Namespace) -> None:
     remote, project = _remote(args), open_project(os.getcwd(), args.config, terminal.Console())
     with project.reporter.busy("pushing results"):
         count = push_results(project, remote)
     done = "Pushed {}." if remote else "Wrote {} under refs/notes/graft/."
     terminal.print_either(args.json, {"pushed": count}, [done.format(plural(count, "new result"))])
-    return 0
 
 
-def pull(args: argparse.Namespace) -> int:
+def pull(args: argparse.Namespace) -> None:
     remote, project = _remote(args), open_project(os.getcwd(), args.config, terminal.Console())
     with project.reporter.busy("pulling results"):
         counts = pull_results(project, remote)
@@ -34,4 +33,3 @@ def pull(args: argparse.Namespace) -> int:
     rest = "".join(f"; {count:,} {reason}" for count, reason in skipped if count)
     sentence = f"Pulled {plural(counts.pulled, 'new result')}{rest}."
     terminal.print_either(args.json, counts._asdict(), [sentence])
-    return 0

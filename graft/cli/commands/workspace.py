@@ -21,14 +21,14 @@ Row = dict[str, Any]
 
 
 def _members(args: argparse.Namespace, console: Console) -> list[Member]:
-    found = workspace.load(workspace.find(os.getcwd(), args.workspace))
-    for note in found.notes:
-        console.warn(note)
-    known = sorted({tag for member in found.members for tag in member.tags})
+    members, warnings = workspace.load(workspace.find(os.getcwd(), args.workspace))
+    for warning in warnings:
+        console.warn(warning)
+    known = sorted({tag for member in members for tag in member.tags})
     for tag in args.tag:
         if tag not in known:
             raise GraftError(f"no repository has the tag '{tag}'", suggest(tag, known, "tags"))
-    return [each for each in found.members if not args.tag or set(args.tag) & set(each.tags)]
+    return [each for each in members if not args.tag or set(args.tag) & set(each.tags)]
 
 
 def query(args: argparse.Namespace) -> int:

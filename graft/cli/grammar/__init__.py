@@ -1,7 +1,7 @@
 """The one parser behind `--help`, the man pages and the completions.
 
 Each module declares the commands that its namesake in `graft.cli.commands` runs. None imports
-the code that runs them, so that help stays quick.
+the code that runs them, so that help stays quick. argparse rewraps the descriptions.
 """
 
 from collections.abc import Sequence
@@ -36,17 +36,18 @@ SECTIONS = {
 def build_parser(argv: Sequence[str] | None = None) -> Parser:
     """Build the whole parser, or just the part that `argv` can reach."""
     parser = Parser(prog="graft", summary="answer questions about a git repository")
-    parser.explain(
-        "Runs the commands named in graft.yaml at any commit, never twice for the same content.",
-        examples=[
-            ("Write a first graft.yaml", "graft init"),
-            ("Ask about an old release", "graft state query files --commit v1.0"),
-        ],
-    )
+    parser.description = """Runs the commands named in graft.yaml at any commit, never twice for the
+        same content."""
+    parser.example("Write a first graft.yaml", "graft init")
+    parser.example("Ask about an old release", "graft state query files --commit v1.0")
     parser.argv, parser.sections = argv, SECTIONS
     add_global_options(parser, default=None)
     parser.add_argument("--version", action="version", version=f"graft {__version__}")
     for commands in SECTIONS.values():
         for name, summary in commands.items():
             parser.include(name, summary)
+    for each in parser.walk():
+        # A command that `include` skipped has no description. A work command has the options.
+        if each.description and not each.commands and not each.get_default("config"):
+            add_global_options(each)
     return parser

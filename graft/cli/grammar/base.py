@@ -8,7 +8,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Iterator, Sequence
     from typing import Any, NoReturn
 
 
@@ -19,54 +19,70 @@ class Parser(argparse.ArgumentParser):
         # An abbreviation that works today would break when a later release adds a flag.
         super().__init__(allow_abbrev=False, **options)
         self.summary = summary
-        self.examples: Sequence[tuple[str, str]] = ()
-        self.answer_is_no: str | None = None
+        self.module = ""  # its declaration in `grammar` and its code in `commands` have this name
+        self.examples: list[tuple[str, str]] = []
+        self.answer_is_no: str | None = None  # what exit status 3 means
         self.sections: dict[str, dict[str, str]] = {}
         self.commands: dict[str, Parser] = {}
         self.argv: Sequence[str] | None = None  # if set, `include` skips commands not named in it
-        self._subcommands: argparse._SubParsersAction[Parser] | None = None
 
-    def command(self, name: str, summary: str) -> Parser:
-        """Add a subcommand, and return its parser."""
-        if self._subcommands is None:
+    def command(self, name: str, summary: str, module: str = "", runs: str = "") -> Parser:
+        """Add a subcommand that calls the function `runs`, by default the one called `name`."""
+        if not self.commands:
             self._subcommands = self.add_subparsers(
                 title="commands", metavar="COMMAND", required=True, prog=self.prog
             )
-        self.commands[name] = self._subcommands.add_parser(name, help=summary, summary=summary)
-        return self.commands[name]
+        parser = self._subcommands.add_parser(name, help=summary, summary=summary)
+        parser.module, parser.argv = module or self.module, self.argv
+        parser.set_defaults(handler=f"{parser.module}:{runs or name}", usage_error=parser.error)
+        self.commands[name] = parser
+        return parser
 
-    def include(self, name: str, summary: str, module: str | None = None) -> None:
+    def include(self, name: str, summary: str, module: str = "", runs: str = "") -> None:
         """Add a subcommand that `NAME.declare` or, if given, `MODULE.declare_NAME` fills in."""
-        command = self.command(name, summary)
-        command.argv = self.argv
+        parser = self.command(name, summary, module or name, runs)
         if self.argv is None or name in self.argv:
-            declarations = importlib.import_module(f"{__package__}.{module or name}")
-            getattr(declarations, f"declare_{name}" if module else "declare")(command)
+            declarations = importlib.import_module(f"{__package__}.{parser.module}")
+            getattr(declarations, f"declare_{name}" if module else "declare")(parser)
 
-    def explain(
-        self,
-        description: str,
-        *,
-        examples: Sequence[tuple[str, str]],
-        answer_is_no: str | None = None,
-    ) -> None:
-        """Set the help. An example is (purpose, command); `answer_is_no` explains status 3."""
-        self.description = description
-        self.examples = examples
-        self.answer_is_no = answer_is_no
+    def walk(self) -> Iterator[Parser]:
+        """Yield this command and every command below it."""
+        yield self
+        for command in self.commands.values():
+            yield from command.walk()
 
-    def runs(self, handler: str) -> None:
-        """Name the `module:function` in `graft.cli.commands` that runs this command."""
-        self.set_defaults(handler=handler, usage_error=self.error)
-        add_global_options(self, default=argparse.SUPPRESS)
+    def example(self, purpose: str, line: str) -> None:
+        self.examples.append((purpose, line))
 
-    def option(self, *flags: str, completes: str | None = None, **options: Any) -> None:
-        """Add an argument. `completes` is `file`, `directory` or a kind in `graft.cli.complete`."""
-        action = self.add_argument(*flags, **options)
-        vars(action)["completes"] = completes
+    def example_with(self, arguments: str) -> None:
+        """Add an example of this command with `arguments`, whose purpose is the summary."""
+        self.example(self.summary[0].upper() + self.summary[1:], f"{self.prog} {arguments}".strip())
 
-    def flag(self, *flags: str, help: str) -> None:
-        self.add_argument(*flags, action="store_true", help=help)
+    def argument(self, name: str, help: str, dest: str = "", **options: Any) -> None:
+        """Add a positional argument. The help shows its `choices` if any, or else its `name`."""
+        metavar = None if "choices" in options else name
+        self._add([dest or name.lower()], metavar=metavar, help=help, **options)
+
+    def option(self, usage: str, help: str, **options: Any) -> None:
+        """Add an option, written as its flags and then the name of its value: `-c --commit REF`."""
+        flags = usage.split()
+        if not flags[-1].startswith("-"):
+            options["metavar"] = flags.pop()
+        self._add(flags, help=help, **options)
+
+    def flag(self, usage: str, help: str) -> None:
+        self.option(usage, help, action="store_true")
+
+    def switch(self, usage: str, help: str) -> None:
+        """Add a flag that is on by default, and its `--no-` form."""
+        self.option(usage, help, action=argparse.BooleanOptionalAction, default=True)
+
+    def repeated(self, usage: str, help: str, **options: Any) -> None:
+        self.option(usage, help, action="append", default=[], **options)
+
+    def _add(self, names: list[str], completes: str | None = None, **options: Any) -> None:
+        """`completes` is what Tab offers: `file`, `directory`, or one of `complete.KINDS`."""
+        vars(self.add_argument(*names, **options))["completes"] = completes
 
     def _match_arguments_partial(
         self, actions: Sequence[argparse.Action], pattern: str
@@ -97,90 +113,55 @@ class Parser(argparse.ArgumentParser):
         sys.exit(2)
 
 
-def add_global_options(parser: Parser, default: str | None) -> None:
-    parser.option(
-        "-C",
-        dest="directory",
-        metavar="DIR",
-        default=default,
-        completes="directory",
-        help="run as if started in DIR",
-    )
-    parser.option(
-        "--config",
-        metavar="FILE",
-        default=default,
-        completes="file",
-        help="take the definitions from FILE; its commands run at the repository's root",
-    )
+def add_global_options(parser: Parser, default: str | None = argparse.SUPPRESS) -> None:
+    help = "run as if started in DIR"
+    parser.option("-C DIR", help, dest="directory", default=default, completes="directory")
+    help = "take the definitions from FILE; its commands run at the repository's root"
+    parser.option("--config FILE", help, default=default, completes="file")
 
 
 def add_query_name(parser: Parser, **options: Any) -> None:
-    parser.option(
-        "name", metavar="NAME", completes="queries", help="a query in graft.yaml", **options
-    )
+    parser.argument("NAME", "a query in graft.yaml", completes="queries", **options)
 
 
 def add_jq(parser: Parser, help: str = "filter the data with a jq expression") -> None:
-    parser.option("--jq", metavar="EXPR", help=help)
+    parser.option("--jq EXPR", help)
 
 
 def add_json(parser: Parser) -> None:
-    parser.flag("--json", help="print JSON")
+    parser.flag("--json", "print JSON")
 
 
-def add_format(
-    parser: Parser,
-    formats: Sequence[str] = ("json", "jsonl", "csv", "markdown"),
-    default: str = "table",
-) -> None:
-    parser.option(
-        "--format", choices=[default, *formats], default=default, help=f"the default is {default}"
-    )
-    parser.option(
-        "--json", dest="format", action="store_const", const="json", help="short for --format json"
-    )
+def add_format(parser: Parser, formats: str = "table json jsonl csv markdown") -> None:
+    """Add --format and --json. The first of the `formats` is the default."""
+    choices = formats.split()
+    parser.option("--format", f"the default is {choices[0]}", choices=choices, default=choices[0])
+    help = "short for --format json"
+    parser.option("--json", help, dest="format", action="store_const", const="json")
 
 
 def add_jobs(parser: Parser, default: int, default_in_words: str) -> None:
-    parser.option(
-        "-j",
-        "--jobs",
-        metavar="N",
-        type=count,
-        default=default,
-        help=f"run N commands at once (default: {default_in_words})",
-    )
+    help = f"run N commands at once (default: {default_in_words})"
+    parser.option("-j --jobs N", help, type=count, default=default)
 
 
 def add_sweep_options(parser: Parser) -> None:
-    parser.option("--range", metavar="RANGE", completes="refs", help="OLD..NEW, or where to end")
-    parser.option(
-        "-n", "--max-count", dest="count", metavar="N", type=count, help="only the last N commits"
-    )
-    parser.option("--since", metavar="DATE", help="from 2026-01-31, 30d or '6 months ago' on")
-    parser.option(
-        "--tags", metavar="GLOB", nargs="?", const="*", help="tagged commits only, on any branch"
-    )
-    parser.option("--every", choices=["day", "week", "month"], help="the last commit of each")
-    parser.option("--sample", metavar="N", type=count, help="N of the selected, evenly spaced")
-    parser.flag("--all-parents", help="follow merged branches too, not just first parents")
-    parser.flag("--cached", help="never run a command")
+    parser.option("--range RANGE", "OLD..NEW, or where to end", completes="refs")
+    parser.option("-n --max-count N", "only the last N commits", dest="count", type=count)
+    parser.option("--since DATE", "from 2026-01-31, 30d or '6 months ago' on")
+    parser.option("--tags GLOB", "tagged commits only, on any branch", nargs="?", const="*")
+    parser.option("--every", "the last commit of each", choices=["day", "week", "month"])
+    parser.option("--sample N", "N of the selected, evenly spaced", type=count)
+    parser.flag("--all-parents", "follow merged branches too, not just first parents")
+    parser.flag("--cached", "never run a command")
     add_jobs(parser, 1, "1")
-    parser.option(
-        "--scheduler",
-        metavar="ADDRESS",
-        help="run on the Dask cluster at, say, tcp://host:8786; needs graft-state[cluster]",
-    )
+    help = "run on the Dask cluster at, say, tcp://host:8786; needs graft-state[cluster]"
+    parser.option("--scheduler ADDRESS", help)
 
 
 def add_base(parser: Parser) -> None:
-    parser.option(
-        "--base",
-        metavar="REF",
-        completes="refs",
-        help="take deltas from the merge base with REF (default: the default branch)",
-    )
+    help = "take deltas from the merge base with REF (default: the default branch)"
+    parser.option("--base REF", help, completes="refs")
 
 
 def count(text: str) -> int:
@@ -198,28 +179,16 @@ def duration(text: str) -> float:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
-def add_repeated(parser: Parser, flag: str, metavar: str, help: str, **options: str) -> None:
-    parser.option(flag, metavar=metavar, action="append", default=[], help=help, **options)
-
-
-def _pair(text: str) -> tuple[str, str]:
+def pair(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not key or not equals:
         raise argparse.ArgumentTypeError("write a name, then =, then its value")
     return key, value
 
 
-def add_pairs(parser: Parser, flag: str, metavar: str, help: str) -> None:
-    parser.option(flag, metavar=metavar, type=_pair, action="append", default=[], help=help)
-
-
-def work_command(
-    group: Parser, name: str, summary: str, handler: str, description: str, arguments: str
-) -> Parser:
-    """Add a work-state command that has --json, and one example that uses `arguments`."""
-    parser = group.command(name, summary)
-    example = summary[0].upper() + summary[1:], f"{parser.prog} {arguments}"
-    parser.explain(description, examples=[example])
+def work_command(group: Parser, name: str, summary: str, runs: str = "") -> Parser:
+    """Add a subcommand of a work-state group. These list --json, -C and --config first."""
+    parser = group.command(name, summary, runs=runs)
     add_json(parser)
-    parser.runs(handler)
+    add_global_options(parser)
     return parser

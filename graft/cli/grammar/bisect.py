@@ -18,19 +18,16 @@ def _number(text: str) -> float:
 
 
 def declare(parser: Parser) -> None:
-    parser.explain(
-        "Finds the first commit, along first parents, where the value changes, passes a limit or "
-        "the query fails. It uses cached results first and skips failing commits. Like git "
-        "bisect, it takes for granted that the result turns only once.",
-        examples=[("When did coverage drop?", "graft state bisect coverage v1.0..HEAD --below 80")],
-        answer_is_no="There is no such commit, or failing commits hide which one it is.",
-    )
+    parser.description = """Finds the first commit, along first parents, where the value changes,
+        passes a limit or the query fails. It uses cached results first and skips failing commits.
+        Like git bisect, it takes for granted that the result turns only once."""
+    parser.example("When did coverage drop?", "graft state bisect coverage v1.0..HEAD --below 80")
+    parser.answer_is_no = "There is no such commit, or failing commits hide which one it is."
     add_query_name(parser)
-    parser.option("range", metavar="OLD..NEW", completes="refs", help="the commits to search")
+    parser.argument("OLD..NEW", "the commits to search", dest="range", completes="refs")
     add_jq(parser, "pick the value with a jq expression")
     goal = parser.add_mutually_exclusive_group()
     goal.add_argument("--above", metavar="N", type=_number, help="where the value goes above N")
     goal.add_argument("--below", metavar="N", type=_number, help="where the value goes below N")
     goal.add_argument("--fails", action="store_true", help="where the query starts to fail")
     add_json(parser)
-    parser.runs("bisect:bisect")

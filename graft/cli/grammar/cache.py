@@ -7,43 +7,27 @@ from graft.cli.grammar.base import Parser, add_json, add_query_name, duration
 
 
 def declare_list(parser: Parser) -> None:
-    parser.explain(
-        "Shows each query, its command, and whether a result for the working tree is cached. "
-        "Runs nothing.",
-        examples=[
-            ("See what can be asked", "graft state list"),
-            ("Names for a script", "graft state list --json | jq -r '.[].name'"),
-        ],
-    )
-    parser.option(
-        "-c",
-        "--cache",
-        action=argparse.BooleanOptionalAction,
-        default=True,
-        help="show whether each query is cached (the default), or leave that out",
+    parser.description = """Shows each query, its command, and whether a result for the working tree
+        is cached. Runs nothing."""
+    parser.example("See what can be asked", "graft state list")
+    parser.example("Names for a script", "graft state list --json | jq -r '.[].name'")
+    parser.switch(
+        "-c --cache", "show whether each query is cached (the default), or leave that out"
     )
     add_json(parser)
-    parser.runs("cache:list_queries")
 
 
 def declare_invalidate(parser: Parser) -> None:
-    parser.explain(
-        "Forgets the cached results of one query or of all, and says how many there were.",
-        examples=[
-            ("Forget one query", "graft state invalidate coverage"),
-            (
-                "Forget all that is known of one commit",
-                "graft state invalidate --all --commit v1.0",
-            ),
-        ],
+    parser.description = """Forgets the cached results of one query or of all, and says how many
+        there were."""
+    parser.example("Forget one query", "graft state invalidate coverage")
+    parser.example(
+        "Forget all that is known of one commit", "graft state invalidate --all --commit v1.0"
     )
     add_query_name(parser, nargs="?")
-    parser.flag("-a", "--all", help="every query of this graft.yaml")
-    parser.option(
-        "-c", "--commit", metavar="REF", completes="refs", help="only the results of this commit"
-    )
+    parser.flag("-a --all", "every query of this graft.yaml")
+    parser.option("-c --commit REF", "only the results of this commit", completes="refs")
     add_json(parser)
-    parser.runs("cache:invalidate")
 
 
 def _size(text: str) -> int:
@@ -54,22 +38,14 @@ def _size(text: str) -> int:
 
 
 def declare_prune(parser: Parser) -> None:
-    parser.explain(
-        "Removes expired results and those of repositories that no longer exist, and whatever "
-        "else the limits ask for. It covers the whole cache, and works from anywhere.",
-        examples=[
-            ("Keep a month, within 1 GiB", "graft state prune --older-than 30d --max-size 1G")
-        ],
-    )
+    parser.description = """Removes expired results and those of repositories that no longer exist,
+        and whatever else the limits ask for. It covers the whole cache, and works from anywhere."""
+    parser.example("Keep a month, within 1 GiB", "graft state prune --older-than 30d --max-size 1G")
     parser.option(
-        "--older-than",
-        metavar="AGE",
+        "--older-than AGE",
+        "remove results older than, say, 30d; a bare number is seconds",
         type=duration,
-        help="remove results older than, say, 30d; a bare number is seconds",
     )
-    parser.option(
-        "--max-size", metavar="SIZE", type=_size, help="remove the oldest until, say, 500M are left"
-    )
-    parser.flag("--dry-run", help="say what would go, and remove nothing")
+    parser.option("--max-size SIZE", "remove the oldest until, say, 500M are left", type=_size)
+    parser.flag("--dry-run", "say what would go, and remove nothing")
     add_json(parser)
-    parser.runs("cache:prune")

@@ -4,21 +4,17 @@ from graft.cli.grammar.base import Parser, add_format, add_jq, add_query_name
 
 
 def declare(parser: Parser) -> None:
-    parser.explain(
-        "Shows each path of the result that differs, with both values and the delta. Both sides "
-        "are measured in a temporary worktree, the working tree with its changes laid over HEAD.",
-        examples=[
-            ("What have my edits done?", "graft state diff lint HEAD"),
-            ("For a pull request", "graft state diff coverage main...HEAD --format markdown"),
-        ],
-    )
+    parser.description = """Shows each path of the result that differs, with both values and the
+        delta. Both sides are measured in a temporary worktree, the working tree with its changes
+        laid over HEAD."""
+    parser.example("What have my edits done?", "graft state diff lint HEAD")
+    parser.example("For a pull request", "graft state diff coverage main...HEAD --format markdown")
     add_query_name(parser)
-    parser.option(
-        "old", metavar="A", completes="refs", help="a commit, or A...B to start at the merge base"
+    parser.argument(
+        "A", "a commit, or A...B to start at the merge base", dest="old", completes="refs"
     )
-    parser.option(
-        "new", metavar="B", nargs="?", completes="refs", help="a commit (default: the working tree)"
+    parser.argument(
+        "B", "a commit (default: the working tree)", dest="new", nargs="?", completes="refs"
     )
     add_jq(parser)
-    add_format(parser, ("json", "markdown"))
-    parser.runs("diff:diff")
+    add_format(parser, "table json markdown")

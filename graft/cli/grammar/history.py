@@ -4,24 +4,18 @@ from graft.cli.grammar.base import Parser, add_format, add_jq, add_query_name, a
 
 
 def declare(parser: Parser) -> None:
-    parser.explain(
-        "Prints one row for each commit, oldest first along first parents: the last 30, unless a "
-        "range or a flag selects others. Commits that are not cached run in a temporary worktree "
-        "and are stored as they finish, so an interrupted sweep goes on where it stopped. A "
-        "failing commit is a gap with its reason; the exit status is 1 only if all fail.",
-        examples=[
-            ("The last 30 commits", "graft state history lines"),
-            ("Each release, four at a time", "graft state history coverage --tags 'v*' -j 4"),
-            ("For a spreadsheet", "graft state history lint v1.0..main --format csv"),
-        ],
-        answer_is_no="--cached was given and no commit has a result.",
-    )
+    parser.description = """Prints one row for each commit, oldest first along first parents: the
+        last 30, unless a range or a flag selects others. Commits that are not cached run in a
+        temporary worktree and are stored as they finish, so an interrupted sweep goes on where it
+        stopped. A failing commit is a gap with its reason; the exit status is 1 only if all
+        fail."""
+    parser.example("The last 30 commits", "graft state history lines")
+    parser.example("Each release, four at a time", "graft state history coverage --tags 'v*' -j 4")
+    parser.example("For a spreadsheet", "graft state history lint v1.0..main --format csv")
+    parser.answer_is_no = "--cached was given and no commit has a result."
     add_query_name(parser)
-    parser.option(
-        "span", metavar="RANGE", nargs="?", completes="refs", help="OLD..NEW, or where to end"
-    )
+    parser.argument("RANGE", "OLD..NEW, or where to end", dest="span", nargs="?", completes="refs")
     add_sweep_options(parser)
     add_jq(parser)
     add_format(parser)
-    parser.flag("--strict", help="exit 1 if any commit fails")
-    parser.runs("history:history")
+    parser.flag("--strict", "exit 1 if any commit fails")

@@ -4,20 +4,16 @@ from graft.cli.grammar.base import Parser, add_base, add_sweep_options
 
 
 def declare(parser: Parser) -> None:
-    parser.explain(
-        "Writes one HTML page that works offline: current values, checks, and a zoomable chart "
-        "for each number over the selected commits. It needs the extra graft-state[report].",
-        examples=[
-            ("A year of every query", "graft state report --since 365d --every week -o r.html")
-        ],
-        answer_is_no="--cached was given and no commit has a result.",
+    parser.description = """Writes one HTML page that works offline: current values, checks, and a
+        zoomable chart for each number over the selected commits. It needs the extra
+        graft-state[report]."""
+    parser.example(
+        "A year of every query", "graft state report --since 365d --every week -o r.html"
     )
-    parser.option(
-        "names", metavar="NAME", nargs="*", default=[], completes="queries", help="default: all"
+    parser.answer_is_no = "--cached was given and no commit has a result."
+    parser.argument(
+        "NAME", "default: all", dest="names", nargs="*", default=[], completes="queries"
     )
-    parser.option(
-        "-o", "--output", metavar="FILE", required=True, completes="file", help="the page"
-    )
+    parser.option("-o --output FILE", "the page", required=True, completes="file")
     add_sweep_options(parser)
     add_base(parser)
-    parser.runs("report:report")

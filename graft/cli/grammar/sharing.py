@@ -4,33 +4,24 @@ from graft.cli.grammar.base import Parser, add_json
 
 
 def _add_remote(parser: Parser, local: str) -> None:
-    parser.option(
-        "remote",
-        metavar="REMOTE",
-        nargs="?",
-        completes="remotes",
-        help="a remote's name, URL or path (default: origin)",
+    parser.argument(
+        "REMOTE", "a remote's name, URL or path (default: origin)", nargs="?", completes="remotes"
     )
-    parser.flag("--local", help=local)
+    parser.flag("--local", local)
     add_json(parser)
 
 
 def declare_push(parser: Parser) -> None:
-    parser.explain(
-        "Sends the unexpired results that were computed in worktrees, in refs under "
-        "refs/notes/graft/. It never forces. SSH uses the agent; HTTPS uses GRAFT_TOKEN or, "
-        "for GitHub, GH_TOKEN or GITHUB_TOKEN.",
-        examples=[("Share a sweep", "graft state history coverage && graft state push")],
-    )
+    parser.description = """Sends the unexpired results that were computed in worktrees, in refs
+        under refs/notes/graft/. It never forces. SSH uses the agent; HTTPS uses GRAFT_TOKEN or, for
+        GitHub, GH_TOKEN or GITHUB_TOKEN."""
+    parser.example("Share a sweep", "graft state history coverage && graft state push")
     _add_remote(parser, "only write the refs, for your own git push")
-    parser.runs("sharing:push")
 
 
 def declare_pull(parser: Parser) -> None:
-    parser.explain(
-        "Fetches shared results, and caches those that match today's definitions. It runs no "
-        "command and replaces no valid result. Pulling trusts whoever can push to the remote.",
-        examples=[("In CI", "graft state pull && graft state check && graft state push")],
-    )
+    parser.description = """Fetches shared results, and caches those that match today's definitions.
+        It runs no command and replaces no valid result. Pulling trusts whoever can push to the
+        remote."""
+    parser.example("In CI", "graft state pull && graft state check && graft state push")
     _add_remote(parser, "only read the refs, after your own git fetch")
-    parser.runs("sharing:pull")

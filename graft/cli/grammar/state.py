@@ -4,12 +4,11 @@ from graft.cli.grammar.base import Parser
 
 
 def declare(group: Parser) -> None:
-    group.explain(
-        "A query is a command in graft.yaml that prints JSON. Its results are cached by content.",
-        examples=[("Ask about the working tree", "graft state query coverage")],
-    )
+    group.description = """A query is a command in graft.yaml that prints JSON. Its results are
+        cached by content."""
+    group.example("Ask about the working tree", "graft state query coverage")
     group.include("query", "answer a query, from the cache if possible")
-    group.include("list", "show the queries and which are cached", "cache")
+    group.include("list", "show the queries and which are cached", "cache", runs="list_queries")
     group.include("invalidate", "forget cached results", "cache")
     group.include("prune", "shrink the cache of all repositories", "cache")
     group.include("history", "answer a query at many commits")

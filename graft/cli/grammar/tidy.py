@@ -8,12 +8,10 @@ def _age(text: str) -> float:
 
 
 def declare(parser: Parser) -> None:
-    parser.explain(
-        "Archives idle workflows, empties the archive of old ones, prunes settled feedback and the "
-        "log, and lists worktrees that are over. It deletes no worktree. An AGE is days, or such "
-        "as 12h or 2w.",
-        examples=[("See what would go", "graft tidy --dry-run --idle 14d")],
-    )
+    parser.description = """Archives idle workflows, empties the archive of old ones, prunes settled
+        feedback and the log, and lists worktrees that are over. It deletes no worktree. An AGE is
+        days, or such as 12h or 2w."""
+    parser.example("See what would go", "graft tidy --dry-run --idle 14d")
     for flag, days, purpose in (
         ("--idle", 7, "archive workflows idle for this long"),
         ("--archived", 90, "delete what has been in the archive this long"),
@@ -21,7 +19,6 @@ def declare(parser: Parser) -> None:
         ("--ended", 7, "list worktrees merged or abandoned for this long"),
     ):
         help = f"{purpose} (default: {days}d)"
-        parser.option(flag, metavar="AGE", type=_age, default=days * 86400, help=help)
-    parser.flag("--dry-run", help="say what would happen, and change nothing")
+        parser.option(f"{flag} AGE", help, type=_age, default=days * 86400)
+    parser.flag("--dry-run", "say what would happen, and change nothing")
     add_json(parser)
-    parser.runs("tidy:tidy")

@@ -4,43 +4,29 @@ from graft.cli.grammar.base import Parser, count, work_command
 
 
 def declare(group: Parser) -> None:
-    group.explain(
-        "A change can have a worktree of its own, whose copy of tasks.md is the one that counts.",
-        examples=[("Start on a change", 'cd "$(graft worktree add login)"')],
-    )
-    parser = work_command(
-        group,
-        "add",
-        "give a change a branch and a worktree",
-        "worktree:add",
-        "Checks out the branch CHANGE, made if need be, at ../REPO-CHANGE and prints that path. "
-        "If the worktree is already there, this adopts it or records its pull request.",
-        "login --pr 42",
-    )
-    parser.option("change", metavar="CHANGE", completes="changes", help="the change")
-    parser.option("--pr", "--mr", metavar="N", type=count, help="its pull request")
+    group.description = """A change can have a worktree of its own, whose copy of tasks.md is the
+        one that counts."""
+    group.example("Start on a change", 'cd "$(graft worktree add login)"')
+
+    parser = work_command(group, "add", "give a change a branch and a worktree")
+    parser.description = """Checks out the branch CHANGE, made if need be, at ../REPO-CHANGE and
+        prints that path. If the worktree is already there, this adopts it or records its pull
+        request."""
+    parser.example_with("login --pr 42")
+    parser.argument("CHANGE", "the change", completes="changes")
+    parser.option("--pr --mr N", "its pull request", type=count)
     parser.option(
-        "--base",
-        metavar="REF",
-        completes="refs",
-        help="start a new branch here, not at origin/CHANGE or HEAD",
+        "--base REF", "start a new branch here, not at origin/CHANGE or HEAD", completes="refs"
     )
-    work_command(
-        group,
-        "list",
-        "show the worktrees",
-        "worktree:list_worktrees",
-        "Shows each worktree as active, merged, abandoned or unknown, as far as git can tell.",
-        "--json",
-    )
-    parser = work_command(
-        group,
-        "remove",
-        "remove the worktree of a change",
-        "worktree:remove",
-        "Deletes the worktree, with its ignored files, unless it holds uncommitted or unmerged "
-        "work. The branch stays.",
-        "login",
-    )
-    parser.option("change", metavar="CHANGE", completes="changes", help="the change")
-    parser.flag("--force", help="although work would be lost")
+
+    parser = work_command(group, "list", "show the worktrees", runs="list_worktrees")
+    parser.description = """Shows each worktree as active, merged, abandoned or unknown, as far as
+        git can tell."""
+    parser.example_with("--json")
+
+    parser = work_command(group, "remove", "remove the worktree of a change")
+    parser.description = """Deletes the worktree, with its ignored files, unless it holds
+        uncommitted or unmerged work. The branch stays."""
+    parser.example_with("login")
+    parser.argument("CHANGE", "the change", completes="changes")
+    parser.flag("--force", "although work would be lost")
