@@ -2,9 +2,9 @@
 
 import functools
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import NamedTuple
 
-from graft.checks import limits
 from graft.config.model import Check, Query
 from graft.errors import ConfigError, GraftError, RepositoryError, suggest
 from graft.git import commits
@@ -15,12 +15,18 @@ from graft.system import files, jqlang, jsonio, values
 from graft.system.values import Number
 
 
+class Breach(NamedTuple):
+    limit: str  # its key in graft.yaml
+    allowed: str  # as written
+    by: Number
+
+
 class Verdict(NamedTuple):
     check: Check
     value: Number | None = None
     base: Number | None = None
     base_commit: str | None = None
-    breaches: Sequence[limits.Breach] = ()
+    breaches: Sequence[Breach] = ()
     error: GraftError | None = None
     incomplete: bool = False  # a tree that it measured lacks files
 
@@ -50,19 +56,13 @@ def run(
             validate(check)
             if check.relative:
                 fork = _fork_point(project, base)
-                old, lacks = _value(
-                    check, query, evaluation(fork, True), f"at the base, {fork[:7]}"
-                )
-                verdict = Verdict(check, base=old, base_commit=fork, incomplete=lacks)
-            new, lacks = _value(
-                check, query, evaluation(None, check.relative), "in the working tree"
-            )
+                old, incomplete = _value(check, query, evaluation(fork, True), fork)
+                verdict = Verdict(check, base=old, base_commit=fork, incomplete=incomplete)
+            new, incomplete = _value(check, query, evaluation(None, check.relative), None)
         except GraftError as error:
             return verdict._replace(error=error)
-        breaches = limits.breaches(check, new, verdict.base)
-        return verdict._replace(
-            value=new, breaches=breaches, incomplete=lacks or verdict.incomplete
-        )
+        breaches, incomplete = _breaches(check, new, verdict.base), incomplete or verdict.incomplete
+        return verdict._replace(value=new, breaches=breaches, incomplete=incomplete)
 
     # Relative checks go first: a run in place may leave files that their worktree would copy.
     verdicts = {each.name: judge(each) for each in sorted(chosen, key=lambda c: not c.relative)}
@@ -102,17 +102,16 @@ def _fork_point(project: Project, base: str | None) -> str:
     try:
         repository.resolve(base)
     except RepositoryError as error:
-        plain = not set(base) & set("~^@")
-        raise RepositoryError(
-            f"no base: {error.cause}", remedy if plain else error.remedy
-        ) from None
+        remedy = error.remedy if set(base) & set("~^@") else remedy
+        raise RepositoryError(f"no base: {error.cause}", remedy) from None
     return commits.fork_of_working_tree(repository, base)
 
 
-def _value(check: Check, query: Query, evaluation: Evaluation, where: str) -> tuple[Number, bool]:
+def _value(check: Check, query: Query, run: Evaluation, base: str | None) -> tuple[Number, bool]:
     """Return the number that a check looks at, and whether the measured tree was incomplete."""
+    where = f"at the base, {base[:7]}" if base else "in the working tree"
     try:
-        result = evaluation.answer(query)
+        result = run.answer(query)
         value = jsonio.loads(values.jq_value(check.value, result.json))
     except GraftError as error:
         raise GraftError(f"{where}: {error.cause}", error.remedy, error.details) from None
@@ -124,3 +123,21 @@ def _value(check: Check, query: Query, evaluation: Evaluation, where: str) -> tu
             f"Correct `value:` at {check.where}; `graft state query {check.query}` shows the data.",
         )
     return value, result.metadata.incomplete
+
+
+def _breaches(check: Check, value: Number, base: Number | None) -> list[Breach]:
+    new, old = values.to_decimal(value), values.to_decimal(base or 0)
+    found = []
+    for name, written in check.limits.items():
+        limit = Decimal(written.removesuffix("%"))
+        if written.endswith("%"):
+            limit = abs(old) * limit / 100
+        excess = {
+            "min": limit - new,
+            "max": new - limit,
+            "max_increase": new - old - limit,
+            "max_decrease": old - new - limit,
+        }[name]
+        if excess > 0:
+            found.append(Breach(name, written, values.from_decimal(excess)))
+    return found

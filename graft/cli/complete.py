@@ -40,13 +40,13 @@ def _names(kind: str, line: list[str]) -> list[str]:
 
 
 def _work_names(kind: str) -> list[str]:
-    from graft.work import feedback, location
-    from graft.work.store import Store
+    from graft.work import feedback
+    from graft.work.store import Store, locate
     from graft.work.tasks import reconcile
     from graft.work.workflows import workflow
     from graft.work.worktrees import drift, registry
 
-    store = Store(location.locate(os.getcwd()), dry_run=True)  # no lock: Tab must not wait
+    store = Store(locate(os.getcwd()), dry_run=True)  # no lock: Tab must not wait
     if kind == "workflows":
         return [each.name for each in workflow.load_all(store)]
     if kind == "feedback":

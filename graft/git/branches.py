@@ -3,13 +3,14 @@
 import contextlib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import islice
 from operator import eq
 
 import pygit2
 from pygit2.enums import FileMode
 
+from graft.errors import RepositoryError
 from graft.git import commits
 from graft.git.repository import Repository, entry_in
 from graft.git.workarounds import FAILURES
@@ -17,18 +18,15 @@ from graft.git.workarounds import FAILURES
 _SEARCHED = 2000  # how many commits of the target are searched for a squash or a rebase
 _MAKES_A_COMMIT = ("commit", "cherry-pick", "revert", "am")
 
-File = tuple[pygit2.Oid, int] | None
+File = tuple[pygit2.Oid, int] | None  # its blob and mode, or None if it is missing
 
 
 def head(repository: Repository) -> tuple[str | None, str | None]:
     """Return HEAD's commit and branch. Either may be None."""
-    commit = branch = None
     with contextlib.suppress(*FAILURES):
-        reference = repository.raw.references["HEAD"]
-        if isinstance(reference.target, str):
-            branch = reference.target.removeprefix("refs/heads/")
-        commit = str(reference.resolve().target)
-    return commit, branch
+        if isinstance(ref := repository.raw.references["HEAD"].target, str):
+            return tip(repository, "HEAD"), ref.removeprefix("refs/heads/")
+    return tip(repository, "HEAD"), None
 
 
 def tip(repository: Repository, ref: str) -> str | None:
@@ -38,12 +36,10 @@ def tip(repository: Repository, ref: str) -> str | None:
         return None
 
 
-def targets(repository: Repository) -> dict[str, str]:
+def default_tips(repository: Repository) -> dict[str, str]:
     """Return the tips of the default branch, local and on origin, by name."""
-    default = commits.default_branch(repository)
-    name = (
-        default.removeprefix("origin/") if default else head(Repository(repository.common_dir))[1]
-    )
+    name = commits.default_branch(repository)
+    name = name.removeprefix("origin/") if name else head(Repository(repository.common_dir))[1]
     tips = {name or "": f"refs/heads/{name}", f"origin/{name}": f"refs/remotes/origin/{name}"}
     return {name: commit for name, ref in tips.items() if (commit := tip(repository, ref))}
 
@@ -76,16 +72,24 @@ def has_own_commits(repository: Repository, branch: str, commit: str, target: st
             made = action.startswith(_MAKES_A_COMMIT) or (rebased and rebased[1] != moved_to)
             if made and contains(repository, commit, moved_to):
                 return True
-    return all(each.id != commit for each in _first_parents_to(repository, target, commit))
-
-
-def _first_parents_to(repository: Repository, target: str, commit: str) -> Iterator[commits.Commit]:
     parents = repository.commit(commit).parent_ids
-    return commits.walk(repository, [target], str(parents[0]) if parents else None)
+    mainline = commits.walk(repository, [target], str(parents[0]) if parents else None)
+    return all(each.id != commit for each in mainline)
 
 
 def contains(repository: Repository, descendant: str, commit: str) -> bool:
     return descendant == commit or commits.merge_base(repository, descendant, commit) == commit
+
+
+def has_deleted(root: str, path: str, since: str) -> bool:
+    """Return whether HEAD at `root` deleted a path after it forked from the checkout `since`."""
+    with contextlib.suppress(RepositoryError, *FAILURES):
+        repository = Repository(f"{since}/.git")
+        ours, theirs = tip(repository, "HEAD"), tip(Repository(f"{root}/.git"), "HEAD")
+        if ours and theirs and (base := commits.merge_base(repository, ours, theirs)):
+            had_it = path in repository.commit(base).tree
+            return had_it and path not in repository.commit(theirs).tree
+    return False
 
 
 def changes_landed(repository: Repository, commit: str, target: str) -> bool:
@@ -119,13 +123,9 @@ def _has_change(repository: Repository, path: str, before: File, found: File, wa
         return True
     if not before or not found or not wanted or found == before:
         return False
-    try:
-        sides = (
-            pygit2.IndexEntry(path, id, FileMode(mode)) for id, mode in (before, found, wanted)
-        )
+    sides = (pygit2.IndexEntry(path, id, FileMode(mode)) for id, mode in (before, found, wanted))
+    with contextlib.suppress(*FAILURES):
         merged = repository.raw.merge_file_from_index(*sides, use_deprecated=False)  # type: ignore[call-overload]
-        return bool(
-            merged.automergeable and merged.contents.encode() == repository.raw[found[0]].read_raw()
-        )
-    except FAILURES:
-        return False
+        if merged.automergeable:
+            return bool(merged.contents.encode() == repository.raw[found[0]].read_raw())
+    return False

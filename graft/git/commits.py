@@ -1,6 +1,7 @@
-"""Walk commits, and find tags, merge bases and the default branch."""
+"""Walk commits, list their paths, and find tags, merge bases and the default branch."""
 
 import contextlib
+import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -19,7 +20,7 @@ class Commit(NamedTuple):
     root: bool  # it has no parent, at least in this clone
 
 
-def _described(commit: pygit2.Commit) -> Commit:
+def _summary(commit: pygit2.Commit) -> Commit:
     try:
         message = commit.message
     except (LookupError, UnicodeError):
@@ -35,7 +36,7 @@ def _common(repository: Repository) -> pygit2.Repository:
 
 
 def describe(repository: Repository, commit: str) -> Commit:
-    return _described(repository.commit(commit))
+    return _summary(repository.commit(commit))
 
 
 def walk(
@@ -54,7 +55,7 @@ def walk(
             walker.hide(hidden)
         if not all_parents:
             walker.simplify_first_parent()
-        yield from map(_described, walker)
+        yield from map(_summary, walker)
 
 
 def tags(repository: Repository) -> dict[str, str]:
@@ -105,11 +106,27 @@ def fork_of_working_tree(repository: Repository, base: str) -> str:
 
 def default_branch(repository: Repository) -> str | None:
     """Return origin's default branch if it is known, else the local one."""
-    names = dict.fromkeys(
-        filter(None, ("main", "master", repository.setting("init.defaultBranch")))
-    )
+    names = [*filter(None, ("main", "master", repository.setting("init.defaultBranch")))]
     remote = [f"refs/remotes/origin/{name}" for name in ("HEAD", *names)]
     for ref in [*remote, *(f"refs/heads/{name}" for name in (*names, "trunk"))]:
         with contextlib.suppress(*FAILURES):
             return repository.raw.references[ref].resolve().shorthand
     return None
+
+
+def changed_paths(repository: Repository, old: str | None, new: str) -> list[str]:
+    """Return the paths that differ between two commits; with no old one, all paths of the new."""
+    with repository.attempting(f"compare the files of {new[:7]}"):
+        tree = repository.commit(new).tree
+        diff = tree.diff_to_tree(repository.commit(old).tree) if old else tree.diff_to_tree()
+        return [os.fsdecode(delta.new_file.raw_path) for delta in diff.deltas]
+
+
+def tracked_paths(repository: Repository) -> list[str]:
+    """Return the paths in the index or, if that is unreadable or empty, in HEAD."""
+    with contextlib.suppress(*FAILURES):
+        if paths := [entry.path for entry in repository.raw.index]:
+            return paths
+    if repository.raw.head_is_unborn:
+        return []
+    return changed_paths(repository, None, repository.resolve("HEAD"))

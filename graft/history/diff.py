@@ -27,13 +27,13 @@ def diff(
     query = project.config.query(name)
     if jq is not None:
         jqlang.check(jq)
+    end: str | None
     start, end = selection.endpoints(project.repository, old)
     if start and new is not None:
         raise GraftError(f"'{old}' is a range, so there is no place for '{new}'")
-    sides = (
-        (start, end) if start else (end, None if new is None else project.repository.resolve(new))
-    )
-    results = [_measure(project, query, commit) for commit in sides]
+    if not start:
+        start, end = end, None if new is None else project.repository.resolve(new)
+    results = [_measure(project, query, commit) for commit in (start, end)]
     before, after = (jsonio.loads(values.jq_value(jq, result.json)) for result in results)
     if jq is not None and before is None and after is None:
         raise rows.selects_nothing(jq, name)
@@ -52,11 +52,10 @@ def differences(old: dict[str, Any], new: dict[str, Any]) -> list[Difference]:
     """Compare two results that `values.flatten` has turned into values by path."""
     found = []
     for path in old | new:
-        if path in old and path in new:
-            if not values.same(old[path], new[path]):
-                delta = values.delta(old[path], new[path])
-                found.append(Difference(path, "changed", old[path], new[path], delta))
-        else:
+        before, after = old.get(path), new.get(path)
+        if path not in old or path not in new:
             change = "removed" if path in old else "added"
-            found.append(Difference(path, change, old.get(path), new.get(path), None))
+            found.append(Difference(path, change, before, after, None))
+        elif not values.same(before, after):
+            found.append(Difference(path, "changed", before, after, values.delta(before, after)))
     return found

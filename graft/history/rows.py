@@ -63,7 +63,10 @@ def history(
                 date, names = times.stamp(commit.time), tags.get(commit.id, [])
                 row = Row(commit.id, date, commit.subject, names, None, None, False)
                 try:
-                    row = _filled(row, outcome, jq)
+                    if not isinstance(outcome, Result):
+                        raise outcome
+                    kind = _IncompleteRow if outcome.metadata.incomplete else Row
+                    row = kind(*row[:4], values.jq_value(jq, outcome.json), None, outcome.cached)
                     answered, selected = True, selected or row.json != b"null"
                 except GraftError as failure:
                     row = row._replace(error=failure.summary)
@@ -71,9 +74,8 @@ def history(
                         problem = failure
                 yield row
         if isinstance(problem, NotCached) and not answered:
-            raise NotCached(
-                f"none of these commits has a cached result of '{name}' from a worktree"
-            )
+            cause = f"none of these commits has a cached result of '{name}' from a worktree"
+            raise NotCached(cause)
         if problem and not answered:
             cause = f"every commit failed; the last: {problem.cause}"
             raise AllFailed(cause, problem.remedy, problem.details)
@@ -81,13 +83,6 @@ def history(
             raise selects_nothing(jq, name)
 
     return rows()
-
-
-def _filled(row: Row, outcome: sweep.Outcome, jq: str | None) -> Row:
-    if not isinstance(outcome, Result):
-        raise outcome
-    kind = _IncompleteRow if outcome.metadata.incomplete else Row
-    return kind(*row[:4], values.jq_value(jq, outcome.json), None, outcome.cached)
 
 
 class AllFailed(GraftError):

@@ -62,7 +62,11 @@ def select(
     if names:
         found = (commit for commit in found if commit.id in names)
     if selection.since is not None:
-        start = _moment(selection.since)
+        try:
+            start = times.past_moment(selection.since)
+        except ValueError:
+            remedy = "Write 2026-01-31, 30d or '6 months ago'."
+            raise GraftError(f"'{selection.since}' is not a date", remedy) from None
         found = (commit for commit in found if commit.time >= start)
     if selection.every:
         found = _last_of_each(found, PERIODS[selection.every])
@@ -91,14 +95,6 @@ def _warn_if_cut_short(walked: Iterable[Commit], reporter: Reporter) -> Iterator
         if commit.root:
             reporter.warn("history ends early in this shallow clone; run `git fetch --unshallow`")
         yield commit
-
-
-def _moment(text: str) -> float:
-    try:
-        return times.past_moment(text)
-    except ValueError:
-        remedy = "Write 2026-01-31, 30d or '6 months ago'."
-        raise GraftError(f"'{text}' is not a date", remedy) from None
 
 
 def _last_of_each(newest_first: Iterable[Commit], period: str) -> Iterator[Commit]:

@@ -5,7 +5,6 @@ import queue
 import signal
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import AbstractContextManager
 
 from graft.cache.entry import Result
@@ -97,7 +96,7 @@ def _batches(project: Project, query: Query, commits: list[str]) -> list[Batch]:
 def run_batches(
     project: Project, query: Query, batches: Iterable[Batch], stop: threading.Event
 ) -> Iterator[tuple[str, Outcome]]:
-    """Do one worker's share, here or on a cluster. A failure holds for its whole batch."""
+    """Yield each commit with its outcome. If one fails, the rest of its batch is not run."""
     for batch in batches:
         outcome: Outcome | None = None
         for commit in batch:
@@ -108,14 +107,12 @@ def run_batches(
             yield commit, outcome
 
 
-def deliver_exception(work: Future[None], deliver: Deliver) -> None:
-    """End the sweep if a worker thread raises."""
-
-    def ended(work: Future[None]) -> None:
-        if not work.cancelled() and (error := work.exception()):
-            deliver("", error)
-
-    work.add_done_callback(ended)
+def run_in_thread(deliver: Deliver, work: Callable[..., None], *args: object) -> None:
+    """Call `work` as the body of a thread. Whatever it raises ends the sweep."""
+    try:
+        work(*args)
+    except BaseException as error:  # noqa: BLE001
+        deliver("", error)
 
 
 def local_runner(jobs: int) -> Runner:
@@ -134,7 +131,7 @@ def local_runner(jobs: int) -> Runner:
 
         with threads.pool(size, stop) as pool:
             for _ in range(size):
-                deliver_exception(pool.submit(work, project.for_another_thread()), deliver)
+                pool.submit(run_in_thread, deliver, work, project.for_another_thread())
             yield
 
     return run

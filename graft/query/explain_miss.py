@@ -6,7 +6,7 @@ from typing import Any
 from graft.cache.entry import Result, read_metadata
 from graft.cache.keys import Key
 from graft.errors import RepositoryError
-from graft.git import trees
+from graft.git import commits
 from graft.query.project import Project
 from graft.query.subject import Request
 from graft.system.text import brief_list
@@ -59,5 +59,5 @@ def _changed_inputs(project: Project, request: Request, last: dict[str, Any]) ->
     paths = set(map(str, last.get("changes", ()))) - {change.path for change in request.changes}
     with contextlib.suppress(RepositoryError):
         old, new = str(last.get("commit")), request.key.commit
-        paths.update(trees.changed_paths(project.repository, old, new))
+        paths.update(commits.changed_paths(project.repository, old, new))
     return sorted(filter(inputs.matches, paths))

@@ -7,8 +7,6 @@ from graft.work import names
 from graft.work.records import Json, Record, as_list
 from graft.work.store import StateFile, Store
 
-Texts = list[str]
-
 
 class SharedContext(Record):
     user_preferences: Json
@@ -38,10 +36,10 @@ def file_of(change: str) -> StateFile[ChangeContext]:
 
 
 def of_change(store: Store, change: str) -> ChangeContext:
-    return store.open(file_of(names.check(change, "change", ("shared",))))
+    return store.open(file_of(names.check_file_name(change, "change", ("shared",))))
 
 
-def add_shared(store: Store, preferences: Texts, feedback: str | None, patterns: Json) -> None:
+def add_shared(store: Store, preferences: list[str], feedback: str | None, patterns: Json) -> None:
     shared = store.open(SHARED)
     section = shared.user_preferences
     known = section["discovered"] = as_list(section.get("discovered"))
@@ -50,9 +48,3 @@ def add_shared(store: Store, preferences: Texts, feedback: str | None, patterns:
             found = {"preference": text, "discovered_at": times.stamp(), "from_feedback": feedback}
             known.append(found)
     shared.common_patterns.update(patterns)
-
-
-def add_to_change(store: Store, change: str, decisions: Texts, paths: Texts, notes: Texts) -> None:
-    own = of_change(store, change)
-    for old, new in (own.decisions_made, decisions), (own.files_touched, paths), (own.notes, notes):
-        old += [text for text in dict.fromkeys(new) if text not in old]

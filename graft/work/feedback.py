@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from graft.errors import GraftError
-from graft.git import checkouts
+from graft.git import operations
 from graft.system import times
 from graft.work import names
 from graft.work.records import Json, Record, as_strings
@@ -110,7 +110,7 @@ class FeedbackLog:
         if entry.status != "applied" or entry.applied_in:
             entry.applied_in = list(dict.fromkeys([*as_strings(entry.applied_in), self._here]))
         entry.status, entry.updated_at = "applied", times.stamp()
-        if (root := self._roots.get(self._here)) and not checkouts.operation(root):
+        if (root := self._roots.get(self._here)) and not operations.unfinished(root):
             own = state.load(self.store, root)
             if id not in own.feedback_applied:
                 own.feedback_applied.append(id)

@@ -6,28 +6,23 @@ from typing import Any
 
 from graft.errors import GraftError
 from graft.system import files, jsonio
-from graft.work.location import Location
 from graft.work.records import Json
-from graft.work.store import MAX_SIZE, transaction
+from graft.work.store import MAX_SIZE, Location, transaction
 
 EVENT = "SessionStart"
 _HOOK = {"type": "command", "command": "graft hook run", "timeout": 10}
 
 
-def settings_path(location: Location) -> str:
+def set_installed(location: Location, wanted: bool) -> tuple[str, bool]:
+    """Add or remove the hook. Return the path of the settings, and whether they changed."""
     if location.checkout is None:
         raise GraftError("there is no working tree here to hold .claude/settings.json")
-    return f"{location.checkout}/.claude/settings.json"
-
-
-def set_installed(location: Location, wanted: bool) -> bool:
-    """Add or remove the hook, and return whether anything had to change."""
-    path = settings_path(location)
+    path = f"{location.checkout}/.claude/settings.json"
     with transaction(location, create=wanted or os.path.exists(path)) as store:
         settings = _read_settings(path)
         groups = settings.get("hooks", {}).get(EVENT, [])
         if any(_is_ours(hook) for group in groups for hook in _hooks_of(group)) == wanted:
-            return False
+            return path, False
         if wanted:
             settings.setdefault("hooks", {})[EVENT] = [*groups, {"hooks": [_HOOK]}]
         else:
@@ -36,7 +31,7 @@ def set_installed(location: Location, wanted: bool) -> bool:
             store.back_up(path, "kept")
         os.makedirs(os.path.dirname(path), exist_ok=True)
         files.rewrite(path, jsonio.dumps(settings, pretty=True) + b"\n")
-    return True
+    return path, True
 
 
 def _remove_ours(settings: Json, groups: list[Any]) -> None:

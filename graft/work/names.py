@@ -25,7 +25,7 @@ def mask_credentials(text: str) -> str:
     return re.sub(_CREDENTIAL, "[credential]", text)
 
 
-def check(name: str, what: str, reserved: Collection[str] = ()) -> str:
+def check_file_name(name: str, what: str, reserved: Collection[str] = ()) -> str:
     """Return the name if it is safe as part of a file's name."""
     if name.lower() in reserved:
         raise GraftError(f"'{name}' is reserved, and cannot name a {what}", "Choose another name.")

@@ -1,4 +1,4 @@
-"""Verify all work state, and mend what can be mended."""
+"""Verify all work state, mend what can be mended, and prune old feedback and log lines."""
 
 import contextlib
 import os
@@ -43,7 +43,7 @@ def repair(store: Store, github: GitHubAnswers) -> Repaired:
         branches = [branch for branch, each in github.failures.items() if each == why]
         store.report("unverified", ", ".join(branches), f"not verified: {why}", mendable=False)
     was_empty = not set(files.names_in(store.location.directory)) - {".gitignore"}
-    found = Repaired(list(workflow.load_all(store)), {}, [])
+    found = Repaired(workflows=list(workflow.load_all(store)), worktrees={}, lost=[])
     with store.reporting_unreadable():
         drift.verify(store, github)
         found.worktrees = registry.entries(store)
@@ -73,16 +73,27 @@ def repair(store: Store, github: GitHubAnswers) -> Repaired:
     return found
 
 
+def prune(store: Store, found: Repaired, before: float) -> tuple[list[str], int]:
+    """Delete old settled feedback and old log lines. Return the ids, and the number of lines."""
+    ids, dropped = found.feedback_log.prune(before) if found.feedback_log else [], 0
+    with store.reporting_unreadable():
+        lines = store.log_lines()
+        recent = [line for line in lines if (_logged_at(line) or before) >= before]
+        if dropped := len(lines) - len(recent):
+            store.write_bytes(LOG, b"".join(line + b"\n" for line in recent))
+    return ids, dropped
+
+
 def _repair_log(store: Store) -> None:
     lines = store.log_lines()
-    sound = [line for line in lines if not line.strip() or logged_at(line) is not None]
+    sound = [line for line in lines if not line.strip() or _logged_at(line) is not None]
     if len(sound) < len(lines):
         kept = "" if store.dry_run else f"; kept as {store.back_up(store.path(LOG), 'corrupt')}"
         store.report("corrupt", LOG, f"{plural(len(lines) - len(sound), 'line')} of no JSON{kept}")
         store.write_bytes(LOG, b"".join(line + b"\n" for line in sound))
 
 
-def logged_at(line: bytes) -> float | None:
+def _logged_at(line: bytes) -> float | None:
     """Return the time of a log line: now if it has none, None if the line is not JSON."""
     try:
         entry = jsonio.loads_plain(line.removeprefix(b"\xef\xbb\xbf"))

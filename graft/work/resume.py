@@ -1,17 +1,16 @@
 """Repair the state, then report all the work that is in flight."""
 
 import os
+import time
 
 from graft.errors import GraftError
 from graft.system import files, jsonio
-from graft.work import repair, tidy
+from graft.work import repair
 from graft.work.feedback import FeedbackView
-from graft.work.location import Location
 from graft.work.records import Json, Record
-from graft.work.store import transaction
+from graft.work.store import Location, transaction
 from graft.work.tasks import actions
 from graft.work.tasks.graph import CurrentTask, Graph, TaskView
-from graft.work.workflows import checkpoints
 from graft.work.workflows.workflow import WorkflowView
 from graft.work.worktrees import github, registry
 
@@ -44,12 +43,12 @@ def make_report(location: Location, start: str, config_file: str | None) -> Repo
     answers = github.ask(location, _GITHUB_SECONDS)
     with transaction(location) as store:
         found = repair.repair(store, answers)
-        tidy.prune(store, found, _KEEP_SETTLED_SECONDS)
+        repair.prune(store, found, before=time.time() - _KEEP_SETTLED_SECONDS)
     log = found.feedback_log
     unfinished = [each for each in found.workflows if each.status != "completed"]
     unfinished.sort(key=lambda each: -each.updated)
     return Report(
-        workflows=[checkpoints.view_with_movement(location, each) for each in unfinished],
+        workflows=[each.view(location) for each in unfinished],
         tasks=_summarise(found.tasks),
         worktrees=[registry.view(*each) for each in found.worktrees.items()],
         feedback=[log.view(entry) for entry in log.entries if log.is_open(entry)] if log else [],

@@ -1,4 +1,4 @@
-"""Read, change and write back the state files under one lock."""
+"""Find the state directory, and read, change and write back its files under one lock."""
 
 import contextlib
 import copy
@@ -11,16 +11,54 @@ from collections.abc import Callable, Iterator
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from graft.errors import GraftError
-from graft.git import checkouts
+from graft.git import operations
+from graft.git.repository import NoRepository, Repository
 from graft.system import files, jsonio, times
 from graft.system.signals import shielded
-from graft.work.location import Location
 from graft.work.records import Json, Record
 
 MAX_SIZE = 16 << 20
 LOG = "log.jsonl"
 ABSENT: Any = object()
 R = TypeVar("R", bound=Record)
+
+
+class Location(NamedTuple):
+    directory: str  # the state directory
+    checkout: str | None  # the top of the caller's checkout
+    main: str | None  # the top of the main checkout
+    repository: Repository | None
+
+    def require_repository(self) -> Repository:
+        if self.repository is None:
+            raise NoRepository("not a git repository", "Run graft inside one, or use -C DIR.")
+        return self.repository
+
+
+def locate(start: str) -> Location:
+    """Find the state directory, which all worktrees of a repository share."""
+    try:
+        repository = Repository.discover(start)
+    except NoRepository:
+        top = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or start)
+        return Location(_directory(top), top, top, None)
+    common = repository.common_dir
+    linked = repository.git_dir != common
+    main = Repository(common).root if linked else repository.root
+    # A git directory kept elsewhere does not tell linked worktrees where its checkout is.
+    if main and common != f"{main}/.git" and not repository.setting("core.worktree"):
+        return Location(_directory(common), repository.root, None if linked else main, repository)
+    return Location(_directory(main or common), repository.root, main, repository)
+
+
+def _directory(top: str) -> str:
+    chosen = os.environ.get("GRAFT_WORK_DIR")
+    if not chosen:
+        return f"{top}/.claude/state"
+    if os.path.lexists(f"{(chosen := os.path.abspath(os.path.expanduser(chosen)))}/.git"):
+        remedy = "Give work state a directory of its own."
+        raise GraftError(f"GRAFT_WORK_DIR names the checkout {chosen}", remedy)
+    return chosen
 
 
 class StateFile(NamedTuple, Generic[R]):
@@ -63,7 +101,7 @@ class Store:
     def name_of(self, path: str) -> str:
         return path.removeprefix(f"{self.location.directory}/")
 
-    def make_directory(self) -> None:
+    def _make_directory(self) -> None:
         os.makedirs(os.path.dirname(self.location.directory), exist_ok=True)
         files.make_private(self.location.directory)
         if not os.path.lexists(ignore := self.path(".gitignore")):
@@ -93,7 +131,7 @@ class Store:
             remedy = "Shorten it or move it away." if error.errno == errno.EFBIG else ""
             raise Unreadable(f"cannot read {path}: {error.strerror}", remedy) from None
         except ValueError as error:
-            if checkouts.has_conflict(path):
+            if operations.has_conflict(path):
                 raise Unreadable(f"{path} has a merge conflict; keep either side") from None
             why = f"not {error.encoding.upper()}" if type(error) is UnicodeDecodeError else error
             kept = "" if self.dry_run else f"; kept as {self.back_up(path, 'corrupt')}"
@@ -154,21 +192,31 @@ class Store:
         if len(content) > MAX_SIZE:
             raise GraftError(f"{path} would pass the limit of {limit}; nothing is changed")
 
-        def attempt() -> None:
+        def replace() -> None:
             with files.replacing(os.path.realpath(path), durable=True) as file:
                 file.write(content)
 
-        if not self.dry_run:
-            _try_twice(path, attempt)
+        self._modify(path, replace)
 
     def remove(self, name: str) -> None:
-        if not self.dry_run:
-            _try_twice(path := self.path(name), lambda: os.unlink(path))
+        self._modify(path := self.path(name), lambda: os.unlink(path))
 
     def move(self, name: str, to: str) -> None:
         if not self.dry_run:
             files.make_private(os.path.dirname(target := self.path(to)))
-            _try_twice(target, lambda: os.rename(self.path(name), target))
+            self._modify(target, lambda: os.rename(self.path(name), target))
+
+    def _modify(self, path: str, change: Callable[[], None]) -> None:
+        """Make a change on disk, unless this is a dry run. If it fails, try once more."""
+        if self.dry_run:
+            return
+        with contextlib.suppress(OSError):
+            return change()
+        time.sleep(0.05)
+        try:
+            change()
+        except OSError as error:
+            raise GraftError(f"cannot write {path}: {error.strerror}") from None
 
     def back_up(self, path: str, suffix: str) -> str:
         """Copy a file to a free name in the state directory, and return that name."""
@@ -202,11 +250,9 @@ def transaction(location: Location, create: bool = True, dry_run: bool = False) 
     """Lock the state, and save it if the block succeeds. `create` makes a missing directory."""
     exists = os.path.isdir(location.directory)
     store = Store(location, dry_run or not (create or exists))
-    with contextlib.ExitStack() as stack:
-        if not store.dry_run:
-            _try_twice(location.directory, store.make_directory)
-        if exists or not store.dry_run:
-            stack.enter_context(files.directory_lock(location.directory))
+    store._modify(location.directory, store._make_directory)
+    unlocked = store.dry_run and not exists
+    with contextlib.nullcontext() if unlocked else files.directory_lock(location.directory):
         try:
             yield store
         except GraftError:
@@ -217,20 +263,9 @@ def transaction(location: Location, create: bool = True, dry_run: bool = False) 
 
 
 def _has_shape(found: object, empty: Json) -> bool:
-    """Tell our file from other JSON: it has one of the lists or first two fields of `empty`."""
+    """Tell whether JSON is our file: it has one of the lists or first two fields of `empty`."""
     marks = [*list(empty)[:2], *(key for key, value in empty.items() if isinstance(value, list))]
     if not isinstance(found, dict) or (found and found.keys().isdisjoint(marks)):
         return False
     containers = (key for key, value in empty.items() if isinstance(value, dict | list))
     return all(found.get(key) is None or type(found[key]) is type(empty[key]) for key in containers)
-
-
-def _try_twice(path: str, attempt: Callable[[], None]) -> None:
-    try:
-        attempt()
-    except OSError:
-        time.sleep(0.05)
-        try:
-            attempt()
-        except OSError as error:
-            raise GraftError(f"cannot write {path}: {error.strerror}") from None

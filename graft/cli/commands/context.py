@@ -25,27 +25,29 @@ def _chosen_change(args: argparse.Namespace, store: Store) -> str | None:
     return args.change or (own and own.replace("/", "-"))
 
 
-def add(args: argparse.Namespace) -> int:
-    for_change = args.decision or args.file or args.note
-    if not (args.preference or args.pattern or for_change):
+def add(args: argparse.Namespace) -> None:
+    for_change = {"decisions_made": args.decision, "files_touched": args.file, "notes": args.note}
+    if not (args.preference or args.pattern or any(for_change.values())):
         args.usage_error("give something to add, such as --note TEXT or --preference TEXT")
     with session(args) as store:
         change = _chosen_change(args, store)
-        if for_change:
+        if any(for_change.values()):
             if change is None:
                 raise GraftError("this is no change's worktree", "Name the change to add it to.")
-            context.add_to_change(store, change, args.decision, args.file, args.note)
+            own = vars(context.of_change(store, change))
+            for key, texts in for_change.items():
+                own[key] += [text for text in dict.fromkeys(texts) if text not in own[key]]
         if args.preference or args.pattern:
             source = args.from_feedback and FeedbackLog(store).get(args.from_feedback).id
             context.add_shared(store, args.preference, source, parse_values(args.pattern))
         view = _view(store, change)
-    return confirm(args, view, "Added.")
+    confirm(args, view, "Added.")
 
 
-def show(args: argparse.Namespace) -> int:
+def show(args: argparse.Namespace) -> None:
     with session(args, create=False) as store:
         if args.change:
-            names.check(args.change, "change", ("shared",))
+            names.check_file_name(args.change, "change", ("shared",))
         view = _view(store, _chosen_change(args, store))
     known = as_list(view.shared.user_preferences.get("discovered"))
     sections: dict[str, list[Any]] = {
@@ -61,7 +63,7 @@ def show(args: argparse.Namespace) -> int:
     lines = []
     for title in filter(sections.get, sections):
         lines += [terminal.styled(title, "bold"), *(f"  {cell(each)}" for each in sections[title])]
-    return reply(args, view, lines or ["No context yet."])
+    reply(args, view, lines or ["No context yet."])
 
 
 def _view(store: Store, change: str | None) -> _View:

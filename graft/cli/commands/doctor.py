@@ -9,8 +9,7 @@ from graft.cli.output import terminal
 from graft.errors import GraftError
 from graft.system.text import plural
 from graft.work import repair, resume
-from graft.work.location import Location, locate
-from graft.work.store import Finding, transaction
+from graft.work.store import Finding, Location, locate, transaction
 from graft.work.worktrees import github
 
 _GITHUB_SECONDS = 10

@@ -17,7 +17,7 @@ def _feedback(args: argparse.Namespace, create: bool = True) -> Iterator[Feedbac
         yield FeedbackLog(store)
 
 
-def add(args: argparse.Namespace) -> int:
+def add(args: argparse.Namespace) -> None:
     fields = {
         "source": args.source or ("mr-comment" if args.pr else "conversation"),
         "mr_number": args.pr,
@@ -30,28 +30,28 @@ def add(args: argparse.Namespace) -> int:
         for change in set(args.worktree) - set(registry.entries(log.store)):
             terminal.Console().warn(f"the change '{change}' has no worktree yet")
         entry = log.add(args.pattern, fields)
-    return confirm(args, log.view(entry), str(entry.id))
+    confirm(args, log.view(entry), str(entry.id))
 
 
-def list_feedback(args: argparse.Namespace) -> int:
+def list_feedback(args: argparse.Namespace) -> None:
     with _feedback(args, create=False) as log:
         entries = [each for each in log.entries if not args.pending or log.is_pending_here(each)]
     views = [view for view in map(log.view, entries) if args.status in (None, view.status)]
     rows = [list(map(cell, (v.id, v.status, v.pattern, ", ".join(v.pending_in)))) for v in views]
     lines = tables.table(["id", "status", "pattern", "pending in"], rows, whole=(0,))
     nothing = "No feedback is pending here." if args.pending else "No feedback."
-    return reply(args, views, lines if rows else [nothing])
+    reply(args, views, lines if rows else [nothing])
 
 
-def apply(args: argparse.Namespace) -> int:
+def apply(args: argparse.Namespace) -> None:
     with _feedback(args) as log:
         log.apply(entry := log.get(args.id))
     view = log.view(entry)
     rest = f"; still pending in {', '.join(view.pending_in)}" if view.pending_in else ""
-    return confirm(args, view, f"{entry.id}: applied here{rest}")
+    confirm(args, view, f"{entry.id}: applied here{rest}")
 
 
-def mark(args: argparse.Namespace) -> int:
+def mark(args: argparse.Namespace) -> None:
     with _feedback(args) as log:
         log.mark(entry := log.get(args.id), args.status)
-    return confirm(args, log.view(entry), f"{entry.id}: {args.status}")
+    confirm(args, log.view(entry), f"{entry.id}: {args.status}")

@@ -13,34 +13,30 @@ from graft.errors import GraftError
 from graft.system import jsonio
 from graft.system.text import plural
 from graft.work import hook, resume
-from graft.work.location import locate
+from graft.work.store import locate
 from graft.work.tasks import checklist
 
 _MAX_OUTPUT = 9500
 
 
-def install(args: argparse.Namespace) -> int:
-    return _set_installed(args, True, "Installed the hook in", "The hook is already in")
+def install(args: argparse.Namespace) -> None:
+    path, changed = hook.set_installed(locate(os.getcwd()), True)
+    sentence = f"Installed the hook in {path}." if changed else f"The hook is already in {path}."
+    confirm(args, {"path": path, "installed": True, "changed": changed}, sentence)
 
 
-def uninstall(args: argparse.Namespace) -> int:
-    return _set_installed(args, False, "Removed the hook from", "The hook is not in")
+def uninstall(args: argparse.Namespace) -> None:
+    path, changed = hook.set_installed(locate(os.getcwd()), False)
+    sentence = f"Removed the hook from {path}." if changed else f"The hook is not in {path}."
+    confirm(args, {"path": path, "installed": False, "changed": changed}, sentence)
 
 
-def _set_installed(args: argparse.Namespace, wanted: bool, if_changed: str, if_not: str) -> int:
-    location = locate(os.getcwd())
-    changed, path = hook.set_installed(location, wanted), hook.settings_path(location)
-    value = {"path": path, "installed": wanted, "changed": changed}
-    return confirm(args, value, f"{if_changed if changed else if_not} {path}.")
-
-
-def run(args: argparse.Namespace) -> int:
+def run(args: argparse.Namespace) -> None:
     try:
         _print_report(args)
     except Exception as error:  # noqa: BLE001 - nothing may keep a session from starting
         cause = error.cause if isinstance(error, GraftError) else repr(error)
         terminal.Console().warn(f"no report on work in flight: {cause}")
-    return 0
 
 
 def _print_report(args: argparse.Namespace) -> None:

@@ -7,7 +7,7 @@ from graft import config
 from graft.cli.output import terminal
 from graft.config import starter
 from graft.errors import GraftError
-from graft.git import trees
+from graft.git import commits
 from graft.git.repository import Repository
 from graft.system import files
 from graft.system.text import printable
@@ -20,7 +20,7 @@ def init(args: argparse.Namespace) -> None:
         raise GraftError("there is no working tree here", "Name the file with --config FILE.")
     path = os.path.abspath(args.config or config.FILE_NAME)
     prefix = "" if args.config else f"{here}/".removeprefix(f"{repository.root}/")
-    paths = (each for each in trees.tracked_paths(repository) if each.startswith(prefix))
+    paths = (each for each in commits.tracked_paths(repository) if each.startswith(prefix))
     starter.add_section(path, starter.section_for(paths))
     names = list(config.load(path).queries)
     added = f"Added the queries {', '.join(names)} to {printable(files.display_path(path))}."

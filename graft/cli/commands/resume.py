@@ -2,26 +2,25 @@
 
 import argparse
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sized
 
 from graft.cli.commands import workflow
 from graft.cli.commands.work_session import cell, reply
 from graft.cli.output import tables, terminal
 from graft.system.text import printable
-from graft.work.location import locate
 from graft.work.records import Json
 from graft.work.resume import Report, TaskSummary, make_report
-from graft.work.workflows.workflow import WorkflowView
+from graft.work.store import locate
 
 
-def resume(args: argparse.Namespace) -> int:
+def resume(args: argparse.Namespace) -> None:
     report = make_report(locate(os.getcwd()), os.getcwd(), args.config)
     if args.json:
         return reply(args, report, ())
     lines = [] if in_flight(report) else ["Nothing is in flight."]
     for title, body in sections(report, 5):
         lines += [terminal.styled(title, "bold"), *(_wrapped(f"  {line}") for line in body)]
-    return reply(args, report, lines)
+    reply(args, report, lines)
 
 
 def _wrapped(line: str) -> str:
@@ -39,9 +38,14 @@ def in_flight(report: Report) -> bool:
     return bool(report.workflows or open_tasks or active or report.feedback)
 
 
+def _more(items: Sized, limit: int, see: str) -> list[str]:
+    """Return a line that counts the items beyond the limit, if there are any."""
+    return [f"and {len(items) - limit:,} more ({see})"] if len(items) > limit else []
+
+
 def _first(lines: Iterable[str], limit: int, see: str) -> list[str]:
-    rest = len(lines := list(lines)) - limit
-    return [*lines[:limit], f"and {rest:,} more ({see})"] if rest > 0 else lines
+    lines = list(lines)
+    return lines[:limit] + _more(lines, limit, see)
 
 
 def sections(report: Report, limit: int) -> Iterator[tuple[str, list[str]]]:
@@ -50,8 +54,9 @@ def sections(report: Report, limit: int) -> Iterator[tuple[str, list[str]]]:
     active_first = sorted(report.worktrees, key=lambda each: each.status != "active")
     worktrees = ("  ".join(map(cell, (w.change, w.status, w.path))) for w in active_first)
     feedback = (f"{cell(each.id)}  {cell(each.pattern)}" for each in report.feedback)
+    workflows = [line for w in report.workflows[:limit] for line in workflow.describe(w, limit)]
     found = {
-        "Workflows": list(_workflows(report.workflows, limit)),
+        "Workflows": workflows + _more(report.workflows, limit, "graft workflow list"),
         f"Tasks: {tasks.completed:,} of {tasks.total:,} completed": list(_tasks(tasks, limit)),
         "Worktrees": _first(worktrees, limit, "graft worktree list"),
         "Open feedback": _first(feedback, limit, "graft feedback list"),
@@ -61,13 +66,6 @@ def sections(report: Report, limit: int) -> Iterator[tuple[str, list[str]]]:
         "Cached results for HEAD": _first(map(_result, report.queries), limit, "graft state list"),
     }
     return ((title, lines) for title, lines in found.items() if lines)
-
-
-def _workflows(views: list[WorkflowView], limit: int) -> Iterator[str]:
-    for view in views[:limit]:
-        yield from workflow.describe(view, limit)
-    if len(views) > limit:
-        yield f"and {len(views) - limit:,} more (graft workflow list)"
 
 
 def _tasks(tasks: TaskSummary, limit: int) -> Iterator[str]:
@@ -80,8 +78,7 @@ def _tasks(tasks: TaskSummary, limit: int) -> Iterator[str]:
             remark = view.reason or view.assigned_to
             line = f"{kind:<13}{cell(view.id)}  {tables.fit(cell(view.description), 100)}"
             yield line + (f" ({cell(remark)})" if remark else "")
-        if len(views) > limit:
-            yield f"{kind:<13}and {len(views) - limit:,} more (graft task list)"
+        yield from (f"{kind:<13}{line}" for line in _more(views, limit, "graft task list"))
 
 
 def _finding(finding: Json) -> str:

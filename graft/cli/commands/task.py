@@ -29,7 +29,7 @@ def _graph(args: argparse.Namespace) -> Iterator[Graph]:
         yield graph
 
 
-def _act(args: argparse.Namespace, action: Callable[[Graph, str], None]) -> int:
+def _act(args: argparse.Namespace, action: Callable[[Graph, str], None]) -> None:
     """Do the action to the task that `args` names, and say which tasks that makes ready."""
     with _graph(args) as graph:
         id = graph.resolve(args.id)
@@ -38,32 +38,28 @@ def _act(args: argparse.Namespace, action: Callable[[Graph, str], None]) -> int:
         view = graph.view(id)
         freed = [each for each in actions.ready(graph) if each not in were_ready and each != id]
     news = f"; now ready: {brief_list(freed)}" if freed else ""
-    return confirm(args, view, f"{id}: {view.status}{news}")
+    confirm(args, view, f"{id}: {view.status}{news}")
 
 
-def _user() -> str:
-    return os.environ.get("USER") or os.environ.get("LOGNAME") or f"uid {os.getuid()}"
-
-
-def add(args: argparse.Namespace) -> int:
+def add(args: argparse.Namespace) -> None:
     with _graph(args) as graph:
         actions.add(graph, args.id, args.description, args.after)
-    return confirm(args, graph.view(args.id), f"{args.id}: added")
+    confirm(args, graph.view(args.id), f"{args.id}: added")
 
 
-def depend(args: argparse.Namespace) -> int:
+def depend(args: argparse.Namespace) -> None:
     with _graph(args) as graph:
         id = graph.resolve(args.id)
         (actions.undepend if args.remove else actions.depend)(graph, id, args.after)
     needs = brief_list(graph.needs[id]) or "nothing"
-    return confirm(args, graph.view(id), f"{id}: comes after {needs}")
+    confirm(args, graph.view(id), f"{id}: comes after {needs}")
 
 
-def start(args: argparse.Namespace) -> int:
-    return _act(args, lambda graph, id: actions.start(graph, id, args.by, _user(), args.force))
+def start(args: argparse.Namespace) -> None:
+    _act(args, lambda graph, id: actions.start(graph, id, args.by, args.force))
 
 
-def done(args: argparse.Namespace) -> int:
+def done(args: argparse.Namespace) -> None:
     try:
         given = b"null" if args.output is None else jsonio.compact(os.fsencode(args.output))
     except ValueError as error:
@@ -71,7 +67,7 @@ def done(args: argparse.Namespace) -> int:
     output = jsonio.loads_to_rewrite(given)
     if args.check:
         _require_checks(args)
-    return _act(args, lambda graph, id: actions.done(graph, id, output))
+    _act(args, lambda graph, id: actions.done(graph, id, output))
 
 
 def _require_checks(args: argparse.Namespace) -> None:
@@ -97,19 +93,19 @@ def _require_checks(args: argparse.Namespace) -> None:
         raise AnswerIsNo(f"{id} is not done: a check is breached")
 
 
-def block(args: argparse.Namespace) -> int:
-    return _act(args, lambda graph, id: actions.block(graph, id, args.reason))
+def block(args: argparse.Namespace) -> None:
+    _act(args, lambda graph, id: actions.block(graph, id, args.reason))
 
 
-def reopen(args: argparse.Namespace) -> int:
-    return _act(args, actions.reopen)
+def reopen(args: argparse.Namespace) -> None:
+    _act(args, actions.reopen)
 
 
-def remove(args: argparse.Namespace) -> int:
+def remove(args: argparse.Namespace) -> None:
     with _graph(args) as graph:
         view = graph.view(id := graph.resolve(args.id))
         actions.remove(graph, id)
-    return confirm(args, view, f"{id}: removed")
+    confirm(args, view, f"{id}: removed")
 
 
 def _status(graph: Graph, id: str) -> str:
@@ -117,7 +113,7 @@ def _status(graph: Graph, id: str) -> str:
     return cell(status) if status != "pending" else "ready" if graph.is_ready(id) else "waiting"
 
 
-def list_tasks(args: argparse.Namespace) -> int:
+def list_tasks(args: argparse.Namespace) -> None:
     with _graph(args) as graph:
         ids = [id for id in graph.tasks if args.change in (None, change_of(id))]
     views = list(map(graph.view, ids))
@@ -129,21 +125,19 @@ def list_tasks(args: argparse.Namespace) -> int:
     completed = sum(graph.tasks[id].status == "completed" for id in ids)
     lines = tables.table(["task", "status", "by", "description"], rows, whole=(0, 1))
     terminal.print_lines(*lines, "", f"{completed:,} of {len(ids):,} completed.")
-    return 0
 
 
-def next_task(args: argparse.Namespace) -> int:
+def next_task(args: argparse.Namespace) -> None:
     with _graph(args) as graph:
         id = next(iter(actions.ready(graph, args.change)), None)
         if id and args.claim:
-            actions.start(graph, id, args.by, _user())
+            actions.start(graph, id, args.by)
     if id is None:
         raise AnswerIsNo("no task is ready")
-    view = graph.view(id)
-    return reply(args, view, [f"{cell(id)}  {cell(view.description)}"])
+    reply(args, view := graph.view(id), [f"{cell(id)}  {cell(view.description)}"])
 
 
-def show_graph(args: argparse.Namespace) -> int:
+def show_graph(args: argparse.Namespace) -> None:
     with _graph(args) as graph:
         chosen = ([id for id in ids if args.change in (None, change_of(id))] for ids in graph.waves)
     waves = list(filter(None, chosen))
@@ -152,7 +146,6 @@ def show_graph(args: argparse.Namespace) -> int:
         terminal.print_json({"waves": waves, "tasks": to_json(views)})
     else:
         terminal.print_lines(*(_mermaid if args.format == "mermaid" else _waves)(graph, waves))
-    return 0
 
 
 def _waves(graph: Graph, waves: list[list[str]]) -> Iterator[str]:

@@ -10,9 +10,8 @@ from graft.cli.output import tables, terminal
 from graft.system import jsonio
 from graft.system.text import printable
 from graft.work import names
-from graft.work.location import locate
 from graft.work.records import Json, to_json
-from graft.work.store import Store, transaction
+from graft.work.store import Store, locate, transaction
 
 _NOT_STORED = ("started_in", "directory", "config", "invocation")
 
@@ -37,17 +36,13 @@ def session(args: Namespace, create: bool = True, dry_run: bool = False) -> Iter
             console.note(f"and {len(shown) - 10:,} more, which log.jsonl or `graft doctor` lists")
 
 
-def reply(args: Namespace, value: object, lines: Iterable[str]) -> int:
+def reply(args: Namespace, value: object, lines: Iterable[str]) -> None:
     """Print the value for programs, or the lines for people."""
-    if args.json:
-        terminal.print_json(to_json(value))
-    else:
-        terminal.print_lines(*lines)
-    return 0
+    terminal.print_either(args.json, to_json(value), lines)
 
 
-def confirm(args: Namespace, value: object, sentence: str) -> int:
-    return reply(args, value, [printable(sentence)])
+def confirm(args: Namespace, value: object, sentence: str) -> None:
+    reply(args, value, [printable(sentence)])
 
 
 def cell(value: object) -> str:

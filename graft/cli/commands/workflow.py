@@ -8,7 +8,7 @@ from graft.cli.output import tables
 from graft.system import times
 from graft.system.text import plural
 from graft.work import names
-from graft.work.workflows import actions, checkpoints
+from graft.work.workflows import actions
 from graft.work.workflows.workflow import WorkflowView, get, load_all
 
 
@@ -39,36 +39,36 @@ def describe(view: WorkflowView, limit: int | None = None) -> Iterator[str]:
         yield f"  and {rest:,} more (graft workflow show)"
 
 
-def start(args: argparse.Namespace) -> int:
+def start(args: argparse.Namespace) -> None:
     with session(args) as store:
         optional = {"description": args.description, "plan_file": args.plan}
         workflow = actions.create(store, args.name, args.phases, optional)
         actions.update(store, workflow, None, 1, args.next, parse_values(args.set))
-    return reply(args, view := workflow.view(), [headline(view)])
+    reply(args, view := workflow.view(), [headline(view)])
 
 
-def update(args: argparse.Namespace) -> int:
+def update(args: argparse.Namespace) -> None:
     with session(args, create=False) as store:
         workflow, context = get(store, args.name), parse_values(args.set)
         actions.update(store, workflow, args.status, args.phase, args.next, context, args.agent)
-    return reply(args, view := workflow.view(), [headline(view)])
+    reply(args, view := workflow.view(), [headline(view)])
 
 
-def pause(args: argparse.Namespace) -> int:
+def pause(args: argparse.Namespace) -> None:
     args.status, args.phase, args.agent = "paused", None, []
-    return update(args)
+    update(args)
 
 
-def resume(args: argparse.Namespace) -> int:
+def resume(args: argparse.Namespace) -> None:
     with session(args, create=False) as store:
-        before = checkpoints.view_with_movement(store.location, workflow := get(store, args.name))
+        before = (workflow := get(store, args.name)).view(store.location)
         actions.update(store, workflow, "in_progress")
     view = workflow.view()
     view.last_update, view.moved = before.last_update, before.moved
-    return reply(args, view, describe(view))
+    reply(args, view, describe(view))
 
 
-def finish(args: argparse.Namespace) -> int:
+def finish(args: argparse.Namespace) -> None:
     summary = args.summary or (args.error if isinstance(args.error, str) else None)
     with session(args, create=False) as store:
         workflow = get(store, args.name)
@@ -79,10 +79,10 @@ def finish(args: argparse.Namespace) -> int:
             actions.archive(store, workflow)
     nouns = {"phases_completed": "phase", "commits_created": "commit", "files_modified": "file"}
     tally = ", ".join(plural(done[field], noun) for field, noun in nouns.items())
-    return confirm(args, done, f"{args.name}: finished with {done['status']}: {tally}")
+    confirm(args, done, f"{args.name}: finished with {done['status']}: {tally}")
 
 
-def list_workflows(args: argparse.Namespace) -> int:
+def list_workflows(args: argparse.Namespace) -> None:
     with session(args, create=False) as store:
         found = load_all(store, args.archived)
         views = [each.view() for each in found if args.status in (None, each.status)]
@@ -91,15 +91,14 @@ def list_workflows(args: argparse.Namespace) -> int:
         phase, age = _phase(view).removeprefix("phase "), times.ago(view.last_update)
         step = next(iter(view.next_steps), "")
         rows.append([*map(cell, (view.name, view.status, phase, age, step))])
-    return reply(args, views, tables.table(head, rows, whole=(0,)) if rows else ["No workflows."])
+    reply(args, views, tables.table(head, rows, whole=(0,)) if rows else ["No workflows."])
 
 
-def show(args: argparse.Namespace) -> int:
+def show(args: argparse.Namespace) -> None:
     with session(args, create=False) as store:
         if args.archived:
             archived = {each.name: each for each in load_all(store, archived=True)}
             if args.name not in archived:
                 raise names.unknown_error("archived workflow", args.name, archived)
         workflow = archived[args.name] if args.archived else get(store, args.name)
-    view = checkpoints.view_with_movement(store.location, workflow)
-    return reply(args, view, describe(view))
+    reply(args, view := workflow.view(store.location), describe(view))

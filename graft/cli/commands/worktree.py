@@ -8,23 +8,23 @@ from graft.work.worktrees import actions, drift, registry
 from graft.work.worktrees.merge_status import GitHubAnswers
 
 
-def add(args: argparse.Namespace) -> int:
+def add(args: argparse.Namespace) -> None:
     with session(args) as store:
         entry = actions.add(store, args.change, args.pr, args.base)
-    return confirm(args, registry.view(args.change, entry), str(entry.path))
+    confirm(args, registry.view(args.change, entry), str(entry.path))
 
 
-def list_worktrees(args: argparse.Namespace) -> int:
+def list_worktrees(args: argparse.Namespace) -> None:
     with session(args, create=False) as store:
         drift.verify(store, GitHubAnswers({}, {}))
         views = [registry.view(change, entry) for change, entry in registry.entries(store).items()]
     rows = [list(map(cell, (v.change, v.status, v.branch, v.mr, v.path))) for v in views]
     head = ["change", "status", "branch", "pr", "path"]
-    return reply(args, views, tables.table(head, rows, whole=(0, 4)) if rows else ["No worktrees."])
+    reply(args, views, tables.table(head, rows, whole=(0, 4)) if rows else ["No worktrees."])
 
 
-def remove(args: argparse.Namespace) -> int:
+def remove(args: argparse.Namespace) -> None:
     with session(args) as store:
         entry = actions.remove(store, args.change, args.force)
     sentence = f"{args.change}: removed; the branch {entry.branch} stays"
-    return confirm(args, registry.view(args.change, entry), sentence)
+    confirm(args, registry.view(args.change, entry), sentence)

@@ -1,6 +1,7 @@
 """Send a sweep's misses to a Dask cluster, and import the results that come back."""
 
 import contextlib
+import functools
 import os
 import pkgutil
 import stat
@@ -25,6 +26,7 @@ from graft.sharing import importing
 from graft.system import threads
 from graft.system.signals import shielded
 
+_DASK_FAILURES = (Exception, distributed.CancelledError)
 _CONNECT_SECONDS = 5
 _WITHOUT_WORKERS_SECONDS = 30
 _TASK_SECONDS = 0.5  # quick commits are grouped into tasks of about this length
@@ -34,35 +36,36 @@ def cluster_runner(address: str) -> Runner:
     try:
         get_address_host_port(address)
     except (ValueError, NotImplementedError):
-        raise GraftError(
-            f"'{address}' is not a scheduler's address", "Write it as in tcp://host:8786."
-        ) from None
+        remedy = "Write it as in tcp://host:8786."
+        raise GraftError(f"'{address}' is not a scheduler's address", remedy) from None
+    return functools.partial(_run, address)
 
-    @contextlib.contextmanager
-    def runner(
-        project: Project, query: Query, batches: list[Batch], deliver: Deliver
-    ) -> Iterator[None]:
-        stop, plugin = threading.Event(), f"graft-{os.urandom(8).hex()}"
-        with _connected(address) as client:
-            _require_same_graft(client, address)
-            job = _job(project, query, [commit for batch in batches for commit in batch])
-            try:
-                with _failing_as(f"cannot send the repository to the workers of {address}"):
-                    client.register_plugin(worker.Cleanup(client.id, plugin), name=plugin)
-                    client.register_plugin(worker.JobPlugin(job), name=plugin)
-                with threads.pool(1, stop) as pool:
-                    own = project.for_another_thread()
-                    work = pool.submit(
-                        _Dispatch(client, plugin, own, query, deliver).run, batches, stop
-                    )
-                    sweep.deliver_exception(work, deliver)
-                    yield
-            finally:
-                with shielded(), contextlib.suppress(GraftError), _failing_as(""):
-                    if client.status == "running":
-                        client.unregister_worker_plugin(plugin)
 
-    return runner
+@contextlib.contextmanager
+def _run(
+    address: str, project: Project, query: Query, batches: list[Batch], deliver: Deliver
+) -> Iterator[None]:
+    stop, plugin = threading.Event(), f"graft-{os.urandom(8).hex()}"
+    with _failing_as(f"cannot reach the scheduler at {address}"):
+        client = distributed.Client(address, timeout=_CONNECT_SECONDS)
+    try:
+        _require_same_graft(client, address)
+        job = _job(project, query, [commit for batch in batches for commit in batch])
+        try:
+            with _failing_as(f"cannot send the repository to the workers of {address}"):
+                client.register_plugin(worker.Cleanup(client.id, plugin), name=plugin)
+                client.register_plugin(worker.JobPlugin(job), name=plugin)
+            with threads.pool(1, stop) as pool:
+                dispatch = _Dispatch(client, plugin, project.for_another_thread(), query, deliver)
+                pool.submit(sweep.run_in_thread, deliver, dispatch.run, batches, stop)
+                yield
+        finally:
+            with shielded(), contextlib.suppress(*_DASK_FAILURES):
+                if client.status == "running":
+                    client.unregister_worker_plugin(plugin)
+    finally:
+        with shielded(), contextlib.suppress(*_DASK_FAILURES):
+            client.close(timeout=_CONNECT_SECONDS)
 
 
 @contextlib.contextmanager
@@ -72,19 +75,8 @@ def _failing_as(cause: str) -> Iterator[None]:
         yield
     except GraftError:
         raise
-    except (Exception, distributed.CancelledError) as error:  # noqa: BLE001
+    except _DASK_FAILURES as error:
         raise GraftError(f"{cause}: {str(error) or type(error).__name__}") from None
-
-
-@contextlib.contextmanager
-def _connected(address: str) -> Iterator[Any]:
-    with _failing_as(f"cannot reach the scheduler at {address}"):
-        client = distributed.Client(address, timeout=_CONNECT_SECONDS)
-    try:
-        yield client
-    finally:
-        with shielded(), contextlib.suppress(GraftError), _failing_as(""):
-            client.close(timeout=_CONNECT_SECONDS)
 
 
 def _require_same_graft(client: Any, address: str) -> None:
@@ -92,10 +84,8 @@ def _require_same_graft(client: Any, address: str) -> None:
         deadline = time.monotonic() + _CONNECT_SECONDS
         while not client.nthreads():
             if time.monotonic() > deadline:
-                raise GraftError(
-                    f"the scheduler at {address} has no workers",
-                    f"Start some with `dask worker {address}`.",
-                )
+                remedy = f"Start some with `dask worker {address}`."
+                raise GraftError(f"the scheduler at {address} has no workers", remedy)
             time.sleep(0.1)
         ask = pkgutil.resolve_name, "graft:__version__"
         workers = client.run(*ask, on_error="return")
@@ -149,26 +139,22 @@ class _Dispatch:
                     elif time.monotonic() - had_workers > _WITHOUT_WORKERS_SECONDS:
                         raise GraftError("the cluster has lost all its workers")
                     while sent < len(batches) and len(self._running) < max(slots, 1):
-                        self._submit(run := batches[sent : sent + self._size])
+                        run = batches[sent : sent + self._size]
+                        task = worker.run, self._plugin, self._query.name, run
+                        self._running[client.submit(*task, pure=False)] = run, time.monotonic()
                         sent += len(run)
                     with contextlib.suppress(TimeoutError):
                         distributed.wait(list(self._running), 0.2, "FIRST_COMPLETED")
                     for future in [each for each in self._running if each.done()]:
                         self._collect(future, *self._running.pop(future))
-            except (Exception, distributed.CancelledError) as error:
+            except _DASK_FAILURES as error:
                 if client.status != "running" or isinstance(error, CommClosedError):
-                    raise GraftError(
-                        "lost the scheduler in mid-sweep",
-                        "The results so far are cached: sweep again to go on.",
-                    ) from None
+                    remedy = "The results so far are cached: sweep again to go on."
+                    raise GraftError("lost the scheduler in mid-sweep", remedy) from None
                 raise
             finally:
                 if self._running and client.status == "running":
                     client.cancel(list(self._running))
-
-    def _submit(self, run: list[Batch]) -> None:
-        future = self._client.submit(worker.run, self._plugin, self._query.name, run, pure=False)
-        self._running[future] = run, time.monotonic()
 
     def _collect(self, future: Any, run: list[Batch], began: float) -> None:
         try:

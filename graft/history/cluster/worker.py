@@ -56,12 +56,15 @@ class _Collector(Reporter):
 
 
 class _Session:
+    """A job's copy of the repository on one worker, which its tasks share."""
+
     def __init__(self, job: Job) -> None:
         _remove_abandoned()
         self.job, self.stop = job, threading.Event()
         self.directory = os.path.realpath(tempfile.mkdtemp(prefix=_PREFIX))
-        self._lock = files.open_locked(f"{self.directory}/lock")
-        try:
+        with contextlib.ExitStack() as cleanup:
+            cleanup.callback(os.close, files.open_locked(f"{self.directory}/lock"))
+            cleanup.callback(files.remove, self.directory)
             self.repository = bundle.unpack(job.bundle, f"{self.directory}/repository")
             os.makedirs(f"{self.repository.root}/{job.prefix}", exist_ok=True)
             for path, (content, mode) in job.tools.items():
@@ -69,10 +72,7 @@ class _Session:
                 os.makedirs(os.path.dirname(full), exist_ok=True)  # also those before a ".."
                 with files.replacing(os.path.normpath(full), mode=mode) as file:
                     file.write(content)
-        except BaseException:
-            files.remove(self.directory)
-            os.close(self._lock)
-            raise
+            self._cleanup = cleanup.pop_all()  # it is set up, so leave that to `close`
         self._idle: queue.SimpleQueue[tuple[Project, _Collector]] = queue.SimpleQueue()
         self._busy, self._changed = 0, threading.Condition()
 
@@ -110,8 +110,7 @@ class _Session:
             self._changed.wait_for(lambda: not self._busy)
         while not self._idle.empty():
             self._idle.get()[0].worktrees.close()
-        files.remove(self.directory)
-        os.close(self._lock)
+        self._cleanup.close()
         _remove_abandoned()
 
 

@@ -1,5 +1,6 @@
 """Add, claim, complete, block, reopen and remove tasks."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,14 +22,14 @@ def add(graph: Graph, id: str, description: str, after: Sequence[str]) -> None:
     graph.require_no_cycle(id, needs)
     graph.put(id, new_task(description))
     graph.add_needs(id, needs)
-    graph.derive()
+    graph.refresh()
 
 
 def depend(graph: Graph, id: str, after: Sequence[str]) -> None:
     new = [graph.resolve(each) for each in after]
     graph.require_no_cycle(id, graph.needs[id] + new)
     graph.add_needs(id, new)
-    graph.derive()
+    graph.refresh()
 
 
 def undepend(graph: Graph, id: str, after: Sequence[str]) -> None:
@@ -44,7 +45,7 @@ def undepend(graph: Graph, id: str, after: Sequence[str]) -> None:
     task.depends_on = [each for each in needs if each not in dropped]
     for gone in Task.each_in([graph.retired.get(each) for each in dropped]):
         gone.needed_by = [each for each in as_strings(gone.needed_by) if each != id]
-    graph.derive()
+    graph.refresh()
 
 
 def ready(graph: Graph, change: str | None = None) -> list[str]:
@@ -54,7 +55,7 @@ def ready(graph: Graph, change: str | None = None) -> list[str]:
     return sorted(found, key=lambda id: own is None or change_of(id) != own)
 
 
-def start(graph: Graph, id: str, by: str | None, user: str, force: bool = False) -> None:
+def start(graph: Graph, id: str, by: str | None, force: bool = False) -> None:
     """Claim a task. Repeating a claim needs `by`, since two agents may run as the same user."""
     task, current = graph.tasks[id], graph.current
     _require_open(graph, id)
@@ -66,6 +67,7 @@ def start(graph: Graph, id: str, by: str | None, user: str, force: bool = False)
         cause = f"'{id}' is not ready: it waits for {brief_list(waiting)}"
         raise AnswerIsNo(cause, "--force starts it anyway.")
     del task.reason
+    user = os.environ.get("USER") or os.environ.get("LOGNAME") or f"uid {os.getuid()}"
     task.status, task.assigned_to, task.started_at = "in_progress", by or user, times.stamp()
     if current.task_id != id:
         current.context = {}
@@ -75,10 +77,7 @@ def start(graph: Graph, id: str, by: str | None, user: str, force: bool = False)
 
 
 def done(graph: Graph, id: str, output: Any) -> None:
-    _tick(graph, id, True)
-    task = graph.tasks[id]
-    del task.reason
-    task.status = "completed"
+    task = _set_done(graph, id, True)
     if output is not None:
         task.output = output
     _record_activity(graph, id)
@@ -91,10 +90,7 @@ def block(graph: Graph, id: str, reason: str | None) -> None:
 
 
 def reopen(graph: Graph, id: str) -> None:
-    _tick(graph, id, False)
-    task = graph.tasks[id]
-    del task.reason
-    task.status, task.assigned_to = "pending", None
+    _set_done(graph, id, False).assigned_to = None
     _record_activity(graph, id)
 
 
@@ -103,7 +99,7 @@ def remove(graph: Graph, id: str) -> None:
         raise GraftError(f"the task '{id}' comes from tasks.md", _remedy(graph, id))
     graph.drop_edges({id})
     graph.drop({id})
-    graph.derive()
+    graph.refresh()
 
 
 def _remedy(graph: Graph, id: str) -> str:
@@ -117,21 +113,24 @@ def _require_open(graph: Graph, id: str) -> None:
         raise GraftError(f"the task '{id}' is completed", remedy)
 
 
-def _tick(graph: Graph, id: str, done: bool) -> None:
-    """Change the box in tasks.md. It is written first, so after a kill the other files follow."""
-    if "declared" not in graph.tasks[id]:
-        return
-    change, _, label = id.partition("/")
-    if change not in graph.checklists:
-        raise GraftError(f"the tasks.md of '{change}' cannot be read, so its box stays as it is")
-    if label not in graph.checklists[change].items:
-        raise GraftError(f"the tasks.md of '{change}' lacks '{label}'", "Finish the rebase first.")
-    del graph.tasks[id].held
-    graph.checklists[change].tick(label, done)
+def _set_done(graph: Graph, id: str, done: bool) -> Task:
+    """Complete or reopen a task. Its box is written first, so after a kill the rest follows."""
+    task, (change, _, label) = graph.tasks[id], id.partition("/")
+    if "declared" in task:
+        source = f"the tasks.md of '{change}'"
+        if change not in graph.checklists:
+            raise GraftError(f"{source} cannot be read, so its box stays as it is")
+        if label not in graph.checklists[change].items:
+            raise GraftError(f"{source} lacks '{label}'", "Finish the rebase first.")
+        del task.held
+        graph.checklists[change].tick(label, done)
+    del task.reason
+    task.status = "completed" if done else "pending"
+    return task
 
 
 def _record_activity(graph: Graph, id: str) -> None:
-    graph.derive()
+    graph.refresh()
     if (change := id.partition("/")[0]) in graph.checklists:
         graph.write_worktree_state(change)
     if (entry := registry.entries(graph.store).get(change)) and vars(entry):

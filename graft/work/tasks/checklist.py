@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from graft.errors import GraftError
-from graft.git import checkouts
+from graft.git import operations
 from graft.system import files
 from graft.work.names import mask_credentials
 from graft.work.store import MAX_SIZE, Unreadable
@@ -48,7 +48,7 @@ class Checklist:
         except (OSError, UnicodeError) as error:
             why = error.strerror if isinstance(error, OSError) else "its encoding is broken"
             raise Unreadable(f"cannot read {path}: {why}") from None
-        if "<<<<<<<" in self._text and checkouts.has_conflict(path):
+        if "<<<<<<<" in self._text and operations.has_conflict(path):
             raise Unreadable(f"{path} has a merge conflict")
         self.items = parse(self._text)
         self._order = list(self.items)

@@ -2,15 +2,15 @@
 
 import graphlib
 from collections.abc import Iterable
+from itertools import pairwise, takewhile
 from typing import Any
 
 from graft.errors import GraftError
-from graft.git import checkouts
+from graft.git import operations
 from graft.system import times
 from graft.work import names
 from graft.work.records import Json, Record, as_strings
 from graft.work.store import StateFile, Store
-from graft.work.tasks import order
 from graft.work.tasks.checklist import Checklist
 from graft.work.worktrees import registry, state
 
@@ -56,7 +56,7 @@ class CurrentTask(Record):
 
 GRAPH = StateFile("dependency-graph.json", GraphFile.empty())
 CURRENT = StateFile("current-task.json", CurrentTask.empty())
-HELD = ("in_progress", "blocked")
+HELD = ("in_progress", "blocked")  # the statuses that a checkbox cannot show
 
 
 class Graph:
@@ -150,10 +150,10 @@ class Graph:
             detail = f"depends on {', '.join(needs)}, which names no task and is not waited for"
             self.store.report("unresolved", id, detail, mendable=False)
 
-    def derive(self) -> None:
-        """Update all that follows from the tasks. Call this after changing any of them."""
-        self._derive_order()
-        self._derive_current()
+    def refresh(self) -> None:
+        """Recompute the order, the current task and each worktree's state after any change."""
+        self._refresh_order()
+        self._refresh_current()
         self._held = {id: t for id, t in self.tasks.items() if t.status in HELD and "declared" in t}
         main = self.store.location.main
         for change, entry in registry.entries(self.store).items():
@@ -165,28 +165,52 @@ class Graph:
             if change in self.checklists and self.roots[change] == main:
                 self.write_worktree_state(change, unless_detached=True)
 
-    def _derive_order(self) -> None:
-        self.needs: order.Needs = {}  # like depends_on, but without unknown ids and cycles
+    def _refresh_order(self) -> None:
+        self.needs: dict[str, list[str]] = {}  # depends_on, without unknown ids and cycles
         for id, task in self.tasks.items():
             written = as_strings(task.depends_on)
             self.needs[id] = [each for each in written if each in self.tasks]
             if len(self.needs[id]) < len(written):
                 self.report_unresolved(id, [each for each in written if each not in self.tasks])
+        position = {id: at for at, id in enumerate(self.tasks)}
         try:
-            self.waves = order.waves(self.needs)
+            (sorter := graphlib.TopologicalSorter(self.needs)).prepare()
         except graphlib.CycleError:
-            for cycle, id, need in order.cut_cycles(self.needs):
-                detail = f"{' -> '.join(cycle)}; its need of {need} is not honoured"
-                self.store.report("cycle", id, detail, mendable=False)
-            self.waves = order.waves(self.needs)
+            self._cut_cycles(position)
+            (sorter := graphlib.TopologicalSorter(self.needs)).prepare()
+        self.waves = []  # the tasks of a wave need only those of earlier waves
+        while wave := sorter.get_ready():
+            self.waves.append(sorted(wave, key=position.__getitem__))
+            sorter.done(*wave)
         self.file.execution_order = [id for wave in self.waves for id in wave]
-        blocks: order.Needs = {}
+        blocks: dict[str, list[str]] = {}
         for id, task in self.tasks.items():
             task.blocks = blocks.setdefault(id, [])
             for each in self.needs[id]:
                 blocks.setdefault(each, []).append(id)
 
-    def _derive_current(self) -> None:
+    def _cut_cycles(self, position: dict[str, int]) -> None:
+        """Drop and report one need of the earliest task in each cycle, in one depth-first walk."""
+        needs, acyclic = self.needs, set()
+        for start in needs:
+            path = {start: iter(needs[start])}
+            while path:
+                need = next(path[next(reversed(path))], None)
+                if need is None:
+                    acyclic.add(path.popitem()[0])
+                elif need in path:
+                    cycle = [need, *[*takewhile(need.__ne__, reversed(path))][::-1], need]
+                    id, dropped = min(pairwise(cycle), key=lambda edge: position[edge[0]])
+                    detail = f"{' -> '.join(cycle)}; its need of {dropped} is not honoured"
+                    self.store.report("cycle", id, detail, mendable=False)
+                    needs[id] = [each for each in needs[id] if each != dropped]
+                    while path.popitem()[0] != id:
+                        pass
+                    path[id] = iter(needs[id])
+                elif need not in acyclic:
+                    path[need] = iter(needs[need])
+
+    def _refresh_current(self) -> None:
         current = self.current
         if isinstance(current.task_id, str) and (task := self.tasks.get(current.task_id)):
             if task.status not in HELD:
@@ -214,12 +238,12 @@ class Graph:
         stored = state.load(self.store, root)
         if all(vars(stored).get(key) == value for key, value in wanted.items()):
             return
-        if not checkouts.operation(root) and not (unless_detached and checkouts.is_detached(root)):
-            own = root == self.store.location.main or self.roots.get(str(stored.change)) == root
-            if not own and state.is_inherited(self.store, stored, change):
-                state.reset(stored, change)
-            vars(stored).update(wanted)
-            stored.last_activity = times.stamp()
+        if operations.unfinished(root) or (unless_detached and operations.is_detached(root)):
+            return
+        own = root == self.store.location.main or self.roots.get(str(stored.change)) == root
+        if not own and state.is_inherited(self.store, stored, change):
+            state.reset(stored, change)
+        vars(stored).update(wanted, last_activity=times.stamp())
 
 
 def new_task(description: str) -> Task:

@@ -4,26 +4,26 @@ import functools
 import os
 from collections.abc import Callable, Container
 
-from graft.git import checkouts
+from graft.git import branches, operations
 from graft.system import files
 from graft.work.records import Json, as_strings
 from graft.work.store import Store
-from graft.work.tasks import checklist, renumbering, sources
+from graft.work.tasks import checklist, renumbering
 from graft.work.tasks.checklist import Checklist, Item
 from graft.work.tasks.graph import HELD, Graph, Task, added_needs, claim_in, new_task
-from graft.work.worktrees import state
+from graft.work.worktrees import registry, state
 
 _STATUSES = ("pending", "completed", *HELD)
 _SYNONYMS = {"done": "completed", "complete": "completed", "finished": "completed"}
 
 
 def open_graph(store: Store) -> Graph:
-    graph = Graph(store, sources.roots(store))
+    graph = Graph(store, _choose_checkouts(store))
     _read_checklists(graph)
     _normalise_statuses(graph)
     _adopt_blocks(graph)
     # In the middle of a rebase, a tasks.md is as it was some commits ago.
-    is_rebasing = functools.cache(lambda root: checkouts.operation(root) == "rebase")
+    is_rebasing = functools.cache(lambda root: operations.unfinished(root) == "rebase")
     by_change = [
         {f"{change}/{label}": item for label, item in source.items.items()}
         for change, source in graph.checklists.items()
@@ -45,8 +45,39 @@ def open_graph(store: Store) -> Graph:
             graph.add_needs(dependent, [id])
     graph.reorder(by_change)
     _adopt_current(graph)
-    graph.derive()
+    graph.refresh()
     return graph
+
+
+def _choose_checkouts(store: Store) -> dict[str, str]:
+    """Return, for each active change, the top of the checkout whose tasks.md counts."""
+    worktrees, entries = registry.present(store), registry.entries(store)
+    if not (main := store.location.main):  # in a bare repository, the default branch stands in
+        targets = branches.default_tips(store.location.require_repository())
+        main = next((worktrees[c] for c in worktrees if str(entries[c].branch) in targets), None)
+    found = dict.fromkeys(checklist.changes_in(main), main) if main else {}
+    archived = checklist.archived_in(main) if main else set()
+    for change, root in worktrees.items():
+        if change in archived and change not in found and entries[change].status == "merged":
+            continue
+        if os.path.isfile(checklist.path_in(root, change)):
+            found[change] = root
+        elif change in found and change in checklist.archived_in(root):
+            del found[change]
+            archived.add(change)
+    for root in worktrees.values():
+        for name in files.names_in(f"{root}/{checklist.CHANGES}"):
+            if name not in found and name not in archived and _began_in(root, name, main):
+                found[name] = root
+    return dict(sorted(found.items()))
+
+
+def _began_in(root: str, change: str, main: str | None) -> bool:
+    """Tell whether the change is new in this worktree, and not one that main renamed or dropped."""
+    path = checklist.path_in(root, change)
+    if change == "archive" or not os.path.isfile(path):
+        return False
+    return not (main and branches.has_deleted(main, path.removeprefix(f"{root}/"), root))
 
 
 def _read_checklists(graph: Graph) -> None:
@@ -114,8 +145,7 @@ def _restore(graph: Graph, id: str, item: Item, retired: Json) -> Task:
 def _apply_box(graph: Graph, id: str, item: Item, is_rebasing: Callable[[str], bool]) -> None:
     """Complete or reopen the task. A tick may be another branch's, so `held` keeps the claim."""
     task, root = graph.tasks[id], graph.roots[id.partition("/")[0]]
-    if not task.status:
-        task.status = "pending"
+    task.status = task.status or "pending"
     if item.done and task.status != "completed":
         graph.store.report("task-drift", id, "ticked in tasks.md, so completed")
         if task.status in HELD:

@@ -34,7 +34,7 @@ def follow(graph: Graph, now: Texts) -> None:
 
 
 def retire(graph: Graph, gone: set[str]) -> None:
-    """Take tasks out of the graph, and keep those of which tasks.md does not tell everything."""
+    """Take tasks out of the graph, and save those that hold more than tasks.md could restore."""
     if not gone:
         return
     kept: dict[str, list[str]] = {}  # id -> the tasks that depend on it by hand

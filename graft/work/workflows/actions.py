@@ -5,12 +5,14 @@ import os
 import time
 from collections.abc import Sequence
 
-from graft.errors import GraftError
+from graft.errors import GraftError, RepositoryError
+from graft.git import branches, commits
 from graft.system import times
+from graft.system.text import printable
 from graft.work.records import Json, Record, as_list
-from graft.work.store import StateFile, Store
-from graft.work.workflows import checkpoints
-from graft.work.workflows.workflow import Workflow, WorkflowFile, known_status, load, phase_number
+from graft.work.store import Location, StateFile, Store
+from graft.work.workflows import workflow as workflows
+from graft.work.workflows.workflow import Workflow, WorkflowFile, known_status, phase_number
 
 
 class Agent(Record):
@@ -25,7 +27,7 @@ LAST_COMPLETION = StateFile("last-completion.json", Record.of({"command": None})
 
 def create(store: Store, name: str, phases: int | None, optional: Json) -> Workflow:
     """Return a new workflow, which its first `update` writes. A completed namesake is archived."""
-    if old := load(store, name):
+    if old := workflows.load(store, name):
         if old.status != "completed":
             remedy = f"Go on with `graft workflow resume {name}`, or finish it first."
             raise GraftError(f"the workflow '{name}' already exists, and is {old.status}", remedy)
@@ -41,7 +43,7 @@ def create(store: Store, name: str, phases: int | None, optional: Json) -> Workf
         next_steps=[],
         context={},
         **{key: value for key, value in optional.items() if value is not None},
-        start_commit=checkpoints.head(store.location)[0],
+        start_commit=_head(store.location)[0],
     )
     return Workflow(name, f"{name}.json", record)
 
@@ -75,7 +77,7 @@ def update(
     for name, state in dict(agents).items():
         _set_agent(record, name, known_status(state) or state)
     record.last_update = times.stamp()
-    record.commit, record.branch = checkpoints.head(store.location)
+    record.commit, record.branch = _head(store.location)
     record.checkpoint_in = store.location.checkout
     store.write(workflow.file, vars(record))
 
@@ -115,7 +117,7 @@ def finish(store: Store, workflow: Workflow, summary: str | None, failed: bool) 
     record, now = workflow.record, time.time()
     reached = phase_number(workflow.phase) or 0
     done = max(reached - 1, 0) if failed else workflow.total_phases or reached
-    commits, changed = checkpoints.work_since_start(store.location, record)
+    commits, changed = _work_since_start(store.location, workflow)
     completion = {
         "command": record.workflow or workflow.name,
         "status": "error" if failed else "success",
@@ -144,3 +146,45 @@ def archive(store: Store, workflow: Workflow) -> None:
         name = f"archive/{workflow.name}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime(second))}.json"
         if not os.path.lexists(store.path(name)):
             return store.move(workflow.file, name)
+
+
+def delete_archived(store: Store, before: float) -> list[str]:
+    """Delete the workflows that were archived before that time, and return their files."""
+    deleted = []
+    for each in workflows.load_all(store, archived=True):
+        match = workflows.ARCHIVED.fullmatch(each.file)
+        since = times.moment(match[2].replace("-", "T")) if match else None
+        if since is not None and since < before:
+            store.remove(each.file)
+            deleted.append(each.file)
+    return deleted
+
+
+def _head(location: Location) -> tuple[str | None, str | None]:
+    """Return the commit and the branch that are checked out."""
+    return branches.head(location.repository) if location.repository else (None, None)
+
+
+def _work_since_start(location: Location, workflow: Workflow) -> tuple[int, int | None]:
+    """Count the commits made since the workflow started, and the files that differ from then."""
+    from graft.git.changes import Kind
+    from graft.git.scan import Scanner
+
+    record = workflow.record
+    if (repository := workflow.checkout(location)) is None:
+        return 0, None
+    try:
+        tip, start = repository.resolve("HEAD"), record.start_commit
+        if "start_commit" not in record:  # written by hand: go by the clock
+            if (began := times.moment(record.started_at)) is None:
+                return 0, None
+            earlier = (each.id for each in commits.walk(repository, [tip]) if each.time < began)
+            start = next(earlier, None)
+        start = repository.resolve(printable(str(start))) if start else None
+        count = sum(1 for _ in commits.walk(repository, [tip], start, all_parents=True))
+        changed = set(commits.changed_paths(repository, start, tip))
+        if repository.root:
+            changed.update(Scanner().scan(repository).paths(Kind.STAGED, Kind.EDITED))
+    except RepositoryError:
+        return 0, None
+    return count, len(changed)

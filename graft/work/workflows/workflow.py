@@ -1,5 +1,6 @@
 """Read a workflow's file, whether graft wrote it or someone did by hand."""
 
+import contextlib
 import os
 import re
 import time
@@ -7,11 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from graft.errors import GraftError
+from graft.errors import GraftError, RepositoryError
+from graft.git import branches, commits
+from graft.git.repository import Repository
 from graft.system import files, times
+from graft.system.text import plural
 from graft.work import names
 from graft.work.records import Json, Record, as_strings
-from graft.work.store import ABSENT, Store
+from graft.work.store import ABSENT, Location, Store
 
 RESERVED = ("last-completion", "current-task", "dependency-graph", "feedback-log", "worktrees")
 ARCHIVED = re.compile(r"(.+)-(\d{8}-\d{6})\.json")
@@ -89,14 +93,47 @@ class Workflow:
     def updated(self) -> float:
         return times.moment(self.record.last_update) or self.modified
 
-    def view(self) -> WorkflowView:
-        """Return a copy of the file's fields, with the usual ones in their usual form."""
+    def checkout(self, location: Location) -> Repository | None:
+        """Open the checkout that the workflow was last updated in, or else the caller's."""
+        root = self.record.checkpoint_in
+        if isinstance(root, str) and root != location.checkout and os.path.lexists(f"{root}/.git"):
+            with contextlib.suppress(RepositoryError):
+                return Repository.discover(root)
+        return location.repository
+
+    def view(self, location: Location | None = None) -> WorkflowView:
+        """Return a normalised copy of the file's fields. With `location`, add how HEAD moved."""
         view = WorkflowView.of(vars(self.record).copy())
         view.name, view.workflow, view.status = self.name, view.workflow or self.name, self.status
         view.current_phase, view.total_phases = self.phase, self.total_phases
         view.last_update, view.next_steps = times.stamp(self.updated), as_strings(view.next_steps)
         view.context = {} if view.context is None else view.context
+        if location:
+            view.moved = _movement(location, self)
         return view
+
+
+def _movement(location: Location, workflow: Workflow) -> Json | None:
+    """Describe how HEAD has moved since the checkpoint, which the last update took."""
+    record = workflow.record
+    repository, then = workflow.checkout(location), record.commit
+    if repository is None or not isinstance(then, str) or not then or not then.isprintable():
+        return None
+    now, branch = branches.head(repository)
+    ahead = behind = None
+    with contextlib.suppress(RepositoryError):
+        ahead, behind = (0, 0) if now == then else commits.apart(repository, now or "HEAD", then)
+    if ahead is None:
+        words = f"commit {then[:7]} of the checkpoint is no longer in the repository"
+    elif behind:
+        words = f"HEAD has {plural(ahead, 'new commit')} and lacks {behind} of the checkpoint's"
+    else:
+        words = f"HEAD moved by {plural(ahead, 'commit')}" if ahead else "HEAD has not moved"
+    if "branch" in record and record.branch != branch:
+        words += f"; now on {branch or 'no branch'}, not {record.branch or 'detached'}"
+    if repository.root != location.checkout:
+        words += f" (in {repository.root})"
+    return {"commits": ahead, "dropped": behind, "commit": now, "branch": branch, "summary": words}
 
 
 def known_status(text: object) -> str | None:
@@ -122,7 +159,7 @@ def _is_workflow(value: Json) -> bool:
 
 
 def load(store: Store, name: str, file: str | None = None) -> Workflow | None:
-    file = file or f"{names.check(name, 'workflow', RESERVED)}.json"
+    file = file or f"{names.check_file_name(name, 'workflow', RESERVED)}.json"
     if (found := store.read(file)) is ABSENT:
         return None
     path = store.path(file)

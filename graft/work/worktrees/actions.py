@@ -4,7 +4,7 @@ import filecmp
 import os
 
 from graft.errors import GraftError
-from graft.git import branches, checkouts
+from graft.git import branches, operations
 from graft.git.repository import Repository
 from graft.git.worktree import linked
 from graft.git.worktree.linked import Linked
@@ -27,7 +27,7 @@ def add(store: Store, change: str, pull: int | None, base: str | None) -> Worktr
             raise GraftError(f"the change '{change}' already has the worktree {entry.path}")
         entry.status = "active" if entry.status == "unknown" else entry.status
     else:
-        names.check(change, "change", ("shared", "archive"))
+        names.check_file_name(change, "change", ("shared", "archive"))
         if base and branches.tip(repository, f"refs/heads/{change}"):
             cause = f"the branch '{change}' already exists, so it cannot start at {base}"
             raise GraftError(cause, "Leave out --base to check it out as it is.")
@@ -91,7 +91,7 @@ def _risk_of_loss(repository: Repository, entry: Worktree, worktree: Linked) -> 
         return "is locked"
     if not worktree.present:
         return None
-    if operation := checkouts.operation(worktree.path):
+    if operation := operations.unfinished(worktree.path):
         return f"has an unfinished {operation}"
     for each in linked.every(repository):
         if each.present and each.path.startswith(f"{worktree.path}/"):
@@ -105,7 +105,7 @@ def _risk_of_loss(repository: Repository, entry: Worktree, worktree: Linked) -> 
         return f"has uncommitted changes: {brief_list(changed)}"
     if files.names_in(f"{repository.common_dir}/worktrees/{worktree.name}/modules"):
         return "has submodules, whose commits would go with it"
-    targets, tip = branches.targets(repository), tree.commit
+    targets, tip = branches.default_tips(repository), tree.commit
     merged = entry.status == "merged" and entry.ended_at == tip
     safe = (
         any(branches.contains(repository, target, tip) for target in targets.values())

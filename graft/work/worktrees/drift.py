@@ -17,8 +17,8 @@ def discover(store: Store) -> None:
     """Register the worktrees that only git knows. This is cheap enough for every command."""
     _rebuild_if_lost(store)
     if repository := store.location.repository:
-        admin = files.names_in(f"{repository.common_dir}/worktrees")
-        count = sum(not name.startswith(scratch.PREFIX) for name in admin)
+        known_to_git = files.names_in(f"{repository.common_dir}/worktrees")
+        count = sum(not name.startswith(scratch.PREFIX) for name in known_to_git)
         if count != len(set(registry.present(store).values()) - {store.location.main}):
             _register(store, _follow_moves(store, linked.every(repository)), rebuilding=False)
 
@@ -32,7 +32,7 @@ def verify(store: Store, github: merge_status.GitHubAnswers) -> None:
         linked.make_movable(repository, set(registry.paths(store).values()))
     present = [each for each in linked.every(repository) if each.present]
     _register(store, _follow_moves(store, present), rebuilding=False)
-    by_path, targets = {each.path: each for each in present}, branches.targets(repository)
+    by_path, targets = {each.path: each for each in present}, branches.default_tips(repository)
     for change, entry in registry.entries(store).items():
         worktree = by_path.get(path := registry.path_of(store, entry))
         if worktree and worktree.branch and worktree.branch != entry.branch:
@@ -98,7 +98,7 @@ def _guess_change(store: Store, worktree: Linked, taken: Container[object]) -> t
     named = state.load(store, worktree.path).change if state.exists(worktree.path) else None
     if named == guess:
         return guess, True
-    if named and guess in branches.targets(store.location.require_repository()):
+    if named and guess in branches.default_tips(store.location.require_repository()):
         named = None  # the default branch gets the state file of every change that is merged
     # A branch inherits the file of the branch it started from, or of the one merged last.
     inherited = main and state.exists(main) and state.load(store, main).change == named

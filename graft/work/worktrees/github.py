@@ -12,8 +12,7 @@ from graft import __version__
 from graft.git import branches
 from graft.git.worktree import linked
 from graft.system import jsonio, times
-from graft.work.location import Location
-from graft.work.store import Unreadable, transaction
+from graft.work.store import Location, Unreadable, transaction
 from graft.work.worktrees import drift, registry
 from graft.work.worktrees.merge_status import GitHubAnswers, Pull, head_of
 

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
-from graft.git import branches, commits, trees
+from graft.git import branches, commits
 from graft.git.repository import Repository
 from graft.system import times
 from graft.work.records import Record
@@ -25,11 +25,7 @@ class GitHubAnswers(NamedTuple):
 
 
 def status_of(
-    repository: Repository,
-    entry: Worktree,
-    exists: bool,
-    targets: Targets,
-    pulls: list[Pull],
+    repository: Repository, entry: Worktree, exists: bool, targets: Targets, pulls: list[Pull]
 ) -> tuple[str, str]:
     """Return the status that the entry should have, and why. Note in it what was seen."""
     status, tip = str(entry.status), branches.tip(repository, f"refs/heads/{entry.branch}")
@@ -49,7 +45,7 @@ def status_of(
         return "abandoned", f"{entry.path} is gone"
     if status == "merged":
         bases = (commits.merge_base(repository, tip or "", target) for target in targets.values())
-        if all(trees.changed_paths(repository, base, tip or "") for base in bases):
+        if all(commits.changed_paths(repository, base, tip or "") for base in bases):
             return "active", "it has commits that are not merged"
         return status, ""  # it has only caught up with the branch that it was merged into
     return ("unknown", "") if status == "unknown" else ("active", "the worktree is there")
