@@ -13,8 +13,7 @@ from graft.work import context, feedback
 from graft.work.store import LOG, StateFile, Store
 from graft.work.tasks import graph, reconcile
 from graft.work.workflows import actions, workflow
-from graft.work.worktrees import drift, registry
-from graft.work.worktrees.merge_status import GitHubAnswers
+from graft.work.worktrees import merge_status, registry
 
 # The files that a repair creates, and what each knows that cannot be rebuilt.
 _CORE_FILES: list[tuple[StateFile[Any], str]] = [
@@ -37,7 +36,7 @@ class Repaired:
     feedback_log: feedback.FeedbackLog | None = None
 
 
-def repair(store: Store, github: GitHubAnswers) -> Repaired:
+def repair(store: Store, github: merge_status.GitHubAnswers) -> Repaired:
     """Open every file, which mends it. One unreadable file does not stop the rest."""
     for why in dict.fromkeys(github.failures.values()):
         branches = [branch for branch, each in github.failures.items() if each == why]
@@ -45,7 +44,7 @@ def repair(store: Store, github: GitHubAnswers) -> Repaired:
     was_empty = not set(files.names_in(store.location.directory)) - {".gitignore"}
     found = Repaired(workflows=list(workflow.load_all(store)), worktrees={}, lost=[])
     with store.reporting_unreadable():
-        drift.verify(store, github)
+        merge_status.verify(store, github)
         found.worktrees = registry.entries(store)
     with store.reporting_unreadable():
         found.tasks = reconcile.open_graph(store)

@@ -4,8 +4,7 @@ import argparse
 
 from graft.cli.commands.work_session import cell, confirm, reply, session
 from graft.cli.output import tables
-from graft.work.worktrees import actions, drift, registry
-from graft.work.worktrees.merge_status import GitHubAnswers
+from graft.work.worktrees import actions, merge_status, registry
 
 
 def add(args: argparse.Namespace) -> None:
@@ -16,7 +15,7 @@ def add(args: argparse.Namespace) -> None:
 
 def list_worktrees(args: argparse.Namespace) -> None:
     with session(args, create=False) as store:
-        drift.verify(store, GitHubAnswers({}, {}))
+        merge_status.verify(store, merge_status.GitHubAnswers({}, {}))
         views = [registry.view(change, entry) for change, entry in registry.entries(store).items()]
     rows = [list(map(cell, (v.change, v.status, v.branch, v.mr, v.path))) for v in views]
     head = ["change", "status", "branch", "pr", "path"]

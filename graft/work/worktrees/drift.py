@@ -1,16 +1,16 @@
-"""Correct the registry of worktrees where it differs from git and GitHub."""
+"""Correct the registry where git has worktrees that are new or have moved."""
 
 import os
 from collections.abc import Container
 
-from graft.errors import RepositoryError
 from graft.git import branches
+from graft.git.repository import Repository
 from graft.git.worktree import linked, scratch
 from graft.git.worktree.linked import Linked
 from graft.system import files, times
 from graft.work.store import Store
 from graft.work.tasks import checklist
-from graft.work.worktrees import merge_status, registry, state
+from graft.work.worktrees import registry, state
 
 
 def discover(store: Store) -> None:
@@ -23,38 +23,14 @@ def discover(store: Store) -> None:
             _register(store, _follow_moves(store, linked.every(repository)), rebuilding=False)
 
 
-def verify(store: Store, github: merge_status.GitHubAnswers) -> None:
-    """Bring the path, branch and status of every entry up to date."""
-    if (repository := store.location.repository) is None:
-        return
+def rescan(store: Store, repository: Repository) -> dict[str, Linked]:
+    """Compare every entry's path with git, and return the worktrees that exist, by path."""
     _rebuild_if_lost(store)
     if not store.dry_run:
         linked.make_movable(repository, set(registry.paths(store).values()))
     present = [each for each in linked.every(repository) if each.present]
     _register(store, _follow_moves(store, present), rebuilding=False)
-    by_path, targets = {each.path: each for each in present}, branches.default_tips(repository)
-    for change, entry in registry.entries(store).items():
-        worktree = by_path.get(path := registry.path_of(store, entry))
-        if worktree and worktree.branch and worktree.branch != entry.branch:
-            detail = f"is on the branch {worktree.branch}, not {entry.branch}"
-            store.report("worktree-drift", change, detail)
-            entry.branch = worktree.branch
-            entry.mr = entry.base = entry.unmerged = None
-            if entry.status == "merged":
-                entry.status = "active"
-                entry.ended = entry.ended_at = entry.landed_in = entry.merged_mr = None
-        exists = worktree is not None or path == store.location.main
-        pulls = github.pulls.get(str(entry.branch), [])
-        try:
-            status, why = merge_status.status_of(repository, entry, exists, targets, pulls)
-        except RepositoryError as error:
-            store.report("unverified", change, error.cause, mendable=False)
-            continue
-        if status != entry.status:
-            store.report("worktree-drift", change, f"{status}: {why}")
-            entry.status, entry.ended = status, None if status == "active" else times.stamp()
-        if str(entry.branch) not in github.failures:
-            entry.lastVerified = times.stamp()
+    return {each.path: each for each in present}
 
 
 def _rebuild_if_lost(store: Store) -> None:

@@ -1,11 +1,14 @@
-"""Tell from git and from pull requests whether a worktree's branch is merged."""
+"""Update the status of each worktree: tell from git and pull requests whether it is merged."""
 
 from typing import Any, Literal, NamedTuple
 
+from graft.errors import RepositoryError
 from graft.git import branches, commits
 from graft.git.repository import Repository
 from graft.system import times
 from graft.work.records import Record
+from graft.work.store import Store
+from graft.work.worktrees import drift, registry
 from graft.work.worktrees.registry import Worktree
 
 Targets = dict[str, str]  # the branches that work is merged into, such as main, and their tips
@@ -24,7 +27,36 @@ class GitHubAnswers(NamedTuple):
     failures: dict[str, str]  # branch -> why GitHub did not answer for it
 
 
-def status_of(
+def verify(store: Store, github: GitHubAnswers) -> None:
+    """Bring the path, branch and status of every entry up to date."""
+    if (repository := store.location.repository) is None:
+        return
+    by_path, targets = drift.rescan(store, repository), branches.default_tips(repository)
+    for change, entry in registry.entries(store).items():
+        worktree = by_path.get(path := registry.path_of(store, entry))
+        if worktree and worktree.branch and worktree.branch != entry.branch:
+            detail = f"is on the branch {worktree.branch}, not {entry.branch}"
+            store.report("worktree-drift", change, detail)
+            entry.branch = worktree.branch
+            entry.mr = entry.base = entry.unmerged = None
+            if entry.status == "merged":
+                entry.status = "active"
+                entry.ended = entry.ended_at = entry.landed_in = entry.merged_mr = None
+        exists = worktree is not None or path == store.location.main
+        pulls = github.pulls.get(str(entry.branch), [])
+        try:
+            status, why = _status_of(repository, entry, exists, targets, pulls)
+        except RepositoryError as error:
+            store.report("unverified", change, error.cause, mendable=False)
+            continue
+        if status != entry.status:
+            store.report("worktree-drift", change, f"{status}: {why}")
+            entry.status, entry.ended = status, None if status == "active" else times.stamp()
+        if str(entry.branch) not in github.failures:
+            entry.lastVerified = times.stamp()
+
+
+def _status_of(
     repository: Repository, entry: Worktree, exists: bool, targets: Targets, pulls: list[Pull]
 ) -> tuple[str, str]:
     """Return the status that the entry should have, and why. Note in it what was seen."""
