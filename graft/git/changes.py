@@ -20,7 +20,7 @@ class Kind(enum.Enum):
     UNTRACKED = enum.auto()
     HIDDEN = enum.auto()  # edited under assume-unchanged or skip-worktree, where git does not look
     MISSING = enum.auto()  # the checkout lacks the content; `Marker` says why
-    UNVERIFIED = enum.auto()  # touched, and only a filter driver could tell whether it changed
+    UNVERIFIED = enum.auto()  # no edit, yet maybe not the commit's: behind a filter, or `Folded`
 
 
 class Marker(enum.Enum):
@@ -54,6 +54,10 @@ class Unhashed:
     """A file that is too large to hash, or unreadable. Its signature stands for its content."""
 
     signature: Signature
+
+
+class Folded(Unhashed):
+    """A file that the disk spells otherwise than the index, or holds for several tracked paths."""
 
 
 @dataclass(frozen=True)

@@ -46,7 +46,8 @@ def walk(
     all_parents: bool = False,
 ) -> Iterator[Commit]:
     """Yield commits newest first, and never a parent before its child."""
-    with repository.attempting("walk the history"):
+    tips = list(tips)
+    with repository.attempting("walk the history", *tips, *filter(None, [hidden])):
         order = SortMode.TOPOLOGICAL | SortMode.TIME if all_parents else SortMode.NONE
         walker = _common(repository).walk(None, order)
         for tip in tips:
@@ -69,7 +70,7 @@ def tags(repository: Repository) -> dict[str, str]:
 
 
 def merge_base(repository: Repository, one: str, other: str) -> str | None:
-    with repository.attempting("find the merge base"):
+    with repository.attempting("find the merge base", one, other):
         base = _common(repository).merge_base(one, other)
     return str(base) if base else None
 
@@ -77,7 +78,7 @@ def merge_base(repository: Repository, one: str, other: str) -> str | None:
 def apart(repository: Repository, one: str, other: str) -> tuple[int, int]:
     """Return how many commits `one` is ahead of `other`, and how many behind."""
     ids = repository.resolve(one), repository.resolve(other)
-    with repository.attempting("count commits"):
+    with repository.attempting("count commits", *ids):
         return _common(repository).ahead_behind(*ids)
 
 
@@ -99,8 +100,9 @@ def fork_of_working_tree(repository: Repository, base: str) -> str:
     with repository.attempting("find the merge base"):
         if merging := repository.raw.listall_mergeheads():
             sides = [repository.resolve(base), repository.resolve("HEAD"), *map(str, merging)]
-            if found := _common(repository).merge_base_many([*sides]):
-                return str(found)
+            with repository.attempting("find the merge base", *sides):
+                if found := _common(repository).merge_base_many([*sides]):
+                    return str(found)
     return fork_point(repository, base, "HEAD")
 
 

@@ -16,6 +16,7 @@ class Ignores:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._outer = settings.ignore_files(repository)
+        self._ignore_case = repository.enabled("core.ignoreCase", False)
         self._lines: dict[str, list[str]] = {}
         self._negated: dict[str, frozenset[str]] = {}
 
@@ -27,7 +28,7 @@ class Ignores:
             return self._ask_pathspec(path)
         parts = path.rstrip("/").split("/")
         negated = self._negated_in("".join(f"{part}/" for part in parts[:-1]))
-        if "" in negated or not negated.isdisjoint(parts):
+        if "" in negated or not negated.isdisjoint(map(str.lower, parts)):
             return self._ask_pathspec(path)
         return ignored
 
@@ -41,7 +42,7 @@ class Ignores:
         return self._lines[directory]
 
     def _negated_in(self, directory: str) -> frozenset[str]:
-        """Return the names that `!` rules apply to in a directory; "" stands for a complex one."""
+        """Return the names, in lower case, that `!` rules apply to; "" stands for a complex one."""
         if directory not in self._negated:
             parent = directory[:-1].rpartition("/")[0]
             above = self._negated_in(parent and parent + "/") if directory else frozenset()
@@ -50,7 +51,7 @@ class Ignores:
                 for line in self._rules(directory)
                 if line.startswith("!")
             )
-            own = {"" if re.search(r"[\\\[]", name) else name for name in names}
+            own = {"" if re.search(r"[\\\[]", name) else name.lower() for name in names}
             self._negated[directory] = above | own
         return self._negated[directory]
 
@@ -61,19 +62,22 @@ class Ignores:
             ignored = False
             for start in starts[: depth + 1]:
                 for line in self._rules(path[:start]):
-                    if _matches(line, path[start:end]):
+                    if _matches(line, path[start:end], self._ignore_case):
                         ignored = not line.startswith("!")
             if ignored:
                 return True
         return False
 
 
-def _matches(line: str, path: str) -> bool:
+def _matches(line: str, path: str, ignore_case: bool) -> bool:
     """Return whether a line of an ignore file matches the path itself, not one of its parents."""
     line = re.sub(r"(?<!\\) +$", "", line)
     if line.endswith("/") and not path.endswith("/"):
         return False
     try:
-        return bool(compile_pattern(line.removesuffix("/"), below=False).search(path.rstrip("/")))
+        pattern = compile_pattern(line.removesuffix("/"), below=False)
     except ValueError:  # a comment, an empty line, or a pattern that git would skip too
         return False
+    if ignore_case:  # git folds only ASCII letters
+        pattern = re.compile(pattern.pattern, re.DOTALL | re.IGNORECASE | re.ASCII)
+    return bool(pattern.search(path.rstrip("/")))

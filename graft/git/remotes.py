@@ -14,7 +14,7 @@ import pygit2
 from pygit2.enums import CredentialType
 
 from graft.errors import GraftError, RepositoryError, suggest
-from graft.git import shared_refs
+from graft.git import certificates, shared_refs
 from graft.git.repository import Repository
 from graft.git.workarounds import FAILURES, message_of, raw_path
 from graft.git.worktree.scratch import Scratch
@@ -134,6 +134,7 @@ class Remote:
         while True:
             callbacks, attempts = _Callbacks(), attempts + 1
             try:
+                certificates.load_for(url)
                 act(url, {"callbacks": callbacks, "proxy": True})
                 return callbacks.rejected
             except GraftError as error:
@@ -163,7 +164,7 @@ def connect(repository: Repository, name: str) -> Iterator[Remote]:
             pygit2.init_repository(path := f"{scratch}/transfer.git", bare=True)
             os.rename(f"{path}/objects", f"{path}/unused")
             os.symlink(f"{repository.common_dir}/objects", f"{path}/objects")
-            stand_in = pygit2.Repository(path)
+            stand_in = Repository(path).raw
             stand_in.config["http.followRedirects"] = False  # the token stays with its host
             if web_proxy := repository.setting("http.proxy"):
                 stand_in.config["http.proxy"] = web_proxy

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pygit2
-from pygit2.enums import ConfigLevel, RepositoryOpenFlag
 
 from graft.errors import RepositoryError
 from graft.fastpath import dependencies
-from graft.git import workarounds
+from graft.git import configuration, damage, opening, workarounds
 from graft.git.workarounds import FAILURES, message_of
 from graft.system import files
 
@@ -26,11 +26,6 @@ _REF_FORMATS = (
     "refs/remotes/{}/HEAD",
 )
 _PLAIN_REVISION = re.compile(r"([^~^:{]+)(?:[~^]\d*|\^\{\w*\})*")
-_CONFIG_NAMES = {
-    ConfigLevel.SYSTEM: "gitconfig",
-    ConfigLevel.XDG: "config",
-    ConfigLevel.GLOBAL: ".gitconfig",
-}
 
 
 class NoRepository(RepositoryError):
@@ -41,15 +36,16 @@ class Repository:
     """A checkout, or a bare repository if `root` is None. Each thread needs its own handle."""
 
     def __init__(self, git_dir: str, root: str | None = None, bare: bool = False) -> None:
-        self.raw = _open(git_dir, bare)
+        self.raw = opening.open_repository(git_dir, bare)
         if root:
             self.raw.workdir = workarounds.raw_path(root)
         self.git_dir = os.path.realpath(self.raw.path)
         self.root = os.path.realpath(self.raw.workdir) if self.raw.workdir else None
-        self.common_dir = self.git_dir
-        with contextlib.suppress(FileNotFoundError):  # pygit2 has no attribute for it
-            pointer = os.fsdecode(files.read(f"{self.git_dir}/commondir", 1 << 20)).rstrip("\r\n")
-            self.common_dir = os.path.realpath(os.path.join(self.git_dir, pointer))
+        self.common_dir = opening.common_dir_of(self.git_dir)
+        # A later libgit2 reads other ref stores, in which graft would not see a ref move.
+        self._refs_are_files = opening.extension(self.raw.config, "refstorage") in (None, "files")
+        if not self._refs_are_files:
+            dependencies.mark_uncacheable()
 
     @classmethod
     def discover(cls, start: str) -> Repository:
@@ -124,19 +120,11 @@ class Repository:
         """Depend on every file that libgit2 reads settings from."""
         if not dependencies.is_new(("config", self.git_dir)):
             return
-        dependencies.getenv("HOME")
-        # The second is missing from libgit2's search path while its directory does not exist.
-        paths = [f"{self.common_dir}/config", user_config_file("config")]
+        paths = [f"{self.common_dir}/config"]
         if self.enabled("extensions.worktreeConfig", False):
             paths.append(f"{self.git_dir}/config.worktree")
-        for level, name in _CONFIG_NAMES.items():
-            directories = pygit2.settings.search_path[level].split(os.pathsep)
-            paths += (f"{directory}/{name}" for directory in directories if directory)
-        for path in paths:  # the list grows by the files that each one includes
-            dependencies.track(path)
-            if os.path.isfile(path) and len(paths) < 100:
-                with self.attempting(f"read {path}"):
-                    paths += (each for each in _included_files(path) if each not in paths)
+        with self.attempting("read the git configuration"):
+            configuration.track(paths + configuration.outer_files(self.raw))
 
     def resolve(self, spec: str) -> str:
         """Return the full id of the commit that a revision names. Tags are peeled."""
@@ -151,10 +139,11 @@ class Repository:
         try:
             return str(found.peel(pygit2.Commit).id)
         except FAILURES:
+            self._refuse_unreadable(f"resolve '{spec}'", [str(found.id)], limit=1)
             raise RepositoryError(f"'{spec}' names a {found.type_str}, not a commit") from None
 
     def commit(self, commit: str) -> pygit2.Commit:
-        with self.attempting(f"read commit {commit[:7]}"):
+        with self.attempting(f"read commit {commit[:7]}", commit):
             return self.raw[commit].peel(pygit2.Commit)
 
     def ref_names(self) -> list[str]:
@@ -172,23 +161,34 @@ class Repository:
         return bool(re.fullmatch("[0-9a-f]{40}", str(object_id))) and str(object_id) in self.raw
 
     @contextlib.contextmanager
-    def attempting(self, task: str) -> Iterator[None]:
-        """Turn libgit2's errors into `RepositoryError("cannot TASK: ...")`, with a remedy."""
+    def attempting(self, task: str, *tips: str) -> Iterator[None]:
+        """Turn libgit2's errors into `RepositoryError("cannot TASK: ...")`, with a remedy.
+
+        A task that reads history passes the commits it starts from, so that a bad one is named.
+        """
         try:
             yield
         except FAILURES as error:
-            cause, remedy = f"cannot {task}: {message_of(error)}", ""
-            if workarounds.is_missing_object(error):
-                remedy = "Check the repository with `git fsck`."
-                if any(
-                    entry.name.endswith((".promisor", ".partialclone")) for entry in self.raw.config
-                ):
-                    cause = f"cannot {task}: this is a partial clone, and objects are missing"
-                    remedy = (
-                        "graft cannot fetch them on demand. Get them with `git fetch --refetch "
-                        "--no-filter`, or clone without --filter."
-                    )
-            raise RepositoryError(cause, remedy) from None
+            self._refuse_unreadable(task, tips)
+            cause, remedy = damage.explain(self.raw, error)
+            raise RepositoryError(f"cannot {task}: {cause}", remedy) from None
+
+    def _refuse_unreadable(self, task: str, tips: Iterable[str], limit: float = math.inf) -> None:
+        if found := damage.unreadable_commit(self.raw, tips, self.shallow, limit):
+            raise RepositoryError(f"cannot {task}: {found[0]}", found[1]) from None
+
+    def _start_of(self, name: str) -> list[str]:
+        """Return the id of the object that a ref or an id names, if any, without parsing it."""
+        with contextlib.suppress(*FAILURES):
+            ref = self.raw.lookup_reference_dwim("HEAD" if name == "@" else name)
+            return [str(ref.resolve().target)]
+        if not re.fullmatch("[0-9a-f]{4,}", name):
+            return []
+        try:
+            self.raw.odb.read(name)
+        except FAILURES as error:
+            return [name] if workarounds.is_corrupt_object(error) else []
+        return [name]
 
     def _revision_error(self, spec: str, error: Exception) -> RepositoryError:
         with self.attempting("read HEAD"):
@@ -199,6 +199,9 @@ class Repository:
             )
         if workarounds.is_ambiguous_id(error):
             return RepositoryError(f"'{spec}' is ambiguous", "Give more digits of the commit id.")
+        if spec.isprintable() and (plain := _PLAIN_REVISION.fullmatch(spec)):
+            steps = sum(int(each or 1) for each in re.findall(r"[~^](\d{0,9})", spec))
+            self._refuse_unreadable(f"resolve '{spec}'", self._start_of(plain[1]), steps)
         remedy = "Name a branch, tag or commit, as for `git rev-parse`."
         if ".." in spec:
             remedy = "Name one commit here, not a range."
@@ -208,7 +211,7 @@ class Repository:
 
     def _track_revision(self, spec: str) -> None:
         """Depend on the files that decide which commit `spec` names."""
-        plain = _PLAIN_REVISION.fullmatch(spec)
+        plain = _PLAIN_REVISION.fullmatch(spec) if self._refs_are_files else None
         if not plain or not spec.isprintable() or re.search(r"-g[0-9a-f]{4,}$", plain[1]):
             dependencies.mark_uncacheable()  # reflogs, dates, searches, `git describe` output
             return
@@ -247,30 +250,6 @@ def entry_in(tree: pygit2.Tree, path: str) -> pygit2.Object | None:
     return tree[path] if path in tree else None  # noqa: SIM401
 
 
-def user_config_file(name: str) -> str:
-    base = dependencies.getenv("XDG_CONFIG_HOME") or dependencies.expanduser("~/.config")
-    return f"{base}/git/{name}"
-
-
-def _included_files(config_file: str) -> list[str]:
-    return [
-        os.path.join(os.path.dirname(config_file), os.path.expanduser(entry.value or ""))
-        for entry in pygit2.Config(config_file)
-        if entry.name.startswith("include") and entry.name.endswith(".path")
-    ]
-
-
 def limit_object_cache() -> None:
     """Keep a long-running process small. By default libgit2 caches up to 256 MiB of objects."""
     pygit2.settings.cache_max_size(256 << 10)
-
-
-def _open(git_dir: str, bare: bool) -> pygit2.Repository:
-    try:
-        return pygit2.Repository(
-            git_dir, RepositoryOpenFlag.NO_SEARCH | (RepositoryOpenFlag.BARE if bare else 0)
-        )
-    except FAILURES as error:
-        root = os.path.realpath(git_dir).removesuffix("/.git")
-        cause, remedy = workarounds.unsupported(error, root) or (message_of(error), "")
-    raise RepositoryError(f"cannot open the repository at {git_dir}: {cause}", remedy)

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import os
 import time
-import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -19,7 +19,8 @@ from graft.errors import RepositoryError
 from graft.fastpath import Signature, dependencies, receipt, signature
 from graft.fastpath.dependencies import Dependencies
 from graft.git import index, settings
-from graft.git.changes import Change, Kind, Marker, SubmoduleHead, state_of
+from graft.git.changes import Change, Folded, Kind, Marker, SubmoduleHead, state_of
+from graft.git.folding import Folding
 from graft.git.ignores import Ignores
 from graft.git.index import Index
 from graft.git.repository import Repository
@@ -53,15 +54,17 @@ class _Directory(NamedTuple):
     subdirectories: list[str]
     changes: list[Change]
     submodules: dict[str, str | None]  # path -> the staged commit, or None if it is deleted
+    aliases: dict[str, list[str]]  # subdirectory -> its other spellings, on a disk that folds names
     reusable: bool = True
 
-    def rules(self, prefix: str) -> list[Signature | None]:
+    def rules(self, prefix: str) -> list[object]:
+        """Return what the findings in subdirectories rest on."""
         paths = (prefix + name for name in _RULE_FILES)
-        return [self.files.get(path) or self.watched.get(path) for path in paths]
+        return [self.aliases, *(self.files.get(path) or self.watched.get(path) for path in paths)]
 
     def to_saved(self) -> tuple[object, ...]:
         """Return values that `marshal` can save. A directory with changes has to be read again."""
-        return (*self[:4], [], self.submodules, not self.changes)
+        return (*self[:4], [], self.submodules, self.aliases, not self.changes)
 
 
 class _Previous(NamedTuple):
@@ -126,18 +129,26 @@ class _Walk:
         self._scanner, self._repository, self._index, self._scan = scanner, repository, index, scan
         self._root = repository.root or ""
         self._ignores = Ignores(repository)
-        self._precompose = repository.enabled("core.precomposeUnicode", False)
+        self._folding = Folding(repository)
         self._settled_before = time.time_ns() - dependencies.SETTLED_AFTER
 
     @cached_property
     def _comparer(self) -> index.FileComparer:
         return index.FileComparer(self._repository, self._index)
 
+    @cached_property
+    def _tracked_subdirectories(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for parent, _, name in (path.rpartition("/") for path in self._index.directories if path):
+            names.setdefault(parent, []).append(name)
+        return names
+
     def run(self, known: dict[str, _Directory]) -> dict[str, _Directory]:
         """Walk the tree and return its directories, reusing the `known` ones that are unchanged."""
         scan, directories = self._scan, {}
         watched: dict[str, Signature] = {}
         files: dict[str, Signature] = {}
+        aliases: dict[str, list[str]] = {}
         pending = [("", True)]
         self._root_fd = os.open(self._root, os.O_RDONLY | os.O_DIRECTORY)
         try:
@@ -145,9 +156,11 @@ class _Walk:
                 path, same_rules = pending.pop()
                 found = old = known.get(path) if same_rules else None
                 if found is None or not self._is_unchanged(found):
-                    found = self._read_directory(path, prefix := path and f"{path}/")
+                    prefix = path and f"{path}/"
+                    found = self._read_directory(path, prefix, aliases.get(path, []))
                     same_rules = old is not None and old.rules(prefix) == found.rules(prefix)
                 directories[path] = found
+                aliases |= found.aliases
                 watched |= found.watched
                 files |= found.files
                 scan.changes += found.changes
@@ -158,8 +171,8 @@ class _Walk:
                 pending += ((each, same_rules) for each in found.subdirectories + empty)
         finally:
             os.close(self._root_fd)
-        gone = _Directory({}, {}, [], [], scan.changes, {})
-        for path in self._index.directories.keys() - directories.keys():
+        gone = _Directory({}, {}, [], [], scan.changes, {}, {})
+        for path in set(self._index.directories).difference(directories, *aliases.values()):
             _add_deletions(self._index.entries(path), gone)
         scan.submodules.update(gone.submodules, self._index.staged_submodules)
         scan.changes += self._index.staged_changes()
@@ -193,16 +206,17 @@ class _Walk:
             signatures[path] = signature(found)
         return found
 
-    def _read_directory(self, directory: str, prefix: str) -> _Directory:
-        found, unseen = _Directory({}, {}, [], [], [], {}), self._index.entries(directory)
+    def _read_directory(self, directory: str, prefix: str, aliases: list[str]) -> _Directory:
+        found, unseen = _Directory({}, {}, [], [], [], {}, {}), self._index.entries(directory)
         self._stat(directory or ".", found.watched)
         try:
             listing = list(os.scandir(f"{self._root}/{directory}"))
         except (FileNotFoundError, NotADirectoryError, PermissionError):
             listing = []
+        if self._folding.possible:
+            listing = self._add_folded(listing, [directory, *aliases], unseen, found)
         for item in listing:
-            name = item.name
-            path = prefix + (unicodedata.normalize("NFC", name) if self._precompose else name)
+            path = prefix + item.name
             is_directory, entry = item.is_dir(follow_symlinks=False), unseen.get(path)
             if entry is None or is_directory != (entry.mode == index.SUBMODULE):
                 self._add_untracked(path, item, found)
@@ -215,22 +229,91 @@ class _Walk:
         _add_deletions(unseen, found)
         return found
 
-    def _add_untracked(self, path: str, item: os.DirEntry[str], found: _Directory) -> None:
-        """Add something that is no entry of the index. A directory may hold entries."""
+    def _add_folded(
+        self,
+        listing: list[os.DirEntry[str]],
+        spellings: list[str],
+        unseen: dict[str, IndexEntry],
+        found: _Directory,
+    ) -> list[os.DirEntry[str]]:
+        """Add what has several spellings in a directory, and return the rest of its listing."""
+        prefixes, rest = [each and f"{each}/" for each in spellings], []
+        for alias in spellings[1:]:
+            unseen |= self._index.entries(alias)
+        tracked = [path.rpartition("/")[2] for path in unseen]
+        tracked += (
+            name for each in spellings for name in self._tracked_subdirectories.get(each, ())
+        )
+        others = self._folding.other_names(prefixes[0], {item.name for item in listing}, tracked)
+        for item in listing:
+            lower = item.name.lower()  # git reads its rules from a .GitIgnore too
+            if lower in _RULE_FILES and self._folding.exists(prefixes[0] + lower):
+                self._stat(prefixes[0] + lower, found.watched)
+            if len(prefixes) == 1 and item.name not in others:
+                rest.append(item)
+            else:
+                names = item.name, *others.get(item.name, ())
+                self._add_spellings([p + n for p in prefixes for n in names], item, unseen, found)
+        return rest
+
+    def _add_spellings(
+        self,
+        paths: list[str],
+        item: os.DirEntry[str],
+        unseen: dict[str, IndexEntry],
+        found: _Directory,
+    ) -> None:
+        """Add one item under all of its `paths`, as `inputs` may name any. The disk's is first.
+
+        Only that one gets a signature, so an overlay deletes the others and copies that one.
+        """
         is_directory = item.is_dir(follow_symlinks=False)
+        entries = {
+            path: unseen.pop(path)
+            for path in paths
+            if path in unseen and is_directory == (unseen[path].mode == index.SUBMODULE)
+        }
+        if not entries:
+            self._add_untracked(paths[0], item, found, paths[1:])
+        elif stat := self._stat(paths[0], found.watched if is_directory else found.files):
+            kinds = set()
+            if is_directory:  # an overlay cannot move a submodule
+                found.submodules.update({path: entry.id.hex() for path, entry in entries.items()})
+            else:
+                changes = [self._comparer.change(*each, stat) for each in entries.items()]
+                if all(changes):  # else the file is what git wrote for one of the paths
+                    found.changes.extend(filter(None, changes))
+                    kinds = {change.kind for change in changes if change}
+            lacking = is_directory or len(entries) > 1 or Kind.MISSING in kinds
+            marks = {Kind.MISSING} if lacking else {Kind.UNVERIFIED}
+            if kinds - {Kind.MISSING}:
+                marks.add(Kind.UNVERIFIED)  # so that an overlay copies the edit
+            state = Folded(signature(stat))
+            found.changes.extend(Change(path, kind, state) for path in paths for kind in marks)
+
+    def _add_untracked(
+        self, path: str, item: os.DirEntry[str], found: _Directory, aliases: Sequence[str] = ()
+    ) -> None:
+        """Add something that is no entry of the index. A directory may hold entries."""
+        is_directory, tracked = item.is_dir(follow_symlinks=False), self._index.directories
+        holds_entries = is_directory and (path in tracked or any(a in tracked for a in aliases))
+        if self._folding.possible and not holds_entries and not aliases:
+            path = self._folding.composed(path)
+        paths, slash = (path, *aliases), "/" if is_directory else ""
         if item.name == ".git":
-            if path != ".git" and os.path.dirname(path) not in self._index.directories:
+            if path != ".git" and not any(os.path.dirname(each) in tracked for each in paths):
                 found.changes.append(Change(path, Kind.UNTRACKED, Marker.NESTED_REPOSITORY))
-        elif is_directory and path in self._index.directories:
-            found.subdirectories.append(path)
-        elif (spelled := f"{path}/" if is_directory else path) in self._ignores:
-            found.ignored.append(spelled)
+        elif not holds_entries and self._folding.composed(path) + slash in self._ignores:
+            found.ignored.extend(each + slash for each in paths)
             if item.name in _RULE_FILES:
                 self._stat(path, found.watched)
         elif is_directory:
             found.subdirectories.append(path)
+            if aliases:
+                found.aliases[path] = list(aliases)
         elif (item.is_symlink() or item.is_file()) and (stat := self._stat(path, found.files)):
-            found.changes.append(Change(path, Kind.UNTRACKED, state_of(item.path, stat)))
+            state = state_of(item.path, stat)
+            found.changes.extend(Change(each, Kind.UNTRACKED, state) for each in paths)
 
     def _scan_submodule(self, path: str, staged_commit: str) -> bool:
         """Add a submodule's changes to the scan. Returns False if it is not checked out."""

@@ -4,7 +4,8 @@ import os
 import re
 
 from graft.fastpath import dependencies
-from graft.git.repository import Repository, user_config_file
+from graft.git.configuration import user_config_file
+from graft.git.repository import Repository
 from graft.system import files
 
 

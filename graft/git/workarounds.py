@@ -4,11 +4,16 @@ Each function says why it is needed. tests/git/test_workarounds.py fails when a 
 """
 
 import os
+import re
 import struct
+import sys
+import threading
 from functools import partial
 from typing import Any, NamedTuple, cast
 
 import pygit2
+from pygit2.enums import ConfigLevel, RepositoryOpenFlag
+from pygit2.errors import check_error
 from pygit2.ffi import C, ffi
 
 # What pygit2 raises for libgit2's errors. Older releases use only the built-in types.
@@ -19,22 +24,6 @@ INTENT_TO_ADD, SKIP_WORKTREE = 0x2000, 0x4000  # in `IndexEntry.extended_flags`
 
 # libgit2 has no error codes for these cases. Part of its message -> (cause, remedy).
 _UNSUPPORTED = {
-    "refstorage": (
-        "its refs are in the reftable format, which libgit2 cannot read",
-        "Convert them with `git refs migrate --ref-format=files`.",
-    ),
-    **dict.fromkeys(
-        ("sha256", "objectformat"),
-        (
-            "its objects are named by SHA-256, which libgit2 cannot read",
-            "Use a SHA-1 repository; `git fast-export` and `git fast-import` convert one.",
-        ),
-    ),
-    "not owned": (
-        "it is owned by another user",
-        "If you trust it, run `git config --global --add safe.directory {root}`. "
-        "Only exact paths and * count there.",
-    ),
     "'link'": (
         "libgit2 cannot read a split index",
         "Run `git config core.splitIndex false && git update-index --no-split-index`.",
@@ -47,6 +36,7 @@ _UNSUPPORTED = {
 
 _C: Any = C
 _ffi: Any = ffi
+_OPENING = threading.Lock()
 
 
 def message_of(error: Exception) -> str:
@@ -55,20 +45,60 @@ def message_of(error: Exception) -> str:
     return str(error.args[0] if len(error.args) == 1 else error).strip()
 
 
-def unsupported(error: Exception, root: str = "") -> tuple[str, str] | None:
-    """Return a cause and a remedy if libgit2 refused a repository or an index that git accepts."""
-    for clue, (cause, remedy) in _UNSUPPORTED.items():
-        if clue in message_of(error).lower():
-            return cause, remedy.format(root=root)
-    return None
+def unsupported(error: Exception) -> tuple[str, str] | None:
+    """Return a cause and a remedy if libgit2 refused an index that git accepts."""
+    return next((why for clue, why in _UNSUPPORTED.items() if clue in message_of(error)), None)
 
 
-def is_missing_object(error: Exception) -> bool:
-    return isinstance(error, KeyError) or "not found" in message_of(error)
+def missing_object(error: Exception) -> str | None:
+    """Return the id of the object that an error reports as absent. No error code says so."""
+    clues = r"^|object not found.*\(|Unable to read tree "
+    match = re.search(rf"(?:{clues})([0-9a-f]{{7,}})\)?$", message_of(error))
+    return match[1] if match else None
+
+
+def is_corrupt_object(error: Exception) -> bool:
+    clues = "loose object|zlib|inflat|object hash mismatch|invalid pack file|delta"
+    return bool(re.search(clues, message_of(error)))
 
 
 def is_ambiguous_id(error: Exception) -> bool:
     return "ambiguous" in str(error) and "too short" not in str(error)
+
+
+def open_for_any_owner(git_dir: str, flags: RepositoryOpenFlag) -> pygit2.Repository:
+    """Open a repository whoever owns it. The caller must check `safe.directory` itself.
+
+    libgit2 looks for that setting in the usual files only. Its check can be switched off only for
+    the whole process, so that is done only after a failure, and for the one call.
+    """
+    try:
+        return pygit2.Repository(git_dir, flags)
+    except FAILURES:
+        with _OPENING:
+            checked, pygit2.settings.owner_validation = pygit2.settings.owner_validation, False
+            try:
+                return pygit2.Repository(git_dir, flags)
+            finally:
+                pygit2.settings.owner_validation = checked
+
+
+def set_config_file(raw: pygit2.Repository, level: ConfigLevel, path: str) -> None:
+    """Replace one level of a handle's configuration, which pygit2's `add_file` refuses to do.
+
+    libgit2 would then write settings to that file, in place of the repository's own. pygit2 does
+    not declare the function that prevents it.
+    """
+    import ctypes
+
+    set_write_order = ctypes.CDLL(sys.modules["pygit2._libgit2"].__file__).git_config_set_writeorder
+    config = raw.config
+    check_error(
+        _C.git_config_add_file_ondisk(config._c_config, os.fsencode(path), level, raw._repo, True)
+    )
+    address = ctypes.c_void_p(int(_ffi.cast("uintptr_t", config._c_config)))
+    only_local = ctypes.byref(ctypes.c_int(ConfigLevel.LOCAL))
+    check_error(set_write_order(address, only_local, ctypes.c_size_t(1)))
 
 
 def raw_path(path: str) -> str:

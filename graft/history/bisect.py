@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from graft.cache.entry import Result
-from graft.errors import AnswerIsNo, GraftError, NotCached, QueryFailed
+from graft.errors import AnswerIsNo, GraftError, NotCached, QueryFailed, RepositoryError
 from graft.git import commits
 from graft.git.branches import contains
 from graft.git.commits import Commit
@@ -55,7 +55,10 @@ def bisect(project: Project, name: str, span: str, goal: Goal) -> Found:
     query = project.config.query(name)
 
     def measure(commit: str, cached_only: bool) -> sweep.Outcome:
-        return sweep.outcome_at(project, query, commit, Options(cached_only=cached_only))
+        outcome = sweep.outcome_at(project, query, commit, Options(cached_only=cached_only))
+        if isinstance(outcome, RepositoryError) and outcome.remedy:
+            raise outcome  # such as missing objects: skipping the commit would hide the remedy
+        return outcome
 
     parents = list(islice(commits.walk(repository, [line[0].id]), 1, 2))
     if parents == [old]:

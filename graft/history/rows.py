@@ -5,7 +5,7 @@ from collections.abc import Generator
 from typing import Any, NamedTuple
 
 from graft.cache.entry import Result
-from graft.errors import GraftError, NotCached
+from graft.errors import GraftError, NotCached, RepositoryError
 from graft.history import sweep
 from graft.history.selection import Selection, select
 from graft.query.project import Project
@@ -57,6 +57,7 @@ def history(
     def rows() -> Generator[Row, None, None]:
         answered = selected = False
         problem: GraftError | None = None
+        unreadable: RepositoryError | None = None
         outcomes = sweep.sweep(project, query, [commit.id for commit in commits], runner)
         with contextlib.closing(outcomes):
             for commit, outcome in zip(commits, outcomes, strict=True):
@@ -72,6 +73,8 @@ def history(
                     row = row._replace(error=failure.summary)
                     if problem is None or not isinstance(failure, NotCached):
                         problem = failure
+                    if isinstance(failure, RepositoryError) and failure.remedy:
+                        unreadable = failure
                 yield row
         if isinstance(problem, NotCached) and not answered:
             cause = f"none of these commits has a cached result of '{name}' from a worktree"
@@ -79,6 +82,8 @@ def history(
         if problem and not answered:
             cause = f"every commit failed; the last: {problem.cause}"
             raise AllFailed(cause, problem.remedy, problem.details)
+        if unreadable:
+            project.reporter.warn(f"{unreadable.cause}. {unreadable.remedy}")
         if jq is not None and not selected:
             raise selects_nothing(jq, name)
 

@@ -10,7 +10,7 @@ from graft.cache.entry import FORMAT, IN_PLACE, Metadata, Result, checksum
 from graft.config import Query
 from graft.errors import GraftError, NotCached, RepositoryError
 from graft.fastpath import dependencies
-from graft.git.changes import Kind, Marker
+from graft.git.changes import Folded, Kind, Marker
 from graft.git.scan import Scan
 from graft.query import execute, explain_miss, invalidation, lookup
 from graft.query.dirty_tree import RelevantChanges
@@ -18,6 +18,11 @@ from graft.query.execute import Doubt, Run
 from graft.query.project import Project
 from graft.query.subject import Request, Subject, find_subject, make_request
 from graft.system import text, times
+
+_FOLDED = {
+    Kind.MISSING: "the working tree is incomplete, as this disk takes several paths for one",
+    Kind.UNVERIFIED: "this disk spells paths otherwise than the commit (in case or accents)",
+}
 
 
 class Options(NamedTuple):
@@ -159,6 +164,8 @@ class Evaluation:
             if changes := [change for change in request.changes if change.kind is kind]:
                 paths, state = text.brief_list([each.path for each in changes], 3), changes[0].state
                 why = f" ({state.value})" if isinstance(state, Marker) else ""
+                if isinstance(state, Folded):
+                    problem = _FOLDED[kind]
                 self._project.reporter.warn(
                     f"{problem}, so this result is not filed under the commit: {paths}{why}"
                 )

@@ -1,11 +1,15 @@
 """The shapes that a repository can take, and those that libgit2 cannot read."""
 
 import os
+import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
+from graft.fastpath import dependencies
+from graft.git.scan import Scanner
+from graft.query.project import ProjectWatcher
+from graft.system.reporter import Reporter
 from tests.git.probes import clone, filed_under, linked_worktree, refusal, two_commits
 from tests.support import COUNT, Repo
 
@@ -105,24 +109,123 @@ def test_a_reftable_repository_is_refused_with_the_way_to_convert_it(repo):
     assert "migrate" in error
 
 
-def test_a_partial_clone_names_itself_when_objects_are_missing(repo, tmp_path):
-    old = two_commits(repo)
+@pytest.mark.parametrize(
+    ("name", "value"), [("refStorage", "files"), ("partialClone", "origin"), ("novel", "yes")]
+)
+def test_an_extension_is_refused_by_name(repo, tmp_path, name, value):
+    two_commits(repo)
+    linked = linked_worktree(repo, tmp_path / "linked")
+    repo.git("config", "core.repositoryformatversion", "1")
+    repo.git("config", f"extensions.{name}", value)
+
+    for each in (repo, linked):
+        cause, remedy = refusal(each, "value").splitlines()
+        assert f"extensions.{name.lower()}" in cause
+        assert "`git " in remedy
+
+
+def test_the_old_mark_of_a_partial_clone_can_be_replaced(repo):
+    two_commits(repo)
+    repo.git("config", "core.repositoryformatversion", "1")
+    repo.git("config", "extensions.partialClone", "origin")
+
+    follow_remedy(repo, refusal(repo, "value"))
+    assert repo.data("value") == 2
+
+
+def test_sha256_is_refused_even_where_libgit2_opens_the_repository(repo):
+    two_commits(repo)
+    repo.git("config", "extensions.objectFormat", "sha256")  # libgit2 ignores it in version 0
+
+    assert "sha-256" in refusal(repo, "value")
+
+
+@pytest.mark.parametrize("store", ["files", "reftable"])
+def test_nothing_rests_on_a_ref_store_that_graft_cannot_watch(repo, tmp_path, monkeypatch, store):
+    monkeypatch.setattr("graft.git.scan._WORTH_SAVING", 1)
+    two_commits(repo)
+    repo.git("config", "extensions.refStorage", store)  # in version 0, so that libgit2 opens it
+    watcher = ProjectWatcher(str(repo.path), None, Reporter())
+    project, watchable = watcher.current(), store == "files"
+
+    assert (watcher.current() is project) == watchable
+    with dependencies.recording() as needs:
+        project.repository.resolve("HEAD")
+    assert needs.cacheable == watchable
+    Scanner().scan(project.repository)
+    assert any(tmp_path.glob("home/.cache/graft/receipts/*")) == watchable
+
+
+def follow_remedy(repo, message):
+    subprocess.run(re.findall("`(.*?)`", message)[-1], shell=True, cwd=repo.path, check=True)
+
+
+def four_commits(repo):
+    checks = {"growth": {"query": "value", "max_increase": 9}}
+    repo.define({"value": "cat in/value"}, checks=checks)
+    return [repo.commit({"in/value": f"{number}\n"}) for number in range(4)]
+
+
+def complaints(repo):
+    """What each command that needs HEAD~2 says about it."""
+    for command in (
+        "query value --commit HEAD~2",
+        "history value",
+        "diff value HEAD~2",
+        "bisect value HEAD~2..HEAD --above 1",
+        "check --base HEAD~2",
+    ):
+        done = repo.graft("state", *command.split(), status=None)
+        assert done.returncode == 1 or command == "history value"  # which goes on past a failure
+        yield done.stderr
+
+
+@pytest.mark.parametrize(("kind", "lacking"), [("blob:none", ":in/value"), ("tree:0", ":")])
+def test_a_partial_clone_names_what_it_lacks_and_how_to_get_it(repo, tmp_path, kind, lacking):
+    four_commits(repo)
     repo.git("config", "uploadpack.allowFilter", "true")
-    thin = clone(repo, tmp_path / "thin", "--filter=blob:none")
+    thin = clone(repo, tmp_path / "thin", f"--filter={kind}")
     before = thin.snapshot()
 
-    assert thin.data("value") == 2
-    error = refusal(thin, "value", "--commit", old)
-    assert "partial" in error
-    assert "git " in error
+    assert thin.data("value") == 3
+    said = list(complaints(thin))
+    assert all("partial clone" in each and "--refetch" in each for each in said), said
+    assert repo.git("rev-parse", f"HEAD~2{lacking}") in said[0]
     assert thin.snapshot() == before
+    follow_remedy(thin, said[0])
+    assert thin.data("value", "--commit", "HEAD~2") == 1
 
 
-@pytest.mark.skipif(os.getuid() != 0, reason="only root can give a repository away")
-def test_someone_elses_repository_needs_safe_directory(repo):
-    two_commits(repo)
-    subprocess.run(["chown", "-R", "12345", repo.path], check=True)
+@pytest.mark.parametrize("corrupt", [False, True], ids=["missing", "corrupt"])
+@pytest.mark.parametrize("name", ["HEAD~2", "HEAD~2:", "HEAD~2:in/value"])
+def test_a_damaged_object_gets_a_cause_and_a_remedy(repo, tmp_path, name, corrupt):
+    commit, lost = four_commits(repo)[1], repo.git("rev-parse", name)
+    repo.git("clone", "-q", "--no-hardlinks", ".", (copy := Repo(tmp_path / "copy")).path)
+    (path := copy.path / ".git/objects" / lost[:2] / lost[2:]).unlink()
+    if corrupt:
+        path.write_text("garbage")
 
-    assert "safe.directory" in refusal(repo, "value")
-    Repo(Path.home()).git("config", "--global", "safe.directory", repo.path)
-    assert repo.data("value") == 2
+    for said in complaints(copy):
+        assert commit[:7] in said or lost in said
+        assert "git fsck" in said
+    path.unlink(missing_ok=True)
+    follow_remedy(copy, said)
+    assert copy.data("value", "--commit", "HEAD~2") == 1
+
+
+def test_a_commit_that_only_git_can_parse_is_named(repo):
+    four_commits(repo)
+    text = re.sub(r"> \d+", f"> {2**64 - 1}", repo.git("cat-file", "commit", "HEAD"))
+    repo.write({".git/odd": text})
+    odd = repo.git("hash-object", "-w", "-t", "commit", "--literally", ".git/odd")
+    repo.git("update-ref", "HEAD", odd)
+    assert odd in refusal(repo, "value")
+    for number in (4, 5):
+        repo.commit({"in/value": f"{number}\n"})
+
+    assert f"parse commit {odd[:9]}" in refusal(repo, "value", "--commit", odd[:9])
+    assert "unknown revision" in refusal(repo, "value", "--commit", "nonesuch~2")
+    for said in complaints(repo):
+        assert odd in said
+    follow_remedy(repo, said)
+    assert Repo(repo.path / "DIR").graft("state", "history", "value").stdout.count("change") == 2

@@ -1,13 +1,15 @@
 """The private behaviour of libraries that graft relies on. A failure means that one changed."""
 
 import os
+import subprocess
+import sys
 
 import pygit2
 import pytest
+from pygit2.enums import ConfigLevel
 
 from graft.git import workarounds
 from graft.git.patterns import compile_pattern
-from tests.support import Repo
 
 
 def entries(repo):
@@ -64,11 +66,33 @@ def test_an_unsupported_index_is_known_by_its_message(repo, command, cause):
     assert cause in workarounds.unsupported(raised.value)[0]
 
 
-def test_a_sha256_repository_is_known_by_its_message(tmp_path):
-    Repo(tmp_path).git("init", "-q", "--object-format=sha256", "modern")
+def test_missing_and_corrupt_objects_are_known_by_their_messages(repo):
+    commit, tree = repo.commit({"a": ""}), repo.git("rev-parse", "HEAD:")
+    (path := repo.path / ".git/objects" / tree[:2] / tree[2:]).unlink()
+    raw = pygit2.Repository(repo.path)
+    for read in (lambda: raw[tree], lambda: raw[commit].tree, lambda: raw.odb.read(tree)):
+        with pytest.raises(workarounds.FAILURES) as raised:
+            read()
+        assert workarounds.missing_object(raised.value) == tree
+    path.write_text("garbage")
     with pytest.raises(workarounds.FAILURES) as raised:
-        pygit2.Repository(tmp_path / "modern")
-    assert "SHA-256" in workarounds.unsupported(raised.value)[0]
+        raw[tree]
+    assert workarounds.is_corrupt_object(raised.value)
+
+
+def test_a_config_file_is_replaced_for_one_handle_only(repo, tmp_path):
+    (tmp_path / "other").write_text("[user]\nname = Other\n")
+    one, other = pygit2.Repository(repo.path), pygit2.Repository(repo.path)
+    workarounds.set_config_file(other, ConfigLevel.GLOBAL, str(tmp_path / "other"))
+    assert [each.config["user.name"] for each in (one, other)] == ["Test", "Other"]
+
+
+@pytest.mark.parametrize(("first", "loaded"), [("graft.cli.main", False), ("graft.api", True)])
+def test_only_the_command_line_puts_off_loading_certificates(tmp_path, first, loaded):
+    code = f"import {first}, graft.git, pygit2; print(pygit2.settings.ssl_cert_dir)"
+    env = os.environ | {"SSL_CERT_DIR": str(tmp_path)}
+    said = subprocess.check_output([sys.executable, "-c", code], env=env, text=True).strip()
+    assert said == (str(tmp_path) if loaded else os.devnull)
 
 
 @pytest.mark.parametrize("pattern", ["build", "/build", "b*d", "**/build"])

@@ -4,9 +4,7 @@ import contextlib
 import gc
 import subprocess
 
-import pygit2
 import pytest
-from pygit2.enums import ConfigLevel, Option
 
 from graft.cli import main
 from graft.system import signals
@@ -37,7 +35,3 @@ def in_process(monkeypatch, capfd):
     monkeypatch.setattr(signals, "raise_on_signals", lambda: None)
     monkeypatch.setattr(gc, "set_threshold", lambda _: None)
     monkeypatch.setattr(gc, "freeze", lambda: None)
-    # libgit2 remembers the HOME that it was imported in. None makes it look again.
-    pygit2.option(Option.SET_HOMEDIR, None)
-    for level in (ConfigLevel.XDG, ConfigLevel.GLOBAL):
-        pygit2.option(Option.SET_SEARCH_PATH, level, None)

@@ -84,7 +84,7 @@ def remove(store: Store, change: str, force: bool) -> Worktree:
 
 def _risk_of_loss(repository: Repository, entry: Worktree, worktree: Linked) -> str | None:
     """Say why removing the worktree could lose work, or return None."""
-    from graft.git.changes import Kind
+    from graft.git.changes import Folded, Kind
     from graft.git.scan import Scanner
 
     if worktree.locked:
@@ -100,8 +100,8 @@ def _risk_of_loss(repository: Repository, entry: Worktree, worktree: Linked) -> 
     tree = Scanner().scan(Repository.discover(worktree.path))
     if tree.error:
         return f"may have uncommitted changes: {tree.error.cause}"
-    kinds = set(Kind) - {Kind.MISSING}
-    if changed := [path for path in tree.paths(*kinds) if path != state.FILE]:
+    edits = (c for c in tree.changes if c.kind is not Kind.MISSING and type(c.state) is not Folded)
+    if changed := sorted({change.path for change in edits} - {state.FILE}):
         return f"has uncommitted changes: {brief_list(changed)}"
     if files.names_in(f"{repository.common_dir}/worktrees/{worktree.name}/modules"):
         return "has submodules, whose commits would go with it"

@@ -1,0 +1,118 @@
+"""Make libgit2 read the configuration that git reads, and list the files that it comes from.
+
+GIT_CONFIG_PARAMETERS does not count, neither here nor for the commands that graft runs. It holds
+the `-c` options of the one git command that started a hook.
+"""
+
+import os
+import re
+import tempfile
+import weakref
+from collections.abc import Iterator
+
+import pygit2
+from pygit2.enums import ConfigLevel
+
+from graft.fastpath import dependencies
+from graft.git import workarounds
+
+_NAMES = {
+    ConfigLevel.SYSTEM: "gitconfig",
+    ConfigLevel.XDG: "config",
+    ConfigLevel.GLOBAL: ".gitconfig",
+}
+_NO_FILE = f"{os.devnull}/none"  # it cannot exist, so nothing can be read from it or replace it
+_KEY = re.compile(r"([A-Za-z0-9-]+)(?:\.(.*))?\.([A-Za-z][A-Za-z0-9-]*)")
+
+
+def user_config_file(name: str) -> str:
+    base = dependencies.getenv("XDG_CONFIG_HOME") or dependencies.expanduser("~/.config")
+    return f"{base}/git/{name}"
+
+
+def apply_variables(raw: pygit2.Repository) -> None:
+    """Have one handle obey the GIT_CONFIG_* variables. Raises ValueError where git refuses them.
+
+    libgit2 knows some of them, but only along with GIT_INDEX_FILE and the rest of a hook's.
+    """
+    for level, path in _chosen_files(raw).items():
+        workarounds.set_config_file(raw, level, path)
+    if text := "".join(_settings_in_variables()):
+        # libgit2 reads settings only from files, and goes back to them. This one has no name.
+        file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        weakref.finalize(raw, file.close)
+        file.write(os.fsencode(text))
+        file.seek(0)
+        workarounds.set_config_file(raw, ConfigLevel.APP, f"/dev/fd/{file.fileno()}")
+
+
+def outer_files(raw: pygit2.Repository) -> list[str]:
+    """Return the config files outside the repository, present or not, and depend on variables."""
+    dependencies.getenv("HOME")
+    chosen = _chosen_files(raw)
+    paths = [path for path in chosen.values() if path != _NO_FILE]
+    for level in _NAMES.keys() - chosen.keys():
+        directories = pygit2.settings.search_path[level].split(os.pathsep)
+        paths += (f"{directory}/{_NAMES[level]}" for directory in directories if directory)
+    if ConfigLevel.XDG not in chosen:  # libgit2's search path lacks a directory that is absent
+        paths.append(user_config_file("config"))
+    if list(_settings_in_variables()):
+        paths += _included_files(raw.config, "", ConfigLevel.APP)
+    return paths
+
+
+def track(config_files: list[str]) -> None:
+    """Depend on config files, and on those that they include."""
+    paths = list(config_files)
+    for path in paths:  # the list grows as it is read
+        dependencies.track(path)
+        if os.path.isfile(path) and os.access(path, os.R_OK) and len(paths) < 100:
+            included = _included_files(pygit2.Config(path), os.path.dirname(path))
+            paths += (each for each in included if each not in paths)
+
+
+def _included_files(
+    config: pygit2.Config, directory: str, level: ConfigLevel = ConfigLevel.LOCAL
+) -> list[str]:
+    """Return the files that one level of a configuration includes, whatever the condition."""
+    return [
+        os.path.join(directory, os.path.expanduser(os.fsdecode(entry.raw_value or b"")))
+        for entry in config
+        if entry.level == level and re.fullmatch(r"include.*\.path", entry.name)
+    ]
+
+
+def _chosen_files(raw: pygit2.Repository) -> dict[ConfigLevel, str]:
+    """Return the files that variables put in place of the usual ones."""
+    chosen = {}
+    if (path := dependencies.getenv("GIT_CONFIG_GLOBAL")) is not None:
+        chosen = {ConfigLevel.GLOBAL: path, ConfigLevel.XDG: ""}
+    if (path := dependencies.getenv("GIT_CONFIG_SYSTEM")) is not None:
+        chosen[ConfigLevel.SYSTEM] = path
+    if pygit2.Config.parse_bool(dependencies.getenv("GIT_CONFIG_NOSYSTEM") or "0"):
+        chosen[ConfigLevel.SYSTEM] = ""
+    # git reads a relative path after it has moved to the top of the working tree.
+    top = raw.workdir or raw.path
+    return {
+        level: _NO_FILE if path in ("", os.devnull) else os.path.join(top, path)
+        for level, path in chosen.items()
+    }
+
+
+def _settings_in_variables() -> Iterator[str]:
+    """Yield the settings that GIT_CONFIG_COUNT announces, in the syntax of a config file."""
+    count = dependencies.getenv("GIT_CONFIG_COUNT") or "0"
+    if not count.strip().isdecimal():
+        raise ValueError("GIT_CONFIG_COUNT is not a number")
+    for number in range(int(count)):
+        names = f"GIT_CONFIG_KEY_{number}", f"GIT_CONFIG_VALUE_{number}"
+        key, value = map(dependencies.getenv, names)
+        if not (parts := _KEY.fullmatch(key or "")) or value is None:
+            raise ValueError(f"{' and '.join(names)} do not name a setting and its value")
+        section, subsection, name = parts.groups()
+        header = section if subsection is None else f"{section} {_quoted(subsection)}"
+        yield f"[{header}]\n{name} = {_quoted(value)}\n"
+
+
+def _quoted(text: str) -> str:
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", text).replace("\n", r"\n") + '"'
