@@ -14,9 +14,9 @@ import pygit2
 from pygit2.enums import CredentialType
 
 from graft.errors import GraftError, RepositoryError, suggest
-from graft.git import certificates, shared_refs
+from graft.git import certificates, known_hosts, shared_refs
 from graft.git.repository import Repository
-from graft.git.workarounds import FAILURES, message_of, raw_path
+from graft.git.workarounds import FAILURES, is_failed_key_exchange, message_of, raw_path
 from graft.git.worktree.scratch import Scratch
 
 _CONNECT_SECONDS, _SILENT_SECONDS = 8, 20
@@ -27,6 +27,7 @@ class _Callbacks(pygit2.RemoteCallbacks):
     def __init__(self) -> None:
         super().__init__()
         self.rejected: dict[str, str] = {}
+        self.host: known_hosts.Host | None = None
         self._asked = False
 
     def credentials(self, url: str, username_from_url: str | None, allowed_types: Any) -> Any:
@@ -47,10 +48,12 @@ class _Callbacks(pygit2.RemoteCallbacks):
 
     def certificate_check(self, certificate: None, valid: bool, host: bytes) -> bool:
         """Refuse a host that libgit2 could not verify. By default pygit2 accepts any SSH host."""
+        if not valid and self.host:
+            raise GraftError(*self.host.refusal())
         if not valid:
             raise GraftError(
                 f"the identity of {host.decode(errors='replace')} cannot be verified",
-                "For SSH, its key must be in ~/.ssh/known_hosts; for HTTPS, see SSL_CERT_FILE.",
+                "Name the certificate of its authority in SSL_CERT_FILE.",
             )
         return True
 
@@ -135,13 +138,22 @@ class Remote:
             callbacks, attempts = _Callbacks(), attempts + 1
             try:
                 certificates.load_for(url)
-                act(url, {"callbacks": callbacks, "proxy": True})
+                with self._verifying(url, task == "push to") as callbacks.host:
+                    act(url, {"callbacks": callbacks, "proxy": True})
                 return callbacks.rejected
             except GraftError as error:
                 cause, remedy = error.cause, error.remedy
             except FAILURES as error:
                 cause, remedy = _without_secrets(message_of(error)), ""
-                if attempts < 5 and re.search(_RACES, cause, re.IGNORECASE):  # with another pusher
+                if callbacks.host and is_failed_key_exchange(error):
+                    cause = (
+                        f"the identity of {callbacks.host.known_as} cannot be verified: it offers "
+                        "no type of key that known_hosts trusts for it, or no cipher of libssh2's"
+                    )
+                    remedy = "Connect with ssh to see its key, or use --local and let git transfer."
+                elif attempts < 5 and re.search(
+                    _RACES, cause, re.IGNORECASE
+                ):  # with another pusher
                     time.sleep(0.05 * attempts)
                     continue
             if "non-bare" in cause:
@@ -149,6 +161,17 @@ class Remote:
             elif re.search(r"authenticat|\b40[13]\b", cause):
                 cause, remedy = f"it refused the credentials ({cause})", "Check the token or key."
             raise GraftError(f"cannot {task} {self.name}: {cause}", remedy)
+
+    @contextlib.contextmanager
+    def _verifying(self, url: str, pushing: bool) -> Iterator[known_hosts.Host | None]:
+        """Set up the check of an SSH host, and yield the host that `insteadOf` leads to."""
+        remote = self._stand_in.remotes.create_anonymous(raw_path(url))
+        url = (pushing and remote.push_url) or remote.url or ""
+        if re.match(r"/|(file|https?)://", url):
+            yield None
+            return
+        with known_hosts.trusting(host := known_hosts.Host.of(url), self._stand_in.path):
+            yield host
 
 
 @contextlib.contextmanager

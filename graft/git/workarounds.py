@@ -66,6 +66,11 @@ def is_ambiguous_id(error: Exception) -> bool:
     return "ambiguous" in str(error) and "too short" not in str(error)
 
 
+def is_failed_key_exchange(error: Exception) -> bool:
+    """Return whether an SSH host has no key of the types asked for. libssh2 has no code for it."""
+    return "exchange encryption keys" in message_of(error)
+
+
 def open_for_any_owner(git_dir: str, flags: RepositoryOpenFlag) -> pygit2.Repository:
     """Open a repository whoever owns it. The caller must check `safe.directory` itself.
 

@@ -86,9 +86,10 @@ def _running(*argv, **options):
 
 
 @contextlib.contextmanager
-def over_ssh(repository, directory):
+def over_ssh(repository, directory, settings="", signed_by=None):
     """Yields the URL. `directory` gets the keys `host`, `user` and `stranger`, and the socket of
-    an empty agent, `agent`."""
+    an empty agent, `agent`. `settings` are more lines for sshd. The key `signed_by` certifies
+    `host`."""
     sshd, agent = require("/usr/sbin/sshd"), require("ssh-agent")
     if os.geteuid() == 0:
         os.makedirs("/run/sshd", 0o755, exist_ok=True)  # as root, sshd does not start without it
@@ -97,12 +98,16 @@ def over_ssh(repository, directory):
         subprocess.run(
             ["ssh-keygen", "-qt", "ed25519", "-N", "", "-f", directory / key], check=True
         )
+    if signed_by:
+        signing = ["-qs", signed_by, "-hI", "test", "-n", "127.0.0.1", directory / "host.pub"]
+        subprocess.run(["ssh-keygen", *signing], check=True)
+        settings += f"HostCertificate {directory}/host-cert.pub\n"
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     (directory / "config").write_text(
         f"ListenAddress 127.0.0.1:{port}\nHostKey {directory}/host\nPidFile {directory}/pid\n"
         f"AuthorizedKeysFile {directory}/user.pub\nSetEnv HOME={os.environ['HOME']}\n"
-        "StrictModes no\nUsePAM no\nAuthenticationMethods publickey\nPermitUserRC no\n"
+        "StrictModes no\nUsePAM no\nAuthenticationMethods publickey\nPermitUserRC no\n" + settings
     )
     with (
         _running(sshd, "-D", "-e", "-f", directory / "config") as server,
