@@ -1,6 +1,5 @@
 """Run a command, and leave none of its processes after a timeout, a signal or graft's death."""
 
-import contextlib
 import os
 import select
 import signal
@@ -12,11 +11,12 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from graft.errors import Interrupted
-from graft.system import files, watchdog
+from graft.system import sessions, watchdog
 from graft.system.signals import shielded
 
 STDERR_KEPT = 64 << 10
 _TERM_TO_KILL = 2.0
+_LONGEST_TURN = 0.1  # of the loop that reads; more than this, graft was not running
 _LINGER = 1.0  # how long a background process may sit silently on a finished command's stdout
 
 
@@ -58,7 +58,7 @@ def run(
                 start_new_session=True,
             )
             watchdog.watch(run_id, child.pid)
-        _communicate(child, completed, stdin, time.monotonic() + timeout, limit, on_stderr, stop)
+        _communicate(child, completed, stdin, timeout, limit, on_stderr, stop)
         finished = completed.cut_short is None
     finally:
         with shielded():
@@ -74,11 +74,16 @@ def _communicate(
     child: subprocess.Popen[bytes],
     completed: Completed,
     stdin: bytes,
-    deadline: float,
+    timeout: float,
     limit: int | None,
     on_stderr: Callable[[bytes], None] | None,
     stop: threading.Event | None,
 ) -> None:
+    """Feed and read a command until it ends or has to be cut short.
+
+    Only the time in which graft reads counts. While it is stopped or the machine sleeps, a command
+    may be waiting on its full pipe, or may have ended with its output unread.
+    """
     poller = select.poll()
     pipes = {pipe.fileno() for pipe in (child.stdout, child.stderr) if pipe}
     stdout = child.stdout.fileno() if child.stdout and child.stderr else None
@@ -88,9 +93,12 @@ def _communicate(
     if child.stdin:
         os.set_blocking(child.stdin.fileno(), False)
         poller.register(child.stdin, select.POLLOUT)
-    last_active = time.monotonic()
+    now = last_active = 0.0
+    clock = time.monotonic()
     pause = 0.00005
     while True:
+        previous, clock = clock, time.monotonic()
+        now += min(clock - previous, _LONGEST_TURN)
         running = child.poll() is None
         waiting = running or stdout in pipes
         if not running and not pipes:
@@ -103,7 +111,6 @@ def _communicate(
             events = []
             time.sleep(pause)
             pause = min(2 * pause, 0.05)
-        now = time.monotonic()
         for pipe, _ in events:
             if pipe not in pipes:
                 unsent = _write_some(pipe, unsent)
@@ -129,7 +136,7 @@ def _communicate(
             return
         if (not waiting and not events) or (lingered and (completed.stdout or not waiting)):
             return
-        if now > deadline and waiting:
+        if waiting and now > timeout + (0 if running else _LINGER):
             completed.cut_short = "time"
             return
 
@@ -145,37 +152,17 @@ def _write_some(pipe: int, unsent: memoryview) -> memoryview:
 
 def _end_session(child: subprocess.Popen[bytes], all_groups: bool) -> None:
     """TERM, then KILL, a command's processes. `all_groups` looks for split-off groups too."""
-    if not all_groups and not _signal(child.pid, 0):
+    if not all_groups and not sessions.signal_group(child.pid, 0):
         return
+    groups = sessions.groups_of(child.pid)
     for number in (signal.SIGTERM, signal.SIGKILL):
-        for group in _groups_of(child.pid):
-            _signal(group, number)
-            _signal(group, signal.SIGCONT)
-        deadline = time.monotonic() + _TERM_TO_KILL
+        deadline, signalled = time.monotonic() + _TERM_TO_KILL, set[int]()
         while time.monotonic() < deadline:
-            if child.poll() is not None and not _groups_of(child.pid):
-                return
+            for group in groups - signalled:
+                sessions.signal_group(group, number)
+                sessions.signal_group(group, signal.SIGCONT)
+            signalled |= groups
             time.sleep(0.005)
-
-
-def _signal(group: int, number: int) -> bool:
-    try:
-        os.killpg(group, number)
-    except (ProcessLookupError, PermissionError):
-        return False
-    return True
-
-
-def _groups_of(session: int) -> set[int]:
-    """Return the process groups of a session that have a living member."""
-    if not os.path.exists("/proc/self/stat"):
-        return {session} if _signal(session, 0) else set()
-    groups = set()
-    for name in filter(str.isdigit, files.names_in("/proc")):
-        with contextlib.suppress(OSError, ValueError):
-            if os.getsid(int(name)) == session:
-                with open(f"/proc/{name}/stat", "rb") as file:
-                    state, _, group = file.read().rpartition(b")")[2].split()[:3]
-                if state != b"Z":
-                    groups.add(int(group))
-    return groups
+            ended = child.poll() is not None
+            if not (groups := sessions.groups_of(child.pid)) and ended:
+                return

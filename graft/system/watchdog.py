@@ -1,14 +1,18 @@
 """Kill the running commands if graft itself is killed, even by SIGKILL.
 
 A helper shell waits for its stdin to close, then kills the commands on the last line it read. A
-command is listed by its process group or, until it has one, by its value of VARIABLE.
+command is listed by its session or, until it has one, by its value of VARIABLE. The shell kills
+each session's first process group at once, and only then starts Python to find the others.
 """
 
 import atexit
 import contextlib
 import functools
 import subprocess
+import sys
 import threading
+
+from graft.system import sessions
 
 VARIABLE = "GRAFT_RUN_ID"
 
@@ -22,6 +26,7 @@ for each in $all; do
     *) kill -KILL "-$each" ;;
   esac
 done
+[ -z "$all" ] || exec "$0" -I -S "$1" $all
 """
 
 _lock = threading.Lock()
@@ -49,7 +54,7 @@ def _send_list() -> None:
 @functools.cache
 def _shell() -> subprocess.Popen[bytes]:
     shell = subprocess.Popen(
-        ["/bin/sh", "-c", _SCRIPT],
+        ["/bin/sh", "-c", _SCRIPT, sys.executable, sessions.__file__],
         cwd="/",
         bufsize=0,
         stdin=subprocess.PIPE,
