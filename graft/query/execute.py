@@ -16,7 +16,7 @@ from graft.git import index
 from graft.git.scan import Scan
 from graft.git.worktree import overlay
 from graft.git.worktree.scratch import Scratch
-from graft.query import output
+from graft.query import editable_install, output
 from graft.query.dirty_tree import RelevantChanges
 from graft.query.project import Project
 from graft.query.subject import Request
@@ -130,6 +130,7 @@ def _in_worktree(shell: "_Shell") -> Run:
         project.reporter.warn(
             f"the checkout is incomplete, so nothing is cached: {path}{more}: {why}"
         )
+    editable_install.warn(project, query)
     variables = {"GIT_NO_REPLACE_OBJECTS": "1"}  # libgit2 ignored them when it checked out
     data = shell.run(checkout.root, variables, with_setup=True)
     return Run(data, WORKTREE, Doubt.INCOMPLETE if lacking else Doubt.NONE)
