@@ -13,6 +13,12 @@ def test_version():
     assert graft("--version").stdout == f"graft {version('graft-state')}\n"
 
 
+@pytest.mark.parametrize("command", [[], ["state", "bisect"]])
+def test_help_is_the_same_where_argparse_would_colour_it(command):
+    plain = graft(*command, "--help").stdout
+    assert graft(*command, "--help", env={"FORCE_COLOR": "1"}).stdout == plain
+
+
 @pytest.mark.parametrize(
     ("args", "cause"),
     [

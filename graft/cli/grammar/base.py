@@ -18,6 +18,7 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, *, summary: str, **options: Any) -> None:
         # An abbreviation that works today would break when a later release adds a flag.
         super().__init__(allow_abbrev=False, **options)
+        self.color = False  # from Python 3.14 on; `format_help` and the man pages need plain text
         self.summary = summary
         self.module = ""  # its declaration in `grammar` and its code in `commands` have this name
         self.examples: list[tuple[str, str]] = []
