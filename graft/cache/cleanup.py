@@ -21,7 +21,7 @@ class Pruned(NamedTuple):
 class _Entry(NamedTuple):
     made: float
     path: str
-    size: int
+    size: int  # on disk, where a small file takes a whole block
     result_id: object
     stale: bool
 
@@ -80,5 +80,5 @@ def _entries(directory: str, orphaned: bool, older_than: float | None) -> list[_
                     or (older_than is not None and now - made > older_than)
                 )
                 result_id = directory, query, store.result_id(path, metadata)
-                found.append(_Entry(made, path, status.st_size, result_id, stale))
+                found.append(_Entry(made, path, status.st_blocks * 512, result_id, stale))
     return found

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 import time
 
 import pytest
@@ -41,6 +42,18 @@ def test_max_size_drops_the_oldest_until_the_rest_fit(repo):
     assert prune(repo, "--max-size", "1G")["results"] == 0
     assert prune(repo, "--max-size", "150K")["results"] == 1
     assert repo.entries() == filed_under(repo, head) != []
+
+
+def test_max_size_counts_space_on_disk(repo):
+    old, head = two_commits(repo)
+    repo.query("q", "--commit", old)
+    repo.query("q", "--commit", head)
+    du = subprocess.check_output(["du", "-k", *repo.entries()], text=True)
+    on_disk = sum(int(line.split()[0]) for line in du.splitlines()) * 1024
+
+    assert prune(repo, "--max-size", on_disk)["remaining_bytes"] == on_disk
+    done = prune(repo, "--max-size", on_disk - 1)
+    assert (done["results"], done["bytes"] + done["remaining_bytes"]) == (1, on_disk)
 
 
 def test_only_the_caches_of_vanished_repositories_go_by_default(repo, tmp_path):

@@ -46,6 +46,8 @@ def declare_prune(parser: Parser) -> None:
         "remove results older than, say, 30d; a bare number is seconds",
         type=duration,
     )
-    parser.option("--max-size SIZE", "remove the oldest until, say, 500M are left", type=_size)
+    parser.option(
+        "--max-size SIZE", "remove the oldest until they take, say, 500M on disk", type=_size
+    )
     parser.flag("--dry-run", "say what would go, and remove nothing")
     add_json(parser)
