@@ -69,9 +69,14 @@ def tags(repository: Repository) -> dict[str, str]:
     return found
 
 
-def merge_base(repository: Repository, one: str, other: str) -> str | None:
-    with repository.attempting("find the merge base", one, other):
-        base = _common(repository).merge_base(one, other)
+def parents(repository: Repository, commit: str) -> list[str]:
+    return [str(each) for each in repository.commit(commit).parent_ids]
+
+
+def merge_base(repository: Repository, one: str, *others: str) -> str | None:
+    """Return the merge base of one commit with another, or with a merge of several others."""
+    with repository.attempting("find the merge base", one, *others):
+        base = _common(repository).merge_base_many([one, *others])
     return str(base) if base else None
 
 

@@ -19,8 +19,9 @@ def _number(text: str) -> float:
 
 def declare(parser: Parser) -> None:
     parser.description = """Finds the first commit, along first parents, where the value changes,
-        passes a limit or the query fails. It uses cached results first and skips failing commits.
-        Like git bisect, it takes for granted that the result turns only once."""
+        passes a limit or the query fails. It uses cached results first, and steps over failing
+        commits by halving. Like git bisect, it takes for granted that the result turns only once,
+        but it says so when known results show otherwise."""
     parser.example("When did coverage drop?", "graft state bisect coverage v1.0..HEAD --below 80")
     parser.answer_is_no = "There is no such commit, or failing commits hide which one it is."
     add_query_name(parser)
@@ -30,4 +31,5 @@ def declare(parser: Parser) -> None:
     goal.add_argument("--above", metavar="N", type=_number, help="where the value goes above N")
     goal.add_argument("--below", metavar="N", type=_number, help="where the value goes below N")
     goal.add_argument("--fails", action="store_true", help="where the query starts to fail")
+    parser.flag("--all-parents", "if it is a merge, go on into the merged branch")
     add_json(parser)
