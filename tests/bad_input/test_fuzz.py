@@ -127,8 +127,8 @@ def test_a_duration_is_the_sum_of_its_parts(parts):
 def test_durations_and_dates(text):
     with contextlib.suppress(ValueError):
         assert 0 <= times.seconds(text) < 1e30
-    with contextlib.suppress(GraftError):
-        assert selection._moment(text) < time.time() + 8000 * 366 * 86400
+    with contextlib.suppress(ValueError):
+        assert times.past_moment(text) < time.time() + 8000 * 366 * 86400
     assert times.ago(text).endswith(("ago", "now", "time"))
 
 

@@ -150,7 +150,7 @@ def test_depth_changes_neither_what_is_read_nor_what_is_refused(value, position,
         found = jsonio.loads(deep)
         for _ in range(995 - 9):
             (found,) = found
-        assert tight(found) == tight(expected)
+        assert json.dumps(found) == json.dumps(expected)  # the damage may split a surrogate pair
 
 
 @seeded
