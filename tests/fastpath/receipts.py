@@ -14,12 +14,13 @@ def imported(stderr):
     return {line.rpartition("|")[2].strip() for line in lines}
 
 
-def loaded(repo, *args, env=None, **options):
-    """A run's stdout, and the modules it loads beyond the interpreter's and the launcher's."""
+def loaded(repo, *args, env=None, besides="pass", **options):
+    """A run's stdout, and the modules it loads that Python, the launcher and `besides` do not."""
     env = {**(env or {}), "PYTHONPROFILEIMPORTTIME": "1"}
     launcher = "import re" if "import re\n" in Path(GRAFT).read_text() else "pass"
+    baseline = f"{launcher}; {besides}"
     bare = subprocess.run(
-        [sys.executable, "-X", "importtime", "-c", launcher], capture_output=True, text=True
+        [sys.executable, "-X", "importtime", "-c", baseline], capture_output=True, text=True
     )
     done = repo.graft(*args, env=env, **options)
     return done.stdout, imported(done.stderr) - imported(bare.stderr) - {*sys.builtin_module_names}

@@ -66,7 +66,8 @@ def test_a_hit_on_the_full_path_makes_the_next_one_fast(repo):
 
 @pytest.mark.parametrize("args", ["--help", "state query --help", "--version"])
 def test_help_loads_the_parser_and_nothing_that_runs_commands(repo, args):
-    stdout, modules = loaded(repo, *args.split())
+    any_parser = "import argparse; argparse.ArgumentParser().format_help()"  # 3.14's loads more
+    stdout, modules = loaded(repo, *args.split(), besides=any_parser)
 
     assert "graft" in stdout
     assert "graft.cli.grammar" in modules
