@@ -13,7 +13,8 @@ from graft.errors import GraftError
 from graft.git import commits, settings
 from graft.git.repository import Repository
 from graft.git.workarounds import FAILURES
-from graft.git.worktree.scratch import PREFIX, Scratch
+from graft.git.worktree.intents import PREFIX
+from graft.git.worktree.scratch import Scratch
 from graft.system import files
 
 _CONVERSIONS = {"core.autocrlf": "false", "core.eol": "native"}
@@ -52,7 +53,7 @@ def create(repository: Repository, wanted: Sequence[str]) -> Bundle:
             packer.add_tree(repository.commit(each.id).tree, swept=None)
         packer.builder.set_threads(0)
         packer.builder.write(directory)
-        content = {f"objects/pack/{f.name}": f.read_bytes() for f in Path(directory).iterdir()}
+        content = {f"objects/pack/{f.name}": f.read_bytes() for f in Path(directory).glob("pack-*")}
     content |= {"info/attributes": own, "info/weaker-attributes": b"\n".join(weaker)}
     if repository.shallow:
         content["shallow"] = Path(repository.common_dir, "shallow").read_bytes()

@@ -124,11 +124,15 @@ def sha256_of(path: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def lfs_storage(repository: Repository) -> str:
+    owner = repository.owner()
+    return os.path.join(owner.common_dir, owner.setting("lfs.storage") or "lfs")
+
+
 def _fill_from_lfs(store: Repository, wanted: Pointer, path: str) -> bool:
     """Replace a pointer file with its object. Returns False if the local store lacks it."""
     name, size = wanted
-    storage = os.path.join(store.common_dir, store.setting("lfs.storage") or "lfs")
-    source = f"{storage}/objects/{name[:2]}/{name[2:4]}/{name}"
+    source = f"{lfs_storage(store)}/objects/{name[:2]}/{name[2:4]}/{name}"
     if not os.path.isfile(source) or os.path.getsize(source) != size or sha256_of(source) != name:
         return False
     shutil.copyfile(source, path)

@@ -16,6 +16,8 @@ from graft.git import configuration, damage, opening, workarounds
 from graft.git.workarounds import FAILURES, message_of
 from graft.system import files
 
+OWNER_FILE = "graft-owner"  # in a private repository: the common directory of the user's
+
 # Where `git rev-parse` looks for a short ref name, in order.
 _REF_FORMATS = (
     "{}",
@@ -46,6 +48,10 @@ class Repository:
         self._refs_are_files = opening.extension(self.raw.config, "refstorage") in (None, "files")
         if not self._refs_are_files:
             dependencies.mark_uncacheable()
+        self.owner_dir = self.common_dir  # the user's, even from a temporary worktree
+        if self.common_dir != self.git_dir:
+            with contextlib.suppress(FileNotFoundError):
+                self.owner_dir = os.fsdecode(files.read(f"{self.common_dir}/{OWNER_FILE}", 1 << 20))
 
     @classmethod
     def discover(cls, start: str) -> Repository:
@@ -93,10 +99,14 @@ class Repository:
         """Return a new handle, which has cached nothing and may be used by another thread."""
         return Repository(self.git_dir, self.root)
 
+    def owner(self) -> Repository:
+        """Return the user's repository: this one, unless it is a temporary worktree."""
+        return self if self.owner_dir == self.common_dir else Repository(self.owner_dir)
+
     @property
     def name(self) -> str:
         """The main checkout's directory name, the same from every linked worktree."""
-        parent, name = os.path.split(self.common_dir)
+        parent, name = os.path.split(self.owner_dir)
         return (os.path.basename(parent) if name == ".git" else name.removesuffix(".git")) or "repo"
 
     @property

@@ -3,6 +3,7 @@
 Each function says why it is needed. tests/git/test_workarounds.py fails when a library changes.
 """
 
+import contextlib
 import os
 import re
 import struct
@@ -164,18 +165,37 @@ def mark_intent_to_add(index: pygit2.Index, path: str) -> None:
     _ffi.cast("git_index_entry *", entry).flags_extended |= INTENT_TO_ADD
 
 
-def add_empty_worktree(
-    raw: pygit2.Repository, common_dir: str, name: str, root: str, commit: str
-) -> None:
-    """Add a worktree without checking out its files, which would hold the GIL for a long time.
+def set_times(index: pygit2.Index, path: str, status: os.stat_result) -> None:
+    """Record a file's new times, or `git diff-files` would list it. pygit2 cannot set them."""
+    if found := _C.git_index_get_bypath(index._index, os.fsencode(path), 0):
+        entry = _ffi.cast("git_index_entry *", found)
+        entry.ctime, entry.mtime = (
+            divmod(ns, 10**9) for ns in (status.st_ctime_ns, status.st_mtime_ns)
+        )
 
-    libgit2 adds a worktree only on a branch, and checks that branch out as its last step. With
-    the branch deleted first, that step fails at once and leaves the worktree in place.
-    """
-    branch = raw.references.create(f"refs/heads/{name}", commit)
-    raw.references.delete(branch.name)
-    try:
-        raw.add_worktree(name, root, branch)
-    except FAILURES:
-        if not os.path.exists(f"{common_dir}/worktrees/{name}/HEAD"):
-            raise
+
+class ConfigEntry(NamedTuple):
+    name: str
+    value: str | None
+    level: int
+    include_depth: int
+    file: str
+
+
+def config_entries(config: pygit2.Config) -> list[ConfigEntry]:
+    """Return the entries in the order of each file. pygit2's own do not say what included them."""
+    iterator: Any = iter(config)
+    found = []
+    with contextlib.suppress(StopIteration):
+        while True:
+            with contextlib.suppress(UnicodeDecodeError):  # a name need not be UTF-8
+                next(iterator)
+            each = iterator._c_entry_ptr[0]
+            value = _text(each.value) if each.value else None
+            file = _text(each.origin_path) if each.origin_path else ""
+            found.append(ConfigEntry(_text(each.name), value, each.level, each.include_depth, file))
+    return found
+
+
+def _text(pointer: Any) -> str:
+    return os.fsdecode(ffi.string(pointer))

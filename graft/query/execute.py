@@ -132,7 +132,8 @@ def _in_worktree(shell: "_Shell") -> Run:
         )
     editable_install.warn(project, query)
     variables = {"GIT_NO_REPLACE_OBJECTS": "1"}  # libgit2 ignored them when it checked out
-    data = shell.run(checkout.root, variables, with_setup=True)
+    with checkout.guarded():
+        data = shell.run(checkout.root, variables, with_setup=True)
     return Run(data, WORKTREE, Doubt.INCOMPLETE if lacking else Doubt.NONE)
 
 

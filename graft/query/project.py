@@ -56,7 +56,7 @@ def assemble(
 ) -> Project:
     """Build a project from the usual parts."""
     name = loaded.name or repository.name
-    cache = Cache(fastpath.cache_root(), repository.common_dir, prefix, name, reporter)
+    cache = Cache(fastpath.cache_root(), repository.owner_dir, prefix, name, reporter)
     definitions, worktrees = Definitions(repository, prefix, reporter), Worktrees(repository)
     return Project(
         repository, loaded, prefix, definitions, cache, worktrees, scanner or Scanner(), reporter
@@ -91,8 +91,8 @@ class ProjectWatcher:
         self._open()
 
     def current(self) -> Project:
+        self.close()  # its worktrees have the refs and settings of an earlier moment
         if not self._needs.unchanged():
-            self.close()  # its worktrees were written under the old settings
             self._open()
         return self._project
 

@@ -89,7 +89,7 @@ def remove(path: str) -> None:
             return
     except (FileNotFoundError, NotADirectoryError):
         return
-    pending = [path]
+    pending, retries = [path], 10_000
     while pending:
         try:
             if inner := _delete_files_in(pending[-1]):
@@ -99,7 +99,8 @@ def remove(path: str) -> None:
         except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError as error:
-            if error.errno != errno.ENOTEMPTY:
+            # On NFS and FUSE, a file that is in use stays however often it is deleted.
+            if error.errno != errno.ENOTEMPTY or not (retries := retries - 1):
                 raise
             continue  # someone has just put something in it
         pending.pop()

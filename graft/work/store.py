@@ -42,13 +42,13 @@ def locate(start: str) -> Location:
     except NoRepository:
         top = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or start)
         return Location(_directory(top), top, top, None)
-    common = repository.common_dir
-    linked = repository.git_dir != common
-    main = Repository(common).root if linked else repository.root
+    common, checkout = repository.owner_dir, repository.root
+    linked, repository = repository.git_dir != common, repository.owner()
+    main = Repository(common).root if linked else checkout
     # A git directory kept elsewhere does not tell linked worktrees where its checkout is.
     if main and common != f"{main}/.git" and not repository.setting("core.worktree"):
-        return Location(_directory(common), repository.root, None if linked else main, repository)
-    return Location(_directory(main or common), repository.root, main, repository)
+        return Location(_directory(common), checkout, None if linked else main, repository)
+    return Location(_directory(main or common), checkout, main, repository)
 
 
 def _directory(top: str) -> str:

@@ -9,6 +9,7 @@ import time
 import pytest
 
 from tests.faults.world import ANSWERS, SEEDS
+from tests.git.probes import contents
 from tests.support import GRAFT, Repo, run_forked
 from tests.work.helpers import local, plan, stored
 
@@ -65,6 +66,24 @@ def test_results_stay_right(world, run, before, command):
         rows = json.loads(run(f"state history {sweep} --json")[2])
         assert [row.get("data") for row in rows] == ANSWERS
         world.assert_unharmed()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "state query sum",
+        "state query meddling --commit HEAD~2",
+        "state history meddling -j 2",
+        "state check --base HEAD~2",
+    ],
+    ids=["query", "commit", "sweep", "check"],
+)
+def test_no_file_of_the_git_directory_changes(world, run, command):
+    before = contents(world.path / ".git")
+    for _ in kills(run, command, lambda: run("state invalidate --all")):  # the first is not killed
+        assert contents(world.path / ".git") == before
+    run("state list")
+    assert (contents(world.path / ".git"), os.listdir(os.environ["TMPDIR"])) == (before, [])
 
 
 def test_work_state_is_old_or_new(world, run):

@@ -78,15 +78,23 @@ def test_work_state_on_a_full_disk_stays_as_it_was(world, cramped):
         world.assert_unharmed()
 
 
-def test_a_full_git_directory_is_left_as_it_was(world, cramped):
-    needed = 6  # pages, for what git records of a temporary worktree
-    for pages in {*room(needed), needed}:
-        ask = ("sum", "--commit", world.commits[0], "--refresh")
-        status, answer = (0, f"{ANSWERS[0]}\n") if pages == needed else (1, "")
-        done = cramped(world.path / ".git", pages, "state", "query", *ask, "--raw", status=status)
-        assert (done.stdout, "No space left" in done.stderr) == (answer, status == 1)
-        assert world.data(*ask[:-1]) == ANSWERS[0]
-        world.assert_unharmed()
+def test_a_full_git_directory_does_not_matter(world, cramped):
+    ask = ("state", "query", "sum", "--commit", world.commits[0], "--raw")
+    assert cramped(world.path / ".git", 0, *ask, status=0).stdout == f"{ANSWERS[0]}\n"
+    world.assert_unharmed()
+
+
+def test_a_read_only_repository(world):
+    if os.geteuid() == 0:
+        world.prefix = [require("setpriv"), "--bounding-set=-all", "--inh-caps=-all"]
+    subprocess.run(["chmod", "-R", "a-w", world.path], check=True)
+    try:
+        assert world.data("sum") == ANSWERS[-1]
+        assert world.data("sum", "--commit", world.commits[0]) == ANSWERS[0]
+        assert world.sweep("meddling", "-j", 2) == ANSWERS
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", world.path], check=True)
+    world.assert_unharmed()
 
 
 def test_a_user_without_privileges_and_then_a_read_only_cache(world):

@@ -8,18 +8,22 @@ SEEDS = seeds(1)
 PARTS = 20
 SUM = "cat parts/* | wc -c"
 ANSWERS = [PARTS * size for size in (1, 2, 3, 4)]
+MEDDLE = "git config core.hooksPath x && git tag v0 && echo > new && git stash -qu"
+CHECKS = {"bounded": {"query": "meddling", "max_increase": PARTS * 4}}
 NOTES = "refs/notes/graft/"
 
 
 class World(Repo):
-    """Four commits, at which both queries give ANSWERS. The remote has those of `sum`."""
+    """Four commits, at which all queries give ANSWERS. The remote has those of `sum`."""
 
     prefix = ()  # the command that graft runs under
 
     @classmethod
     def build(cls, path, suffix=""):
         self = cls.init(path)
-        self.define({"sum": SUM, "keyed": {"run": SUM, "cache": {"inputs": ["parts/**"]}}})
+        keyed = {"run": SUM, "cache": {"inputs": ["parts/**"]}}
+        queries = {"sum": SUM, "keyed": keyed, "meddling": {"run": SUM, "setup": MEDDLE}}
+        self.define(queries, checks=CHECKS)
         self.commits = [
             self.commit({f"parts/{part}{suffix}": "x" * size for part in range(PARTS)})
             for size in (1, 2, 3, 4)

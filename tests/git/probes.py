@@ -29,6 +29,11 @@ def listing(directory):
     return json.loads(subprocess.check_output(LISTING, shell=True, cwd=directory))
 
 
+def contents(directory):
+    """Everything below a directory, with each file's bytes."""
+    return {path: path.is_file() and path.read_bytes() for path in Path(directory).rglob("*")}
+
+
 def listing_by_git(repo, commit):
     """The listing of a fresh checkout made by git itself."""
     with tempfile.TemporaryDirectory() as scratch:

@@ -7,6 +7,7 @@ import pytest
 
 from tests.git.probes import (
     clone,
+    contents,
     filed_under,
     incomplete_answer,
     listing,
@@ -32,6 +33,19 @@ def old(repo):
 def test_lfs_files_come_out_with_their_contents(repo, old):
     assert repo.data("tree", "--commit", old) == listing_by_git(repo, old)
     assert filed_under(repo, old) == ["tree"]
+
+
+@pytest.mark.parametrize("elsewhere", [False, True])
+def test_git_lfs_reads_the_users_store_and_writes_to_another(repo, old, tmp_path, elsewhere):
+    store = repo.path / ".git/lfs"
+    if elsewhere:
+        repo.git("config", "lfs.storage", store := shutil.move(store, tmp_path / "store"))
+    setup = "git lfs install --local && echo 1 > new.bin && git add new.bin"
+    repo.define({"size": {"setup": setup, "run": "git show :data.bin | git lfs smudge | wc -c"}})
+    before = contents(repo.path / ".git"), contents(store)
+
+    assert repo.data("size", "--commit", old, "--allow-dirty") == 2000
+    assert (contents(repo.path / ".git"), contents(store)) == before
 
 
 def test_a_touched_lfs_file_is_no_change_but_an_edited_one_is(repo, old):

@@ -43,12 +43,24 @@ def test_git_reads_an_entry_marked_as_intent_to_add(repo):
     assert repo.git("diff", "--cached", "--name-only") == ""
 
 
-def test_an_empty_worktree_has_no_files_and_no_branch(repo, tmp_path):
-    commit, git_dir = repo.commit({"a": ""}), str(repo.path / ".git")
-    raw = pygit2.Repository(git_dir)
-    workarounds.add_empty_worktree(raw, git_dir, "name", str(tmp_path / "tree"), commit)
-    assert os.listdir(tmp_path / "tree") == [".git"]
-    assert list(raw.references) == ["refs/heads/main"]
+def test_git_trusts_an_entry_whose_times_were_set(repo):
+    repo.commit({"a": ""})
+    os.utime(repo.path / "a", ns=(5, 7_000_000_009))
+    assert repo.git("diff-files", "--name-only") == "a"
+    index = workarounds.Index(str(repo.path / ".git/index"))
+    workarounds.set_times(index, "a", os.stat(repo.path / "a"))
+    index.write()
+    assert repo.git("diff-files", "--name-only") == ""
+
+
+def test_config_entries_follow_the_include_that_led_to_them(repo):
+    repo.write({"more": "[a]\nflag\n"})
+    repo.git("config", "include.path", repo.path / "more")
+    entries = workarounds.config_entries(pygit2.Repository(repo.path).config)
+    assert [entry for entry in entries if entry.level == 5][-2:] == [
+        ("include.path", str(repo.path / "more"), 5, 0, str(repo.path / ".git/config")),
+        ("a.flag", None, 5, 1, str(repo.path / "more")),
+    ]
 
 
 @pytest.mark.parametrize(

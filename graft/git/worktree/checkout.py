@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 import pygit2
 from pygit2.enums import CheckoutStrategy, FileMode
 
-from graft.errors import RepositoryError
-from graft.git import attributes, filters
+from graft.errors import GraftError, RepositoryError
+from graft.git import attributes, filters, workarounds
 from graft.git.repository import Repository
 from graft.git.workarounds import RawPath
-from graft.git.worktree import submodules
+from graft.git.worktree import scratch, submodules
 from graft.git.worktree.cleaning import Manifest, Unusable, wait_for_clock_tick
+from graft.git.worktree.folding import Spellings, folded
+from graft.git.worktree.mtimes import Mtimes
+from graft.git.worktree.private import PrivateRepository
 from graft.system import files
 
 _STRATEGY = (
@@ -26,31 +31,59 @@ _STRATEGY = (
 Modes = dict[str, int]  # path -> its mode, or 0 if it is to be deleted
 
 
+class Workplace(NamedTuple):
+    """What a checkout shares with the checkouts of its submodules."""
+
+    source: Repository  # the user's
+    scratch: str
+    root: str
+    mtimes: Mtimes
+    with_submodules: bool = True
+
+
 class Checkout:
     def __init__(
-        self, root: str, commit: str, source: Repository, scratch: str | None, keep: Collection[str]
+        self,
+        place: Workplace,
+        commit: str,
+        store: Repository,
+        prefix: str = "",
+        keep: Collection[str] = (),
     ) -> None:
-        """Write the files of `commit` into `root`, an empty worktree whose HEAD is that commit.
+        """Add a worktree with the files of `commit`, whose objects are in `store`.
 
-        `source` has the LFS objects and submodules; `keep` are untracked paths that may stay.
-        Without a `scratch` directory the worktree is for the user, and submodules stay empty.
+        `prefix` is a submodule's path with a final slash; `keep` are untracked paths that may stay.
         """
-        self.root, self.commit = root, commit
-        self._source, self._scratch, self._keep = source, scratch, keep
-        self.repository = Repository(f"{root}/.git")
+        self.root = root = os.path.normpath(f"{place.root}/{prefix}")
+        self.commit, self.mtimes = commit, place.mtimes
+        self._place, self._store, self._prefix, self._keep = place, store, prefix, keep
+        self._private = PrivateRepository(store, commit, root, place.scratch)
         if self.repository.root != root:
             raise RepositoryError(f"the temporary worktree points to {self.repository.root}")
         self._manifest = Manifest(root, self.repository.git_dir, keep)
         self._tree = self.repository.commit(commit).tree
         self._incomplete: dict[str, str] = {}
-        self._kept_path_written = False
+        self._missing: dict[str, str] = {}
+        self._folded: dict[str, str] = {}
+        self._reusable = True
         self.modules: dict[str, Checkout] = {}
         # libgit2 takes rules from the index until it has written the .gitattributes in charge.
         self._index = self.repository.raw.index
         self._index.read_tree(self._tree)
         everything = _all_paths(self._tree)
         self._read_attributes(everything)
-        self._write(everything)
+        self._spellings = Spellings(place.scratch)
+        self._spellings.add(everything)
+        self._write(self._without_folded(everything))
+
+    def close(self) -> None:
+        for module in self.modules.values():
+            module.close()
+        self._private.close()
+
+    @property
+    def repository(self) -> Repository:
+        return self._private.worktree
 
     @property
     def incomplete(self) -> dict[str, str]:
@@ -60,30 +93,79 @@ class Checkout:
             for prefix, module in self.modules.items()
             for path, why in module.incomplete.items()
         }
-        return self._incomplete | inner
+        return self._incomplete | self._folded | inner
 
-    def expect_writes(self, paths: Iterable[str]) -> None:
-        """Prevent reuse if a path is in `keep`, where it would pass for part of later commits."""
+    @property
+    def missing_submodules(self) -> dict[str, str]:
+        """The paths of the submodules whose commit no local store has, each with that commit."""
+        inner = {
+            f"{prefix}/{path}": commit
+            for prefix, module in self.modules.items()
+            for path, commit in module.missing_submodules.items()
+        }
+        return self._missing | inner
+
+    @contextlib.contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Raise if the worktree is lost by the end of the block, whatever came of the block."""
+        try:
+            yield
+        except (GraftError, OSError):
+            if not self._is_lost():
+                raise
+        if self._is_lost():
+            raise RepositoryError(
+                f"the temporary worktree of {self.commit[:7]} was deleted during the run",
+                "Ask again. If something cleans the temporary directory, set TMPDIR to another.",
+            )
+
+    def _is_lost(self) -> bool:
+        """Return whether more is gone than files in the worktree, which commands may delete."""
+        return (
+            scratch.was_cleaned(self._place.scratch)
+            or self._private.is_lost()
+            or not os.path.lexists(self.root)
+        )
+
+    def expect_changes(self, written: Collection[str], deleted: Collection[str]) -> dict[str, str]:
+        """Prepare for changes by others. Returns the paths that the disk will fold, and why."""
+        changed = [*written, *deleted]
+        lost: dict[str, str] = {}
+        for prefix, module in self.modules.items():
+            inner = module.expect_changes(_below(prefix, written), _below(prefix, deleted))
+            lost |= {f"{prefix}/{path}": why for path, why in inner.items()}
+        # A path in `keep` would pass for part of later commits.
         kept = tuple(f"{each}/" for each in self._keep)
-        self._kept_path_written |= any(f"{path}/".startswith(kept) for path in paths)
+        self._reusable &= not any(f"{path}/".startswith(kept) for path in changed)
+        self._spellings.add(changed)
+        if any(map(self._spellings.folded_part, changed)):
+            self._reusable = False
+            after = Spellings(self._place.scratch)
+            after.add(paths := sorted({*_all_paths(self._tree), *written}.difference(deleted)))
+            lost |= {path: why for path in paths if (why := after.reason(path))}
+        return lost
 
     def switch(self, commit: str) -> None:
         """Clean the worktree and check out a commit. Raises Unusable if that takes a new one."""
-        if self._kept_path_written:
+        if not self._reusable or scratch.was_cleaned(self._place.scratch):
             raise Unusable
+        self._private.restore()
         damaged = self._manifest.remove_added(self.modules)
         tree = self.repository.commit(commit).tree
         wanted = _differences(self._tree.diff_to_tree(tree))
         new_rules = list(filter(attributes.is_attribute_file, wanted))
         for path, module in list(self.modules.items()):
             if not module._manifest.git_dir_is_intact():
-                del self.modules[path]
+                self.modules.pop(path).close()
                 damaged.add(path)
         wanted |= {path: self._tree[path].filemode for path in damaged - wanted.keys()}
         if new_rules:
             everything = _all_paths(tree)
             converted = attributes.affected_paths(everything, new_rules, self._tree, tree)
             wanted |= {path: everything[path] for path in converted}
+        self._spellings.add(wanted)
+        if self._spellings.twins and any(map(self._spellings.folded_part, wanted)):
+            raise Unusable
         self._switch_modules(tree, wanted)
         self._remove(wanted, tree)
         with self._manifest.checking_files() as touched:
@@ -98,10 +180,28 @@ class Checkout:
             self._remove(again, tree)
             self._write(again)
 
+    def _without_folded(self, everything: Modes) -> Modes:
+        """Mark the paths that the disk folds as incomplete, and leave out those that would collide.
+
+        Directories merge. Of files that fold to one, the first is written, unless a directory does.
+        """
+        if not self._spellings.twins:
+            return everything
+        self._folded = {path: why for path in everything if (why := self._spellings.reason(path))}
+        taken = {folded(up) for path in everything for up in files.upwards(os.path.dirname(path))}
+        left = dict(everything)
+        for path in filter(self._spellings.twins.__contains__, everything):
+            if folded(path) in taken:
+                del left[path]
+            taken.add(folded(path))
+        return left
+
     def _remove(self, wanted: Modes, tree: pygit2.Tree) -> None:
         for path, mode in wanted.items():
+            self.mtimes.note(f"{self.root}/{path}")
             self._manifest.remove(path, tree)
             self._incomplete.pop(path, None)
+            self._missing.pop(path, None)
             if not mode:
                 self._index.remove(path)
 
@@ -115,7 +215,7 @@ class Checkout:
                 self._index.add(pygit2.IndexEntry(path, tree[path].id, FileMode.COMMIT))
                 del wanted[path]
             else:
-                del self.modules[path]
+                self.modules.pop(path).close()
 
     def _read_attributes(self, everything: Modes) -> None:
         paths = filter(attributes.is_attribute_file, everything)
@@ -128,7 +228,7 @@ class Checkout:
         for path in changed:
             self._stage(path)
         self._write_index()
-        self.repository = self.repository.reopen()
+        self._private.reopen()
         self._index = self.repository.raw.index
         self._tree = self.repository.commit(self.commit).tree
 
@@ -142,10 +242,25 @@ class Checkout:
                 problem := self._misread_rule(path) or self._convert(path)
             ):
                 self._incomplete[path] = problem
+        redated = self._advance_mtimes(missing)
         self._write_index()
-        self._manifest.record(missing, self.modules, self._tree)
-        if self._scratch is not None:
-            wait_for_clock_tick(self._scratch)
+        self._manifest.record(missing.keys() | redated, self.modules, self._tree)
+        wait_for_clock_tick(self._place.scratch)
+
+    def _advance_mtimes(self, written: Modes) -> set[str]:
+        """Date new files after their earlier versions. Returns those whose time had to change."""
+        root, advance = self.root, self.mtimes.advance
+        blobs = [path for path, mode in written.items() if mode != FileMode.COMMIT]
+        links = [path for path in blobs if written[path] == FileMode.LINK]
+        redated = {p for p in blobs if written[p] != FileMode.LINK and advance(f"{root}/{p}")}
+        for link in links:  # a cache sees a link's target under the link's name
+            target = os.path.relpath(full := os.path.realpath(f"{root}/{link}"), root)
+            ours = target in written or self._manifest.is_intact(target)
+            if ours and os.path.isfile(full) and advance(full, seen_as=f"{root}/{link}"):
+                redated.add(target)
+        for path in redated:
+            workarounds.set_times(self._index, path, os.lstat(f"{root}/{path}"))
+        return redated
 
     def _check_out(self, paths: Iterable[str]) -> None:
         if not (blobs := list(paths)):
@@ -181,7 +296,7 @@ class Checkout:
         conversion = self._filters.conversion(path)
         if conversion is None:
             return None
-        problem = filters.apply(conversion, f"{self.root}/{path}", self._source)
+        problem = filters.apply(conversion, f"{self.root}/{path}", self._store)
         if problem is None:
             self._stage(path)  # an entry without a recorded size makes git compare the content
         return problem
@@ -190,18 +305,27 @@ class Checkout:
         full, link = f"{self.root}/{path}", self._tree[path].id
         os.makedirs(full, exist_ok=True)
         self._stage(path)
-        if self._scratch is None:
+        if not self._place.with_submodules:
             return
-        store = submodules.find_store(self._source, self.root, path, str(link))
+        name, from_root = submodules.name_of(self.root, path), self._prefix + path
+        store = submodules.find_store(self._place.source, from_root, str(link), name)
         if store is None:
+            self._missing[path] = str(link)
             self._incomplete[path] = (
                 f"commit {str(link)[:7]} of this submodule is missing; "
                 "run `git submodule update --init --recursive` once at a commit that has it"
             )
             return
-        submodules.borrow(store, str(link), full, self._scratch)
-        keep = [each.removeprefix(f"{path}/") for each in self._keep if each.startswith(f"{path}/")]
-        self.modules[path] = Checkout(full, str(link), store, self._scratch, keep)
+        os.rmdir(full)  # libgit2 makes a worktree's directory itself
+        keep = _below(path, self._keep)
+        self.modules[path] = Checkout(self._place, str(link), store, f"{from_root}/", keep)
+
+
+def _below(directory: str, paths: Iterable[str]) -> list[str]:
+    """Return the paths that lie in a directory, relative to it."""
+    return [
+        each.removeprefix(f"{directory}/") for each in paths if each.startswith(f"{directory}/")
+    ]
 
 
 def _all_paths(tree: pygit2.Tree) -> Modes:

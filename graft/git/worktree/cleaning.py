@@ -42,6 +42,10 @@ class Manifest:
         """Return whether `.git`, HEAD and the other files of the git directory are as recorded."""
         return self._git_file_signatures() == self._git_files and not os.path.islink(self._root)
 
+    def is_intact(self, path: str) -> bool:
+        """Return whether a path is a file of the checkout that nothing has touched."""
+        return self._files.get(path) == self._signature_of(path)
+
     def remove_added(self, submodules: Container[str]) -> set[str]:
         """Delete everything that a command added. Returns the rule files that it changed."""
         if not self.git_dir_is_intact():
@@ -112,16 +116,11 @@ class Manifest:
             os.close(root)
 
     def _signature_of(self, path: str) -> tuple[int, ...]:
-        """Return a path's signature, which is empty if nothing is there."""
-        try:
-            found: tuple[int, ...] = _signature(os.lstat(os.path.join(self._root, path)))
-        except OSError:
-            return ()
-        return found
+        return signature_of(os.path.join(self._root, path))
 
     def _git_file_signatures(self) -> Signatures:
         try:
-            names = set(os.listdir(self._git_dir)) - {"index", "logs", "objects"}
+            names = set(os.listdir(self._git_dir)) - {"index", "logs"}
         except OSError:
             return {}
         paths = [f"{self._git_dir}/{name}" for name in names]
@@ -138,6 +137,15 @@ class Manifest:
         below = directory + "/"
         for path in [each for each in self._directories if f"{each}/".startswith(below)]:
             del self._directories[path]
+
+
+def signature_of(path: str) -> tuple[int, ...]:
+    """Return a path's signature, which is empty if nothing is there."""
+    try:
+        found: tuple[int, ...] = _signature(os.lstat(path))
+    except OSError:
+        return ()
+    return found
 
 
 def wait_for_clock_tick(directory: str) -> None:

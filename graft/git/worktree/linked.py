@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shutil
 from collections.abc import Container, Iterator
 from typing import NamedTuple
 
@@ -11,7 +12,8 @@ import pygit2
 from graft.errors import GraftError, RepositoryError
 from graft.git import branches
 from graft.git.repository import Repository
-from graft.git.worktree.scratch import PREFIX, Scratch, add_detached
+from graft.git.worktree.intents import PREFIX
+from graft.git.worktree.scratch import Scratch
 from graft.system import files
 from graft.system.signals import shielded
 
@@ -80,7 +82,8 @@ def _rewrite(path: str, line: str) -> None:
 
 def add(repository: Repository, path: str, branch: str, start: str) -> dict[str, str]:
     """Add a worktree on a branch, created at `start` if new. Returns `Checkout.incomplete`."""
-    from graft.git.worktree.checkout import Checkout
+    from graft.git.worktree.checkout import Checkout, Workplace
+    from graft.git.worktree.mtimes import Mtimes
 
     raw, ref = repository.raw, f"refs/heads/{branch}"
     if (
@@ -92,10 +95,15 @@ def add(repository: Repository, path: str, branch: str, start: str) -> dict[str,
     with (
         repository.attempting(f"add {path}"),
         Scratch(repository, os.path.dirname(path)) as scratch,
+        Scratch(repository, repository.common_dir) as staging,
     ):
         commit = branches.tip(repository, ref) or start
-        root = add_detached(repository, commit, scratch)
-        incomplete = Checkout(root, commit, repository, None, ()).incomplete
+        root = f"{scratch}/{repository.name}"
+        place = Workplace(repository, scratch, root, Mtimes(), with_submodules=False)
+        checkout, entry = Checkout(place, commit, repository), f"{staging}/entry"
+        skipped = shutil.ignore_patterns("logs")
+        shutil.copytree(checkout.repository.git_dir, entry, ignore=skipped)
+        checkout.close()
         with shielded(), files.directory_lock(repository.common_dir):
             if ref not in raw.references:
                 raw.references.create(ref, commit)
@@ -103,22 +111,21 @@ def add(repository: Repository, path: str, branch: str, start: str) -> dict[str,
                 raise ValueError(f"the branch '{branch}' is already checked out")
             elif branches.tip(repository, ref) != commit:
                 raise ValueError(f"the branch '{branch}' moved meanwhile")
-            _make_permanent(repository, root, path, ref)
-    return incomplete
+            _make_permanent(repository, entry, root, path, ref)
+    return checkout.incomplete
 
 
-def _make_permanent(repository: Repository, root: str, path: str, ref: str) -> None:
+def _make_permanent(repository: Repository, entry: str, root: str, path: str, ref: str) -> None:
     """Make a temporary worktree the user's. A kill leaves at most an entry with no directory."""
     entries = f"{repository.common_dir}/worktrees"
-    entry = f"{entries}/{os.path.basename(os.path.dirname(root))}"
     name = re.sub(r"[^\w.-]", "-", os.path.basename(path), flags=re.ASCII).lstrip(".") or "worktree"
     while os.path.lexists(f"{entries}/{name}"):
         name += "1"
-    files.remove(f"{entry}/logs")  # they name the throwaway branch
     _rewrite(f"{entry}/HEAD", f"ref: {ref}")
     _rewrite(f"{entry}/commondir", _COMMON_DIR)
     _rewrite(f"{entry}/gitdir", f"{os.path.realpath(path)}/.git")
     _rewrite(f"{root}/.git", f"gitdir: {entries}/{name}")
+    os.makedirs(entries, exist_ok=True)
     os.rename(entry, f"{entries}/{name}")
     os.rename(root, path)
 
@@ -127,9 +134,14 @@ def remove(repository: Repository, worktree: Linked) -> None:
     """Remove a worktree but not its branch. It is first moved away, so a kill leaves no half."""
     entries = f"{repository.common_dir}/worktrees"
     beside = worktree.path if worktree.present else entries
-    with shielded(), Scratch(repository, os.path.dirname(beside)) as scratch:
+    with (
+        shielded(),
+        Scratch(repository, os.path.dirname(beside)) as scratch,
+        Scratch(repository, repository.common_dir) as staging,
+    ):
         with files.directory_lock(repository.common_dir):
             if worktree.present:
                 os.rename(worktree.path, f"{scratch}/removed")
-            os.rename(f"{entries}/{worktree.name}", f"{entries}/{os.path.basename(scratch)}")
-        files.remove(scratch)  # `Scratch` would keep quiet about a failure
+            os.rename(f"{entries}/{worktree.name}", f"{staging}/entry")
+            files.remove_if_empty(entries)
+        files.remove(f"{scratch}/removed")  # `Scratch` would keep quiet about a failure

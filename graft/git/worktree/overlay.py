@@ -46,17 +46,23 @@ def apply(
                 incomplete[path] = (
                     "an untracked repository cannot be copied; ignore it or remove it"
                 )
-        checkout.expect_writes(paths)
+        written = [path for path in paths if path in signatures]
+        incomplete |= checkout.expect_changes(written, set(paths).difference(written))
         # Delete first, since a new file may take an old directory's name. Never follow a link.
         for path in paths:
             target = f"{checkout.root}/{path}"
             if os.path.realpath(parent := os.path.dirname(target)) == parent:
+                checkout.mtimes.note(target)
                 files.remove(target)
                 while parent != checkout.root and os.path.isdir(parent) and not os.listdir(parent):
                     os.rmdir(parent)
                     parent = os.path.dirname(parent)
-        for path in filter(signatures.__contains__, paths):
-            if not _copy(f"{source.root}/{path}", f"{checkout.root}/{path}", signatures[path]):
+        for path in written:
+            if _copy(
+                f"{source.root}/{path}", target := f"{checkout.root}/{path}", signatures[path]
+            ):
+                checkout.mtimes.advance(target)
+            else:
                 incomplete[path] = "it changed while it was being copied"
         _stage(checkout, staged)
     return incomplete

@@ -1,65 +1,84 @@
-"""Check out submodules at old commits, from the objects that the user's clone already has."""
+"""Find the commits of submodules among the objects that the user's clone already has."""
 
 import contextlib
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 import pygit2
-from pygit2.enums import RepositoryInitFlag
 
 from graft.errors import RepositoryError
+from graft.fastpath import dependencies
+from graft.fastpath.dependencies import Dependencies
 from graft.git.repository import Repository
 from graft.git.workarounds import FAILURES
+from graft.git.worktree.snapshot import object_directories
+
+_answers: WeakKeyDictionary[Repository, dict[tuple[str, str], tuple[bool, Dependencies]]]
+_answers = WeakKeyDictionary()
 
 
-def find_store(source: Repository, root: str, path: str, commit: str) -> Repository | None:
-    """Return a local repository that has the commit of the submodule at `path` below `root`."""
-    for git_dir in _stores(source, root, path):
-        for bare in (False, True):  # once removed, a submodule's store names a lost tree
-            with contextlib.suppress(RepositoryError):
-                if commit in (store := Repository(git_dir, bare=bare)).raw:
-                    return store
+def is_available(source: Repository, path: str, commit: str) -> bool:
+    """Return whether a checkout would now find the commit of the submodule at `path`.
+
+    The answer is remembered for as long as the files that decide it stay the same.
+    """
+    answers = _answers.setdefault(source, {})
+    if (known := answers.get((path, commit))) and known[1].unchanged():
+        dependencies.include(known[1])
+        return known[0]
+    with dependencies.recording() as needs:
+        found = find_store(source, path, commit) is not None
+    answers[path, commit] = found, needs
+    return found
+
+
+def find_store(source: Repository, path: str, commit: str, name: str = "") -> Repository | None:
+    """Return a local repository that has the commit of the submodule at `path` from the root.
+
+    Any will do, since a submodule may have been renamed, but one called `name` is tried first.
+    """
+    stores = dict.fromkeys(_stores(source, path))
+    for git_dir in sorted(stores, key=lambda each: not each.endswith(f"/modules/{name}")):
+        dependencies.track(f"{git_dir}/HEAD")
+        with contextlib.suppress(RepositoryError, *FAILURES):
+            store = Repository(git_dir, bare=True)  # once removed, it names a lost working tree
+            for objects in object_directories(store.common_dir):
+                dependencies.track(f"{objects}/pack", f"{objects}/{commit[:2]}")
+            if commit in store.raw:
+                return store
     return None
 
 
-def _stores(source: Repository, root: str, path: str) -> Iterator[str]:
-    names = [path]
+def name_of(root: str, path: str) -> str:
+    """Return the name that the .gitmodules in `root` gives to a submodule, or else its path."""
     with contextlib.suppress(*FAILURES):
-        names[:0] = [
-            entry.name.removeprefix("submodule.").removesuffix(".path")
-            for entry in pygit2.Config(f"{root}/.gitmodules")
-            if entry.name.endswith(".path") and entry.value == path
-        ]
-    for name in names:
-        if ".." not in name.split("/"):
-            yield f"{source.git_dir}/modules/{name}"
-            yield f"{source.common_dir}/modules/{name}"
-    if source.root:
-        yield f"{source.root}/{path}/.git"
-    # A submodule that has since been renamed keeps its history under the new name.
-    for directory, folders, names in os.walk(f"{source.common_dir}/modules"):
-        if "HEAD" in names:
-            folders.clear()
+        for entry in pygit2.Config(f"{root}/.gitmodules"):
+            if entry.name.endswith(".path") and entry.value == path:
+                return entry.name.removeprefix("submodule.").removesuffix(".path")
+    return path
+
+
+def _stores(source: Repository, path: str) -> Iterator[str]:
+    """Yield the git directory of the submodule as it is checked out, then those of all others."""
+    owners = [source.git_dir, source.owner_dir]
+    while source.root and path:
+        if dependencies.exists(own := f"{source.root}/{path}/.git"):
+            yield own
+            owners.append(own)
+        path = os.path.dirname(path)
+    entries = f"{source.owner_dir}/worktrees"
+    owners += [f"{entries}/{name}" for name in _names_in(entries)]
+    pending = [f"{owner}/modules" for owner in owners]
+    for directory in pending:  # the list grows by what each holds
+        if "HEAD" in (names := _names_in(directory)):
             yield directory
+            names = ["modules"]
+        pending += [f"{directory}/{name}" for name in names]
 
 
-def borrow(store: Repository, commit: str, root: str, scratch: str) -> None:
-    """Make `root` an empty checkout at `commit` that reads the store's objects and tags.
-
-    Unlike a worktree of the store, this leaves nothing in it to clean up.
-    """
-    git_dir = tempfile.mkdtemp(prefix="module-", dir=scratch)
-    pygit2.init_repository(git_dir, flags=RepositoryInitFlag.NO_DOTGIT_DIR, workdir_path=root)
-    # Through a link, as the list of alternates cannot hold a path with a newline.
-    os.symlink(f"{store.common_dir}/objects", f"{git_dir}/borrowed")
-    with open(f"{git_dir}/objects/info/alternates", "wb") as file:
-        file.write(b"../borrowed\n")
-    if store.shallow:
-        shutil.copyfile(f"{store.common_dir}/shallow", f"{git_dir}/shallow")
-    borrower = pygit2.Repository(git_dir)
-    for name in store.raw.references:
-        if name.startswith("refs/tags/"):
-            borrower.references.create(name, store.raw.references[name].resolve().target)
-    borrower.set_head(pygit2.Oid(hex=commit))
+def _names_in(directory: str) -> list[str]:
+    try:
+        return dependencies.names_in(directory)
+    except OSError:
+        return []

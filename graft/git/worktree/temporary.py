@@ -2,19 +2,19 @@
 
 import contextlib
 
-from graft.errors import RepositoryError
 from graft.git.repository import Repository
 from graft.git.workarounds import FAILURES
-from graft.git.worktree.checkout import Checkout
+from graft.git.worktree.checkout import Checkout, Workplace
 from graft.git.worktree.cleaning import Unusable
-from graft.git.worktree.scratch import Scratch, add_detached
+from graft.git.worktree.mtimes import Mtimes
+from graft.git.worktree.scratch import Scratch
 from graft.system.signals import shielded
 
 
 class Worktrees:
     """One thread's temporary worktrees: a single one, unless queries keep different paths.
 
-    Each is made at its first checkout, and reused for later ones.
+    Each is made at its first checkout and reused for later ones, with the refs that it began with.
     """
 
     def __init__(self, repository: Repository, parent: str | None = None) -> None:
@@ -24,25 +24,22 @@ class Worktrees:
 
     def close(self) -> None:
         with shielded():
-            self._checkouts.clear()
+            while self._checkouts:
+                self._checkouts.popitem()[1].close()
             for scratch in self._scratches.values():
                 scratch.close()
 
     def check_out(self, commit: str, keep: tuple[str, ...] = ()) -> Checkout:
         """Return a clean checkout of the commit. Only the untracked paths in `keep` may remain."""
-        if previous := self._checkouts.pop(keep, None):
+        if previous := self._checkouts.pop(keep, None):  # a switch that raises leaves it half done
             with contextlib.suppress(Unusable, *FAILURES):
                 previous.switch(commit)
                 return self._checkouts.setdefault(keep, previous)
-        scratch = self._scratches.setdefault(keep, Scratch(self._repository, self._parent))
+            previous.close()
+        source = self._repository
+        scratch = self._scratches.setdefault(keep, Scratch(source, self._parent))
         scratch.close()
-        try:
-            with self._repository.attempting(f"check out {commit[:7]} in a temporary worktree"):
-                root = add_detached(self._repository, commit, directory := scratch.make())
-                checkout = Checkout(root, commit, self._repository, directory, keep)
-                return self._checkouts.setdefault(keep, checkout)
-        except RepositoryError as error:
-            scratch.close()
-            if ".git/worktrees" in error.cause or "already checked out" in error.cause:
-                error.remedy = "An entry in .git/worktrees may be broken: try `git worktree prune`."
-            raise
+        with source.attempting(f"check out {commit[:7]} in a temporary worktree"):
+            directory = scratch.make()
+            place = Workplace(source, directory, f"{directory}/{source.name}", Mtimes())
+            return self._checkouts.setdefault(keep, Checkout(place, commit, source, keep=keep))

@@ -1,6 +1,7 @@
 """After a SIGKILL at any point, the next run removes what was left."""
 
 import contextlib
+import fcntl
 import itertools
 import json
 import os
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.git.probes import filed_under, linked_worktree, two_commits
+from tests.git.probes import contents, linked_worktree, two_commits
 from tests.support import wait_until
 
 # While ~/hang exists, starts processes that ignore SIGTERM and writes their ids there.
@@ -58,11 +59,10 @@ def kill_mid_run(repo):
 def test_a_kill_after_each_change_to_the_disk_is_undone_by_a_hit(repo):
     old = two_commits(repo)
     before = repo.snapshot()
-    watched = [str(repo.path / ".git" / name) for name in ("graft-tmp", "worktrees", "refs/heads")]
-    watched.append(os.environ["TMPDIR"])
+    watched = [str(Path.home() / ".cache/graft/tmp/intents"), os.environ["TMPDIR"]]
     miss = ("state", "query", "tree", "--commit", old, "--refresh")
     repo.query("value")
-    leftovers = set()
+    leftovers, git_files = set(), contents(repo.path / ".git")
 
     for point in itertools.count(1):
         env = {
@@ -74,10 +74,12 @@ def test_a_kill_after_each_change_to_the_disk_is_undone_by_a_hit(repo):
             break
         assert status == -signal.SIGKILL
         leftovers |= {part for part, left in repo.snapshot().items() if left != before[part]}
+        assert contents(repo.path / ".git") == git_files, f"killed at change {point}"
         assert repo.data("value") == 2
         assert repo.snapshot() == before, f"killed at change {point}"
 
-    assert leftovers >= {"refs", "worktrees", "temporary files"}
+    assert leftovers == {"temporary files"}
+    assert not os.path.exists(watched[0])
     assert repo.runs("value") == 1
 
 
@@ -113,21 +115,44 @@ process.run(["sleep", "40"], cwd=".", env=os.environ, timeout=40, limit=None)
     wait_until(lambda: not alive(pid), seconds=10)
 
 
-@pytest.mark.parametrize("damage", ["commondir", "gitdir", "HEAD", "everything"])
-def test_a_half_written_worktree_entry_is_removed(repo, kill_mid_run, damage):
+def as_an_earlier_release(repo, name):
+    """Add a temporary worktree as earlier releases do. Returns its entry and its intent file."""
+    scratch = Path(os.environ["TMPDIR"], name)
+    repo.git("worktree", "add", "-q", "-b", name, scratch / name)
+    repo.write({f".git/graft-tmp/{name}": f"{os.getpid()} {scratch}"})
+    return repo.path / ".git/worktrees" / name, repo.path / ".git/graft-tmp" / name
+
+
+@pytest.mark.parametrize("damage", [None, "commondir", "gitdir", "HEAD"])
+def test_what_an_earlier_release_left_is_removed_by_a_hit(repo, damage):
+    two_commits(repo)
+    before = repo.snapshot()
+    assert repo.data("value") == repo.data("value") == 2
+    entry, _ = as_an_earlier_release(repo, "graft-tmp-0123456789abcdef")
+    if damage:  # as a kill inside libgit2 would have left it
+        (entry / damage).write_text("")
+
+    assert repo.data("value") == 2
+    assert repo.snapshot() == before
+
+
+def test_a_live_run_of_an_earlier_release_is_left_alone(repo):
+    old = two_commits(repo)
+    _, intent = as_an_earlier_release(repo, "graft-tmp-0123456789abcdef")
+    before = repo.snapshot()
+    with intent.open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        assert repo.data("value", "--commit", old) == 1
+    assert repo.snapshot() == before
+
+
+def test_without_the_cache_the_next_worktree_cleans_up(repo, kill_mid_run):
     old = two_commits(repo, hanging=HANGING)
     before = repo.snapshot()
     kill_mid_run("--commit", old)
-    assert filed_under(repo, old) == []
-    (entry,) = repo.path.glob(".git/worktrees/graft-tmp-*")
-    # As a kill inside libgit2, which no Python hook can time, would have left it.
-    if damage == "everything":
-        shutil.rmtree(entry)
-        entry.mkdir()
-    else:
-        (entry / damage).write_text("")
+    shutil.rmtree(Path.home() / ".cache")
 
-    assert repo.data("hanging", "--commit", old) == 1
+    assert repo.data("value", "--commit", old) == 1
     assert repo.snapshot() == before
 
 

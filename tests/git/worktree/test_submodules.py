@@ -1,11 +1,17 @@
 """Submodules are filled from the local stores, and never pass for whole when they are not."""
 
+import contextlib
+import json
 import shutil
 
 import pytest
 
+from graft.git.repository import Repository
+from graft.git.worktree import submodules
+from graft.git.worktree.temporary import Worktrees
 from tests.git.probes import (
     clone,
+    contents,
     filed_under,
     incomplete_answer,
     linked_worktree,
@@ -97,6 +103,43 @@ def test_a_store_that_lacks_the_commit_is_incomplete(repo, old):
 
     shutil.move(repo.path.parent / "lost", store / "objects" / first[:2] / first[2:])
     assert repo.data("tree", "--commit", old) == listing_by_git(repo, old)
+
+
+def test_a_missing_commit_is_named_until_it_is_available(repo, old, tmp_path):
+    path, store = "vendor/outer/inner", repo.path / ".git/modules/named-otherwise/modules/inner"
+    first, second = Repo(repo.path / path).git("rev-parse", "HEAD~1", "HEAD").split()
+    shutil.move(store / "objects" / first[:2] / first[2:], tmp_path / "lost")
+    source = Repository(str(repo.path / ".git"))
+
+    with contextlib.closing(Worktrees(source, str(tmp_path))) as worktrees:
+        checkout = worktrees.check_out(old)
+        assert (checkout.missing_submodules, list(checkout.incomplete)) == ({path: first}, [path])
+        assert worktrees.check_out(repo.git("rev-parse", "HEAD")).missing_submodules == {}
+    for _ in range(2):
+        assert submodules.is_available(source, path, second)
+        assert not submodules.is_available(source, path, first)
+    shutil.move(tmp_path / "lost", store / "objects" / first[:2] / first[2:])
+    assert submodules.is_available(source, path, first)
+
+
+def test_a_submodule_becomes_available_when_it_is_cloned(repo, old, tmp_path):
+    fresh, commit = clone(repo, tmp_path / "fresh"), repo.git("rev-parse", f"{old}:vendor/outer")
+    source = Repository(str(fresh.path / ".git"))
+    assert not submodules.is_available(source, "vendor/outer", commit)
+    fresh.git("submodule", "update", "-q", "--init")
+    assert submodules.is_available(source, "vendor/outer", commit)
+
+
+def test_what_commands_do_to_submodules_stays_in_their_run(repo, old):
+    setup = "git submodule update --init --recursive && git -C vendor/outer tag mine"
+    repo.define({"part": {"setup": setup, "run": "cat vendor/outer/inner/part"}})
+    repo.commit()
+    before = contents(repo.path / ".git")
+
+    done = repo.graft("state", "history", "part", "--json")
+
+    assert [row.get("data") for row in json.loads(done.stdout)] == [1, 1, 2, 2]
+    assert contents(repo.path / ".git") == before
 
 
 def test_a_submodule_stored_under_another_name_is_still_found(repo, old):

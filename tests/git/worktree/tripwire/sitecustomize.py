@@ -13,7 +13,13 @@ def arm(remaining, directories):
     pid, package = os.getpid(), f"{os.sep}graft{os.sep}"
 
     def look():
-        return [sorted(os.walk(directory)) for directory in directories]
+        """List the names, down to the top level of each temporary directory."""
+        found = []
+        for parent, folders, names in (each for top in directories for each in os.walk(top)):
+            found.append((parent, sorted(folders + names)))
+            if "graft-tmp-" in os.path.basename(parent):
+                folders.clear()
+        return sorted(found)
 
     seen = look()
 
