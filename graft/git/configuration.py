@@ -22,7 +22,7 @@ _NAMES = {
     ConfigLevel.GLOBAL: ".gitconfig",
 }
 _NO_FILE = f"{os.devnull}/none"  # it cannot exist, so nothing can be read from it or replace it
-_KEY = re.compile(r"([A-Za-z0-9-]+)(?:\.(.*))?\.([A-Za-z][A-Za-z0-9-]*)")
+_KEY = re.compile(r"[A-Za-z0-9-]+(?:\..*)?\.[A-Za-z][A-Za-z0-9-]*")
 
 
 def user_config_file(name: str) -> str:
@@ -107,11 +107,17 @@ def _settings_in_variables() -> Iterator[str]:
     for number in range(int(count)):
         names = f"GIT_CONFIG_KEY_{number}", f"GIT_CONFIG_VALUE_{number}"
         key, value = map(dependencies.getenv, names)
-        if not (parts := _KEY.fullmatch(key or "")) or value is None:
+        if key is None or value is None or not _KEY.fullmatch(key):
             raise ValueError(f"{' and '.join(names)} do not name a setting and its value")
-        section, subsection, name = parts.groups()
-        header = section if subsection is None else f"{section} {_quoted(subsection)}"
-        yield f"[{header}]\n{name} = {_quoted(value)}\n"
+        yield setting_text(key, value)
+
+
+def setting_text(key: str, value: str | None) -> str:
+    """Return a setting in the syntax of a config file."""
+    section, _, name = key.rpartition(".")
+    section, dot, subsection = section.partition(".")
+    header = f"{section} {_quoted(subsection)}" if dot else section
+    return f"[{header}]\n\t{name}" + ("\n" if value is None else f" = {_quoted(value)}\n")
 
 
 def _quoted(text: str) -> str:

@@ -11,6 +11,7 @@ from pygit2.enums import ConfigLevel
 
 from graft.fastpath import dependencies
 from graft.git import filters, settings, workarounds
+from graft.git.configuration import setting_text
 from graft.git.repository import OWNER_FILE, Repository
 from graft.git.worktree.intents import PREFIX
 from graft.system import files
@@ -108,7 +109,7 @@ def _config(source: Repository, git_dir: str, overrides: dict[str, str]) -> byte
         overrides = overrides | {"core.ignoreCase": "false"}  # this disk is not the user's
     dropped = _LAYOUT | set(map(str.lower, overrides))
     kept = [(name, value) for name, value in _settings(source) if name not in dropped]
-    return os.fsencode("".join(_setting_text(*each) for each in [*kept, *overrides.items()]))
+    return os.fsencode("".join(setting_text(*each) for each in [*kept, *overrides.items()]))
 
 
 def _settings(source: Repository) -> Iterator[tuple[str, str | None]]:
@@ -138,14 +139,3 @@ def _settings(source: Repository) -> Iterator[tuple[str, str | None]]:
 def _is_resolved(name: str) -> bool:
     """Return whether an entry is an include that `_settings` replaces with what it includes."""
     return name == "include.path" or name.startswith("includeif.gitdir")
-
-
-def _setting_text(name: str, value: str | None) -> str:
-    section, _, key = name.rpartition(".")
-    section, dot, subsection = section.partition(".")
-    header = f"{section} {_quoted(subsection)}" if dot else section
-    return f"[{header}]\n\t{key}" + ("\n" if value is None else f" = {_quoted(value)}\n")
-
-
-def _quoted(text: str) -> str:
-    return '"' + re.sub(r'["\\]', r"\\\g<0>", text).replace("\n", r"\n") + '"'
