@@ -35,6 +35,9 @@ class Metadata(NamedTuple):
     expires: str | None = None
     inputs: str | None = None
     tree: str | None = None
+    missing: dict[str, str] | None = None  # submodules that the checkout lacked -> their commits
+    checkout: str | None = None  # the text in the data that stands for the checkout's root
+    verified: bool = False  # a run in place was watched for everything that can move under it
     checksum: str = ""
     pulled: bool = False
     unknown: tuple[tuple[str, Any], ...] = ()  # fields that a later release added
@@ -70,6 +73,7 @@ class Metadata(NamedTuple):
 
 
 _TYPES = {name: kind for name, kind in Metadata.__annotations__.items() if name != "unknown"}
+_TYPES["missing"] = dict | None  # `isinstance` takes no type arguments
 _DEFAULTS = {name: Metadata._field_defaults.get(name, ...) for name in _TYPES}
 
 

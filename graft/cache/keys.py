@@ -67,6 +67,10 @@ class Fingerprint(NamedTuple):
     state: str
 
 
+# Marks the key of a result whose run left files that nobody is known to have written.
+PROVISIONAL = Fingerprint("", "provisional", "")
+
+
 def fingerprint(change: Change) -> Fingerprint:
     return Fingerprint(change.path, _KINDS[change.kind], _serialise(change.state))
 
@@ -115,11 +119,6 @@ class Key:
     def inputs(self) -> str | None:
         """The digest of the commit's `cache.inputs`, if they can stand for the commit."""
         return self.hash_inputs()
-
-    @property
-    def dirty(self) -> bool:
-        not_edits = _KINDS[Kind.MISSING], _KINDS[Kind.UNVERIFIED]
-        return any(each.kind not in not_edits for each in self.differences)
 
     @property
     def incomplete(self) -> bool:

@@ -18,6 +18,7 @@ from graft.system import files, jsonio
 from graft.system.reporter import Reporter
 
 INDEX = ".metadata.json"  # a hint: whose cache this is, and each query's last run
+WRITTEN = "written"  # a query's hints about the files that its runs leave
 _MAX_TREES = 32
 _MAX_TREE_BYTES = 256 << 20
 

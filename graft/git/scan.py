@@ -39,6 +39,8 @@ class Scan:
     ignored: list[str] = field(default_factory=list)  # directories end with a slash
     submodules: set[str] = field(default_factory=set)
     signatures: dict[str, Signature] = field(default_factory=dict)  # of files that are not ignored
+    directories: dict[str, Signature] = field(default_factory=dict)  # the root is "."
+    started_at: int = field(default_factory=time.time_ns, compare=False)
     error: RepositoryError | None = None  # why the changes are unknown
 
     def paths(self, *kinds: Kind) -> list[str]:
@@ -161,6 +163,8 @@ class _Walk:
                     same_rules = old is not None and old.rules(prefix) == found.rules(prefix)
                 directories[path] = found
                 aliases |= found.aliases
+                if own := found.watched.get(path or "."):
+                    scan.directories[path or "."] = own
                 watched |= found.watched
                 files |= found.files
                 scan.changes += found.changes
@@ -333,6 +337,8 @@ class _Walk:
         scan.submodules.update(f"{path}/{each}" for each in inner.submodules)
         scan.ignored += (f"{path}/{each}" for each in inner.ignored)
         scan.signatures |= {f"{path}/{each}": known for each, known in inner.signatures.items()}
+        for each, known in inner.directories.items():
+            scan.directories[f"{path}/{each}".removesuffix("/.")] = known
         return True
 
 

@@ -20,6 +20,7 @@ class TreeHash(NamedTuple):
     # A selected path that leads through a link to an unselected file, and that file's real path.
     # The digest then misses that file's content.
     leak: tuple[str, str] | None
+    candidates: tuple[str, ...]  # all links that are selected or may lead to selected files
 
 
 class _Subtree(NamedTuple):
@@ -55,7 +56,22 @@ class TreeHasher:
                     crossed |= {path: to for path, to in way.items() if not self._matches(path)}
         if crossed and digest:
             digest = hashlib.sha256(digest + ascii(sorted(crossed.items())).encode()).digest()
-        return TreeHash(digest.hex()[:32] or None, crossed, leak)
+        return TreeHash(digest.hex()[:32] or None, crossed, leak, listed)
+
+    def selects_any(self, repository: Repository, commit: str) -> bool:
+        """Return whether a commit has a selected file, reading no more trees than need be."""
+        with repository.attempting(f"read the files of {commit[:7]}"):
+            pending = [("", repository.commit(commit).tree)]
+            while pending:
+                prefix, tree = pending.pop()
+                for entry in tree:
+                    path = f"{prefix}{entry.name}"
+                    if not isinstance(entry, pygit2.Tree):
+                        if self._selects(path, entry):
+                            return True
+                    elif self._may_match_below(path):
+                        pending.append((f"{path}/", entry))
+        return False
 
     def _subtree(self, tree: pygit2.Tree, prefix: str) -> _Subtree:
         if (known := self._known.get((prefix, tree.id.raw))) is not None:
@@ -83,9 +99,9 @@ class TreeHasher:
         self, top: pygit2.Tree, link: str, real: str | None, links: Container[str]
     ) -> tuple[bool, tuple[str, str] | None]:
         """Return whether any file is selected through a link, and the first leak through it."""
-        if not real:  # it points outside the tree, or to its root
-            return self._matches(link), None
-        entry = entry_in(top, real)
+        if real is None:  # it points outside the tree
+            return True, (link, os.fsdecode(top[link].read_raw()))
+        entry = entry_in(top, real) if real else top
         if not isinstance(entry, pygit2.Tree):
             matters = self._selects(link, entry)
             return matters, (link, real) if matters and not self._selects(real, entry) else None
@@ -93,16 +109,16 @@ class TreeHasher:
             return False, None
         digest, inner = self._subtree(entry, f"{link}/")
         # A link inside the target is safe only if it is also followed under its real path.
-        unseen = (path for path in inner if real + path.removeprefix(link) not in links)
+        unseen = (path for path in inner if _real_path(path, link, real) not in links)
         path = next(chain(self._matched_only_via(entry, link, real), unseen), None)
-        return bool(digest or inner), (path, real + path.removeprefix(link)) if path else None
+        return bool(digest or inner), (path, _real_path(path, link, real)) if path else None
 
     def _matched_only_via(self, tree: pygit2.Tree, alias: str, real: str) -> list[str]:
         """Return the files of a tree that are selected below `alias` but not below `real`."""
         if (key := (alias, real, tree.id.raw)) not in self._escapes:
             found: list[str] = []
             for entry in tree:
-                seen, own = f"{alias}/{entry.name}", f"{real}/{entry.name}"
+                seen, own = f"{alias}/{entry.name}", f"{real}/{entry.name}".lstrip("/")
                 if isinstance(entry, pygit2.Tree):
                     found += (
                         self._matched_only_via(entry, seen, own)
@@ -116,6 +132,10 @@ class TreeHasher:
 
     def _selects(self, path: str, entry: pygit2.Object | None) -> bool:
         return self._matches(path) or (_is_submodule(entry) and self._may_match_below(path))
+
+
+def _real_path(path: str, link: str, target: str) -> str:
+    return (target + path.removeprefix(link)).lstrip("/")
 
 
 def _is_submodule(entry: pygit2.Object | None) -> bool:

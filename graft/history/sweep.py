@@ -34,20 +34,6 @@ def outcome_at(project: Project, query: Query, commit: str, options: Options) ->
         return error.with_traceback(None)
 
 
-def with_parts(project: Project, query: Query) -> list[Query]:
-    """Return a query and all that it composes, each part before the queries that use it."""
-    found: dict[str, Query] = {}
-
-    def visit(each: Query) -> None:
-        for name in each.compose:
-            if name not in found:
-                visit(project.config.queries[name])
-        found[each.name] = each
-
-    visit(query)
-    return list(found.values())
-
-
 def sweep(
     project: Project, query: Query, commits: Sequence[str], runner: Runner | None
 ) -> Generator[Outcome, None, None]:
@@ -64,7 +50,7 @@ def sweep(
     arrivals: queue.SimpleQueue[tuple[str, Outcome | BaseException]] = queue.SimpleQueue()
     with contextlib.ExitStack() as stack:
         if runner and misses:
-            for each in with_parts(project, query):
+            for each in project.with_parts(query):
                 project.definitions.validate(each)
             progress = project.reporter.progress(query.name, len(misses), len(known))
             advance = stack.enter_context(progress)
@@ -85,7 +71,7 @@ def sweep(
 
 
 def _batches(project: Project, query: Query, commits: list[str]) -> list[Batch]:
-    commands = [each for each in with_parts(project, query) if each.run]
+    commands = [each for each in project.with_parts(query) if each.run]
     batches: dict[tuple[str, ...], Batch] = {}
     for commit in commits:
         inputs = (project.definitions.hash_inputs(each, commit) or commit for each in commands)

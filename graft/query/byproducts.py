@@ -1,65 +1,82 @@
-"""Remember the untracked files that a query's own runs write, so that they cause no miss."""
+"""Remember which untracked files were written while a query ran in place.
 
-from collections.abc import Sequence
+Nothing shows who wrote such a file: the command, or the user saving it at that moment. So it is
+only a *leftover*, and still counts in every key. It becomes a *by-product*, which does not count,
+once a run in a temporary worktree has written the same path, since nobody else writes there.
+"""
+
+from collections.abc import Iterable, Sequence
 
 from graft.cache import keys
 from graft.cache.keys import Fingerprint
-from graft.cache.store import Cache
+from graft.cache.store import WRITTEN, Cache
+from graft.fastpath import dependencies
 from graft.git.changes import Change, Kind
 
 _MAX_REMEMBERED = 10_000
 
 
-class ByProducts:
-    """One query's by-products in one checkout, kept as a hint in the cache."""
+class WrittenFiles:
+    """One query's leftovers and by-products in one checkout, kept as a hint in the cache."""
 
     def __init__(self, cache: Cache, query: str, root: str | None) -> None:
-        self._cache, self._name = cache, f"{query}/left/{keys.digest(root)}"
-        hint = cache.read_hint(self._name)
+        self._cache, self._query, self._checkout = cache, query, keys.digest(root)
+        self._name = f"{query}/{WRITTEN}/{self._checkout}"
+        hint = cache.read_hint(self._name) or cache.read_hint(self._unverified_name)
         try:
-            # Path -> how many runs wrote it, and its state after the last.
-            self._written = {path: (int(runs), state) for path, runs, state in hint["written"]}
-            self._after = hint["left"]  # the digest of the tree as the last run left it
-            self._before = [Fingerprint(*map(str, each)) for each in hint["found"]]
-        except (KeyError, TypeError, ValueError):
-            self._written, self._after, self._before = {}, None, []
+            # Path -> its state after the last run that wrote it.
+            self._states = {str(each[0]): each[-1] for each in hint["written"]}
+            self._proofs = dict(hint.get("proofs", ()))  # path -> the digest of the definition
+        except (KeyError, TypeError, ValueError, IndexError):
+            self._states, self._proofs = {}, {}
 
-    def __contains__(self, change: Change) -> bool:
-        """Return whether two runs have written an untracked file, and nobody has since."""
-        runs, state = self._written.get(change.path, (0, None))
-        return change.kind is Kind.UNTRACKED and runs >= 2 and state == _state(change)
+    def is_leftover(self, change: Change) -> bool:
+        """Return whether an untracked file is as a run of this query left it."""
+        known = change.kind is Kind.UNTRACKED and self._states.get(change.path)
+        return bool(known) and known == keys.fingerprint(change).state
 
-    def written_before(self, path: str) -> bool:
-        return path in self._written
+    def is_proven(self, path: str, definition: str) -> bool:
+        """Return whether a run of this definition has written the path in a temporary worktree."""
+        return bool(self._proofs.get(path) == definition)
 
-    def before_last_run(self, commit: str, changes: Sequence[Change]) -> list[Fingerprint] | None:
-        """If the tree is as the last run left it, return the differences in that run's key."""
-        return self._before if self._after == _tree_digest(commit, changes) else None
+    def unproven(self, definition: str) -> list[str]:
+        return [path for path in self._states if not self.is_proven(path, definition)]
 
-    def record(
-        self,
-        written: Sequence[Change],
-        before: Sequence[Fingerprint],
-        commit: str,
-        after: Sequence[Change],
-    ) -> None:
-        """Note what a run wrote, and how the tree differed from HEAD before and after it."""
-        if not written and self._after is None:
-            return
-        for change in written:
-            self._written[change.path] = self._written.get(change.path, (0,))[0] + 1, _state(change)
-        recent = list(self._written.items())[-_MAX_REMEMBERED:]
-        hint = {
-            "written": [(path, *record) for path, record in recent],
-            "left": _tree_digest(commit, after),
-            "found": list(map(tuple, before)),
-        }
-        self._cache.write_hint(self._name, hint)
+    def record(self, written: Iterable[Change]) -> None:
+        """Note what a run wrote. A leftover that it did not write again is no longer one."""
+        states = {path: state for path, state in self._states.items() if path in self._proofs}
+        states |= {change.path: keys.fingerprint(change).state for change in written}
+        if states != self._states:
+            self._states = states
+            self._save()
+
+    def prove(self, paths: Iterable[str], definition: str) -> None:
+        self._proofs |= dict.fromkeys(paths, definition)
+        self._save()
+
+    def _save(self) -> None:
+        recent = list(self._states.items())[-_MAX_REMEMBERED:]
+        proofs = [(path, self._proofs[path]) for path, _ in recent if path in self._proofs]
+        self._cache.write_hint(self._name, {"written": recent, "proofs": proofs})
+
+    @property
+    def _unverified_name(self) -> str:
+        return f"{self._query}/left/{self._checkout}"
+
+    def unverified_key(self, commit: str, changes: Sequence[Change]) -> list[Fingerprint] | None:
+        """Return the differences in the key of an unverified result that left this very tree."""
+        hint = self._cache.read_hint(self._unverified_name)
+        if hint.get("left") != keys.digest(commit, list(map(tuple, keys.fingerprints(changes)))):
+            return None
+        try:
+            return [Fingerprint(*map(str, each)) for each in hint["found"]]
+        except (KeyError, TypeError):
+            return None
 
 
-def _state(change: Change) -> str:
-    return keys.fingerprint(change).state
+def has_unverified_leftovers(cache: Cache, query: str) -> bool:
+    """Return whether files appeared during runs whose results lack the metadata `verified`.
 
-
-def _tree_digest(commit: str, changes: Sequence[Change]) -> str:
-    return keys.digest(commit, list(map(tuple, keys.fingerprints(changes))))
+    The release that stored those results took every such file for a by-product.
+    """
+    return dependencies.exists(f"{cache.directory}/{query}/left")

@@ -1,5 +1,6 @@
 """Resolve what a query's definition refers to: its inputs, tools, variables and schema."""
 
+import contextlib
 import os
 from dataclasses import dataclass, field
 
@@ -7,12 +8,13 @@ from graft.cache import keys
 from graft.cache.entry import Result
 from graft.cache.keys import Definition
 from graft.config import Query, nodes
-from graft.errors import ConfigError, GraftError
+from graft.errors import ConfigError, GraftError, RepositoryError
 from graft.fastpath import dependencies
 from graft.git import settings
+from graft.git.ignores import Ignores
 from graft.git.repository import Repository
 from graft.query import output
-from graft.query.inputs import Inputs
+from graft.query.inputs import Inputs, extended_glob
 from graft.system import files, jqlang, jsonio
 from graft.system.reporter import Reporter
 
@@ -22,15 +24,18 @@ class Definitions:
     repository: Repository
     prefix: str
     reporter: Reporter
-    # A cluster's worker is sent these, to use instead of its own environment and files.
+    # A cluster's worker is sent these, to use instead of its own environment, files and root.
     variables: dict[str, str | None] = field(default_factory=dict)
     schemas: dict[str, bytes | None] = field(default_factory=dict)
+    checkout: str = ""  # the root that absolute paths in results start with
 
     def __post_init__(self) -> None:
         root = self.repository.root or self.repository.git_dir
+        self.checkout = self.checkout or root
         self.directory = f"{root}/{self.prefix}".rstrip("/")  # GRAFT_ROOT; tools are found from it
         self._written: dict[str, Definition] = {}
         self._inputs: dict[str, Inputs] = {}
+        self._patterns_checked: set[str] = set()
 
     def resolve(self, query: Query, parts: dict[str, Result]) -> Definition:
         """Return a query's definition, given the results of the queries that it composes."""
@@ -97,14 +102,38 @@ class Definitions:
         """Return the digest of a commit's inputs, or None if the whole commit has to be the key."""
         if (inputs := self.inputs(query)) is None:
             return None
-        digest, _, leak = inputs.hasher.hash(self.repository, commit)
-        if digest and not leak:
-            return digest
-        fault = "match no file of the commit"
-        if leak:
+        digest, _, leak, _ = inputs.hasher.hash(self.repository, commit)
+        if pattern := extended_glob(query):
+            fault = f"have the extended glob '{pattern}', which is not supported"
+        elif leak:
             fault = f"lack {leak[1]}, which a link makes into {leak[0]}"
+        elif not digest:
+            fault = "match no file of the commit"
+        else:
+            self._warn_of_unused_patterns(query)
+            return digest
         self.reporter.warn(
             f"{query.lines['inputs']}: the inputs of '{query.name}' {fault}, so it is cached by "
             "commit"
         )
         return None
+
+    def _warn_of_unused_patterns(self, query: Query) -> None:
+        """Name each pattern that matches nothing at HEAD, since it may be misspelt."""
+        patterns = [each for each in query.inputs if not each.startswith("!")]
+        if len(patterns) < 2 or query.name in self._patterns_checked:
+            return
+        self._patterns_checked.add(query.name)
+        with contextlib.suppress(RepositoryError):  # HEAD has no commit yet
+            head = self.repository.resolve("HEAD")
+            for pattern in patterns:
+                alone = Inputs(query._replace(inputs=(pattern,)), self.prefix)
+                if not alone.hasher.selects_any(self.repository, head) and not any(
+                    os.path.lexists(f"{self.repository.root}/{path}")
+                    or path in Ignores(self.repository)
+                    for path in alone.literal_paths
+                ):
+                    self.reporter.warn(
+                        f"{query.lines['inputs']}: the input '{pattern}' of '{query.name}' matches "
+                        "no committed file; correct it or remove it"
+                    )

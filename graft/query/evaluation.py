@@ -3,16 +3,19 @@
 import contextlib
 import threading
 import time
+from dataclasses import replace
 from typing import NamedTuple
 
 from graft.cache import locking
-from graft.cache.entry import FORMAT, IN_PLACE, Metadata, Result, checksum
+from graft.cache.entry import FORMAT, IN_PLACE, WORKTREE, Metadata, Result, checksum
+from graft.cache.keys import PROVISIONAL, fingerprints
 from graft.config import Query
 from graft.errors import GraftError, NotCached, RepositoryError
 from graft.fastpath import dependencies
 from graft.git.changes import Folded, Kind, Marker
 from graft.git.scan import Scan
-from graft.query import execute, explain_miss, invalidation, lookup
+from graft.query import checkout_path, execute, explain_miss, invalidation, lookup
+from graft.query.byproducts import WrittenFiles
 from graft.query.dirty_tree import RelevantChanges
 from graft.query.execute import Doubt, Run
 from graft.query.project import Project
@@ -38,12 +41,14 @@ USUAL, CACHED_ONLY = Options(), Options(cached_only=True)
 def answer(project: Project, name: str, revision: str | None, options: Options = USUAL) -> Result:
     """Answer one query about a revision or, without one, about the working tree."""
     query = project.config.query(name)
-    return Evaluation(project, find_subject(project, revision), options).answer(query)
+    subject = find_subject(project, revision)._replace(accepts_provisional=True)
+    return Evaluation(project, subject, options).answer(query)
 
 
 def cached(project: Project, revision: str | None) -> dict[str, Result]:
     """Return the result of each query that has a valid one in the cache."""
-    evaluation, found = Evaluation(project, find_subject(project, revision), CACHED_ONLY), {}
+    subject = find_subject(project, revision)._replace(accepts_provisional=True)
+    evaluation, found = Evaluation(project, subject, CACHED_ONLY), {}
     for query in project.config.queries.values():
         with contextlib.suppress(GraftError):
             found[query.name] = evaluation.answer(query)
@@ -56,10 +61,15 @@ class Evaluation:
     def __init__(self, project: Project, subject: Subject, options: Options = USUAL) -> None:
         self._project, self._subject, self._options = project, subject, options
         self._scan: Scan | None = subject.scan  # the latest; a run in place may leave files
-        self._results: dict[str, Result] = {}
+        self._results: dict[str, Result] = {}  # as they are stored, without the checkout's path
         self._doubts: dict[str, Doubt] = {}  # of the results that were not stored
+        self._asked: list[Query] = []
 
     def answer(self, query: Query) -> Result:
+        self._asked.append(query)
+        return checkout_path.restore_root(self._result(query), self._project.definitions.checkout)
+
+    def _result(self, query: Query) -> Result:
         if query.name not in self._results:
             if query.compose and not self._options.cached_only:
                 self._project.definitions.validate(query)  # before its parts take their time
@@ -70,7 +80,7 @@ class Evaluation:
 
     def request(self, query: Query) -> Request:
         """Answer the query's parts, and return its request about the tree as they left it."""
-        parts = {name: self.answer(self._project.config.queries[name]) for name in query.compose}
+        parts = {name: self._result(self._project.config.queries[name]) for name in query.compose}
         subject = self._subject
         if subject.scan and self._scan:
             subject = subject._replace(commit=self._scan.commit, scan=self._scan)
@@ -80,7 +90,7 @@ class Evaluation:
         if any(name in self._doubts for name in request.parts):
             return None
         if result := lookup.lookup(self._project, request):
-            self._warn_if_incomplete(request)
+            self._warn_if_incomplete(request, result)
         return result
 
     def _compute(self, request: Request) -> Result:
@@ -102,13 +112,13 @@ class Evaluation:
                 self._scan = project.scanner.scan(project.repository)
                 in_place = self._tree_to_run_in(request := self.request(query))
             if options.refresh:
-                names = [name for _, name in lookup.candidates(request)]
+                names = [name for _, name, _ in lookup.candidates(request)]
                 invalidation.drop_for_refresh(project, request.key, names)
             elif result := self._lookup(request):
                 return result
             with project.reporter.busy(f"running {query.name}"):
                 run = execute.run(project, request, in_place, options.stop)
-            self._scan = run.scan_after or self._scan
+            self._scan = run.after.scan if run.after else self._scan
             return self._store(request, run)
 
     def _tree_to_run_in(self, request: Request) -> RelevantChanges | None:
@@ -129,8 +139,10 @@ class Evaluation:
         except RepositoryError:  # HEAD is a branch that has no commit yet
             return None
         at_head = scan.commit == subject.commit and not scan.error
-        if at_head and not (tree := RelevantChanges(project, request.query, scan)).counted:
-            return tree
+        if at_head:
+            tree = RelevantChanges(project, request.query, scan, request.key.definition.digest)
+            if not tree.counted:
+                return tree
         if require_clean and (edited := scan.paths(Kind.STAGED, Kind.EDITED)):
             raise GraftError(
                 f"the working tree has uncommitted changes: {text.brief_list(edited)}",
@@ -146,8 +158,10 @@ class Evaluation:
         if project.definitions.resolve(query, request.parts) != key.definition:
             project.reporter.warn(f"the result is not cached: a tool of '{query.name}' changed")
             doubt |= Doubt.CHANGED
-        self._warn_if_incomplete(request)
-        result = Result(_metadata(request, run, doubt), run.data)
+        if run.provisional and run.after:  # it may answer only for the tree as the run left it
+            key = replace(key, differences=[*fingerprints(run.after.counted), PROVISIONAL])
+        result = self._as_result(request._replace(key=key), run, doubt)
+        self._warn_if_incomplete(request, result)
         if doubt:
             self._doubts[query.name] = doubt
         elif query.ttl != 0:
@@ -156,7 +170,56 @@ class Evaluation:
                 explain_miss.remember_run(project, request, result)
         return result
 
-    def _warn_if_incomplete(self, request: Request) -> None:
+    def _as_result(self, request: Request, run: Run, doubt: Doubt) -> Result:
+        query, key, now = request.query, request.key, time.time()
+        parts = [part.metadata for part in request.parts.values()]
+        has_paths = run.has_paths or any(part.checkout for part in parts)
+        root = self._project.definitions.checkout
+        data, placeholder = checkout_path.remove_root(run.data, root, has_paths)
+        in_place = IN_PLACE in (run.ran, *(part.ran for part in parts))
+        missing = dict(run.missing or {})
+        for part in parts:
+            missing |= part.missing or {}
+        dirty = Doubt.CHANGED in doubt or any(part.dirty for part in parts) or self._edited(request)
+        metadata = Metadata(
+            query_name=query.name,
+            commit_hash=key.commit,
+            timestamp=times.stamp(now),
+            command=query.command,
+            deterministic=query.deterministic,
+            dirty=None if Doubt.UNKNOWN_TREE in doubt else dirty,
+            ran=IN_PLACE if in_place else WORKTREE,
+            format=FORMAT,
+            definition=key.definition.digest,
+            incomplete=key.incomplete or Doubt.INCOMPLETE in doubt or bool(missing),
+            expires=times.stamp(now + query.ttl, precise=True) if query.ttl else None,
+            inputs=key.inputs,
+            tree=key.tree,
+            missing=missing or None,
+            checkout=placeholder,
+            verified=in_place and not doubt,
+            checksum=checksum(data),
+        )
+        return Result(metadata, data)
+
+    def _edited(self, request: Request) -> bool:
+        """Return whether the tree has changes other than what the asked queries left in it."""
+        project = self._project
+        edits = [c for c in request.changes if c.kind not in (Kind.MISSING, Kind.UNVERIFIED)]
+        if request.subject.isolated or {change.kind for change in edits} != {Kind.UNTRACKED}:
+            return bool(edits)
+        names = {each.name for asked in self._asked for each in project.with_parts(asked)}
+        written = [WrittenFiles(project.cache, name, project.repository.root) for name in names]
+        return not all(any(each.is_leftover(change) for each in written) for change in edits)
+
+    def _warn_if_incomplete(self, request: Request, result: Result) -> None:
+        reporter = self._project.reporter
+        if missing := result.metadata.missing:
+            reporter.warn(
+                f"the checkout is incomplete, as a submodule's commit is missing: "
+                f"{text.brief_list(sorted(missing), 3)}; "
+                "run `git submodule update --init --recursive` once at a commit that has it"
+            )
         for kind, problem in (
             (Kind.MISSING, "the working tree is incomplete"),
             (Kind.UNVERIFIED, "files behind a git filter were touched and may differ"),
@@ -166,27 +229,6 @@ class Evaluation:
                 why = f" ({state.value})" if isinstance(state, Marker) else ""
                 if isinstance(state, Folded):
                     problem = _FOLDED[kind]
-                self._project.reporter.warn(
+                reporter.warn(
                     f"{problem}, so this result is not filed under the commit: {paths}{why}"
                 )
-
-
-def _metadata(request: Request, run: Run, doubt: Doubt) -> Metadata:
-    query, key, now = request.query, request.key, time.time()
-    part_in_place = any(part.metadata.ran == IN_PLACE for part in request.parts.values())
-    return Metadata(
-        query_name=query.name,
-        commit_hash=key.commit,
-        timestamp=times.stamp(now),
-        command=query.command,
-        deterministic=query.deterministic,
-        dirty=None if Doubt.UNKNOWN_TREE in doubt else key.dirty or Doubt.CHANGED in doubt,
-        ran=IN_PLACE if part_in_place else run.ran,
-        format=FORMAT,
-        definition=key.definition.digest,
-        incomplete=key.incomplete or Doubt.INCOMPLETE in doubt,
-        expires=times.stamp(now + query.ttl, precise=True) if query.ttl else None,
-        inputs=key.inputs,
-        tree=key.tree,
-        checksum=checksum(run.data),
-    )

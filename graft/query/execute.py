@@ -1,35 +1,27 @@
-"""Run a query's command, in the user's working tree or in a temporary worktree."""
+"""Run a query, in the user's working tree or in a temporary worktree, and judge the run."""
 
 import contextlib
 import enum
 import os
 import shutil
-import signal
 import threading
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from graft.cache import locking
-from graft.cache.entry import IN_PLACE, MAX_OUTPUT, WORKTREE
-from graft.errors import ConfigError, QueryFailed
+from graft.cache.entry import IN_PLACE, WORKTREE
+from graft.cache.keys import Key
+from graft.fastpath import dependencies, signature
 from graft.git import index
-from graft.git.scan import Scan
+from graft.git.activity import GitActivity
 from graft.git.worktree import overlay
 from graft.git.worktree.scratch import Scratch
-from graft.query import editable_install, output
+from graft.query import editable_install, movement, output
+from graft.query.byproducts import WrittenFiles
 from graft.query.dirty_tree import RelevantChanges
 from graft.query.project import Project
+from graft.query.shell import Shell, parts_as_json
 from graft.query.subject import Request
-from graft.system import jsonio, process, text
-
-# `git rev-parse --local-env-vars`. In a hook they would aim the command at the commit being made.
-# GIT_CONFIG_COUNT stays: it is the user's own configuration, which graft obeys too.
-_GIT_VARIABLES = {
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG",
-    "GIT_CONFIG_PARAMETERS", "GIT_DIR", "GIT_GRAFT_FILE", "GIT_IMPLICIT_WORK_TREE",
-    "GIT_INDEX_FILE", "GIT_INTERNAL_SUPER_PREFIX", "GIT_NO_REPLACE_OBJECTS", "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX", "GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
-}  # fmt: skip
+from graft.system import text
 
 
 class Doubt(enum.Flag):
@@ -43,9 +35,12 @@ class Doubt(enum.Flag):
 
 class Run(NamedTuple):
     data: bytes
+    has_paths: bool  # whether the caller's root was put into the data, in a worktree's place
     ran: str
     doubt: Doubt = Doubt.NONE
-    scan_after: Scan | None = None  # the working tree as a run in place left it
+    after: RelevantChanges | None = None  # the working tree as a run in place left it
+    provisional: bool = False  # files appeared that the command is not known to write
+    missing: dict[str, str] | None = None  # submodules that the worktree lacked -> their commits
 
 
 def run(
@@ -55,59 +50,56 @@ def run(
     stop: threading.Event | None,
 ) -> Run:
     """Compute a result: in the working tree if that is given, else in a temporary worktree."""
-    query = request.query
+    query, shell = request.query, Shell(project, request, stop)
     if not query.run:
-        done = Run(output.apply_jq(query, _parts_as_json(request)), WORKTREE)
-    elif in_place:
-        done = _in_place(_Shell(project, request, stop), in_place)
+        done = Run(parts_as_json(request, project.definitions.checkout), False, WORKTREE)
     else:
-        done = _in_worktree(_Shell(project, request, stop))
+        done = _in_place(shell, in_place) if in_place else _in_worktree(shell)
+    done = done._replace(data=output.apply_jq(query, done.data))
     if schema := project.definitions.schema(query):
         output.check_schema(query, schema, done.data)
     return done
 
 
-def _in_place(shell: "_Shell", before: RelevantChanges) -> Run:
+def _in_place(shell: Shell, before: RelevantChanges) -> Run:
     project, query, reporter = shell.project, shell.request.query, shell.project.reporter
+    root, git = project.repository.root or "", GitActivity(project.repository)
     with _users_git_variables(project) as variables:
-        data = shell.run(project.repository.root or "", variables)
-    after = RelevantChanges(project, query, project.scanner.scan(project.repository))
-    doubt = Doubt.NONE
+        data, _ = shell.run(root, variables)
+    done = Run(data, False, IN_PLACE, after=(after := before.rescanned()))
     if error := before.scan.error or after.scan.error:
-        doubt = Doubt.UNKNOWN_TREE
         cause = f"the result is not cached, as the tree's state is unknown: {error.cause}."
         reporter.warn(f"{cause} {error.remedy}")
-    elif moved := after.moved_since(before):
-        doubt = Doubt.CHANGED
-        reporter.warn(f"the result of '{query.name}' is not cached: {moved} during the run")
+        return done._replace(doubt=Doubt.UNKNOWN_TREE)
+    problem, written = movement.compare(before, after, root)
+    if moved := git.since():
+        problem = f"{moved} changed"
     else:
-        _record_by_products(shell, before, after)
-    return Run(data, IN_PLACE, doubt, after.scan)
-
-
-def _record_by_products(shell: "_Shell", before: RelevantChanges, after: RelevantChanges) -> None:
-    name, reporter = shell.request.query.name, shell.project.reporter
-    written, by_products = after.written_since(before), after.by_products
-    if new := [each.path for each in written if each.path not in before.signatures]:
+        after.written_files.record(written)
+    provisional = not set(written).isdisjoint(after.counted)
+    if (problem or provisional) and not shell.request.subject.scan:
+        # The answer has to be the commit's, and in a worktree nobody can disturb the run.
+        cause = problem or f"{text.brief_list([change.path for change in written])} appeared"
+        reporter.note(f"{cause} during the run, so '{query.name}' runs again in a worktree")
+        return _in_worktree(shell)._replace(after=after)
+    if problem:
+        reporter.warn(f"the result of '{query.name}' is not cached: {problem} during the run")
+        return done._replace(doubt=Doubt.CHANGED)
+    if provisional and (new := [c.path for c in written if c.path not in before.signatures]):
         reporter.note(
-            f"query '{name}' left untracked files: {text.brief_list(new)}. "
-            "Consider adding them to .gitignore."
+            f"untracked files appeared while query '{query.name}' ran: {text.brief_list(new)}. "
+            "If it wrote them, add them to .gitignore; if you did, ask again with --refresh."
         )
-    edited = [each.path for each in written if each.path in before.signatures]
-    if edited := [path for path in edited if not by_products.written_before(path)]:
-        reporter.note(
-            f"{text.brief_list(edited)} changed while query '{name}' ran. If it was you who "
-            "edited it, ask again with --refresh; if the query, consider .gitignore."
-        )
-    by_products.record(written, shell.request.key.differences, after.scan.commit, after.relevant)
+    return done._replace(provisional=provisional)
 
 
 @contextlib.contextmanager
 def _users_git_variables(project: Project) -> Iterator[dict[str, str]]:
     """Yield what git needs in place. In a hook it sees a copy of the index being committed."""
-    repository, variables = project.repository, {}
+    # Without optional locks, the command's own `git status` leaves the index alone.
+    repository, variables = project.repository, {"GIT_OPTIONAL_LOCKS": "0"}
     if "GIT_DIR" in os.environ and not os.path.exists(f"{repository.root}/.git"):
-        variables = {"GIT_DIR": repository.git_dir, "GIT_WORK_TREE": repository.root or ""}
+        variables |= {"GIT_DIR": repository.git_dir, "GIT_WORK_TREE": repository.root or ""}
     if (original := index.hook_index(repository)) is None:
         yield variables
         return
@@ -115,7 +107,7 @@ def _users_git_variables(project: Project) -> Iterator[dict[str, str]]:
         yield variables | {"GIT_INDEX_FILE": shutil.copy2(original, scratch)}
 
 
-def _in_worktree(shell: "_Shell") -> Run:
+def _in_worktree(shell: Shell) -> Run:
     project, (query, subject, _, tree, changes, key) = shell.project, shell.request
     keep = tuple(project.prefix + path for path in query.keep)
     checkout = project.worktrees.check_out(subject.commit, keep)
@@ -124,8 +116,13 @@ def _in_worktree(shell: "_Shell") -> Run:
         lacking = overlay.apply(checkout, project.repository, tree.overlay, tree.signatures)
     if lacking and key.inputs and (inputs := project.definitions.inputs(query)):
         lacking = {path: why for path, why in lacking.items() if inputs.reach(path, checkout.root)}
-    if lacking:
-        path, why = min(lacking.items())
+    missing = {
+        path: commit
+        for path, commit in checkout.missing_submodules.items()
+        if lacking.get(path) == checkout.incomplete[path]
+    }
+    if others := {path: why for path, why in lacking.items() if path not in missing}:
+        path, why = min(others.items())
         more = f" (and {len(lacking) - 1:,} more)" if len(lacking) > 1 else ""
         project.reporter.warn(
             f"the checkout is incomplete, so nothing is cached: {path}{more}: {why}"
@@ -133,97 +130,24 @@ def _in_worktree(shell: "_Shell") -> Run:
     editable_install.warn(project, query)
     variables = {"GIT_NO_REPLACE_OBJECTS": "1"}  # libgit2 ignored them when it checked out
     with checkout.guarded():
-        data = shell.run(checkout.root, variables, with_setup=True)
-    return Run(data, WORKTREE, Doubt.INCOMPLETE if lacking else Doubt.NONE)
+        shell.set_up(checkout.root, variables)
+        with _proving_by_products(project, key, checkout.root):
+            data, has_paths = shell.run(checkout.root, variables)
+    doubt = Doubt.INCOMPLETE if others else Doubt.NONE
+    return Run(data, has_paths, WORKTREE, doubt, missing=missing or None)
 
 
-def _parts_as_json(request: Request) -> bytes:
-    return jsonio.dumps({name: jsonio.Verbatim(part.json) for name, part in request.parts.items()})
-
-
-class _Shell(NamedTuple):
-    """Runs the scripts of one request."""
-
-    project: Project
-    request: Request
-    stop: threading.Event | None
-
-    def run(self, root: str, git_variables: dict[str, str], with_setup: bool = False) -> bytes:
-        """Run the command in the checkout at `root`, and return its output as a result's data."""
-        query, directory = self.request.query, self._directory(root)
-        env = self._environment(git_variables) | {"PWD": directory}
-        if with_setup and query.setup:
-            self._start(query.setup, f"the setup of query '{query.name}'", env, (0,), None)
-        stdin = _parts_as_json(self.request) + b"\n" if self.request.parts else b""
-        what = f"query '{query.name}'"
-        done = self._start(query.run, what, env, query.exit_codes, MAX_OUTPUT, stdin)
-        return output.apply_jq(query, output.parse(query, done))
-
-    def _directory(self, root: str) -> str:
-        query, commit = self.request.query, self.request.subject.commit
-        relative = os.path.normpath(self.project.prefix + query.working_dir)
-        if f"{relative}/".startswith("../"):
-            where = query.lines["source"]
-            raise ConfigError(f"{where}: the command's working_dir lies outside the repository")
-        if not os.path.isdir(path := os.path.normpath(f"{root}/{relative}")):
-            raise QueryFailed(
-                f"query '{query.name}' runs in {relative}/, which does not exist at {commit[:7]}"
-            )
-        return path
-
-    def _environment(self, git_variables: dict[str, str]) -> dict[str, str]:
-        project, key = self.project, self.request.key
-        given = {**os.environ, **project.definitions.variables}
-        env = {k: v for k, v in given.items() if v is not None and k not in _GIT_VARIABLES}
-        if "GRAFT_CACHE_DIR" in env:
-            env["GRAFT_CACHE_DIR"] = project.cache.root
-        env |= git_variables | dict(key.query.env) | locking.callers_variable(project.cache, key)
-        root = project.definitions.directory
-        return env | {"GRAFT_QUERY": key.query.name, "GRAFT_COMMIT": key.commit, "GRAFT_ROOT": root}
-
-    def _start(
-        self,
-        script: str,
-        what: str,
-        env: dict[str, str],
-        accepted: tuple[int, ...],
-        limit: int | None,
-        stdin: bytes = b"",
-    ) -> process.Completed:
-        query, reporter = self.request.query, self.project.reporter
-        try:
-            done = process.run(
-                [*query.shell, "-c", script],
-                cwd=env["PWD"],
-                env=env,
-                timeout=query.timeout,
-                limit=limit,
-                stdin=stdin,
-                on_stderr=reporter.stderr if reporter.verbose else None,
-                stop=self.stop,
-            )
-        except OSError as error:
-            cause = f"{what} cannot start the shell '{query.shell[0]}': {error.strerror}"
-            raise QueryFailed(cause) from None
-        if failure := _failure(done, query.timeout, accepted):
-            raise QueryFailed(f"{what} {failure[0]}", failure[1], output.excerpt(done))
-        return done
-
-
-def _failure(
-    done: process.Completed, timeout: float, accepted: tuple[int, ...]
-) -> tuple[str, str] | None:
-    """Return the cause and the remedy if a command failed."""
-    if done.cut_short == "time":
-        cause = f"timed out after {timeout:g} second{'s' * (timeout != 1)}"
-        return cause, "If it needs longer, raise `timeout:` in graft.yaml."
-    if done.cut_short == "size":
-        return f"printed more than the limit of {MAX_OUTPUT >> 20} MiB", ""
-    if done.status < 0:
-        names = {each.value: each.name for each in signal.Signals}
-        return "was killed by " + names.get(-done.status, f"signal {-done.status}"), ""
-    if done.status not in accepted:
-        printed_json = done.stdout[:100].lstrip().startswith((b"{", b"["))
-        remedy = "If this status means success, list it under `exit_codes:` in graft.yaml."
-        return f"failed with exit status {done.status}", remedy if printed_json else ""
-    return None
+@contextlib.contextmanager
+def _proving_by_products(project: Project, key: Key, root: str) -> Iterator[None]:
+    """Note which of the query's leftovers the block writes in a temporary worktree too."""
+    files = WrittenFiles(project.cache, key.query.name, project.repository.root)
+    unproven = files.unproven(key.definition.digest)
+    before = {path: dependencies.settled_stat(os.lstat, f"{root}/{path}") for path in unproven}
+    yield
+    written = []
+    for path, old in before.items():
+        with contextlib.suppress(OSError):
+            if signature(os.lstat(f"{root}/{path}")) != (old and signature(old)):
+                written.append(path)
+    if written:
+        files.prove(written, key.definition.digest)

@@ -2,6 +2,7 @@
 
 import fnmatch
 import functools
+import itertools
 import os
 import posixpath
 import re
@@ -11,7 +12,18 @@ from graft.errors import ConfigError
 from graft.git.patterns import compile_pattern
 from graft.git.tree_hash import TreeHasher
 
-_SPECIAL = re.compile(r"[*?\[\\]")
+_WILDCARD = re.compile(r"[*?\\]")
+_BRACKETS = re.compile(r"(?<!\\)(\[[^\]/]+\])")
+_EXTENDED_GLOB = re.compile(r"(?<!\\)[?*+@!]\(.*\)")
+
+
+def extended_glob(query: Query) -> str | None:
+    """Return the first pattern like `*.@(js|ts)`, which gitignore reads as a plain name."""
+    return next(filter(_EXTENDED_GLOB.search, query.inputs), None)
+
+
+def may_be_misread(query: Query) -> bool:
+    return any("[" in pattern or "(" in pattern for pattern in query.inputs)
 
 
 class Inputs:
@@ -23,23 +35,25 @@ class Inputs:
         self._literal: list[re.Pattern[str]] = []
         self.literal_paths: list[str] = []  # the patterns that have no wildcard
         for written in query.inputs:
-            included, body = not written.startswith("!"), written.removeprefix("!")
-            pattern = _from_root(body, prefix)
             try:
-                if f"{pattern}/".startswith("/../"):
-                    raise ValueError("it leaves the repository")
-                rule = compile_pattern(pattern, below=True)
+                self._add(written, prefix)
             except ValueError as error:
                 where = query.lines["inputs"]
                 raise ConfigError(f"{where}: bad pattern '{written}': {error}") from None
-            self._rules.append((rule, included))
-            if included:
-                self._included.append(pattern.strip("/").split("/"))
-            if included and not _SPECIAL.search(body):
-                self._literal.append(rule)
-                self.literal_paths.append(posixpath.normpath(prefix + body.lstrip("/")))
         self.matches = functools.lru_cache(maxsize=1 << 16)(self._matches)
         self.hasher = TreeHasher(self.matches, self.may_match_below)
+
+    def _add(self, written: str, prefix: str) -> None:
+        included, body = not written.startswith("!"), written.removeprefix("!")
+        for reading in _readings(body) if included else [body]:
+            if f"{(pattern := _from_root(reading, prefix))}/".startswith("/../"):
+                raise ValueError("it leaves the repository")
+            self._rules.append((rule := compile_pattern(pattern, below=True), included))
+            if included:
+                self._included.append(pattern.strip("/").split("/"))
+        if included and not _WILDCARD.search(body):
+            self._literal.append(rule)
+            self.literal_paths.append(posixpath.normpath(prefix + body.lstrip("/")))
 
     def _matches(self, path: str) -> bool:
         return next((keep for rule, keep in reversed(self._rules) if rule.search(path)), False)
@@ -48,11 +62,16 @@ class Inputs:
         parts = directory.split("/")
         return any(_leads_into(pattern, parts) for pattern in self._included)
 
+    def leads_through(self, path: str) -> bool:
+        """Return whether a pattern spells out the path, or the way through it, without `**`."""
+        parts = path.split("/")
+        direct = (each for each in self._included if "**" not in each[: len(parts)])
+        return any(len(each) >= len(parts) and _leads_into(each, parts) for each in direct)
+
     def reach(self, path: str, root: str) -> bool:
         """Return whether a path below `root` is an input, or a directory that may hold one."""
-        return self.matches(path) or (
-            os.path.isdir(f"{root}/{path}") and self.may_match_below(path)
-        )
+        is_directory = os.path.isdir(f"{root}/{path}")
+        return self.matches(path) or (is_directory and self.may_match_below(path))
 
     def names_literally(self, path: str) -> bool:
         """Return whether a pattern without wildcards names the path or a directory above it."""
@@ -62,6 +81,17 @@ class Inputs:
         """Return whether a pattern without wildcards names this very path."""
         above = path.rstrip("/").rpartition("/")[0] + "/"
         return any(rule.search(path) and not rule.search(above) for rule in self._literal)
+
+
+def _readings(pattern: str) -> list[str]:
+    """Return the pattern with each [...] as a set of characters and as a name, as in app/[id]/.
+
+    The last reading has only names.
+    """
+    if len(pieces := _BRACKETS.split(pattern)) > 11:  # many brackets are read all alike
+        return [pattern, _BRACKETS.sub(r"\\\1", pattern)]
+    choices = ([piece, f"\\{piece}"] if at % 2 else [piece] for at, piece in enumerate(pieces))
+    return list(map("".join, itertools.product(*choices)))
 
 
 def _from_root(pattern: str, prefix: str) -> str:

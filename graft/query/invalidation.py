@@ -4,6 +4,7 @@ from graft.cache import store
 from graft.cache.keys import Key
 from graft.errors import GraftError
 from graft.query.project import Project
+from graft.system import files
 
 
 def invalidate(project: Project, name: str | None, revision: str | None = None) -> int:
@@ -34,7 +35,10 @@ def _drop(project: Project, name: str, commit: str | None) -> int:
     for path in entries:
         project.cache.drop(path)
     if commit is None:
-        project.cache.drop(f"{project.cache.directory}/{name}")
+        directory = f"{project.cache.directory}/{name}"
+        for each in set(files.names_in(directory)) - {store.WRITTEN}:  # those files are still there
+            project.cache.drop(f"{directory}/{each}")
+        files.remove_if_empty(directory)
     return len({store.result_id(path, each) for path, each in entries.items()})
 
 

@@ -4,35 +4,54 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
-from graft.cache.entry import WORKTREE, Metadata, Result
-from graft.cache.keys import Key
+from graft.cache.entry import WORKTREE, Result
+from graft.cache.keys import PROVISIONAL, Key
 from graft.fastpath import dependencies
-from graft.query import explain_miss
+from graft.git.changes import Kind
+from graft.git.worktree import linked, submodules
+from graft.query import checkout_path, explain_miss, inputs
+from graft.query.byproducts import has_unverified_leftovers
 from graft.query.project import Project
 from graft.query.subject import Request, Subject
 
 
-def is_valid(stored: Metadata, key: Key, subject: Subject) -> bool:
+def is_valid(
+    project: Project, result: Result, key: Key, subject: Subject, provisional: bool
+) -> bool:
     """Return whether a stored result is what running the query now would give."""
+    stored, query = result.metadata, key.query
     if subject.scan and subject.scan.error:
         return False
     if stored.definition != key.definition.digest or stored.tree != key.tree:
         return False
     if stored.commit_hash != key.commit and (key.inputs is None or stored.inputs != key.inputs):
         return False
+    # It may be a copy from a commit that only seemed to have the same inputs.
+    if stored.inputs and inputs.may_be_misread(query) and stored.inputs != key.inputs:
+        return False
     if subject.isolated and stored.ran != WORKTREE:
         return False
-    if (ttl := key.query.ttl) is None:
+    unverified = stored.ran != WORKTREE and not stored.verified
+    if unverified and not provisional and has_unverified_leftovers(project.cache, query.name):
+        return False
+    others = _other_checkouts(project) if unverified and b"/" in result.json else ()
+    if checkout_path.names_a_directory(result, others):
+        return False
+    if stored.missing:
+        dependencies.mark_uncacheable()
+        if any(submodules.is_available(project.repository, *it) for it in stored.missing.items()):
+            return False
+    if query.ttl is None:
         return True
     # More time left than the ttl allows means that the clock was set back.
-    return ttl > 0 and 0 < stored.expires_at - time.time() <= ttl + 1
+    return query.ttl > 0 and 0 < stored.expires_at - time.time() <= query.ttl + 1
 
 
 def lookup(project: Project, request: Request) -> Result | None:
     cache, query = project.cache, request.query
-    for key, name in candidates(request):
+    for key, name, provisional in candidates(request):
         result = cache.read(query.name, name)
-        if result is None or not is_valid(result.metadata, key, request.subject):
+        if result is None or not is_valid(project, result, key, request.subject, provisional):
             continue
         if query.ttl:
             dependencies.expire_at(result.metadata.expires_at)
@@ -46,15 +65,23 @@ def lookup(project: Project, request: Request) -> Result | None:
     return None
 
 
-def candidates(request: Request) -> Iterator[tuple[Key, str]]:
-    """Yield each key and entry name that the result may be stored under, the likeliest first."""
-    keys = [request.key]
-    if request.tree and not request.subject.isolated:
-        # If the last run left files, its result is under the key of the tree that it started on.
-        before = request.tree.before_last_run
-        if before is not None and before != request.key.differences:
-            keys.insert(0, replace(request.key, differences=before))
-    for key in keys:
-        yield key, key.name
+def candidates(request: Request) -> Iterator[tuple[Key, str, bool]]:
+    """Yield each key and entry name that the result may have, and whether it is provisional."""
+    key, tree = request.key, request.tree
+    keys = [(key, False)]
+    untracked = any(change.kind is Kind.UNTRACKED for change in request.changes)
+    if tree and untracked and request.subject.accepts_provisional:
+        keys.append((replace(key, differences=[*key.differences, PROVISIONAL]), True))
+        if (old := tree.written_files.unverified_key(key.commit, tree.relevant)) is not None:
+            keys.append((replace(key, differences=old), True))
+    for key, provisional in keys:
+        yield key, key.name, provisional
         if name := key.content_name:
-            yield key, name
+            yield key, name, provisional
+
+
+def _other_checkouts(project: Project) -> Iterator[str]:
+    repository = project.repository
+    dependencies.track(f"{repository.common_dir}/worktrees")
+    roots = {repository.common_dir.removesuffix("/.git")}
+    yield from roots.union(each.path for each in linked.every(repository)) - {repository.root}

@@ -14,8 +14,8 @@ from graft.system import jqlang, jsonio, process, values
 _STDOUT_SHOWN = 4000
 
 
-def parse(query: Query, done: process.Completed) -> bytes:
-    """Return a command's stdout as compact JSON."""
+def parse(query: Query, done: process.Completed, details: str) -> bytes:
+    """Return a command's stdout as compact JSON, or raise an error that shows `details`."""
     try:
         return jsonio.compact(bytes(done.stdout))
     except ValueError as error:
@@ -23,7 +23,7 @@ def parse(query: Query, done: process.Completed) -> bytes:
         raise QueryFailed(
             f"query '{query.name}' printed invalid JSON: {why}",
             "The command must print exactly one JSON value, and anything else to stderr.",
-            excerpt(done),
+            details,
         ) from None
 
 

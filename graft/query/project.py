@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from graft import config, fastpath
 from graft.cache.store import Cache
-from graft.config import Config
+from graft.config import Config, Query
 from graft.errors import ConfigError
 from graft.fastpath import dependencies
 from graft.git import settings
@@ -42,6 +42,19 @@ class Project:
 
     def __exit__(self, *_: object) -> None:
         self.worktrees.close()
+
+    def with_parts(self, query: Query) -> list[Query]:
+        """Return a query and all that it composes, each part before the queries that use it."""
+        found: dict[str, Query] = {}
+
+        def visit(each: Query) -> None:
+            for name in each.compose:
+                if name not in found:
+                    visit(self.config.queries[name])
+            found[each.name] = each
+
+        visit(query)
+        return list(found.values())
 
     def for_another_thread(self) -> Project:
         return assemble(self.repository.reopen(), self.config, self.prefix, self.reporter)

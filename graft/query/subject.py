@@ -21,9 +21,8 @@ class Subject(NamedTuple):
     # Whether it must be measured in a temporary worktree. Only such results can be compared with
     # each other, because a run in place also sees ignored files and skips `setup`.
     isolated: bool = False
-
-    def __str__(self) -> str:
-        return "the working tree" if self.scan else self.commit[:7]
+    # Whether a result will do although files of unknown origin appeared during its run.
+    accepts_provisional: bool = False
 
 
 def find_subject(project: Project, revision: str | None, isolated: bool = False) -> Subject:
@@ -52,7 +51,9 @@ def make_request(
     project: Project, query: Query, subject: Subject, parts: dict[str, Result]
 ) -> Request:
     definition = project.definitions.resolve(query, parts)
-    tree = RelevantChanges(project, query, subject.scan) if subject.scan and query.run else None
+    tree = None
+    if subject.scan and query.run:
+        tree = RelevantChanges(project, query, subject.scan, definition.digest)
     changes = [] if tree is None else tree.isolated if subject.isolated else tree.counted
     # A query with no change of its own may still depend on the dirty tree through its parts.
     differences = keys.fingerprints(changes) or keys.part_fingerprints(
@@ -60,4 +61,6 @@ def make_request(
     )
     hash_inputs = functools.partial(project.definitions.hash_inputs, query, subject.commit)
     key = Key(query, subject.commit, definition, hash_inputs, differences)
+    if tree and not tree.uses_inputs:
+        key.hash_inputs = lambda: None
     return Request(query, subject, parts, tree, changes, key)

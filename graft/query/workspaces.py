@@ -29,6 +29,9 @@ class _Prefixed(Reporter):
     def note(self, message: str) -> None:
         self._reporter.note(f"{self._name}: {message}")
 
+    def hint(self, message: str) -> None:
+        self._reporter.hint(f"{self._name}: {message}")
+
     def warn(self, message: str) -> None:
         self._reporter.warn(f"{self._name}: {message}")
 

@@ -8,7 +8,7 @@ from graft.cache import keys
 from graft.cache.entry import WORKTREE, Metadata, Result, read_metadata
 from graft.config import Query
 from graft.errors import GraftError
-from graft.query import explain_miss, lookup
+from graft.query import checkout_path, explain_miss, lookup
 from graft.query.evaluation import CACHED_ONLY, Evaluation
 from graft.query.project import Project
 from graft.query.subject import Subject
@@ -36,13 +36,16 @@ def import_result(
     definition, name = request.key.definition.digest, request.key.name
     if definition != metadata.definition or query.ttl == 0 or not is_shareable(metadata):
         return "unusable"
+    if checkout_path.names_a_directory(result):
+        return "unusable"
     # The commit may not be fetched yet, so the digest of its inputs comes from the result.
     content = query.inputs and metadata.inputs and keys.content_name(definition, metadata.inputs)
     twin = read_metadata(cache.path(query.name, content)) if content else None
     twin = twin if twin and is_shareable(twin) else None
     may_be_cached = (twin and not twin.pulled) or os.path.lexists(cache.path(query.name, name))
     with contextlib.suppress(GraftError):
-        if may_be_cached and lookup.lookup(project, request):
+        cached = may_be_cached and lookup.lookup(project, request)
+        if cached and not cached.metadata.incomplete:
             return "present"
     if not cache.write(query.name, name, result):
         return "present"

@@ -40,7 +40,9 @@ def decode(content: bytes) -> Result:
     result = Result.from_entry(content)
     metadata = result.metadata
     local = metadata.unknown or metadata.pulled or metadata.incomplete or metadata.tree is not None
-    if local or metadata.dirty is None or not re.fullmatch("[0-9a-f]{40}", metadata.commit_hash):
+    if local or metadata.missing or metadata.checkout == "":
+        raise ValueError("its metadata is malformed")
+    if metadata.dirty is None or not re.fullmatch("[0-9a-f]{40}", metadata.commit_hash):
         raise ValueError("its metadata is malformed")
     if not re.fullmatch(r"[0-9T:Z-]{20}", metadata.timestamp):
         raise ValueError("its timestamp is malformed")

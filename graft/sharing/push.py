@@ -7,6 +7,7 @@ from typing import NamedTuple
 from graft.cache.entry import Result
 from graft.git import remotes, shared_refs
 from graft.git.shared_refs import MAX_BLOB, Blob
+from graft.query import checkout_path
 from graft.query.project import Project
 from graft.sharing import importing, layout
 
@@ -55,12 +56,13 @@ def _merge(project: Project, theirs: dict[str, str]) -> _Merged:
 
 
 def _shareable_results(project: Project) -> Iterator[Result]:
-    cache = project.cache
+    cache, root = project.cache, project.definitions.checkout
     for name in project.config.queries:
         for path, metadata in cache.entries(name):
             if metadata and path == cache.path(name, metadata.commit_hash):
                 result = importing.is_shareable(metadata) and cache.read(name, metadata.commit_hash)
-                yield from [result] if result else ()
+                if result and not checkout_path.names_a_directory(result, [root]):
+                    yield result
 
 
 def _replaces(project: Project, result: Result, content: bytes, shared: Blob) -> bool:

@@ -13,6 +13,9 @@ class Reporter:
     def note(self, message: str) -> None:
         pass
 
+    def hint(self, message: str) -> None:
+        """Pass on a note that is only for a person at a terminal."""
+
     def warn(self, message: str) -> None:
         pass
 

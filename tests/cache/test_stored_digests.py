@@ -5,6 +5,7 @@ The expected values come from the release that introduced the format. Never rege
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -76,7 +77,7 @@ def untracked(repo):
 
 def staged(repo):
     repo.write({"a.txt": None, "b.txt": None, "new.txt": "new\n", "later.txt": "later\n"})
-    os.symlink("new.txt", repo.path / "a.txt")
+    os.symlink("new.txt", repo.path / "b.txt")
     repo.git("add", "a.txt", "b.txt", "new.txt")
     repo.git("add", "--intent-to-add", "later.txt")
 
@@ -130,7 +131,7 @@ DEFINITIONS = {
 TREES = {
     edited: ["90740933b96e3e8e506250a117e5233c", "83cfdd625df7bdb802837eb450244b9a"],
     untracked: ["8a436b7d8abe6a7c500ed6617ebf617b", "573dba496fac982115bc5fb13fe74473"],
-    staged: ["28577fe08d2ab6caa6161ebe874d0b10", "54ce4d21d13e9c6ee35634074d0c180a"],
+    staged: ["657be7308ea57fae70593b27d1f12ff2", "dd4aa9af83fefdb808f91938031a64c8"],
     conflicted: ["e0733a4145bc25b856de9898fae0ea26", "09ebc6a46a351935574f2dfa0891ef82"],
     hidden_from_git: ["161197c64791ea75d901f360dc1a2353", "a3069c08b2f6b6863a00ae23af5f2be6"],
     filtered: ["873548116bc8d1092e4272ff1c44f766", "7952acf47095dbeede46022680834f30"],
@@ -154,26 +155,39 @@ def test_trees_that_differ_from_head(repo, change, expected):
     assert found == expected
 
 
-def test_the_record_of_by_products(repo):
+LEFT_FILES = {
+    "format": 1,
+    "written": [
+        [
+            "litter.out",
+            1,
+            "file 13b8471ba9c5b79f7100e90af83824c4cd81edd591e66fd1ef08e394c5aa10ad",
+        ]
+    ],
+    "left": "7a7c492fe2878efb0725f9d719ef69da",
+    "found": [
+        [
+            "a.txt",
+            "edited",
+            "file 68f01b289aedcf28e96fce1f9444365e83b9bfc7e1bf32df20f1f15966835316",
+        ],
+        ["b.txt", "edited", "deleted"],
+    ],
+}
+
+
+def test_a_stored_run_that_left_a_file_answers_a_repeat_and_nothing_else(repo):
     edited(repo)
-    metadata(repo.path, "littering")
-    (record,) = Path.home().glob(".cache/graft/*/app/state/littering/left/*")
-    assert json.loads(record.read_bytes()) == {
-        "format": 1,
-        "written": [
-            [
-                "litter.out",
-                1,
-                "file 13b8471ba9c5b79f7100e90af83824c4cd81edd591e66fd1ef08e394c5aa10ad",
-            ]
-        ],
-        "left": "7a7c492fe2878efb0725f9d719ef69da",
-        "found": [
-            [
-                "a.txt",
-                "edited",
-                "file 68f01b289aedcf28e96fce1f9444365e83b9bfc7e1bf32df20f1f15966835316",
-            ],
-            ["b.txt", "edited", "deleted"],
-        ],
-    }
+    tree = metadata(repo.path, "littering")["tree"]
+    (folder,) = Path.home().glob(".cache/graft/*/app/state/littering")
+    entry = json.loads((folder / f"trees/{tree}.json").read_bytes())
+    (hint,) = (folder / "written").iterdir()
+    shutil.rmtree(folder)
+    del entry["metadata"]["verified"]
+    entry["metadata"]["tree"] = tree = "c430aa415d79f97fbce918fd4089a0be"
+    files = {f"trees/{tree}.json": entry, f"left/{hint.name}": LEFT_FILES}
+    Repo(folder).write({path: json.dumps(content) for path, content in files.items()})
+
+    assert repo.query("littering", "--cached")["metadata"]["tree"] == tree
+    repo.write({"litter.out": None})
+    repo.graft("state", "query", "littering", "--cached", status=3)

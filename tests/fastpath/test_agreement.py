@@ -1,6 +1,6 @@
 """The fast path, the full path and simply running the command agree, whatever just happened.
 
-Seeded walks make one change after another with no pauses.
+Seeded walks make one change after another with no pauses, between runs and during them.
 """
 
 import json
@@ -43,6 +43,25 @@ printf '["%s", "%s"]' SALT "$(
 )"
 """
 
+# Around a command, these do what a user might do in the checkout just before and after it reads.
+USER = '(cd "$CHECKOUT" && eval "$%s") > /dev/null 2>&1'
+DURING_A_RUN = {
+    "edit and undo": ("cp a ~/a; echo x >> a", "cp ~/a a"),
+    "edit an input and undo": ("cp sub/c ~/c; echo x >> sub/c", "cp ~/c sub/c"),
+    "edit before the read": ("echo x >> sub/c", ""),
+    "edit after the read": ("", "echo x >> sub/c"),
+    "edit an untracked file": ("", "echo x >> other/c"),
+    "switch and back": ("git switch -qd more-files", "git checkout -q -"),
+    "commit and reset": ("git commit --allow-empty -qm x", "git reset --soft HEAD~"),
+    "stage and unstage": ("git add -f other/c", "git rm -f --cached other/c"),
+    "stash and pop": ("git stash -u", "git stash pop --index"),
+    "rename a file and back": ("mv sub/c sub/away", "mv sub/away sub/c"),
+    "rename a directory and back": ("mv sub/deep ~/deep", "mv ~/deep sub/deep"),
+    "take an untracked file away and back": ("mv other/c ~/c", "mv ~/c other/c"),
+    "add a file and delete it": ("mkdir new; echo x > new/c", "rm -r new"),
+    "add a file": ("mkdir -p new; echo x > new/c", ""),
+}
+
 
 class Walk:
     """A repository that is asked from `sub/`, and the changes that can befall it."""
@@ -63,11 +82,15 @@ class Walk:
     def define(self, name):
         # JSON is YAML, and every salt has the same length.
         state = {
-            "q": COMMAND.replace("SALT", self.text()),
-            "narrow": {"run": NARROW.replace("SALT", self.text()), "cache": {"inputs": INPUTS}},
+            "q": self.script(COMMAND),
+            "narrow": {"run": self.script(NARROW), "cache": {"inputs": INPUTS}},
             "both": {"compose": ["q", "narrow"]},
         }
         self.overwrite(name, json.dumps({"state": state}))
+
+    def script(self, command):
+        command = command.replace("SALT", self.text())
+        return f"{USER % 'BEFORE'}\n{command}{USER % 'AFTER'} || true"
 
     def overwrite(self, name, text):
         path = self.repo.path / name
@@ -184,3 +207,27 @@ def test_all_three_agree_after_every_change(repo, name, seed):
         change(walk)
         walk.check(walk.run_command_at("mark"), "--commit", "mark", "--allow-dirty")
         walk.check(walk.run_command(repo.path))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("name", ["q", "narrow", "both"])
+def test_all_three_agree_after_changes_during_runs(repo, name, seed):
+    walk = Walk(repo, name, seed)
+    for what in walk.random.sample(sorted(DURING_A_RUN), len(DURING_A_RUN)):
+        print(what)
+        repo.git("clean", "-fdq")
+        repo.commit({"a": walk.text(), "sub/c": walk.text(), "sub/deep/e": walk.text()})
+        repo.git("tag", "--force", "more-files", repo.commit({"sub/deep/c": ""}))
+        repo.git("reset", "-q", "--hard", "HEAD~")
+        before, after = DURING_A_RUN[what]
+        env = {"CHECKOUT": str(repo.path), "BEFORE": before, "AFTER": after}
+        at_head = ("--commit", "HEAD", "--allow-dirty")
+        if "other/c" in before + after or "stash" in what:
+            repo.write({"other/c": walk.text()})
+        expected = walk.run_command_at("HEAD")
+        if walk.random.random() < 0.5:
+            assert repo.data(name, *at_head, cwd="sub", env=env) == expected
+        else:
+            repo.query(name, cwd="sub", env=env)
+        walk.check(walk.run_command(repo.path))
+        walk.check(expected, *at_head)

@@ -1,5 +1,7 @@
 """Queries made of other queries."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.fastpath.receipts import fast_hit
@@ -81,13 +83,14 @@ def test_a_changed_part_is_named_and_the_other_is_kept(repo):
 
 
 def test_parts_share_one_worktree_at_an_old_commit(repo):
-    where = """printf '"%s"' "$PWD" """
+    where = 'echo "$PWD" >> "$HOME/where"; echo 0'
     old, _ = two_commits(repo, a=where, b=where, top={"compose": ["a", "q", "b"]})
     before = repo.snapshot()
 
     data = repo.data("top", "--commit", old)
 
-    assert data["a"] == data["b"] != str(repo.path)
+    a, b = (Path.home() / "where").read_text().splitlines()
+    assert a == b != str(repo.path)
     assert data["q"] == 1
     assert repo.snapshot() == before
     fast_hit(repo, "state", "query", "top", "--commit", old)

@@ -74,33 +74,6 @@ def test_ignored_files_and_an_untracked_graft_yaml_do_not_count(repo):
     assert filed_under(repo, commit)
 
 
-def test_a_file_that_a_run_leaves_is_named_and_does_not_cause_a_second_run(repo):
-    start_with(repo, COUNT + "echo $$ > coverage.json; cat value.json")
-    note = repo.graft("state", "query", "q").stderr
-    assert "coverage.json" in note
-    assert ".gitignore" in note
-    assert (repo.data("q"), repo.runs()) == (1, 1)
-
-    repo.write({"coverage.json": "the user's own"})
-    assert (repo.data("q"), repo.runs()) == (1, 2)
-
-
-def test_a_file_that_two_runs_wrote_stops_counting_for_that_query_alone(repo):
-    start_with(repo, COUNT + "echo $$ > coverage.json; cat value.json", other="echo 0")
-    for value in 2, 3, 4:
-        repo.write({"value.json": str(value)})
-        repo.git("commit", "-qam", "change")
-        answer = repo.query("q")
-        assert answer["data"] == value
-    assert answer["metadata"]["dirty"] is False
-    assert filed_under(repo, repo.git("rev-parse", "HEAD"))
-    assert repo.query("other")["metadata"]["dirty"] is True
-
-    repo.write({"coverage.json": "the user's own"})
-    assert repo.query("q")["metadata"]["dirty"] is True
-    assert repo.runs("q") == 4
-
-
 def test_a_command_that_edits_a_tracked_file_is_answered_but_not_stored(repo):
     start_with(repo, "echo 2 > value.json; cat value.json")
     done = repo.graft("state", "query", "q", "--raw")
@@ -140,10 +113,3 @@ def test_a_commit_made_during_the_run_keeps_the_result_out_of_the_cache(repo):
     assert (running.returncode, json.loads(stdout)) == (0, 2)
     assert "warning" in stderr
     assert repo.entries() == []
-
-
-def test_an_untracked_file_that_is_edited_during_a_run_is_pointed_out_once(repo):
-    start_with(repo, "echo $$ > mine; cat value.json")
-    repo.write({"mine": "x"})
-    assert "mine changed while" in repo.graft("state", "query", "q").stderr
-    assert repo.graft("state", "query", "q", "--refresh").stderr == ""

@@ -14,10 +14,11 @@ WHERE = (
 
 
 def test_an_old_commit_runs_in_a_worktree_that_is_then_removed(repo):
-    old, _ = two_commits(repo, WHERE)
+    old, _ = two_commits(repo, 'printf %s "$PWD" > "$HOME/where"; ' + WHERE)
     before = repo.snapshot()
     answer = repo.query("q", "--commit", "HEAD~1")
-    cwd = Path(answer["data"].pop("cwd"))
+    assert answer["data"].pop("cwd") == str(repo.path)
+    cwd = Path((Path.home() / "where").read_text())
     assert answer["data"] == {"root": str(repo.path), "commit": old, "query": "q", "value": 1}
     assert (answer["metadata"]["commit_hash"], answer["metadata"]["ran"]) == (old, "worktree")
     assert not cwd.exists()

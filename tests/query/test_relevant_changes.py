@@ -1,9 +1,11 @@
 """Which uncommitted changes count for a query, and what counts as a change during its run."""
 
 import os
+import subprocess
 
 import pytest
 
+from graft.query import movement
 from graft.query.dirty_tree import RelevantChanges
 from graft.query.project import open_project
 
@@ -22,9 +24,13 @@ def look(repo):
 
     def look(name):
         scan = project.scanner.scan(project.repository)
-        return RelevantChanges(project, project.config.query(name), scan)
+        return RelevantChanges(project, project.config.query(name), scan, "definition")
 
     return look
+
+
+def moved(repo, before):
+    return movement.compare(before, before.rescanned(), str(repo.path)).problem
 
 
 def paths(changes):
@@ -62,11 +68,37 @@ def test_an_edit_during_a_run_is_seen_even_if_it_is_undone(repo, look):
     repo.write({"docs/a.md": "b\n"})
     repo.write({"docs/a.md": "a\n"})
     os.utime(repo.path / "docs/a.md", ns=(original.st_atime_ns, original.st_mtime_ns))
-    assert look("all").moved_since(before["all"]) == "docs/a.md changed"
-    assert look("some").moved_since(before["some"]) is None
+    assert moved(repo, before["all"]) == "docs/a.md changed"
+    assert moved(repo, before["some"]) is None
 
 
 def test_a_commit_during_a_run_is_seen(repo, look):
     before = look("some")
     repo.git("commit", "-q", "--allow-empty", "-m", "empty")
-    assert look("some").moved_since(before) == "HEAD changed"
+    assert moved(repo, before) == "HEAD changed"
+
+
+@pytest.mark.parametrize(
+    ("script", "problem"),
+    [
+        ("touch src/b.py; rm src/b.py", "something came and went in src/"),
+        ("mv src away; mv away src", "something came and went in ./, src/"),
+        ("mv src away; mv away src; touch x.log", "something came and went in src/"),
+        ("mkdir new; touch new/b.py; rm new/b.py", "something came and went in new/"),
+        ("echo more >> mine", "mine changed"),
+        ('mv mine "$HOME"', "mine changed"),
+        ('mv mine "$HOME"; mv "$HOME/mine" .', "mine changed"),
+        ("touch src/tmp; mv src/tmp src/x.log", None),
+        ("rm old.log; touch old.log", None),
+        ("rm old.log", None),
+        ("mkdir -p cache/deep; echo '*' > cache/.gitignore; touch cache/deep/x", None),
+        ("mkdir out; touch out/report", None),
+    ],
+)
+def test_directories_and_untracked_files_during_a_run(repo, look, script, problem):
+    repo.write({"old.log": ""})
+    look("all")  # which waits for the clock to pass that file's time
+    repo.write({"mine": ""})
+    before = look("all")
+    subprocess.run(script, shell=True, check=True, cwd=repo.path)
+    assert moved(repo, before) == problem

@@ -5,12 +5,12 @@ import time
 import pytest
 
 from graft.cache import keys
-from graft.cache.entry import IN_PLACE, WORKTREE, Metadata
+from graft.cache.entry import IN_PLACE, WORKTREE, Metadata, Result
 from graft.config import Query
 from graft.errors import RepositoryError
 from graft.git.changes import Change, Content, Kind
 from graft.git.scan import Scan
-from graft.query.lookup import is_valid
+from graft.query import lookup
 from graft.query.subject import Subject
 from graft.system import times
 
@@ -27,8 +27,14 @@ def key(commit=HEAD, inputs=None, edit=None, run="echo 1", ttl=None):
 
 def stored(key, ran=WORKTREE, expires_in=None):
     expires = None if expires_in is None else times.stamp(time.time() + expires_in)
-    known = "q", key.commit, times.stamp(), "", True, key.dirty, ran, 1, key.definition.digest
-    return Metadata(*known, expires=expires, inputs=key.inputs, tree=key.tree)
+    known = "q", key.commit, times.stamp(), "", True, False, ran, 1, key.definition.digest
+    return Result(
+        Metadata(*known, expires=expires, inputs=key.inputs, tree=key.tree, verified=True), b"1"
+    )
+
+
+def is_valid(result, key, subject):
+    return lookup.is_valid(None, result, key, subject, provisional=False)
 
 
 @pytest.mark.parametrize(

@@ -73,6 +73,10 @@ class Console(Reporter):
     def note(self, message: str) -> None:
         self.print_once(styled(f"graft: {printable(message)}", "dim", 2))
 
+    def hint(self, message: str) -> None:
+        if os.isatty(2) and not self.verbose:
+            self.note(message)
+
     def warn(self, message: str) -> None:
         self.print_once(f"graft: {styled('warning:', 'yellow', 2)} {printable(message.strip())}")
 

@@ -100,7 +100,7 @@ def _require_same_graft(client: Any, address: str) -> None:
 
 
 def _job(project: Project, query: Query, commits: list[str]) -> worker.Job:
-    queries = sweep.with_parts(project, query)
+    queries = project.with_parts(query)
     tools = {}
     for user, path in ((each, path) for each in queries for path in each.tools):
         inside = os.path.normpath(os.path.join(project.prefix, path))
@@ -115,7 +115,8 @@ def _job(project: Project, query: Query, commits: list[str]) -> worker.Job:
     schemas = {each.name: project.definitions.schema(each) for each in queries}
     config = project.config._replace(queries={each.name: each for each in queries}, checks={})
     packed = bundle.create(project.repository, commits)
-    return worker.Job(__version__, packed, config, project.prefix, variables, tools, schemas)
+    prefix, checkout = project.prefix, project.definitions.checkout
+    return worker.Job(__version__, packed, config, prefix, variables, tools, schemas, checkout)
 
 
 class _Dispatch:

@@ -39,6 +39,7 @@ class Job(NamedTuple):
     variables: dict[str, str | None]
     tools: dict[str, tuple[bytes, int]]  # path from the root -> content and mode
     schemas: dict[str, bytes | None]
+    checkout: str  # the caller's root
 
 
 class Delivery(NamedTuple):
@@ -97,7 +98,9 @@ class _Session:
 
     def _new_project(self, reporter: Reporter) -> Project:
         job, repository = self.job, self.repository.reopen()
-        definitions = Definitions(repository, job.prefix, reporter, job.variables, job.schemas)
+        definitions = Definitions(
+            repository, job.prefix, reporter, job.variables, job.schemas, job.checkout
+        )
         cache = Cache(self.directory, "", job.prefix, "cache", reporter)
         worktrees = Worktrees(repository, self.directory)
         return Project(
@@ -179,7 +182,7 @@ def run(plugin: str, name: str, batches: list[Batch]) -> Delivery:
         stored = (
             project.cache.read(each.name, commit)
             for commit, _ in outcomes
-            for each in sweep.with_parts(project, query)
+            for each in project.with_parts(query)
         )
         warnings, collector.warnings = collector.warnings, []
         return Delivery(outcomes, list(filter(None, stored)), warnings)

@@ -1,0 +1,43 @@
+"""Notice that git was used in a checkout, even if HEAD and the index end up as they were."""
+
+import contextlib
+import os
+import re
+
+from graft.fastpath import Signature, signature
+from graft.git import branches, index
+from graft.git.repository import Repository
+
+# The start of the index's cached tree, which `git add` and its relatives mark invalid with a -1.
+_VALID_CACHED_TREE = re.compile(rb"TREE.{4}\0\d+ \d+\n", re.DOTALL)
+
+
+class GitActivity:
+    """Remembers the signatures of git's own files at the moment when it is made."""
+
+    def __init__(self, repository: Repository) -> None:
+        paths = [f"{repository.git_dir}/{name}" for name in ("HEAD", "ORIG_HEAD", "logs/HEAD")]
+        paths.append(f"{repository.common_dir}/refs/heads/{branches.head(repository)[1]}")
+        self._head = {path: _signature(path) for path in paths}
+        self._index_path = index.locate(repository)
+        self._index = _signature(self._index_path)
+
+    def since(self) -> str | None:
+        """Return "HEAD" or "the index" if it has been moved since then."""
+        if any(_signature(path) != known for path, known in self._head.items()):
+            return "HEAD"
+        if _signature(self._index_path) == self._index:
+            return None
+        # `git status` rewrites the index too, for editors and prompts, but stages nothing.
+        with contextlib.suppress(OSError), open(self._index_path, "rb") as file:
+            if _VALID_CACHED_TREE.search(file.read()):
+                return None
+        return "the index"
+
+
+def _signature(path: str) -> Signature | None:
+    try:
+        found: Signature = signature(os.lstat(path))
+    except OSError:
+        return None
+    return found

@@ -1,0 +1,73 @@
+"""`inputs` that cannot mean what the user wrote give the right answer or a warning."""
+
+import json
+
+import pytest
+
+from tests.support import COUNT
+
+
+def define(repo, read, inputs, files):
+    repo.define({"q": {"run": f"{COUNT}cat {read} | wc -l", "cache": {"inputs": inputs}}})
+    return repo.commit({"listed": "", **files})
+
+
+def test_an_extended_glob_makes_the_whole_tree_the_key(repo):
+    define(repo, "src/a.ts", ["listed", "src/**/*.@(js|ts)"], {"src/a.ts": ""})
+    assert "extended glob 'src/**/*.@(js|ts)'" in repo.graft("state", "query", "q").stderr
+    repo.write({"src/a.ts": "\n"})
+    assert repo.data("q") == 1
+    repo.commit({"src/a.ts": "\n\n"})
+    assert repo.data("q") == 2
+
+
+@pytest.mark.parametrize("pattern", ["app/[id]/page.ts", "app/[id]/*.[jt]s", "app/[id]"])
+def test_brackets_also_stand_for_themselves(repo, pattern):
+    define(repo, "'app/[id]/page.ts'", ["listed", pattern], {"app/[id]/page.ts": ""})
+    assert repo.graft("state", "query", "q").stderr == ""
+    repo.write({"app/[id]/page.ts": "\n"})
+    assert repo.data("q") == 1
+    repo.commit({"app/[id]/page.ts": "\n\n"})
+    assert repo.data("q") == 2
+    repo.commit({"README": ""})
+    assert (repo.data("q"), repo.runs()) == (2, 3)
+
+
+def test_a_stored_copy_from_misread_inputs_is_computed_again(repo):
+    commit = define(repo, "listed", ["listed", "app/[id]"], {"app/[id]/a": ""})
+    repo.query("q")
+    for path in repo.entries():
+        entry = json.loads(path.read_bytes())
+        entry["metadata"]["inputs"] = "0" * 32
+        path.write_text(json.dumps(entry)) if path.stem == commit else path.unlink()
+    repo.graft("state", "query", "q", "--cached", status=3)
+
+
+def test_each_pattern_that_matches_nothing_is_named(repo):
+    inputs = ["listed", "scr/**", "pyproject.tmol", ".env"]
+    define(repo, "listed", inputs, {".gitignore": ".env\n"})
+    warnings = repo.graft("state", "query", "q").stderr.splitlines()
+    assert [line.split("'")[1] for line in warnings] == inputs[1:3]
+
+
+@pytest.mark.parametrize("pattern", ["data/x", "data/*", "data/"])
+@pytest.mark.parametrize("target", ["inside", "outside"])
+@pytest.mark.parametrize("state", ["ignored", "untracked", "staged", "committed"])
+@pytest.mark.parametrize("link", ["data", "data/x"])
+def test_an_edit_behind_a_link_is_seen(repo, tmp_path, pattern, target, state, link):
+    real = (repo.path if target == "inside" else tmp_path) / "real"
+    ignore = f"/{link}\n" if state == "ignored" else ""
+    define(repo, "data/x", ["listed", pattern], {f"{real}/x": "\n", ".gitignore": ignore})
+    (repo.path / link).parent.mkdir(exist_ok=True)
+    (repo.path / link).symlink_to(str(real) + link.removeprefix("data"))
+    if state == "staged":
+        repo.git("add", link)
+    elif state == "committed":
+        repo.commit()
+    done = repo.graft("state", "query", "q", "--raw")
+    assert done.stdout == "1\n"
+    if (link, state, pattern) == ("data/x", "ignored", "data/*"):  # no glob selects ignored files
+        assert "'data/*' of 'q' matches no committed file" in done.stderr
+        return
+    repo.write({f"{real}/x": "\n\n"})
+    assert repo.data("q") == 2
