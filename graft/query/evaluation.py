@@ -2,30 +2,23 @@
 
 import contextlib
 import threading
-import time
 from dataclasses import replace
 from typing import NamedTuple
 
 from graft.cache import locking
-from graft.cache.entry import FORMAT, IN_PLACE, WORKTREE, Metadata, Result, checksum
+from graft.cache.entry import Result
 from graft.cache.keys import PROVISIONAL, fingerprints
 from graft.config import Query
 from graft.errors import GraftError, NotCached, RepositoryError
 from graft.fastpath import dependencies
-from graft.git.changes import Folded, Kind, Marker
+from graft.git.changes import Kind
 from graft.git.scan import Scan
-from graft.query import checkout_path, execute, explain_miss, invalidation, lookup
-from graft.query.byproducts import WrittenFiles
+from graft.query import checkout_path, execute, explain_miss, invalidation, lookup, results
 from graft.query.dirty_tree import RelevantChanges
 from graft.query.execute import Doubt, Run
 from graft.query.project import Project
 from graft.query.subject import Request, Subject, find_subject, make_request
-from graft.system import text, times
-
-_FOLDED = {
-    Kind.MISSING: "the working tree is incomplete, as this disk takes several paths for one",
-    Kind.UNVERIFIED: "this disk spells paths otherwise than the commit (in case or accents)",
-}
+from graft.system import text
 
 
 class Options(NamedTuple):
@@ -90,7 +83,7 @@ class Evaluation:
         if any(name in self._doubts for name in request.parts):
             return None
         if result := lookup.lookup(self._project, request):
-            self._warn_if_incomplete(request, result)
+            results.warn_if_incomplete(self._project, request, result)
         return result
 
     def _compute(self, request: Request) -> Result:
@@ -160,8 +153,10 @@ class Evaluation:
             doubt |= Doubt.CHANGED
         if run.provisional and run.after:  # it may answer only for the tree as the run left it
             key = replace(key, differences=[*fingerprints(run.after.counted), PROVISIONAL])
-        result = self._as_result(request._replace(key=key), run, doubt)
-        self._warn_if_incomplete(request, result)
+        result = results.of_run(
+            project, request._replace(key=key), run._replace(doubt=doubt), self._asked
+        )
+        results.warn_if_incomplete(self._project, request, result)
         if doubt:
             self._doubts[query.name] = doubt
         elif query.ttl != 0:
@@ -169,66 +164,3 @@ class Evaluation:
             if all(project.cache.write(query.name, name, result) for name in names):
                 explain_miss.remember_run(project, request, result)
         return result
-
-    def _as_result(self, request: Request, run: Run, doubt: Doubt) -> Result:
-        query, key, now = request.query, request.key, time.time()
-        parts = [part.metadata for part in request.parts.values()]
-        has_paths = run.has_paths or any(part.checkout for part in parts)
-        root = self._project.definitions.checkout
-        data, placeholder = checkout_path.remove_root(run.data, root, has_paths)
-        in_place = IN_PLACE in (run.ran, *(part.ran for part in parts))
-        missing = dict(run.missing or {})
-        for part in parts:
-            missing |= part.missing or {}
-        dirty = Doubt.CHANGED in doubt or any(part.dirty for part in parts) or self._edited(request)
-        metadata = Metadata(
-            query_name=query.name,
-            commit_hash=key.commit,
-            timestamp=times.stamp(now),
-            command=query.command,
-            deterministic=query.deterministic,
-            dirty=None if Doubt.UNKNOWN_TREE in doubt else dirty,
-            ran=IN_PLACE if in_place else WORKTREE,
-            format=FORMAT,
-            definition=key.definition.digest,
-            incomplete=key.incomplete or Doubt.INCOMPLETE in doubt or bool(missing),
-            expires=times.stamp(now + query.ttl, precise=True) if query.ttl else None,
-            inputs=key.inputs,
-            tree=key.tree,
-            missing=missing or None,
-            checkout=placeholder,
-            verified=in_place and not doubt,
-            checksum=checksum(data),
-        )
-        return Result(metadata, data)
-
-    def _edited(self, request: Request) -> bool:
-        """Return whether the tree has changes other than what the asked queries left in it."""
-        project = self._project
-        edits = [c for c in request.changes if c.kind not in (Kind.MISSING, Kind.UNVERIFIED)]
-        if request.subject.isolated or {change.kind for change in edits} != {Kind.UNTRACKED}:
-            return bool(edits)
-        names = {each.name for asked in self._asked for each in project.with_parts(asked)}
-        written = [WrittenFiles(project.cache, name, project.repository.root) for name in names]
-        return not all(any(each.is_leftover(change) for each in written) for change in edits)
-
-    def _warn_if_incomplete(self, request: Request, result: Result) -> None:
-        reporter = self._project.reporter
-        if missing := result.metadata.missing:
-            reporter.warn(
-                f"the checkout is incomplete, as a submodule's commit is missing: "
-                f"{text.brief_list(sorted(missing), 3)}; "
-                "run `git submodule update --init --recursive` once at a commit that has it"
-            )
-        for kind, problem in (
-            (Kind.MISSING, "the working tree is incomplete"),
-            (Kind.UNVERIFIED, "files behind a git filter were touched and may differ"),
-        ):
-            if changes := [change for change in request.changes if change.kind is kind]:
-                paths, state = text.brief_list([each.path for each in changes], 3), changes[0].state
-                why = f" ({state.value})" if isinstance(state, Marker) else ""
-                if isinstance(state, Folded):
-                    problem = _FOLDED[kind]
-                reporter.warn(
-                    f"{problem}, so this result is not filed under the commit: {paths}{why}"
-                )

@@ -1,0 +1,87 @@
+"""Give a run's data its metadata, and warn of a result whose tree was not whole."""
+
+import time
+
+from graft.cache.entry import FORMAT, IN_PLACE, WORKTREE, Metadata, Result, checksum
+from graft.config import Query
+from graft.git.changes import Folded, Kind, Marker
+from graft.query import checkout_path
+from graft.query.byproducts import WrittenFiles
+from graft.query.execute import Doubt, Run
+from graft.query.project import Project
+from graft.query.subject import Request
+from graft.system import text, times
+
+_FOLDED = {
+    Kind.MISSING: "the working tree is incomplete, as this disk takes several paths for one",
+    Kind.UNVERIFIED: "this disk spells paths otherwise than the commit (in case or accents)",
+}
+
+
+def of_run(project: Project, request: Request, run: Run, asked: list[Query]) -> Result:
+    """Return a run's result as it is stored. `asked` are the queries that the caller named."""
+    doubt = run.doubt
+    query, key, now = request.query, request.key, time.time()
+    parts = [part.metadata for part in request.parts.values()]
+    has_paths = run.has_paths or any(part.checkout for part in parts)
+    root = project.definitions.checkout
+    data, placeholder = checkout_path.remove_root(run.data, root, has_paths)
+    in_place = IN_PLACE in (run.ran, *(part.ran for part in parts))
+    missing = dict(run.missing or {})
+    for part in parts:
+        missing |= part.missing or {}
+    dirty = (
+        Doubt.CHANGED in doubt
+        or any(part.dirty for part in parts)
+        or _is_edited(project, request, asked)
+    )
+    metadata = Metadata(
+        query_name=query.name,
+        commit_hash=key.commit,
+        timestamp=times.stamp(now),
+        command=query.command,
+        deterministic=query.deterministic,
+        dirty=None if Doubt.UNKNOWN_TREE in doubt else dirty,
+        ran=IN_PLACE if in_place else WORKTREE,
+        format=FORMAT,
+        definition=key.definition.digest,
+        incomplete=key.incomplete or Doubt.INCOMPLETE in doubt or bool(missing),
+        expires=times.stamp(now + query.ttl, precise=True) if query.ttl else None,
+        inputs=key.inputs,
+        tree=key.tree,
+        missing=missing or None,
+        checkout=placeholder,
+        verified=in_place and not doubt,
+        checksum=checksum(data),
+    )
+    return Result(metadata, data)
+
+
+def _is_edited(project: Project, request: Request, asked: list[Query]) -> bool:
+    """Return whether the tree has changes other than what the asked queries left in it."""
+    edits = [c for c in request.changes if c.kind not in (Kind.MISSING, Kind.UNVERIFIED)]
+    if request.subject.isolated or {change.kind for change in edits} != {Kind.UNTRACKED}:
+        return bool(edits)
+    names = {each.name for query in asked for each in project.with_parts(query)}
+    written = [WrittenFiles(project.cache, name, project.repository.root) for name in names]
+    return not all(any(each.is_leftover(change) for each in written) for change in edits)
+
+
+def warn_if_incomplete(project: Project, request: Request, result: Result) -> None:
+    reporter = project.reporter
+    if missing := result.metadata.missing:
+        reporter.warn(
+            f"the checkout is incomplete, as a submodule's commit is missing: "
+            f"{text.brief_list(sorted(missing), 3)}; "
+            "run `git submodule update --init --recursive` once at a commit that has it"
+        )
+    for kind, problem in (
+        (Kind.MISSING, "the working tree is incomplete"),
+        (Kind.UNVERIFIED, "files behind a git filter were touched and may differ"),
+    ):
+        if changes := [change for change in request.changes if change.kind is kind]:
+            paths, state = text.brief_list([each.path for each in changes], 3), changes[0].state
+            why = f" ({state.value})" if isinstance(state, Marker) else ""
+            if isinstance(state, Folded):
+                problem = _FOLDED[kind]
+            reporter.warn(f"{problem}, so this result is not filed under the commit: {paths}{why}")
