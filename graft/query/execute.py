@@ -83,7 +83,10 @@ def _in_place(shell: Shell, before: RelevantChanges) -> Run:
         reporter.note(f"{cause} during the run, so '{query.name}' runs again in a worktree")
         return _in_worktree(shell)._replace(after=after)
     if problem:
-        reporter.warn(f"the result of '{query.name}' is not cached: {problem} during the run")
+        reporter.warn(
+            f"the result of '{query.name}' is not cached: {problem} during the run. "
+            "If the command did that, have it write only to ignored paths or to $TMPDIR."
+        )
         return done._replace(doubt=Doubt.CHANGED)
     if provisional and (new := [c.path for c in written if c.path not in before.signatures]):
         reporter.note(

@@ -20,8 +20,7 @@ _FOLDED = {
 
 def of_run(project: Project, request: Request, run: Run, asked: list[Query]) -> Result:
     """Return a run's result as it is stored. `asked` are the queries that the caller named."""
-    doubt = run.doubt
-    query, key, now = request.query, request.key, time.time()
+    query, key, doubt, now = request.query, request.key, run.doubt, time.time()
     parts = [part.metadata for part in request.parts.values()]
     has_paths = run.has_paths or any(part.checkout for part in parts)
     root = project.definitions.checkout
