@@ -37,10 +37,9 @@ def is_valid(
     others = _other_checkouts(project) if unverified and b"/" in result.json else ()
     if checkout_path.names_a_directory(result, others):
         return False
-    if stored.missing:
-        dependencies.mark_uncacheable()
-        if any(submodules.is_available(project.repository, *it) for it in stored.missing.items()):
-            return False
+    missing = stored.missing.items() if stored.missing else ()
+    if any(submodules.is_available(project.repository, path, id) for path, id in missing):
+        return False
     if query.ttl is None:
         return True
     # More time left than the ttl allows means that the clock was set back.
