@@ -165,6 +165,12 @@ def mark_intent_to_add(index: pygit2.Index, path: str) -> None:
     _ffi.cast("git_index_entry *", entry).flags_extended |= INTENT_TO_ADD
 
 
+def copy_entry(source: pygit2.Index, target: pygit2.Index, path: str) -> None:
+    """Copy an entry with its file's signature, which pygit2's own entries lack."""
+    if entry := _C.git_index_get_bypath(source._index, os.fsencode(path), 0):
+        check_error(_C.git_index_add(target._index, entry))
+
+
 def set_times(index: pygit2.Index, path: str, status: os.stat_result) -> None:
     """Record a file's new times, or `git diff-files` would list it. pygit2 cannot set them."""
     if found := _C.git_index_get_bypath(index._index, os.fsencode(path), 0):

@@ -43,6 +43,16 @@ def test_git_reads_an_entry_marked_as_intent_to_add(repo):
     assert repo.git("diff", "--cached", "--name-only") == ""
 
 
+def test_a_copied_entry_keeps_its_signature(repo):
+    repo.commit({"a": "text"})
+    before, path = entries(repo), str(repo.path / ".git/index")
+    source, target = workarounds.Index(path), workarounds.Index(path)
+    target.clear()
+    workarounds.copy_entry(source, target, "a")
+    target.write()
+    assert entries(repo) == before
+
+
 def test_git_trusts_an_entry_whose_times_were_set(repo):
     repo.commit({"a": ""})
     os.utime(repo.path / "a", ns=(5, 7_000_000_009))

@@ -11,12 +11,13 @@ import pygit2
 from pygit2.enums import CheckoutStrategy, FileMode
 
 from graft.errors import GraftError, RepositoryError
-from graft.git import attributes, filters, workarounds
+from graft.git import attributes, filters
 from graft.git.repository import Repository
 from graft.git.workarounds import RawPath
 from graft.git.worktree import scratch, submodules
 from graft.git.worktree.cleaning import Manifest, Unusable, wait_for_clock_tick
 from graft.git.worktree.folding import Spellings, folded
+from graft.git.worktree.index_file import IndexFile
 from graft.git.worktree.mtimes import Mtimes
 from graft.git.worktree.private import PrivateRepository
 from graft.system import files
@@ -70,6 +71,7 @@ class Checkout:
         # libgit2 takes rules from the index until it has written the .gitattributes in charge.
         self._index = self.repository.raw.index
         self._index.read_tree(self._tree)
+        self._index_file = IndexFile(self.repository.git_dir, self._tree)
         everything = _all_paths(self._tree)
         self._read_attributes(everything)
         self._spellings = Spellings(place.scratch)
@@ -173,7 +175,7 @@ class Checkout:
                 self.repository.raw.set_head(pygit2.Oid(hex=commit))
             self.commit, self._tree = commit, tree
             if new_rules:
-                self._reload_attributes(filter(everything.__contains__, new_rules))
+                self._reload_attributes(everything.keys() & new_rules)
                 self._read_attributes(everything)
             self._write({path: mode for path, mode in wanted.items() if mode})
         if again := {path: int(tree[path].filemode) for path in touched}:
@@ -204,6 +206,7 @@ class Checkout:
             self._missing.pop(path, None)
             if not mode:
                 self._index.remove(path)
+                self._index_file.remove(path)
 
     def _switch_modules(self, tree: pygit2.Tree, wanted: Modes) -> None:
         """Switch the submodules that can be reused, and drop them from `wanted`."""
@@ -213,6 +216,7 @@ class Checkout:
             elif wanted[path] == FileMode.COMMIT and str(tree[path].id) in module.repository.raw:
                 module.switch(str(tree[path].id))
                 self._index.add(pygit2.IndexEntry(path, tree[path].id, FileMode.COMMIT))
+                self._index_file.copy(self._index, [path])
                 del wanted[path]
             else:
                 self.modules.pop(path).close()
@@ -223,11 +227,12 @@ class Checkout:
         self._filters = filters.Filters(self.repository, rules)
         self._misread = [rule for each in rules for rule in attributes.misread_rules(each)]
 
-    def _reload_attributes(self, changed: Iterable[str]) -> None:
+    def _reload_attributes(self, changed: Collection[str]) -> None:
         """Stage changed attribute files and reopen the repository: libgit2 never drops a macro."""
         for path in changed:
             self._stage(path)
-        self._write_index()
+        self._index_file.copy(self._index, changed)
+        self._index_file.write()
         self._private.reopen()
         self._index = self.repository.raw.index
         self._tree = self.repository.commit(self.commit).tree
@@ -242,8 +247,9 @@ class Checkout:
                 problem := self._misread_rule(path) or self._convert(path)
             ):
                 self._incomplete[path] = problem
+        self._index_file.copy(self._index, missing)
         redated = self._advance_mtimes(missing)
-        self._write_index()
+        self._index_file.write()
         self._manifest.record(missing.keys() | redated, self.modules, self._tree)
         wait_for_clock_tick(self._place.scratch)
 
@@ -259,7 +265,7 @@ class Checkout:
             if ours and os.path.isfile(full) and advance(full, seen_as=f"{root}/{link}"):
                 redated.add(target)
         for path in redated:
-            workarounds.set_times(self._index, path, os.lstat(f"{root}/{path}"))
+            self._index_file.set_times(path, os.lstat(f"{root}/{path}"))
         return redated
 
     def _check_out(self, paths: Iterable[str]) -> None:
@@ -275,11 +281,6 @@ class Checkout:
     def _stage(self, path: str) -> None:
         entry = self._tree[path]
         self._index.add(pygit2.IndexEntry(path, entry.id, FileMode(entry.filemode)))
-
-    def _write_index(self) -> None:
-        """Write the index from memory, which undoes whatever a command did to that file."""
-        files.remove(f"{self.repository.git_dir}/index")  # ext4 would flush a rename onto it
-        self._index.write()
 
     def _misread_rule(self, path: str) -> str | None:
         """Return the reason, if any, why libgit2 may have written other bytes than git would."""
