@@ -91,7 +91,7 @@ class Result(NamedTuple):
         if not (entry.startswith(_OPENING + b'{"') and entry.endswith(b"}\n")):
             entry = jsonio.compact(entry) + b"\n"  # someone has reformatted it
         metadata = _metadata_of(entry)
-        data = entry[entry.index(_MIDDLE) + len(_MIDDLE) : -2]
+        data = entry[_end_of_metadata(entry) + len(_MIDDLE) : -2]
         if metadata.checksum != checksum(data):
             raise ValueError("its data does not match its checksum")
         return cls(metadata, data, cached=True)
@@ -117,7 +117,7 @@ def read_metadata(path: str) -> Metadata | None:
     try:
         with open(path, "rb", opener=lambda at, flags: os.open(at, flags | os.O_NONBLOCK)) as file:
             head = file.read(4096) or b""
-            if head.startswith(_OPENING + b'{"') and _MIDDLE in head:
+            if head.startswith(_OPENING + b'{"') and b"}" + _MIDDLE in head:
                 return _metadata_of(head)
             return Result.from_entry(head + (file.read() or b"")).metadata
     except (OSError, ValueError):
@@ -125,4 +125,8 @@ def read_metadata(path: str) -> Metadata | None:
 
 
 def _metadata_of(entry: bytes) -> Metadata:
-    return Metadata.from_json(jsonio.loads_plain(entry[len(_OPENING) : entry.index(_MIDDLE)]))
+    return Metadata.from_json(jsonio.loads_plain(entry[len(_OPENING) : _end_of_metadata(entry)]))
+
+
+def _end_of_metadata(entry: bytes) -> int:
+    return entry.index(b"}" + _MIDDLE) + 1  # with the brace, since a submodule may be called data

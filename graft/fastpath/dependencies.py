@@ -30,7 +30,7 @@ class Dependencies:
         self.variables: dict[str, bytes | None] = {}
         self.processes: list[int] = []
         self.since, self.until = time.time(), math.inf
-        self.topics: set[object] = set()  # see `is_new`
+        self.topics: set[object] = set()  # see `first_time`
 
     def unchanged(self) -> bool:
         """Return whether the files and variables are as recorded. Trees are not checked."""
@@ -73,7 +73,7 @@ def include(recorded: Dependencies) -> None:
         current.until = min(current.until, recorded.until)
 
 
-def is_new(topic: object) -> bool:
+def first_time(topic: object) -> bool:
     """Return True once for each topic while recording, so that costly tracking is done once."""
     if (current := _active()) is None or topic in current.topics:
         return False

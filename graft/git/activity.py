@@ -22,7 +22,7 @@ class GitActivity:
         self._index_path = index.locate(repository)
         self._index = _signature(self._index_path)
 
-    def since(self) -> str | None:
+    def what_changed(self) -> str | None:
         """Return "HEAD" or "the index" if it has been moved since then."""
         if any(_signature(path) != known for path, known in self._head.items()):
             return "HEAD"

@@ -128,7 +128,7 @@ class Repository:
 
     def track_config(self) -> None:
         """Depend on every file that libgit2 reads settings from."""
-        if not dependencies.is_new(("config", self.git_dir)):
+        if not dependencies.first_time(("config", self.git_dir)):
             return
         paths = [f"{self.common_dir}/config"]
         if self.enabled("extensions.worktreeConfig", False):
@@ -138,7 +138,7 @@ class Repository:
 
     def resolve(self, spec: str) -> str:
         """Return the full id of the commit that a revision names. Tags are peeled."""
-        if dependencies.is_new(("revision", self.git_dir, spec)):
+        if dependencies.first_time(("revision", self.git_dir, spec)):
             self._track_revision(spec)
         try:
             if "\0" in spec:

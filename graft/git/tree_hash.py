@@ -49,7 +49,10 @@ class TreeHasher:
             leak = None
             for link in links:
                 real, way = _resolve(top, link)
-                matters, leak = self._follow_link(top, link, real, links)
+                if real is not None:
+                    matters, leak = self._follow_link(top, link, real, links)
+                elif matters := self._matches(link) or _is_directory(repository, top, link):
+                    leak = link, os.fsdecode(top[link].read_raw())  # it leads out of the tree
                 if leak:
                     break
                 if matters:
@@ -96,11 +99,9 @@ class TreeHasher:
         return self._known.setdefault((prefix, tree.id.raw), _Subtree(digest, tuple(links)))
 
     def _follow_link(
-        self, top: pygit2.Tree, link: str, real: str | None, links: Container[str]
+        self, top: pygit2.Tree, link: str, real: str, links: Container[str]
     ) -> tuple[bool, tuple[str, str] | None]:
         """Return whether any file is selected through a link, and the first leak through it."""
-        if real is None:  # it points outside the tree
-            return True, (link, os.fsdecode(top[link].read_raw()))
         entry = entry_in(top, real) if real else top
         if not isinstance(entry, pygit2.Tree):
             matters = self._selects(link, entry)
@@ -132,6 +133,12 @@ class TreeHasher:
 
     def _selects(self, path: str, entry: pygit2.Object | None) -> bool:
         return self._matches(path) or (_is_submodule(entry) and self._may_match_below(path))
+
+
+def _is_directory(repository: Repository, top: pygit2.Tree, link: str) -> bool:
+    """Return whether a link that leads out of the tree finds a directory on this machine."""
+    target = os.fsdecode(top[link].read_raw())
+    return os.path.isdir(os.path.join(repository.root or "/", os.path.dirname(link), target))
 
 
 def _real_path(path: str, link: str, target: str) -> str:

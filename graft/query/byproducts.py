@@ -22,50 +22,59 @@ class WrittenFiles:
     def __init__(self, cache: Cache, query: str, root: str | None) -> None:
         self._cache, self._query, self._checkout = cache, query, keys.digest(root)
         self._name = f"{query}/{WRITTEN}/{self._checkout}"
-        hint = cache.read_hint(self._name) or cache.read_hint(self._unverified_name)
+        hint = cache.read_hint(self._name) or cache.read_hint(self._legacy_name)
         try:
             # Path -> its state after the last run that wrote it.
             self._states = {str(each[0]): each[-1] for each in hint["written"]}
-            self._proofs = dict(hint.get("proofs", ()))  # path -> the digest of the definition
+            # The paths that appeared during a run, and that nobody has edited between runs.
+            # Each has the digest of the definition that wrote it in a worktree too, if one did.
+            self._appeared: dict[str, str | None] = dict(hint.get("appeared", ()))
         except (KeyError, TypeError, ValueError, IndexError):
-            self._states, self._proofs = {}, {}
+            self._states, self._appeared = {}, {}
 
     def is_leftover(self, change: Change) -> bool:
         """Return whether an untracked file is as a run of this query left it."""
         known = change.kind is Kind.UNTRACKED and self._states.get(change.path)
         return bool(known) and known == keys.fingerprint(change).state
 
-    def is_proven(self, path: str, definition: str) -> bool:
-        """Return whether a run of this definition has written the path in a temporary worktree."""
-        return bool(self._proofs.get(path) == definition)
+    def is_by_product(self, change: Change, definition: str) -> bool:
+        return self._appeared.get(change.path) == definition and self.is_leftover(change)
 
     def unproven(self, definition: str) -> list[str]:
-        return [path for path in self._states if not self.is_proven(path, definition)]
+        """Return the leftovers that a run in a worktree could show to be by-products."""
+        return [path for path, proof in self._appeared.items() if proof != definition]
 
-    def record(self, written: Iterable[Change]) -> None:
-        """Note what a run wrote. A leftover that it did not write again is no longer one."""
-        states = {path: state for path, state in self._states.items() if path in self._proofs}
+    def record(self, before: Sequence[Change], written: Sequence[Change]) -> None:
+        """Note what a run wrote, given the changes that it started with."""
+        users = {change.path for change in before if not self.is_leftover(change)}
+        known = {path: proof for path, proof in self._appeared.items() if path not in users}
+        new = {change.path for change in written} - {change.path for change in before}
+        # A leftover that this run did not write again is no longer one, unless it is proven.
+        states = {path: state for path, state in self._states.items() if known.get(path)}
         states |= {change.path: keys.fingerprint(change).state for change in written}
-        if states != self._states:
-            self._states = states
+        appeared = {path: known.get(path) for path in states if path in known or path in new}
+        if (states, appeared) != (self._states, self._appeared):
+            self._states, self._appeared = states, appeared
             self._save()
 
     def prove(self, paths: Iterable[str], definition: str) -> None:
-        self._proofs |= dict.fromkeys(paths, definition)
+        self._appeared |= dict.fromkeys(paths, definition)
         self._save()
 
     def _save(self) -> None:
         recent = list(self._states.items())[-_MAX_REMEMBERED:]
-        proofs = [(path, self._proofs[path]) for path, _ in recent if path in self._proofs]
-        self._cache.write_hint(self._name, {"written": recent, "proofs": proofs})
+        appeared = [(path, self._appeared[path]) for path, _ in recent if path in self._appeared]
+        self._cache.write_hint(self._name, {"written": recent, "appeared": appeared})
 
     @property
-    def _unverified_name(self) -> str:
+    def _legacy_name(self) -> str:
         return f"{self._query}/left/{self._checkout}"
 
-    def unverified_key(self, commit: str, changes: Sequence[Change]) -> list[Fingerprint] | None:
-        """Return the differences in the key of an unverified result that left this very tree."""
-        hint = self._cache.read_hint(self._unverified_name)
+    def legacy_differences(
+        self, commit: str, changes: Sequence[Change]
+    ) -> list[Fingerprint] | None:
+        """If an earlier release's run left this very tree, return the differences in its key."""
+        hint = self._cache.read_hint(self._legacy_name)
         if hint.get("left") != keys.digest(commit, list(map(tuple, keys.fingerprints(changes)))):
             return None
         try:
@@ -74,9 +83,9 @@ class WrittenFiles:
             return None
 
 
-def has_unverified_leftovers(cache: Cache, query: str) -> bool:
-    """Return whether files appeared during runs whose results lack the metadata `verified`.
+def has_legacy_leftovers(cache: Cache, query: str) -> bool:
+    """Return whether files appeared during runs of an earlier release.
 
-    The release that stored those results took every such file for a by-product.
+    It took each such file for a by-product. Its results are those without `verified`.
     """
     return dependencies.exists(f"{cache.directory}/{query}/left")

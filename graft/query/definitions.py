@@ -35,7 +35,7 @@ class Definitions:
         self.directory = f"{root}/{self.prefix}".rstrip("/")  # GRAFT_ROOT; tools are found from it
         self._written: dict[str, Definition] = {}
         self._inputs: dict[str, Inputs] = {}
-        self._patterns_checked: set[str] = set()
+        self._patterns_checked: set[tuple[str, bool]] = set()
 
     def resolve(self, query: Query, parts: dict[str, Result]) -> Definition:
         """Return a query's definition, given the results of the queries that it composes."""
@@ -110,7 +110,7 @@ class Definitions:
         elif not digest:
             fault = "match no file of the commit"
         else:
-            self._warn_of_unused_patterns(query)
+            self.warn_of_unused_patterns(query, wildcards=True)
             return digest
         self.reporter.warn(
             f"{query.lines['inputs']}: the inputs of '{query.name}' {fault}, so it is cached by "
@@ -118,16 +118,18 @@ class Definitions:
         )
         return None
 
-    def _warn_of_unused_patterns(self, query: Query) -> None:
-        """Name each pattern that matches nothing at HEAD, since it may be misspelt."""
+    def warn_of_unused_patterns(self, query: Query, wildcards: bool) -> None:
+        """Name each pattern, with or without wildcards, that matches nothing at HEAD."""
         patterns = [each for each in query.inputs if not each.startswith("!")]
-        if len(patterns) < 2 or query.name in self._patterns_checked:
+        if len(patterns) < 2 or (query.name, wildcards) in self._patterns_checked:
             return
-        self._patterns_checked.add(query.name)
+        self._patterns_checked.add((query.name, wildcards))
         with contextlib.suppress(RepositoryError):  # HEAD has no commit yet
             head = self.repository.resolve("HEAD")
             for pattern in patterns:
                 alone = Inputs(query._replace(inputs=(pattern,)), self.prefix)
+                if wildcards == bool(alone.literal_paths):
+                    continue
                 if not alone.hasher.selects_any(self.repository, head) and not any(
                     os.path.lexists(f"{self.repository.root}/{path}")
                     or path in Ignores(self.repository)

@@ -97,6 +97,7 @@ class Evaluation:
             raise NotCached(f"no cached result of '{query.name}' for {subject}")
         dependencies.mark_uncacheable()  # only a hit leaves a receipt
         project.definitions.validate(query)
+        project.definitions.warn_of_unused_patterns(query, wildcards=False)  # may be optional files
         in_place = self._tree_to_run_in(request)
         with locking.computing(
             project.cache, request.key, project.reporter, options.stop

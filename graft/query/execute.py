@@ -12,7 +12,6 @@ from graft.cache.entry import IN_PLACE, WORKTREE
 from graft.cache.keys import Key
 from graft.fastpath import dependencies, signature
 from graft.git import index
-from graft.git.activity import GitActivity
 from graft.git.worktree import overlay
 from graft.git.worktree.scratch import Scratch
 from graft.query import editable_install, movement, output
@@ -62,38 +61,37 @@ def run(
 
 
 def _in_place(shell: Shell, before: RelevantChanges) -> Run:
-    project, query, reporter = shell.project, shell.request.query, shell.project.reporter
-    root, git = project.repository.root or "", GitActivity(project.repository)
-    with _users_git_variables(project) as variables:
-        data, _ = shell.run(root, variables)
-    done = Run(data, False, IN_PLACE, after=(after := before.rescanned()))
+    project, name, reporter = shell.project, shell.request.query.name, shell.project.reporter
+    with contextlib.closing(movement.Observer(project.repository, before)) as observer:
+        with _users_git_variables(project) as variables:
+            data, _ = shell.run(project.repository.root or "", variables)
+        after, problem, written, transient = observer.finish()
+    done = Run(data, False, IN_PLACE, after=after)
     if error := before.scan.error or after.scan.error:
         cause = f"the result is not cached, as the tree's state is unknown: {error.cause}."
         reporter.warn(f"{cause} {error.remedy}")
         return done._replace(doubt=Doubt.UNKNOWN_TREE)
-    problem, written = movement.compare(before, after, root)
-    if moved := git.since():
-        problem = f"{moved} changed"
-    else:
-        after.written_files.record(written)
-    provisional = not set(written).isdisjoint(after.counted)
-    if (problem or provisional) and not shell.request.subject.scan:
+    if written or not problem:
+        after.written_files.record(before.relevant, written)
+    counted = set(after.counted) if written else set()
+    unclear = text.brief_list([*(each.path for each in written if each in counted), *transient])
+    if (problem or unclear) and not shell.request.subject.scan:
         # The answer has to be the commit's, and in a worktree nobody can disturb the run.
-        cause = problem or f"{text.brief_list([change.path for change in written])} appeared"
-        reporter.note(f"{cause} during the run, so '{query.name}' runs again in a worktree")
+        cause = problem or f"{unclear} appeared"
+        reporter.note(f"{cause} during the run, so '{name}' runs again in a worktree")
         return _in_worktree(shell)._replace(after=after)
     if problem:
         reporter.warn(
-            f"the result of '{query.name}' is not cached: {problem} during the run. "
+            f"the result of '{name}' is not cached: {problem} during the run. "
             "If the command did that, have it write only to ignored paths or to $TMPDIR."
         )
         return done._replace(doubt=Doubt.CHANGED)
-    if provisional and (new := [c.path for c in written if c.path not in before.signatures]):
+    if unclear:
         reporter.note(
-            f"untracked files appeared while query '{query.name}' ran: {text.brief_list(new)}. "
-            "If it wrote them, add them to .gitignore; if you did, ask again with --refresh."
+            f"untracked files were written while query '{name}' ran: {unclear}. If it wrote them, "
+            "add them to .gitignore; if you did, ask again with --refresh."
         )
-    return done._replace(provisional=provisional)
+    return done._replace(provisional=bool(unclear))
 
 
 @contextlib.contextmanager

@@ -77,7 +77,7 @@ class Inputs:
         """Return whether a pattern without wildcards names the path or a directory above it."""
         return any(rule.search(path) for rule in self._literal)
 
-    def names_itself(self, path: str) -> bool:
+    def names_exact_path(self, path: str) -> bool:
         """Return whether a pattern without wildcards names this very path."""
         above = path.rstrip("/").rpartition("/")[0] + "/"
         return any(rule.search(path) and not rule.search(above) for rule in self._literal)

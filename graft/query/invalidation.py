@@ -35,8 +35,9 @@ def _drop(project: Project, name: str, commit: str | None) -> int:
     for path in entries:
         project.cache.drop(path)
     if commit is None:
+        # The hints about leftovers stay, since those files are still in the checkout.
         directory = f"{project.cache.directory}/{name}"
-        for each in set(files.names_in(directory)) - {store.WRITTEN}:  # those files are still there
+        for each in set(files.names_in(directory)) - {store.WRITTEN}:
             project.cache.drop(f"{directory}/{each}")
         files.remove_if_empty(directory)
     return len({store.result_id(path, each) for path, each in entries.items()})

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from graft.cache.entry import WORKTREE, Result
-from graft.cache.keys import PROVISIONAL, Key
+from graft.cache.keys import PROVISIONAL, Key, fingerprints
 from graft.fastpath import dependencies
-from graft.git.changes import Kind
 from graft.git.worktree import linked, submodules
-from graft.query import checkout_path, explain_miss, inputs
-from graft.query.byproducts import has_unverified_leftovers
+from graft.query import checkout_path, explain_miss, inputs, shell_errors
+from graft.query.byproducts import has_legacy_leftovers
 from graft.query.project import Project
 from graft.query.subject import Request, Subject
 
@@ -26,13 +25,15 @@ def is_valid(
         return False
     if stored.commit_hash != key.commit and (key.inputs is None or stored.inputs != key.inputs):
         return False
-    # It may be a copy from a commit that only seemed to have the same inputs.
+    # An earlier release may have misread [ or ( in the inputs, and copied this from another commit.
     if stored.inputs and inputs.may_be_misread(query) and stored.inputs != key.inputs:
         return False
     if subject.isolated and stored.ran != WORKTREE:
         return False
     unverified = stored.ran != WORKTREE and not stored.verified
-    if unverified and not provisional and has_unverified_leftovers(project.cache, query.name):
+    if unverified and not provisional and has_legacy_leftovers(project.cache, query.name):
+        return False
+    if unverified and shell_errors.lacks_program(query):
         return False
     others = _other_checkouts(project) if unverified and b"/" in result.json else ()
     if checkout_path.names_a_directory(result, others):
@@ -52,6 +53,8 @@ def lookup(project: Project, request: Request) -> Result | None:
         result = cache.read(query.name, name)
         if result is None or not is_valid(project, result, key, request.subject, provisional):
             continue
+        if provisional:
+            project.reporter.hint("untracked files were written during the run of this result")
         if query.ttl:
             dependencies.expire_at(result.metadata.expires_at)
         if project.reporter.verbose:
@@ -66,17 +69,19 @@ def lookup(project: Project, request: Request) -> Result | None:
 
 def candidates(request: Request) -> Iterator[tuple[Key, str, bool]]:
     """Yield each key and entry name that the result may have, and whether it is provisional."""
-    key, tree = request.key, request.tree
-    keys = [(key, False)]
-    untracked = any(change.kind is Kind.UNTRACKED for change in request.changes)
-    if tree and untracked and request.subject.accepts_provisional:
-        keys.append((replace(key, differences=[*key.differences, PROVISIONAL]), True))
-        if (old := tree.written_files.unverified_key(key.commit, tree.relevant)) is not None:
-            keys.append((replace(key, differences=old), True))
-    for key, provisional in keys:
+    for key, provisional in _keys(request):
         yield key, key.name, provisional
         if name := key.content_name:
             yield key, name, provisional
+
+
+def _keys(request: Request) -> Iterator[tuple[Key, bool]]:
+    key, tree = request.key, request.tree
+    yield key, False
+    if tree and request.subject.accepts_provisional:
+        yield replace(key, differences=[*fingerprints(request.changes), PROVISIONAL]), True
+        if (old := tree.written_files.legacy_differences(key.commit, tree.relevant)) is not None:
+            yield replace(key, differences=old), True
 
 
 def _other_checkouts(project: Project) -> Iterator[str]:

@@ -6,13 +6,15 @@ mylint is not installed. Only the complaint on stderr tells that from a count of
 
 import os
 import re
-import shlex
+import shutil
 from collections.abc import Callable, Iterator
 
+from graft.config import Query
+from graft.fastpath import dependencies
 from graft.system import process
 
 _LONGEST_LINE = 4096
-_SHELLS = r"(?:\S*/)?-?(?:[bd]?a|[kz]|mk)?sh"
+_SHELLS = r"(?<!\w)(?:[bd]?a|[kz]|mk)?sh"
 _LAUNCHERS = r"(?:\S*/)?(?:env|xargs|timeout|nice|nohup|stdbuf|find)"
 _CANNOT_START = (
     r"(?:command )?not found|Permission denied|Exec format error|Text file busy"
@@ -20,7 +22,8 @@ _CANNOT_START = (
 )
 _COMPLAINTS = re.compile(
     # dash and bash, also when they run a script: "NAME: 3: x: not found"
-    rf"(?:\S+: (?:line )?\d+|{_SHELLS}): (?:exec: |eval: )?(?P<name>(?:(?!: ).)+): "
+    rf"(?:(?:{_SHELLS}|/[^\s/]+): (?:line )?\d+|{_SHELLS}): "
+    r"(?:exec: |eval: )?(?P<name>(?:(?!: ).)+): "
     rf"(?:{_CANNOT_START}|(?P<absent>No such file or directory))$"
     # zsh: "zsh:3: command not found: x". Its builtins write "zsh:cd:3: ..." instead.
     r"|(?<!\S)[^\s:]+:\d+: (?:(?:command not found|exec format error|\S+: bad interpreter): "
@@ -29,11 +32,21 @@ _COMPLAINTS = re.compile(
     rf"|(?<!\S){_LAUNCHERS}: (?:failed to run command )?(?P<launched>(?:(?!: ).)+): "
     r"(?:No such file or directory|Permission denied)$"
 )
-_SUSPECT = re.compile(rb"(?i)not found|denied|no such file|format error|interpreter|exec|busy|long")
+_CLUES = (
+    b"not found|ermission denied|o such file|format error|bad interpreter|cannot execute"
+    b"|file busy|list too long|Unknown command"
+).split(b"|")
 _HIDES_STDERR = re.compile(r"2>|&>|\|&")
 # After these, the first word of a stage cannot be looked up as it stands.
 _TOO_CLEVER = re.compile(
-    r"PATH|\(\s*\)|<<|(?:^|[;&|({\n]|\bdo)\s*(?:\.|source|cd|pushd|eval|if|case|alias)\s"
+    r"PATH|\(\s*\)|<<|(?:^|[;&|({\n]|\bdo)\s*(?:\.|source|function|eval|if|case|alias)\s"
+)
+_TOKEN = re.compile(
+    r"""\#.*
+    | (?P<redirection>(?:\d|&)?[<>]+&?\s*[^\s|&;()]*)
+    | (?P<operator>\|\||&&|\|&|[|&;()\n])
+    | (?P<word>(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`|[^\s|&;()<>])+)""",
+    re.VERBOSE,
 )
 
 # Runs a script with the query's shell, in its directory and environment.
@@ -49,11 +62,13 @@ class Watcher:
         self._from_shell: list[bytes] = []  # other lines that the shell itself wrote
 
     def feed(self, chunk: bytes) -> None:
-        *lines, rest = (self._rest + chunk).split(b"\n")
+        lines, _, rest = (self._rest + chunk).rpartition(b"\n")
         self._rest = rest[-_LONGEST_LINE:]
-        for line in lines if self._complaint is None else ():
+        if self._complaint or not (_is_suspect(lines) or self._shell + b": " in lines):
+            return
+        for line in lines.split(b"\n"):
             line = line[-_LONGEST_LINE:].rstrip()
-            if _SUSPECT.search(line) and self._is_complaint(text := os.fsdecode(line)):
+            if _is_suspect(line) and self._is_complaint(text := os.fsdecode(line)):
                 self._complaint = text
                 return
             if line.startswith(self._shell + b": ") and len(self._from_shell) < 100:
@@ -89,30 +104,49 @@ class Watcher:
 
     def _redirected(self, run: RunScript) -> str | None:
         """Look up the programs whose complaint would have gone to a file or down the pipe."""
-        if not _HIDES_STDERR.search(self._script) or _TOO_CLEVER.search(self._script):
-            return None
-        for name in _piped_programs(self._script):
-            if run(f"command -v {name}").status:
+        for name, hides_stderr in _piped_programs(self._script):
+            if hides_stderr and run(f"command -v {name}").status:
                 return f"{name}: not found"
         return None
 
 
-def _piped_programs(script: str) -> Iterator[str]:
-    """Yield the programs that always run, have their stderr redirected, and feed a pipe."""
-    words = shlex.shlex(script.replace("\\\n", " ").replace("\n", "\n;"), None, True, True)
-    words.whitespace_split = True
-    stage: list[str] = []
-    conditional = False
-    try:
-        for word in words:
-            if word.strip("|&;()"):
-                stage.append(word)
-                continue
-            name = next((each for each in stage if not re.match(r"\w+=", each)), "")
-            hidden = word == "|&" or (word == "|" and ("2" in stage or "&>" in stage))
-            if hidden and not conditional and re.fullmatch(r"[\w./+][\w./+-]*", name):
-                yield name
-            conditional = word in ("&&", "||") or (conditional and word != ";")
-            stage = []
-    except ValueError:  # quoting that only the shell itself understands
+def _is_suspect(text: bytes) -> bool:
+    """Return whether `_COMPLAINTS` might match, which is much quicker to find out."""
+    return any(clue in text for clue in _CLUES)
+
+
+def lacks_program(query: Query) -> bool:
+    """Return whether a pipeline of the query starts with a program that is not on PATH.
+
+    An earlier release stored the output of such a pipeline as a result.
+    """
+    if not (names := [name for name, _ in _piped_programs(query.run) if "/" not in name]):
+        return False
+    path = dict(query.env).get("PATH", dependencies.getenv("PATH"))
+    return not all(shutil.which(name, path=path) for name in names)
+
+
+def _piped_programs(script: str) -> Iterator[tuple[str, bool]]:
+    """Yield each program that surely runs and feeds a pipe, and whether it hides its stderr."""
+    if "|" not in script or _TOO_CLEVER.search(script):
         return
+    words: list[str] = []
+    outer: list[list[str]] = []  # the stages that enclose this one with parentheses
+    hides_stderr = conditional = False
+    for token in _TOKEN.finditer(script.replace("\\\n", " ")):
+        hides_stderr |= bool(not token["word"] and _HIDES_STDERR.match(token[0]))
+        if token["word"] and (words or not re.match(r"\w+=", token[0])):
+            words.append(token[0])
+        elif token[0] == "(":
+            outer.append([*words, "(...)"])
+            words = []
+        elif token["operator"]:
+            name = "".join(words[1:2] if words[:1] == ["xargs"] else words[:1])
+            plain = re.fullmatch(r"[\w+][\w.+-]*" if "cd " in script else r"[\w./+][\w./+-]*", name)
+            if plain and token[0] in ("|", "|&") and not conditional:
+                yield name, hides_stderr
+            if token[0] in ("&&", "||"):
+                conditional |= name != "cd"
+            elif token[0] in ";\n" and words and not outer and "{" not in script:
+                conditional = False
+            words, hides_stderr = outer.pop() if token[0] == ")" and outer else [], False

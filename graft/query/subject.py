@@ -54,7 +54,7 @@ def make_request(
     tree = None
     if subject.scan and query.run:
         tree = RelevantChanges(project, query, subject.scan, definition.digest)
-    changes = [] if tree is None else tree.isolated if subject.isolated else tree.counted
+    changes = [] if tree is None else tree.counted_in_worktree if subject.isolated else tree.counted
     # A query with no change of its own may still depend on the dirty tree through its parts.
     differences = keys.fingerprints(changes) or keys.part_fingerprints(
         part.metadata for part in parts.values()

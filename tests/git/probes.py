@@ -58,14 +58,14 @@ def filed_under(repo, commit):
     return [path.parent.name for path in repo.entries() if path.match(f"state/*/{commit}.json")]
 
 
-def incomplete_answer(repo, name, commit, *options, cause):
-    """The data of an answer that must be flagged, explained and not filed as the commit's."""
+def incomplete_answer(repo, name, commit, *options, cause, cached=False):
+    """The data of an answer that must be flagged and explained, and is seldom cached."""
     done = repo.graft("state", "query", name, *options)
     answer = json.loads(done.stdout)
     assert answer["metadata"].get("incomplete") is True
     assert "warning" in done.stderr
     assert cause.lower() in done.stderr.lower()
-    assert name not in filed_under(repo, commit)
+    assert (name in filed_under(repo, commit)) is cached
     return answer["data"]
 
 

@@ -1,6 +1,9 @@
 """Files that appear during a run in place. The command may have written them, or the user."""
 
 import json
+import sys
+
+import pytest
 
 from tests.query.helpers import PAUSE, filed_under, release, start_with, wait_for_pause
 from tests.support import COUNT
@@ -30,7 +33,7 @@ def test_a_file_that_was_there_before_has_to_be_rewritten_twice(repo):
     repo.write({"coverage.json": "from a run by hand"})
     assert "coverage.json changed during the run" in repo.graft("state", "query", "q").stderr
     assert repo.entries() == []
-    assert (repo.graft("state", "query", "q").stderr, repo.data("q"), repo.runs()) == ("", 1, 2)
+    assert (repo.data("q"), repo.data("q"), repo.runs()) == (1, 1, 2)
 
 
 def test_leftovers_make_no_composed_query_dirty_in_either_order(repo):
@@ -102,3 +105,25 @@ def test_a_switch_to_another_branch_and_back_stores_nothing(repo):
     release()
     assert "HEAD changed" in running.communicate(timeout=60)[1]
     assert repo.entries() == []
+
+
+def test_a_by_product_that_the_user_has_edited_counts_again(repo):
+    start_with(repo, "touch notes; wc -l < notes")
+    repo.query("q")
+    repo.graft("state", "history", "q")
+    repo.write({"notes": "a\nb\n"})
+    for _ in range(2):
+        assert (repo.data("q"), repo.data("q"), repo.data("q", "--refresh")) == (2, 2, 2)
+        repo.graft("state", "history", "q")
+        repo.git("commit", "-q", "--allow-empty", "-m", "next")
+        assert repo.data("q", "--commit", "HEAD") == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs inotify")
+def test_a_file_that_came_and_went_beside_an_ignored_one_reaches_no_commit_or_check(repo):
+    script = '[ -z "$SAVE" ] || touch b.py; ls *.py | wc -l; rm -f b.py; date > run.log'
+    repo.define({"q": COUNT + script}, checks={"one": {"query": "q", "max": 1}})
+    repo.commit({"a.py": "", ".gitignore": "*.log\n"})
+    assert "b.py" in repo.graft("state", "query", "q", env={"SAVE": "1"}).stderr
+    repo.graft("state", "check")
+    assert (repo.data("q", "--commit", "HEAD"), repo.data("q"), repo.runs()) == (1, 1, 2)

@@ -48,6 +48,15 @@ def test_each_pattern_that_matches_nothing_is_named(repo):
     define(repo, "listed", inputs, {".gitignore": ".env\n"})
     warnings = repo.graft("state", "query", "q").stderr.splitlines()
     assert [line.split("'")[1] for line in warnings] == inputs[1:3]
+    assert "pyproject" not in repo.graft("state", "query", "q").stderr  # it may be optional
+
+
+def test_a_link_to_a_file_outside_matters_only_if_it_is_an_input(repo, tmp_path):
+    (repo.path / "NOTES").symlink_to(tmp_path / "notes")
+    define(repo, "listed", ["listed", "**/*.py"], {"a.py": "", tmp_path / "notes": ""})
+    assert repo.graft("state", "query", "q").stderr == ""
+    repo.commit({"README": ""})
+    assert (repo.data("q"), repo.runs()) == (0, 1)
 
 
 @pytest.mark.parametrize("pattern", ["data/x", "data/*", "data/"])
@@ -71,3 +80,14 @@ def test_an_edit_behind_a_link_is_seen(repo, tmp_path, pattern, target, state, l
         return
     repo.write({f"{real}/x": "\n\n"})
     assert repo.data("q") == 2
+
+
+def test_a_first_input_behind_a_committed_link_is_seen(repo):
+    (repo.path / "src").mkdir()
+    (repo.path / "src/vendor").symlink_to("../lib")
+    define(repo, "src/vendor/*.py listed", ["listed", "src/**/*.py"], {"lib/README": ""})
+    assert repo.data("q") == 0
+    repo.write({"lib/README": "no input"})
+    assert (repo.data("q"), repo.runs()) == (0, 1)
+    repo.write({"lib/new.py": "\n"})
+    assert repo.data("q") == 1

@@ -9,6 +9,8 @@ def test_it_is_an_incomplete_hit_that_is_not_pushed(repo, tmp_path):
     library = Repo.init(tmp_path / "library")
     library.commit({"a": "", "b": ""})
     repo.git("submodule", "add", "-q", library.path, "theme")
+    repo.git("submodule", "add", "-q", library.path, "data")
+    repo.git("submodule", "add", "-q", library.path, "assets")
     repo.define({"q": COUNT + "ls theme | wc -l", "both": {"compose": ["q"]}})
     repo.commit()
     repo.git("clone", "-q", ".", tmp_path / "clone")

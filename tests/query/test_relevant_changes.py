@@ -1,14 +1,18 @@
 """Which uncommitted changes count for a query, and what counts as a change during its run."""
 
+import contextlib
 import os
 import subprocess
+import sys
 
 import pytest
 
+from graft.git.repository import Repository
 from graft.query import movement
 from graft.query.dirty_tree import RelevantChanges
 from graft.query.project import open_project
 
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs inotify")
 QUERIES = {
     "all": "true",
     "some": {"run": "true", "cache": {"inputs": ["src/", "local.log"]}},
@@ -29,8 +33,13 @@ def look(repo):
     return look
 
 
-def moved(repo, before):
-    return movement.compare(before, before.rescanned(), str(repo.path)).problem
+def observe(repo, before):
+    return movement.Observer(Repository.discover(str(repo.path)), before)
+
+
+def moved(observer):
+    with contextlib.closing(observer):
+        return observer.finish().problem
 
 
 def paths(changes):
@@ -53,37 +62,38 @@ def test_an_ignored_file_counts_if_inputs_name_it_or_its_directory(repo, look):
     repo.write({"local.log": "", "src/debug.log": "", "docs/other.log": ""})
     assert look("all").counted == []
     assert paths(look("some").counted) == ["local.log", "src/debug.log"]
-    assert paths(look("some").isolated) == ["local.log"]
+    assert paths(look("some").counted_in_worktree) == ["local.log"]
 
 
 def test_a_file_outside_a_sparse_checkout_counts_only_in_place(repo, look):
     repo.git("sparse-checkout", "set", "src")
     assert paths(look("all").counted) == ["docs/a.md"]
-    assert look("all").isolated == look("all").overlay == []
+    assert look("all").counted_in_worktree == look("all").overlay == []
 
 
 def test_an_edit_during_a_run_is_seen_even_if_it_is_undone(repo, look):
-    before = {name: look(name) for name in ("all", "some")}
+    before = {name: observe(repo, look(name)) for name in ("all", "some")}
     original = os.stat(repo.path / "docs/a.md")
     repo.write({"docs/a.md": "b\n"})
     repo.write({"docs/a.md": "a\n"})
     os.utime(repo.path / "docs/a.md", ns=(original.st_atime_ns, original.st_mtime_ns))
-    assert moved(repo, before["all"]) == "docs/a.md changed"
-    assert moved(repo, before["some"]) is None
+    assert moved(before["all"]) == "docs/a.md changed"
+    assert moved(before["some"]) is None
 
 
 def test_a_commit_during_a_run_is_seen(repo, look):
-    before = look("some")
+    before = observe(repo, look("some"))
     repo.git("commit", "-q", "--allow-empty", "-m", "empty")
-    assert moved(repo, before) == "HEAD changed"
+    assert moved(before) == "HEAD changed"
 
 
+@linux_only
 @pytest.mark.parametrize(
     ("script", "problem"),
     [
-        ("touch src/b.py; rm src/b.py", "something came and went in src/"),
-        ("mv src away; mv away src", "something came and went in ./, src/"),
-        ("mv src away; mv away src; touch x.log", "something came and went in src/"),
+        ("touch src/b.py; rm src/b.py", "src/b.py came and went"),
+        ("mv src away; mv away src", "src/ changed"),
+        ("mv src away; mv away src; touch x.log", "src/ changed"),
         ("mkdir new; touch new/b.py; rm new/b.py", "something came and went in new/"),
         ("echo more >> mine", "mine changed"),
         ('mv mine "$HOME"', "mine changed"),
@@ -91,6 +101,7 @@ def test_a_commit_during_a_run_is_seen(repo, look):
         ("touch src/tmp; mv src/tmp src/x.log", None),
         ("rm old.log; touch old.log", None),
         ("rm old.log", None),
+        ("touch src/tmp.log; rm src/tmp.log", None),
         ("mkdir -p cache/deep; echo '*' > cache/.gitignore; touch cache/deep/x", None),
         ("mkdir out; touch out/report", None),
     ],
@@ -99,6 +110,26 @@ def test_directories_and_untracked_files_during_a_run(repo, look, script, proble
     repo.write({"old.log": ""})
     look("all")  # which waits for the clock to pass that file's time
     repo.write({"mine": ""})
-    before = look("all")
+    before = observe(repo, look("all"))
     subprocess.run(script, shell=True, check=True, cwd=repo.path)
-    assert moved(repo, before) == problem
+    assert moved(before) == problem
+
+
+@linux_only
+def test_a_file_that_comes_and_goes_beside_an_ignored_one_is_named(repo, look):
+    with contextlib.closing(observe(repo, look("all"))) as observer:
+        subprocess.run("touch run.log b.py; rm b.py", shell=True, check=True, cwd=repo.path)
+        assert observer.finish()[1:] == (None, [], ["b.py"])
+
+
+@pytest.mark.parametrize(
+    ("script", "problem"),
+    [("touch src/b; rm src/b", "something came and went in src/"), ("touch src/x.log", None)],
+)
+def test_without_inotify_a_changed_directory_must_show_why(
+    repo, look, monkeypatch, script, problem
+):
+    monkeypatch.setattr("graft.system.inotify.Watch.removed", lambda _: None)
+    observer = observe(repo, look("all"))
+    subprocess.run(script, shell=True, check=True, cwd=repo.path)
+    assert moved(observer) == problem

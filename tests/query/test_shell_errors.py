@@ -1,5 +1,6 @@
 """A program that could not be started never gives a result, wherever it is in the command."""
 
+import json
 import os
 import pty
 
@@ -26,6 +27,9 @@ NOT_STARTED = [
     "find value.json -exec mylint {} + | wc -l",
     "mylint 2>&1 | wc -l",
     "X=1 mylint . 2>/dev/null | wc -l",
+    "cd . && mylint . 2>&1 | wc -l",
+    "mylint $(git ls-files) 2>/dev/null | wc -l",
+    "git ls-files | xargs mylint 2>/dev/null | wc -l",
     "mylint | wc -l; seq 50000 >&2",
     "printf working... >&2; mylint | wc -l",
 ]
@@ -33,6 +37,13 @@ STARTED = [
     "git grep nothing-at-all -- value.json | wc -l",
     "git grep nothing-at-all -- value.json 2>&1 | wc -l",
     "cat absent | wc -l",
+    "echo 'publish: token: not found' >&2; echo 0",
+    "grep nothing-at-all $(echo value.json) value.json 2>/dev/null | wc -l",
+    "(cat absent) 2>/dev/null | wc -l",
+    "2>/dev/null cat absent | wc -l",
+    "grep '|' value.json 2>/dev/null | wc -l # mylint 2>&1 | wc",
+    "false && { true; mylint 2>&1 | cat; }; echo 0",
+    "echo 'a.txt: 12: target: not found' >&2; echo 0",
     "find absent | wc -l",
     "echo 'config: not found' >&2; echo 0",
     "echo 'a.py:3: error: module not found' >&2; echo 0",
@@ -80,6 +91,19 @@ def test_a_check_fails_with_the_shells_message_until_the_tool_is_installed(repo,
     (tmp_path / "mylint").write_text("#!/bin/sh\nseq 3\n")
     (tmp_path / "mylint").chmod(0o755)
     assert repo.data("q", env={"PATH": f"{tmp_path}:{os.environ['PATH']}"}) == 3
+
+
+def test_an_unverified_result_of_a_pipeline_that_lacks_its_program_is_no_hit(repo, tmp_path):
+    (tmp_path / "mylint").symlink_to(require("true"))
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    start_with(repo, "mylint | wc -l")
+    assert repo.data("q", env=env) == repo.data("q", "--cached") == 0
+    (path,) = repo.entries()
+    entry = json.loads(path.read_bytes())
+    del entry["metadata"]["verified"]
+    path.write_text(json.dumps(entry))
+    assert repo.data("q", "--cached", env=env) == 0
+    repo.graft("state", "query", "q", "--cached", status=3)
 
 
 def test_the_setup_is_held_to_the_same(repo):

@@ -32,7 +32,7 @@ _STRATEGY = (
 Modes = dict[str, int]  # path -> its mode, or 0 if it is to be deleted
 
 
-class Workplace(NamedTuple):
+class Shared(NamedTuple):
     """What a checkout shares with the checkouts of its submodules."""
 
     source: Repository  # the user's
@@ -45,7 +45,7 @@ class Workplace(NamedTuple):
 class Checkout:
     def __init__(
         self,
-        place: Workplace,
+        shared: Shared,
         commit: str,
         store: Repository,
         prefix: str = "",
@@ -55,10 +55,10 @@ class Checkout:
 
         `prefix` is a submodule's path with a final slash; `keep` are untracked paths that may stay.
         """
-        self.root = root = os.path.normpath(f"{place.root}/{prefix}")
-        self.commit, self.mtimes = commit, place.mtimes
-        self._place, self._store, self._prefix, self._keep = place, store, prefix, keep
-        self._private = PrivateRepository(store, commit, root, place.scratch)
+        self.root = root = os.path.normpath(f"{shared.root}/{prefix}")
+        self.commit, self.mtimes = commit, shared.mtimes
+        self._shared, self._store, self._prefix, self._keep = shared, store, prefix, keep
+        self._private = PrivateRepository(store, commit, root, shared.scratch)
         if self.repository.root != root:
             raise RepositoryError(f"the temporary worktree points to {self.repository.root}")
         self._manifest = Manifest(root, self.repository.git_dir, keep)
@@ -74,7 +74,7 @@ class Checkout:
         self._index_file = IndexFile(self.repository.git_dir, self._tree)
         everything = _all_paths(self._tree)
         self._read_attributes(everything)
-        self._spellings = Spellings(place.scratch)
+        self._spellings = Spellings(shared.scratch)
         self._spellings.add(everything)
         self._write(self._without_folded(everything))
 
@@ -124,7 +124,7 @@ class Checkout:
     def _is_lost(self) -> bool:
         """Return whether more is gone than files in the worktree, which commands may delete."""
         return (
-            scratch.was_cleaned(self._place.scratch)
+            scratch.was_cleaned(self._shared.scratch)
             or self._private.is_lost()
             or not os.path.lexists(self.root)
         )
@@ -142,14 +142,14 @@ class Checkout:
         self._spellings.add(changed)
         if any(map(self._spellings.folded_part, changed)):
             self._reusable = False
-            after = Spellings(self._place.scratch)
+            after = Spellings(self._shared.scratch)
             after.add(paths := sorted({*_all_paths(self._tree), *written}.difference(deleted)))
             lost |= {path: why for path in paths if (why := after.reason(path))}
         return lost
 
     def switch(self, commit: str) -> None:
         """Clean the worktree and check out a commit. Raises Unusable if that takes a new one."""
-        if not self._reusable or scratch.was_cleaned(self._place.scratch):
+        if not self._reusable or scratch.was_cleaned(self._shared.scratch):
             raise Unusable
         self._private.restore()
         damaged = self._manifest.remove_added(self.modules)
@@ -251,7 +251,7 @@ class Checkout:
         redated = self._advance_mtimes(missing)
         self._index_file.write()
         self._manifest.record(missing.keys() | redated, self.modules, self._tree)
-        wait_for_clock_tick(self._place.scratch)
+        wait_for_clock_tick(self._shared.scratch)
 
     def _advance_mtimes(self, written: Modes) -> set[str]:
         """Date new files after their earlier versions. Returns those whose time had to change."""
@@ -259,7 +259,7 @@ class Checkout:
         blobs = [path for path, mode in written.items() if mode != FileMode.COMMIT]
         links = [path for path in blobs if written[path] == FileMode.LINK]
         redated = {p for p in blobs if written[p] != FileMode.LINK and advance(f"{root}/{p}")}
-        for link in links:  # a cache sees a link's target under the link's name
+        for link in links:  # tools that cache by mtime follow links, so redate the target too
             target = os.path.relpath(full := os.path.realpath(f"{root}/{link}"), root)
             ours = target in written or self._manifest.is_intact(target)
             if ours and os.path.isfile(full) and advance(full, seen_as=f"{root}/{link}"):
@@ -306,10 +306,10 @@ class Checkout:
         full, link = f"{self.root}/{path}", self._tree[path].id
         os.makedirs(full, exist_ok=True)
         self._stage(path)
-        if not self._place.with_submodules:
+        if not self._shared.with_submodules:
             return
         name, from_root = submodules.name_of(self.root, path), self._prefix + path
-        store = submodules.find_store(self._place.source, from_root, str(link), name)
+        store = submodules.find_store(self._shared.source, from_root, str(link), name)
         if store is None:
             self._missing[path] = str(link)
             self._incomplete[path] = (
@@ -319,7 +319,7 @@ class Checkout:
             return
         os.rmdir(full)  # libgit2 makes a worktree's directory itself
         keep = _below(path, self._keep)
-        self.modules[path] = Checkout(self._place, str(link), store, f"{from_root}/", keep)
+        self.modules[path] = Checkout(self._shared, str(link), store, f"{from_root}/", keep)
 
 
 def _below(directory: str, paths: Iterable[str]) -> list[str]:

@@ -82,7 +82,7 @@ def _rewrite(path: str, line: str) -> None:
 
 def add(repository: Repository, path: str, branch: str, start: str) -> dict[str, str]:
     """Add a worktree on a branch, created at `start` if new. Returns `Checkout.incomplete`."""
-    from graft.git.worktree.checkout import Checkout, Workplace
+    from graft.git.worktree.checkout import Checkout, Shared
     from graft.git.worktree.mtimes import Mtimes
 
     raw, ref = repository.raw, f"refs/heads/{branch}"
@@ -99,8 +99,8 @@ def add(repository: Repository, path: str, branch: str, start: str) -> dict[str,
     ):
         commit = branches.tip(repository, ref) or start
         root = f"{scratch}/{repository.name}"
-        place = Workplace(repository, scratch, root, Mtimes(), with_submodules=False)
-        checkout, entry = Checkout(place, commit, repository), f"{staging}/entry"
+        shared = Shared(repository, scratch, root, Mtimes(), with_submodules=False)
+        checkout, entry = Checkout(shared, commit, repository), f"{staging}/entry"
         skipped = shutil.ignore_patterns("logs")
         shutil.copytree(checkout.repository.git_dir, entry, ignore=skipped)
         checkout.close()

@@ -4,7 +4,7 @@ import contextlib
 
 from graft.git.repository import Repository
 from graft.git.workarounds import FAILURES
-from graft.git.worktree.checkout import Checkout, Workplace
+from graft.git.worktree.checkout import Checkout, Shared
 from graft.git.worktree.cleaning import Unusable
 from graft.git.worktree.mtimes import Mtimes
 from graft.git.worktree.scratch import Scratch
@@ -41,5 +41,5 @@ class Worktrees:
         scratch.close()
         with source.attempting(f"check out {commit[:7]} in a temporary worktree"):
             directory = scratch.make()
-            place = Workplace(source, directory, f"{directory}/{source.name}", Mtimes())
-            return self._checkouts.setdefault(keep, Checkout(place, commit, source, keep=keep))
+            shared = Shared(source, directory, f"{directory}/{source.name}", Mtimes())
+            return self._checkouts.setdefault(keep, Checkout(shared, commit, source, keep=keep))

@@ -15,7 +15,10 @@ Texts = dict[str, str]  # id -> description, in the file's order
 
 
 def follow(graph: Graph, now: Texts) -> None:
-    """Rename the tasks whose text has a new label. Equal texts pair up, if as many as before."""
+    """Rename the tasks whose text has a new label.
+
+    Tasks with equal texts are matched in order, but only if their number is unchanged.
+    """
     before = {id: str(task.description) for id, task in graph.tasks.items() if "declared" in task}
     if not (edited := {change_of(id) for id, _ in before.items() - now.items()}):
         return

@@ -85,7 +85,7 @@ def test_an_empty_submodule_is_incomplete_until_it_is_filled(repo, old, tmp_path
     head = fresh.git("rev-parse", "HEAD")
 
     assert incomplete_answer(fresh, "tree", head, cause="vendor/outer") == listing(fresh.path)
-    incomplete_answer(fresh, "tree", old, "--commit", old, cause="vendor/outer")
+    incomplete_answer(fresh, "tree", old, "--commit", old, cause="vendor/outer", cached=True)
 
     fresh.git("submodule", "update", "-q", "--init", "--recursive")
     assert fresh.data("tree") == listing(repo.path)
@@ -98,7 +98,7 @@ def test_a_store_that_lacks_the_commit_is_incomplete(repo, old):
     shutil.move(store / "objects" / first[:2] / first[2:], repo.path.parent / "lost")
     before = repo.snapshot()
 
-    incomplete_answer(repo, "tree", old, "--commit", old, cause="inner")
+    incomplete_answer(repo, "tree", old, "--commit", old, cause="inner", cached=True)
     assert repo.snapshot() == before
 
     shutil.move(repo.path.parent / "lost", store / "objects" / first[:2] / first[2:])
