@@ -4,7 +4,7 @@ import os
 import time
 import zlib
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from graft.system import jsonio, times
 
@@ -49,17 +49,18 @@ class Metadata(NamedTuple):
             raise ValueError("it has no metadata")
         if fields.get("format") != FORMAT:
             raise UnknownFormat("its format is unknown to this release of graft")
-        values = [fields.get(name, default) for name, default in _DEFAULTS.items()]
-        if not all(map(isinstance, values, _TYPES.values())):
-            checked = zip(_TYPES.items(), values, strict=True)
-            wrong = next(name for (name, kind), value in checked if not isinstance(value, kind))
+        values = _DEFAULTS | fields  # in the order of the class, with unknown fields last
+        if not all(map(isinstance, values.values(), _TYPES.values())):
+            wrong = next(name for name in _TYPES if not isinstance(values[name], _TYPES[name]))
             raise ValueError(f"it has no {wrong} of the right type")
-        unknown = [] if fields.keys() <= _TYPES.keys() else fields.items()
-        return cls._make([*values, tuple(item for item in unknown if item[0] not in _TYPES)])
+        if len(values) == len(_TYPES):
+            return cls(*values.values())
+        unknown = tuple(item for item in fields.items() if item[0] not in _TYPES)
+        return cls._make([*map(values.get, _TYPES), unknown])
 
     def to_json(self) -> dict[str, Any]:
         fields = zip(_DEFAULTS.items(), self, strict=False)
-        known = {name: value for (name, default), value in fields if value != default}
+        known = {name: value for (name, default), value in fields if value is not default}
         return known | dict(self.unknown)
 
     @property
@@ -72,8 +73,9 @@ class Metadata(NamedTuple):
         return self.expires is not None and self.expires_at <= time.time()
 
 
-_TYPES = {name: kind for name, kind in Metadata.__annotations__.items() if name != "unknown"}
-_TYPES["missing"] = dict | None  # `isinstance` takes no type arguments
+_TYPES = {name: get_args(kind) or kind for name, kind in Metadata.__annotations__.items()}
+_TYPES["missing"] = dict, type(None)  # `isinstance` takes no type arguments
+del _TYPES["unknown"]
 _DEFAULTS = {name: Metadata._field_defaults.get(name, ...) for name in _TYPES}
 
 

@@ -34,11 +34,20 @@ class Dependencies:
 
     def unchanged(self) -> bool:
         """Return whether the files and variables are as recorded. Trees are not checked."""
-        return (
-            self.cacheable
-            and all(fastpath.variable(name) == value for name, value in self.variables.items())
-            and all(_signature_of(path) == known for path, known in self.files.items())
-        )
+        same = (fastpath.variable(name) == value for name, value in self.variables.items())
+        return all(same) and self.files_unchanged()
+
+    def files_unchanged(self) -> bool:
+        try:
+            for path, known in self.files.items():
+                if known is None:
+                    if os.access(path, os.F_OK):
+                        return False
+                elif fastpath.signature(os.stat(path)) != known:
+                    return False
+        except OSError:
+            return False
+        return self.cacheable
 
 
 _current: ContextVar[Dependencies | None] = ContextVar("dependencies", default=None)
@@ -168,12 +177,4 @@ def settled_stat(call: Callable[[str], os.stat_result], path: str) -> os.stat_re
         time.sleep(wait / _SECOND)
     if wait > 0:
         mark_uncacheable()
-    return found
-
-
-def _signature_of(path: str) -> Signature | None:
-    try:
-        found: Signature = fastpath.signature(os.stat(path))
-    except OSError:
-        return None
     return found

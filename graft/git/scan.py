@@ -182,8 +182,7 @@ class _Walk:
         scan.changes += self._index.staged_changes()
         scan.changes.sort(key=lambda change: (change.path, change.kind.name))
         scan.signatures |= files
-        dependencies.track_tree(self._root, watched)
-        dependencies.track_tree(self._root, files)
+        dependencies.track_tree(self._root, files | watched)
         return directories
 
     def _is_unchanged(self, known: _Directory) -> bool:

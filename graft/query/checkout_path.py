@@ -51,11 +51,13 @@ def restore_root(result: Result, root: str) -> Result:
     return Result(metadata, data, result.cached)
 
 
-def names_a_directory(result: Result, roots: Iterable[str] = ()) -> bool:
-    """Return whether stored data names a temporary worktree or one of `roots`."""
-    if b"graft-tmp-" in result.json and _TEMPORARY.search(result.json):
-        return True
-    return any(remove_root(result.json, root, False)[1] for root in roots)
+def names_a_worktree(result: Result) -> bool:
+    """Return whether stored data names a temporary worktree, as an earlier release's may."""
+    return b"graft-tmp-" in result.json and bool(_TEMPORARY.search(result.json))
+
+
+def names_root(result: Result, root: str) -> bool:
+    return remove_root(result.json, root, False)[1] is not None
 
 
 def _replace(data: bytes, root: str, placeholder: bytes, starts: bytes, ends: bytes) -> bytes:

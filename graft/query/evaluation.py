@@ -34,13 +34,13 @@ USUAL, CACHED_ONLY = Options(), Options(cached_only=True)
 def answer(project: Project, name: str, revision: str | None, options: Options = USUAL) -> Result:
     """Answer one query about a revision or, without one, about the working tree."""
     query = project.config.query(name)
-    subject = find_subject(project, revision)._replace(accepts_provisional=True)
+    subject = find_subject(project, revision, accepts_provisional=True)
     return Evaluation(project, subject, options).answer(query)
 
 
 def cached(project: Project, revision: str | None) -> dict[str, Result]:
     """Return the result of each query that has a valid one in the cache."""
-    subject = find_subject(project, revision)._replace(accepts_provisional=True)
+    subject = find_subject(project, revision, accepts_provisional=True)
     evaluation, found = Evaluation(project, subject, CACHED_ONLY), {}
     for query in project.config.queries.values():
         with contextlib.suppress(GraftError):
@@ -80,9 +80,10 @@ class Evaluation:
         return make_request(self._project, query, subject, parts)
 
     def _lookup(self, request: Request) -> Result | None:
-        if any(name in self._doubts for name in request.parts):
+        if self._doubts and not self._doubts.keys().isdisjoint(request.parts):
             return None
-        if result := lookup.lookup(self._project, request):
+        result = lookup.lookup(self._project, request)
+        if result and (request.changes or result.metadata.incomplete):
             results.warn_if_incomplete(self._project, request, result)
         return result
 

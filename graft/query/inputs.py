@@ -22,8 +22,9 @@ def extended_glob(query: Query) -> str | None:
     return next(filter(_EXTENDED_GLOB.search, query.inputs), None)
 
 
-def may_be_misread(query: Query) -> bool:
-    return any("[" in pattern or "(" in pattern for pattern in query.inputs)
+def may_be_misread(patterns: tuple[str, ...]) -> bool:
+    text = "".join(patterns)
+    return "[" in text or "(" in text
 
 
 class Inputs:

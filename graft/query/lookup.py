@@ -26,20 +26,20 @@ def is_valid(
     if stored.commit_hash != key.commit and (key.inputs is None or stored.inputs != key.inputs):
         return False
     # An earlier release may have misread [ or ( in the inputs, and copied this from another commit.
-    if stored.inputs and inputs.may_be_misread(query) and stored.inputs != key.inputs:
+    if stored.inputs and inputs.may_be_misread(query.inputs) and stored.inputs != key.inputs:
         return False
     if subject.isolated and stored.ran != WORKTREE:
         return False
-    unverified = stored.ran != WORKTREE and not stored.verified
-    if unverified and not provisional and has_legacy_leftovers(project.cache, query.name):
+    if stored.ran != WORKTREE and not stored.verified:  # an earlier release ran it in place
+        if not provisional and has_legacy_leftovers(project.cache, query.name):
+            return False
+        if shell_errors.lacks_program(query) or _names_another_checkout(project, result):
+            return False
+    if checkout_path.names_a_worktree(result):
         return False
-    if unverified and shell_errors.lacks_program(query):
-        return False
-    others = _other_checkouts(project) if unverified and b"/" in result.json else ()
-    if checkout_path.names_a_directory(result, others):
-        return False
-    missing = stored.missing.items() if stored.missing else ()
-    if any(submodules.is_available(project.repository, path, id) for path, id in missing):
+    if stored.missing and any(
+        submodules.is_available(project.repository, *each) for each in stored.missing.items()
+    ):
         return False
     if query.ttl is None:
         return True
@@ -84,8 +84,11 @@ def _keys(request: Request) -> Iterator[tuple[Key, bool]]:
             yield replace(key, differences=old), True
 
 
-def _other_checkouts(project: Project) -> Iterator[str]:
+def _names_another_checkout(project: Project, result: Result) -> bool:
+    if b"/" not in result.json:
+        return False
     repository = project.repository
     dependencies.track(f"{repository.common_dir}/worktrees")
     roots = {repository.common_dir.removesuffix("/.git")}
-    yield from roots.union(each.path for each in linked.every(repository)) - {repository.root}
+    roots.update(each.path for each in linked.every(repository))
+    return any(checkout_path.names_root(result, root) for root in roots - {repository.root or ""})

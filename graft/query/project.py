@@ -103,9 +103,10 @@ class ProjectWatcher:
         self._arguments = start, config_file, reporter
         self._open()
 
-    def current(self) -> Project:
+    def current(self, same_environment: bool = False) -> Project:
+        """Return the project. A caller that never sets a variable can spare their comparison."""
         self.close()  # its worktrees have the refs and settings of an earlier moment
-        if not self._needs.unchanged():
+        if not (self._needs.files_unchanged() if same_environment else self._needs.unchanged()):
             self._open()
         return self._project
 

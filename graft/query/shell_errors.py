@@ -20,7 +20,8 @@ _CANNOT_START = (
     r"(?:command )?not found|Permission denied|Exec format error|Text file busy"
     r"|.*bad interpreter.*|cannot execute.*|Argument list too long"
 )
-_COMPLAINTS = re.compile(
+# The patterns stay text until a run needs them, since hits import this module too.
+_COMPLAINTS = (
     # dash and bash, also when they run a script: "NAME: 3: x: not found"
     rf"(?:(?:{_SHELLS}|/[^\s/]+): (?:line )?\d+|{_SHELLS}): "
     r"(?:exec: |eval: )?(?P<name>(?:(?!: ).)+): "
@@ -36,18 +37,13 @@ _CLUES = (
     b"not found|ermission denied|o such file|format error|bad interpreter|cannot execute"
     b"|file busy|list too long|Unknown command"
 ).split(b"|")
-_HIDES_STDERR = re.compile(r"2>|&>|\|&")
+_HIDES_STDERR = "2>", "&>", "|&"
 # After these, the first word of a stage cannot be looked up as it stands.
-_TOO_CLEVER = re.compile(
-    r"PATH|\(\s*\)|<<|(?:^|[;&|({\n]|\bdo)\s*(?:\.|source|function|eval|if|case|alias)\s"
-)
-_TOKEN = re.compile(
-    r"""\#.*
+_TOO_CLEVER = r"PATH|\(\s*\)|<<|(?:^|[;&|({\n]|\bdo)\s*(?:\.|source|function|eval|if|case|alias)\s"
+_TOKEN = r"""(?x)\#.*
     | (?P<redirection>(?:\d|&)?[<>]+&?\s*[^\s|&;()]*)
     | (?P<operator>\|\||&&|\|&|[|&;()\n])
-    | (?P<word>(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`|[^\s|&;()<>])+)""",
-    re.VERBOSE,
-)
+    | (?P<word>(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`|[^\s|&;()<>])+)"""
 
 # Runs a script with the query's shell, in its directory and environment.
 RunScript = Callable[[str], process.Completed]
@@ -80,7 +76,7 @@ class Watcher:
         return self._complaint or self._translated(run, env) or self._redirected(run)
 
     def _is_complaint(self, line: str) -> bool:
-        if not (match := _COMPLAINTS.search(line[-500:])):
+        if not (match := re.search(_COMPLAINTS, line[-500:])):
             return False
         if "find:" in match[0] and match["launched"]:  # it says the same of a starting point
             return f"-exec {match['launched'][1:-1]} " in self._script
@@ -128,13 +124,13 @@ def lacks_program(query: Query) -> bool:
 
 def _piped_programs(script: str) -> Iterator[tuple[str, bool]]:
     """Yield each program that surely runs and feeds a pipe, and whether it hides its stderr."""
-    if "|" not in script or _TOO_CLEVER.search(script):
+    if "|" not in script or re.search(_TOO_CLEVER, script):
         return
     words: list[str] = []
     outer: list[list[str]] = []  # the stages that enclose this one with parentheses
     hides_stderr = conditional = False
-    for token in _TOKEN.finditer(script.replace("\\\n", " ")):
-        hides_stderr |= bool(not token["word"] and _HIDES_STDERR.match(token[0]))
+    for token in re.finditer(_TOKEN, script.replace("\\\n", " ")):
+        hides_stderr |= token[0].startswith(_HIDES_STDERR)
         if token["word"] and (words or not re.match(r"\w+=", token[0])):
             words.append(token[0])
         elif token[0] == "(":

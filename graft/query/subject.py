@@ -25,7 +25,12 @@ class Subject(NamedTuple):
     accepts_provisional: bool = False
 
 
-def find_subject(project: Project, revision: str | None, isolated: bool = False) -> Subject:
+def find_subject(
+    project: Project,
+    revision: str | None,
+    isolated: bool = False,
+    accepts_provisional: bool = False,
+) -> Subject:
     """Return a revision's commit or, without one, the working tree. A bare repository has HEAD."""
     repository = project.repository
     if revision is not None or repository.root is None:
@@ -33,7 +38,7 @@ def find_subject(project: Project, revision: str | None, isolated: bool = False)
     scan = project.scanner.scan(repository)
     if isolated and scan.error:
         raise scan.error
-    return Subject(scan.commit, scan, isolated)
+    return Subject(scan.commit, scan, isolated, accepts_provisional)
 
 
 class Request(NamedTuple):
@@ -55,10 +60,10 @@ def make_request(
     if subject.scan and query.run:
         tree = RelevantChanges(project, query, subject.scan, definition.digest)
     changes = [] if tree is None else tree.counted_in_worktree if subject.isolated else tree.counted
+    differences = keys.fingerprints(changes) if changes else []
     # A query with no change of its own may still depend on the dirty tree through its parts.
-    differences = keys.fingerprints(changes) or keys.part_fingerprints(
-        part.metadata for part in parts.values()
-    )
+    if parts and not differences:
+        differences = keys.part_fingerprints(part.metadata for part in parts.values())
     hash_inputs = functools.partial(project.definitions.hash_inputs, query, subject.commit)
     key = Key(query, subject.commit, definition, hash_inputs, differences)
     if tree and not tree.uses_inputs:

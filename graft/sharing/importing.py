@@ -36,7 +36,7 @@ def import_result(
     definition, name = request.key.definition.digest, request.key.name
     if definition != metadata.definition or query.ttl == 0 or not is_shareable(metadata):
         return "unusable"
-    if checkout_path.names_a_directory(result):
+    if checkout_path.names_a_worktree(result):
         return "unusable"
     # The commit may not be fetched yet, so the digest of its inputs comes from the result.
     content = query.inputs and metadata.inputs and keys.content_name(definition, metadata.inputs)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from graft.cache.entry import Result
 from graft.git import remotes, shared_refs
 from graft.git.shared_refs import MAX_BLOB, Blob
-from graft.query import checkout_path
+from graft.query.checkout_path import names_a_worktree, names_root
 from graft.query.project import Project
 from graft.sharing import importing, layout
 
@@ -61,7 +61,7 @@ def _shareable_results(project: Project) -> Iterator[Result]:
         for path, metadata in cache.entries(name):
             if metadata and path == cache.path(name, metadata.commit_hash):
                 result = importing.is_shareable(metadata) and cache.read(name, metadata.commit_hash)
-                if result and not checkout_path.names_a_directory(result, [root]):
+                if result and not (names_a_worktree(result) or names_root(result, root)):
                     yield result
 
 

@@ -1,7 +1,6 @@
 """List the names that were created, deleted or renamed in some directories. Linux only."""
 
 import contextlib
-import ctypes
 import os
 import struct
 import sys
@@ -18,6 +17,8 @@ class Watch:
     def __init__(self, root: str, directories: Iterable[str]) -> None:
         self._descriptor, self._prefixes = -1, {}
         if sys.platform == "linux":
+            import ctypes
+
             libc, mask = ctypes.CDLL(None), _MOVED_FROM | _MOVED_TO | _CREATE | _DELETE
             self._descriptor = libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
             for path in directories:

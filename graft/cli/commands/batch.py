@@ -24,7 +24,7 @@ def batch(args: argparse.Namespace) -> None:
     with contextlib.closing(watcher):
         for line in _requests():
             try:
-                project = watcher.current()
+                project = watcher.current(same_environment=True)
                 result = evaluation.answer(project, *_parse(line, project.config.queries), options)
                 reply = b"".join([*result.envelope(), b"\n"])
             except GraftError as error:

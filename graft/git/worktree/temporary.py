@@ -23,11 +23,13 @@ class Worktrees:
         self._checkouts: dict[tuple[str, ...], Checkout] = {}
 
     def close(self) -> None:
+        if not self._scratches:
+            return
         with shielded():
             while self._checkouts:
                 self._checkouts.popitem()[1].close()
-            for scratch in self._scratches.values():
-                scratch.close()
+            while self._scratches:
+                self._scratches.popitem()[1].close()
 
     def check_out(self, commit: str, keep: tuple[str, ...] = ()) -> Checkout:
         """Return a clean checkout of the commit. Only the untracked paths in `keep` may remain."""
