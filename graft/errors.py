@@ -44,6 +44,10 @@ class NotCached(AnswerIsNo):
     """No valid result is cached, and running the query was not allowed."""
 
 
+class Unmeasured(NotCached):
+    """A query with no command has no record for a commit or tree."""
+
+
 class Interrupted(BaseException):
     """A signal asked graft to stop. Like KeyboardInterrupt, it passes `except Exception`."""
 

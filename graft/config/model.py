@@ -14,6 +14,8 @@ from graft.errors import ConfigError, suggest
 from graft.system import files
 
 Texts = tuple[str, ...]
+FORMATS = ("json", "jsonl", "lines", "junit", "cobertura", "lcov", "jacoco", "gocover", "sarif",
+           "checkstyle", "diagnostics")  # fmt: skip
 
 
 class Key(NamedTuple):
@@ -49,9 +51,9 @@ class Query(NamedTuple):
     name: str
     lines: dict[str, str]  # key -> "graft.yaml:12", for errors that show only when the query runs
     run: Annotated[str, Key(readers.script)] = ""
-    """A command that prints one JSON value. Its stdin is empty unless the query is composed. Write
-    it as a block (`run: |`) if it has a colon and a space, or a space and `#`, or if it starts with
-    a quote, a brace or `!`."""
+    """A command that prints one JSON value, or what `parse` names. Its stdin is empty unless the
+    query is composed. Write it as a block (`run: |`) if it has a colon and a space, or a space and
+    `#`, or if it starts with a quote, a brace or `!`."""
     description: Annotated[str, Key(readers.text, shapes=False)] = ""
     """What the query measures, for `graft state list`."""
     shell: Annotated[Texts, Key(readers.shell)] = ("/bin/sh",)
@@ -91,10 +93,19 @@ class Query(NamedTuple):
     scripts that a command reaches through `GRAFT_ROOT`."""
     cache_env: Annotated[Texts, Key(readers.variable_names, "cache.env", shapes=False)] = ()
     """Variables whose values join the cache key. Only a digest of them is stored."""
+    parse: Annotated[str, Key(readers.one_of(FORMATS))] = "json"
+    """The [format](#report-formats) of what the command prints, or leaves in `$GRAFT_OUTPUT`:
+    `json`, `jsonl`, `lines`, `junit`, `cobertura`, `lcov`, `jacoco`, `gocover`, `sarif`,
+    `checkstyle` or `diagnostics`. It is read first; then come `jq` and `schema`."""
+    recorded: bool = False  # whether `source` is `recorded`
+    unit: Annotated[str, Key(readers.text, shapes=False)] = ""
+    """What the query's numbers count, such as `s` or `lines`. It labels the report's charts."""
 
     @property
     def command(self) -> str:
-        """Return the command for display, or the parts of a query that only composes."""
+        """Return the command for display, or what the query has in its place."""
+        if self.recorded:
+            return "source: recorded"
         return self.run or f"compose: {', '.join(self.compose)}"
 
     def shaping_fields(self) -> dict[str, object]:
@@ -110,6 +121,7 @@ class Query(NamedTuple):
         }
 
 
+_SOURCE = "^(command:.|recorded$)"
 _QUERY_KEYS = (*keys_of(Query).values(), *keys_of(Query, "cache").values())
 _NOT_SHAPING = {"lines", "schema_file", *(field for field, key in _QUERY_KEYS if not key.shapes)}
 
@@ -119,9 +131,10 @@ class IndirectKeys:
 
     cache: Annotated[Node, Key(readers.unread({"$ref": "#/definitions/cache"}))]
     """A mapping of the `cache.*` keys, which say when a stored result is reused."""
-    source: Annotated[Node, Key(readers.unread({"type": "string", "pattern": "^command:."}))]
+    source: Annotated[Node, Key(readers.unread({"type": "string", "pattern": _SOURCE}))]
     """`command:NAME` takes `run`, `env` and `working_dir` from that
-    [shared command](#shared-commands), in place of `run`."""
+    [shared command](#shared-commands), in place of `run`. `recorded` is for a query with no
+    command, whose results all come from `graft state record`."""
     schema: Annotated[Node, Key(readers.unread({"type": ["object", "string", "boolean"]}))]
     """A [JSON Schema](#schemas) that the result must meet after `jq`: inline, or a file's path."""
     entity: Annotated[Node, Key(readers.unread({}))]
@@ -146,14 +159,15 @@ class Check(NamedTuple):
     query: Annotated[str, Key(readers.text)]
     """The name of the query to measure."""
     value: Annotated[str, Key(readers.text)] = "."
-    """A jq expression that picks one number from the result. Anything else is an error."""
+    """A jq expression that picks what to judge: a number, or an object of numbers whose every key
+    is held to the limits. For `max_new` and `min_patch`, it picks findings, tests or coverage."""
     description: Annotated[str, Key(readers.text)] = ""
     """What the check is for."""
 
     @property
     def relative(self) -> bool:
         """Return whether the check compares with a base commit."""
-        return "max_increase" in self.limits or "max_decrease" in self.limits
+        return not self.limits.keys() <= {"min", "max"}
 
 
 class LimitKeys:
@@ -167,6 +181,12 @@ class LimitKeys:
     """How far the value may rise from the merge base's: a number, or a share such as `2%`."""
     max_decrease: Annotated[str, Key(readers.number_or_share)]
     """How far the value may fall from the merge base's: a number, or a share such as `2%`."""
+    max_new: Annotated[str, Key(readers.count)]
+    """How many findings there may be that the merge base does not have, or how many tests may fail
+    that did not fail there."""
+    min_patch: Annotated[str, Key(readers.percentage)]
+    """The lowest percentage of the lines changed since the merge base that must be covered. Only
+    lines that the coverage report measures count."""
 
 
 class FileKeys:

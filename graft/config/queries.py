@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from graft.config.model import CommandKeys, IndirectKeys, Query, keys_of, read_keys
@@ -11,6 +11,7 @@ from graft.errors import ConfigError, suggest
 
 KEYS = [*keys_of(Query), *keys_of(IndirectKeys)]
 CACHE_KEYS = [*keys_of(Query, "cache")]
+_FOR_COMMANDS = ("compose", "shell", "setup", "keep", "exit_codes", "timeout")
 
 
 def read_queries(section: Node, commands: Node | None) -> dict[str, Query]:
@@ -42,23 +43,34 @@ def _query(key: Node, body: Node, commands: Callable[[], dict[str, Node]]) -> Qu
     if source := nodes.get("source"):
         if "run" in values:
             raise source.error(f"{what} has both 'run' and 'source'", "Keep one of them.")
-        command = _command(source, commands())
-        env = dict(command.get("env", ())) | dict(values.get("env", ()))
-        values |= command | {"env": tuple(sorted(env.items()))}
+        if source.text("'source'").strip() == "recorded":
+            _refuse(nodes, _FOR_COMMANDS, f"{what} is recorded and has no command")
+            values["recorded"] = True
+        else:
+            command = _command(source, commands())
+            env = dict(command.get("env", ())) | dict(values.get("env", ()))
+            values |= command | {"env": tuple(sorted(env.items()))}
     if schema := nodes.get("schema"):
         values |= _schema(schema)
-    if "run" not in values and not values.get("compose"):
-        raise key.error(
-            f"{what} has no 'run'",
-            "Add `run:` with a command that prints JSON, or `source:` or `compose:`.",
-        )
+    if "run" not in values and "recorded" not in values:
+        if not values.get("compose"):
+            raise key.error(
+                f"{what} has no 'run'",
+                "Add `run:` with a command that prints JSON, or `source:` or `compose:`.",
+            )
+        _refuse(nodes, ["parse"], f"{what} only composes and has no command")
     return Query(name, {each: node.where for each, node in nodes.items()}, **values)
+
+
+def _refuse(nodes: dict[str, Node], keys: Iterable[str], because: str) -> None:
+    for key in filter(nodes.__contains__, keys):
+        raise nodes[key].error(f"{because}, so it cannot have '{key}'", "Remove that key.")
 
 
 def _command(source: Node, defined: dict[str, Node]) -> dict[str, Any]:
     kind, _, name = (word.strip() for word in source.text("'source'").partition(":"))
     if kind != "command" or not name:
-        raise source.error(f"'source' must be command:NAME, not '{source.raw}'")
+        raise source.error(f"'source' must be command:NAME or recorded, not '{source.raw}'")
     if name not in defined:
         raise source.error(f"unknown command '{name}'", suggest(name, defined, "commands"))
     body = defined[name]

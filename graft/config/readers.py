@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from graft.config.nodes import NUMBER, Node
+from graft.errors import suggest
 from graft.system import times
 
 Schema = dict[str, Any]
@@ -30,6 +31,7 @@ _PLAIN_PATH = TEXT | {
     "pattern": "^[^/*?][^*?]*$",
     "not": {"type": "string", "pattern": r"^\./?$|^\.\.(/|$)|(^|/)\.git(/|$)"},
 }
+_PERCENTAGE = r"^ *(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?) *%? *$"
 _LONGEST_SHELL = 4096
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _TRUTH_WORDS = [case(word) for word in _TRUTH for case in (str.lower, str.title, str.upper)]
@@ -55,6 +57,15 @@ def _one_or_list(item: Schema, at_least: int = 0) -> Schema:
 
 
 text = Reader(Node.text, TEXT)
+
+
+def one_of(words: tuple[str, ...]) -> Reader:
+    def read(node: Node, what: str) -> str:
+        if (word := node.text(what)) not in words:
+            raise node.error(f"{what} cannot be '{word}'", suggest(word, words, "values"))
+        return word
+
+    return Reader(read, {"enum": list(words)})
 
 
 @accepts({"enum": [True, False, *_TRUTH_WORDS]})
@@ -202,6 +213,20 @@ def _limit(unit: str, wanted: str) -> Reader:
 
     suffix = f"{unit}? *" if unit else ""
     return Reader(read, {"type": ["number", "string"], "pattern": f"^ *{NUMBER} *{suffix}$"})
+
+
+@accepts({"type": ["integer", "string"], "minimum": 0, "pattern": "^ *[0-9]{1,15} *$"})
+def count(node: Node, what: str) -> str:
+    if not re.fullmatch("[0-9]{1,15}", written := node.text(what).strip()):
+        raise node.error(f"{what} must be a whole number such as 0, not '{node.raw}'")
+    return written
+
+
+@accepts({"type": ["number", "string"], "minimum": 0, "maximum": 100, "pattern": _PERCENTAGE})
+def percentage(node: Node, what: str) -> str:
+    if not re.search(_PERCENTAGE, node.text(what)):
+        raise node.error(f"{what} must be a percentage from 0 to 100, not '{node.raw}'")
+    return node.raw.strip().removesuffix("%").strip()
 
 
 number = _limit("", "a plain number")

@@ -48,6 +48,7 @@ class Repository:
         self._refs_are_files = opening.extension(self.raw.config, "refstorage") in (None, "files")
         if not self._refs_are_files:
             dependencies.mark_uncacheable()
+        self.borrowed: list[str] = []  # further object directories, which only this handle reads
         self.owner_dir = self.common_dir  # the user's, even from a temporary worktree
         if self.common_dir != self.git_dir:
             with contextlib.suppress(FileNotFoundError):
@@ -97,7 +98,14 @@ class Repository:
 
     def reopen(self) -> Repository:
         """Return a new handle, which has cached nothing and may be used by another thread."""
-        return Repository(self.git_dir, self.root)
+        handle = Repository(self.git_dir, self.root)
+        for directory in self.borrowed:
+            handle.borrow(directory)
+        return handle
+
+    def borrow(self, object_directory: str) -> None:
+        self.raw.odb.add_disk_alternate(workarounds.raw_path(object_directory))
+        self.borrowed.append(object_directory)
 
     def owner(self) -> Repository:
         """Return the user's repository: this one, unless it is a temporary worktree."""

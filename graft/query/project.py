@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from graft.config import Config, Query
 from graft.errors import ConfigError
 from graft.fastpath import dependencies
 from graft.git import settings
+from graft.git.drafts import Drafts
 from graft.git.repository import Repository
 from graft.git.scan import Scanner
 from graft.git.worktree import scratch
@@ -26,7 +28,7 @@ class NoConfigFile(ConfigError):
 
 @dataclass(frozen=True)
 class Project:
-    """What answering a query needs, for one thread. Leaving `with` removes its worktrees."""
+    """All that one thread needs to answer queries. Leaving `with` removes its temporary files."""
 
     repository: Repository
     config: Config
@@ -42,6 +44,11 @@ class Project:
 
     def __exit__(self, *_: object) -> None:
         self.worktrees.close()
+        self.drafts.close()
+
+    @functools.cached_property
+    def drafts(self) -> Drafts:
+        return Drafts(self.repository)
 
     def with_parts(self, query: Query) -> list[Query]:
         """Return a query and all that it composes, each part before the queries that use it."""

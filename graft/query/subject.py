@@ -7,6 +7,7 @@ from graft.cache import keys
 from graft.cache.entry import Result
 from graft.cache.keys import Key
 from graft.config import Query
+from graft.errors import RepositoryError
 from graft.git.changes import Change
 from graft.git.scan import Scan
 from graft.query.dirty_tree import RelevantChanges
@@ -14,15 +15,29 @@ from graft.query.project import Project
 
 
 class Subject(NamedTuple):
-    """A commit, or the working tree as one scan found it."""
+    """A commit, the working tree as one scan found it, or what is staged."""
 
-    commit: str  # for the working tree, its HEAD
+    commit: str  # for the working tree and for what is staged, HEAD
     scan: Scan | None = None
     # Whether it must be measured in a temporary worktree. Only such results can be compared with
     # each other, because a run in place also sees ignored files and skips `setup`.
     isolated: bool = False
     # Whether a result will do although files of unknown origin appeared during its run.
     accepts_provisional: bool = False
+    staged: str | None = None  # a draft commit of the index, which is HEAD if nothing is staged
+
+
+def find_staged(project: Project) -> Subject:
+    """Return what `git commit` would record. Before the first commit, its draft stands for HEAD."""
+    repository = project.repository
+    try:
+        head = repository.resolve("HEAD")
+    except RepositoryError:
+        if not repository.raw.head_is_unborn:
+            raise
+        head = None
+    draft = project.drafts.of_index(head)
+    return Subject(head or draft, isolated=True, staged=draft)
 
 
 def find_subject(

@@ -45,7 +45,7 @@ def take(source: Repository, git_dir: str) -> dict[str, File]:
     if os.path.normpath(named).startswith(("/", "../")) and named != os.devnull:
         hooks = os.path.join(source.root or source.git_dir, named)
         overrides["core.hooksPath"] = f"{git_dir}/hooks"
-    borrowed = object_directories(source.common_dir)
+    borrowed = object_directories(source.common_dir) + source.borrowed
     if source.setting("lfs.storage"):
         # git-lfs also reads the store that lies beside an alternate.
         overrides["lfs.storage"] = "lfs"

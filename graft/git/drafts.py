@@ -1,0 +1,111 @@
+"""Make draft commits of the index or the working tree, without writing to the user's repository.
+
+A draft can be hashed, compared and checked out like any commit. Its new objects lie in a temporary
+directory, which the repository's handle borrows until `Drafts.close`.
+"""
+
+import os
+import stat
+
+import pygit2
+from pygit2.enums import FileMode
+
+from graft.errors import RepositoryError
+from graft.fastpath import dependencies
+from graft.git import workarounds
+from graft.git.changes import Unhashed
+from graft.git.repository import Repository
+from graft.git.scan import Scan
+from graft.git.workarounds import CONFLICTED, FAILURES, INTENT_TO_ADD
+from graft.git.worktree.scratch import Scratch
+from graft.git.worktree.snapshot import object_directories
+from graft.system import files, text
+
+_NOBODY = pygit2.Signature("graft", "graft", 0, 0)
+
+
+class Drafts:
+    def __init__(self, repository: Repository) -> None:
+        self._repository, self._scratch = repository, Scratch(repository)
+        self._writer: pygit2.Repository | None = None
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer = None
+            self._scratch.close()
+
+    def of_index(self, parent: str | None) -> str:
+        """Return a draft of what `git commit` would record now."""
+        path = _index_to_commit(self._repository)
+        try:
+            index = workarounds.Index(path)
+        except FAILURES as error:
+            cause = f"the index cannot be read: {workarounds.message_of(error)}"
+            raise RepositoryError(*workarounds.unsupported(error) or [cause]) from None
+        entries = workarounds.unpack_entries(workarounds.packed_entries(index))
+        if conflicts := [path for path, entry in entries.items() if entry.flags & CONFLICTED]:
+            raise RepositoryError(
+                f"the index has conflicts: {text.brief_list(conflicts)}",
+                "Resolve them and `git add` the files.",
+            )
+        with self._repository.attempting("read what is staged"):
+            for path, entry in entries.items():
+                if entry.extended_flags & INTENT_TO_ADD:
+                    index.remove(path)
+            return self._commit(index, parent)
+
+    def of_working_tree(self, scan: Scan) -> str:
+        """Return a draft of HEAD with a scan's changes, for comparing text.
+
+        It leaves out changes inside submodules, and files that are too large to hash.
+        """
+        submodules = tuple(f"{path}/" for path in scan.submodules)
+        changes = [each for each in scan.changes if not f"{each.path}/".startswith(submodules)]
+        paths = {each.path for each in changes}
+        large = {each.path for each in changes if type(each.state) is Unhashed}
+        if not paths:
+            return scan.commit
+        with self._repository.attempting("read the uncommitted changes"):
+            writer, index = self._open(), pygit2.Index()
+            index.read_tree(self._repository.commit(scan.commit).tree)
+            for path in filter(index.__contains__, paths):
+                index.remove(path)
+            for path in (paths - large) & scan.signatures.keys():
+                mode = os.lstat(f"{self._repository.root}/{path}").st_mode
+                if stat.S_ISREG(mode) or stat.S_ISLNK(mode):
+                    blob = writer.create_blob_fromworkdir(workarounds.raw_path(path))
+                    kind = FileMode.LINK if stat.S_ISLNK(mode) else FileMode.BLOB
+                    index.add(pygit2.IndexEntry(path, blob, kind))
+            return self._commit(index, scan.commit)
+
+    def _commit(self, index: pygit2.Index, parent: str | None) -> str:
+        writer = self._open()
+        tree = index.write_tree(writer)
+        if parent and self._repository.commit(parent).tree_id == tree:
+            return parent
+        parents: list[pygit2.Oid | str] = [parent] if parent else []
+        return str(writer.create_commit(None, _NOBODY, _NOBODY, "", tree, parents))
+
+    def _open(self) -> pygit2.Repository:
+        """Return a handle of the repository that writes objects to the temporary directory."""
+        if self._writer is None:
+            self._writer = self._repository.reopen().raw
+            os.mkdir(objects := f"{self._scratch.make()}/objects")
+            database = pygit2.Odb(objects)
+            for directory in object_directories(self._repository.common_dir):
+                database.add_disk_alternate(workarounds.raw_path(directory))
+            self._writer.set_odb(database)
+            self._repository.borrow(objects)
+        return self._writer
+
+
+def _index_to_commit(repository: Repository) -> str:
+    """Return the index file that `git commit` would read, and depend on it."""
+    if repository.root is None:
+        raise RepositoryError("a bare repository has nothing staged")
+    named = dependencies.getenv("GIT_INDEX_FILE")
+    path = os.path.join(repository.root, named) if named else f"{repository.git_dir}/index"
+    if not dependencies.exists(path) and named:
+        raise RepositoryError(f"GIT_INDEX_FILE names no file: {files.display_path(path)}")
+    dependencies.track(path)
+    return path
