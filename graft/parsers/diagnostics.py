@@ -1,0 +1,130 @@
+"""Read what compilers and linters print: `path:line:column: message`, and layouts like it."""
+
+import re
+from collections import defaultdict
+
+from graft.parsers import detect, messages, text
+from graft.parsers.findings import ByPath
+from graft.parsers.paths import PathResolver
+from graft.parsers.report import BadReport
+
+_PATH = r"(?P<path>(?:file://)?(?:/?[A-Za-z]:[\\/])?[^\s:|\"`][^:|\"`\t]{0,1000}?)"
+_LINE, _COLUMN = r"(?P<line>\d{1,15})", r"(?P<column>\d{1,15})"
+_PLACE = rf"{_PATH}(?::cell \d+)?:{_LINE}(?:[:.]{_COLUMN})?(?::\d+:\d+|-\d+(?:[:.]\d+)?)?"
+_TAG = r"(?:vet: |\[(?P<level>ERROR|WARN|WARNING)\] +)?"
+_TEXT = r"(?P<text>\S.*)"
+_LAYOUTS = [
+    re.compile(layout)
+    for layout in (
+        rf"{_TAG}{_PLACE}(?::(?!\d) *| (?=(?:error |warning )?[A-Z]+\d+\b)){_TEXT}",
+        rf" *+{_PLACE} - (?=error|warning|information){_TEXT}",  # tsc --pretty, pyright
+        rf"{_PATH}\({_LINE}(?:, ?{_COLUMN})?(?:,\d+,\d+)?\) ?: {_TEXT}",  # tsc, MSVC
+        rf"{_TAG}{_PATH}:\[{_LINE},{_COLUMN}\] {_TEXT}",  # Maven
+        rf"(?P<level>[ew]): {_PLACE} {_TEXT}",  # Kotlin
+        rf"{_PATH}(?<=\w): (?=(?:error|warning): ){_TEXT}",  # about a whole file
+    )
+]
+_ARROW = re.compile(rf" *--> {_PLACE}")  # below its message, from ruff and rustc
+_INDENTED = re.compile(rf" +(?:cell \d+:)?{_LINE}:{_COLUMN} +{_TEXT}")  # below its path
+_STYLISH = re.compile(r"(error|warning|✖|⚠) +(.*?)(?:  ([\w@/-]+))?")
+_CARETS = re.compile(r"[\s~]*+\^[\s~^]*+")
+_TEMPLATE_TRACE = re.compile(r"(?:recursively )?required (?:from|by|for)|in .?constexpr.? exp")
+_FILE_NAME = re.compile(r"[^=(){};,']*\.[A-Za-z][\w+-]*")
+_TIME = re.compile(r"(?:^|[\sT\[(])\d\d?$")
+
+_OTHER_LAYOUT = re.compile(
+    r"::(?:error|warning) .*file=|In .+ line \d+:$|\S+: line \d+, col \d+, |##vso\[task\.logissue"
+    r"| +Location: \S+:\d+| *[╭┌]─+[▸\[ ]|\S+:\d+:\d+ \S+ .*━"
+)
+_SOME_FINDING = re.compile(r'\w\.[A-Za-z]\w{0,9}[:(]\d+[:,]\d|^\[?\{\s*"|^[\[{]$|^<\?xml')
+_TOTAL = re.compile(
+    r"(?:Found |✖ |\d+ files? inspected, )?(\d{1,9})"
+    r" (?:errors?(?:\.$| in )|problems?(?:$| \()|offenses? detected|issues?:$)"
+)
+_ONE_A_LINE = "Have the tool print `path:line:column: message`, or write SARIF for `parse: sarif`."
+
+
+def read(content: bytes, paths: PathResolver) -> ByPath:
+    if (other := detect.format_of(content)) not in (None, "diagnostics"):
+        raise BadReport(f"it is {other}, not lines of `path:line: message`")
+    lines = [line.rstrip().rpartition("\r")[2] for line in text.lines(content)]
+    files: ByPath = defaultdict(list)
+    passed_over = []
+    heading = ""  # the last line that is neither indented nor a diagnostic
+    found_at = -2
+    for at, line in enumerate(lines):
+        if found_at == at - 1 and _is_excerpt(lines, at):
+            continue
+        if fields := _on_one_line(line, paths) or _below_heading(line, heading):
+            found_at = at
+            body = fields["text"] + _wrapped_rest(lines, at, fields["text"])
+            rule, level, message = messages.split(body)
+            if not messages.is_note(rule, level) and not _TEMPLATE_TRACE.match(message):
+                level = level or {"e": "error", "w": "warning"}.get(fields["level"][:1].lower(), "")
+                place = int(fields["line"] or -1), int(fields["column"] or -1)
+                files[fields["path"]].append((*place, fields["rule"] or rule, level, message))
+        elif line:
+            passed_over.append(line)
+            heading = heading if line[0].isspace() else line
+    _check_complete(passed_over, sum(map(len, files.values())))
+    return files
+
+
+def _fields(match: re.Match[str], **more: str) -> dict[str, str]:
+    return defaultdict(str, match.groupdict(""), **more)
+
+
+def _on_one_line(line: str, paths: PathResolver) -> dict[str, str] | None:
+    for layout in _LAYOUTS if ":" in line else ():
+        if (match := layout.fullmatch(line)) and _is_path(fields := _fields(match), paths):
+            return fields
+    return None
+
+
+def _is_path(fields: dict[str, str], paths: PathResolver) -> bool:
+    """Tell a file's name from a time of day, a program's name or a piece of source code."""
+    path = fields["path"]
+    if path.startswith(("--> ", "In file included from ")):
+        return False
+    if _FILE_NAME.fullmatch(re.split(r"[\\/]", path)[-1]):
+        return True
+    if fields["line"] and " " not in path and not _TIME.search(path):
+        return "(" not in path and "[" not in path
+    return paths.names_a_file(path)
+
+
+def _below_heading(line: str, heading: str) -> dict[str, str] | None:
+    if match := _ARROW.fullmatch(line):
+        return _fields(match, text=heading)
+    if not heading or not (match := _INDENTED.fullmatch(line)):
+        return None
+    fields = _fields(match, path=heading.removesuffix(":"))
+    if stylish := _STYLISH.fullmatch(re.sub(" {3,}", "  ", fields["text"])):
+        level = {"✖": "error", "⚠": "warning"}.get(stylish[1], stylish[1])
+        fields.update(text=f"{level}: {stylish[2]}", rule=stylish[3] or "")
+    return fields
+
+
+def _is_excerpt(lines: list[str], at: int) -> bool:
+    return at + 1 < len(lines) and _CARETS.fullmatch(lines[at + 1]) is not None
+
+
+def _wrapped_rest(lines: list[str], at: int, start: str) -> str:
+    """Return the rest of a message that `mypy --pretty` wrapped, above its indented excerpt."""
+    for end in range(at + 1, min(at + 20, len(lines))) if start.startswith("error:") else ():
+        if lines[end].startswith("    ") and _is_excerpt(lines, end):
+            return "".join(" " + line for line in lines[at + 1 : end])
+        if not lines[end] or lines[end][0].isspace() or _LAYOUTS[0].match(lines[end]):
+            break
+    return ""
+
+
+def _check_complete(passed_over: list[str], count: int) -> None:
+    """Refuse output that holds findings which were not read."""
+    for line in passed_over:
+        if re.match(r"error TS\d+:", line):
+            raise BadReport(f"tsc could not check the project: {line[:200]!r}")
+        if _OTHER_LAYOUT.match(line) or (not count and _SOME_FINDING.search(line)):
+            raise BadReport(f"graft does not know the layout of {line[:100]!r}", _ONE_A_LINE)
+        if (total := _TOTAL.match(line)) and int(total[1]) > count:
+            raise BadReport(f"it says {line[:100]!r}, but graft could read {count}", _ONE_A_LINE)

@@ -1,0 +1,194 @@
+"""Turn the paths that tools write into paths from the repository's root."""
+
+import functools
+import posixpath
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import Protocol
+
+_ABSOLUTE = r"[/\\]|[A-Za-z]:[/\\]|file:/"
+_INSTALLED = (
+    r"(?i)/(?:(?:site|dist)-packages|node_modules|\.?venv|\.tox|\.nox|\.m2|\.gradle|\.nuget"
+    r"|\.cargo|\.rustup|\.conan2?|pkg/mod|gems|hostedtoolcache|typeshed|lib(?:64)?/python[\d.]+"
+    r"|Python\d*/Lib|Program Files[^/]*|[^/]+\.sdk)/"
+    r"|^/(?:usr/(?!(?:local/)?(?:src|app)/)|lib(?:64)?/|etc/|nix/store/|rustc/|opt/homebrew/"
+    r"|opt/conda/|Library/|System/|Applications/)"
+)
+_GITHUB_CHECKOUT = r"(?:/(?:home|Users)/runner/work|.*/_work|/__w|[A-Za-z]:/a)/([^/]+)/\1/"
+
+
+class Tree(Protocol):
+    """The files that a report is about, by their paths from the repository's root."""
+
+    def has(self, path: str) -> bool:
+        """Return whether a file exists. This is cheap."""
+
+    def paths(self) -> Collection[str]:
+        """Return all tracked files. This is costly."""
+
+    def read(self, path: str) -> bytes | None: ...
+
+
+def is_installed(path: str) -> bool:
+    """Return whether a path lies among installed packages or the system's files."""
+    return re.search(_INSTALLED, path.replace("\\", "/")) is not None
+
+
+class PathResolver:
+    """Find the files that reports name. A path that fits no file, or several, stays as written.
+
+    `directory` is where the command ran, as "" or "a/b/". `roots` are the absolute directories
+    that stand for the repository's root.
+    """
+
+    def __init__(self, tree: Tree, directory: str, roots: Sequence[str]) -> None:
+        self.tree = tree
+        self.directory = directory
+        # The longest comes first, since a temporary worktree may lie within the checkout.
+        self._roots = sorted({root.rstrip("/") + "/" for root in roots}, key=len, reverse=True)
+
+    def resolve_all(self, written: Iterable[str]) -> dict[str, str]:
+        """Return the path from the root for each path of one report."""
+        names = list(dict.fromkeys(written))
+        found = self.find_all(names)
+        return {name: found.get(name) or self.below_root(name) or name for name in names}
+
+    def find_all(self, written: Iterable[str]) -> dict[str, str]:
+        """Return the file for those paths of one report that name exactly one."""
+        found, relative, elsewhere = {}, {}, {}
+        ran_here = False
+        for name in written:
+            path = _normalise(name)
+            if "\0" in path:
+                continue
+            if "\\" in name and self._has(self.directory + name):
+                found[name] = self.directory + name
+            elif not self.is_absolute(path):
+                relative[name] = path
+            elif inside := self.below_root(name):
+                ran_here = True
+                if self._has(inside):
+                    found[name] = inside
+            else:
+                elsewhere[name] = path
+        files = self._find_relative(set(relative.values()))
+        if not ran_here:  # else the other absolute paths really are outside the repository
+            files |= self._find_foreign(set(elsewhere.values()))
+        pending = relative | elsewhere
+        return found | {name: files[path] for name, path in pending.items() if path in files}
+
+    @staticmethod
+    def is_absolute(written: str) -> bool:
+        return re.match(_ABSOLUTE, written) is not None
+
+    def below_root(self, written: str) -> str | None:
+        """Return an absolute path from the root on, if it lies below one of the roots."""
+        path = _normalise(written) + "/"
+        inside = (path[len(root) : -1] or "." for root in self._roots if path.startswith(root))
+        return next(inside, None)
+
+    def without_roots(self, text: str) -> str:
+        """Return a message or a test's name without the roots, which differ from run to run."""
+        for root in self._roots:
+            text = text.replace(root, "") if root != "/" else text
+        return text
+
+    def names_a_file(self, written: str) -> bool:
+        return bool(self._from(self.directory, self.below_root(written) or written))
+
+    def ending_with(self, endings: set[str]) -> dict[str, list[str]]:
+        """Return the tracked files whose last components are each of `endings`."""
+        found = defaultdict(list)
+        for name in {posixpath.basename(ending) for ending in endings}:
+            for path in self._by_name.get(name, ()):
+                for _, ending in _splits("/" + path):
+                    if ending in endings:
+                        found[ending].append(path)
+        return found
+
+    @functools.cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        files = defaultdict(list)
+        for path in self.tree.paths():
+            files[path.rpartition("/")[2]].append(path)
+        return files
+
+    def _has(self, path: str) -> bool:
+        outside = path.partition("/")[0] in ("", ".", "..")
+        return not outside and len(path) < 4096 and "\0" not in path and self.tree.has(path)
+
+    def _from(self, directory: str, relative: str) -> str | None:
+        path = posixpath.normpath(directory + relative)
+        if path.startswith("../"):  # it may come back in, by the name of a root
+            inside = (self.below_root(root + path) for root in self._roots)
+            path = next(filter(None, inside), "")
+        return path if self._has(path) else None
+
+    def _find_relative(self, paths: set[str]) -> dict[str, str]:
+        """Find paths from the command's directory, from the root, or from where it went by `cd`."""
+        found = {
+            path: file
+            for path in paths
+            if (file := self._from(self.directory, path) or self._from("", path))
+        }
+        if len(found) == len(paths):
+            return found
+        endings = self.ending_with(paths)
+        votes = Counter(file[: -len(path)] for path, files in endings.items() for file in files)
+        fitting = [d for d, n in votes.items() if n == len(endings) and d != self.directory]
+        below = [directory for directory in fitting if directory.startswith(self.directory)]
+        if len(below) == 1 and endings.keys() - found.keys():
+            return found | {path: file for path in paths if (file := self._from(below[0], path))}
+        ran_in_place = bool(found)
+        for path in endings.keys() - found.keys():
+            files = [file for file in endings[path] if file.startswith(self.directory)]
+            files = files or endings[path]
+            if len(files) == 1 and ("/" in path or not ran_in_place):
+                found[path] = files[0]
+        return found
+
+    def _find_foreign(self, paths: set[str]) -> dict[str, str]:
+        """Find absolute paths from another machine, by the checkout that explains the most."""
+        readings = {path: self._readings(path) for path in paths if not is_installed(path)}
+        votes = Counter(mount for mounts in readings.values() for mount in mounts)
+        most = max(votes.values(), default=0)
+        found = {}
+        for path, mounts in readings.items():
+            # A path below the best checkout that is no file there is untracked, not another file.
+            best = max(
+                (votes[start, base] for start, _ in _splits(path) for base in ("", self.directory)),
+                default=0,
+            )
+            files = {file for mount, file in mounts.items() if votes[mount] == best}
+            if len(files) == 1 and (best == most or "/" in min(files)):
+                found[path] = files.pop()
+        return found
+
+    def _readings(self, path: str) -> dict[tuple[str, str], str]:
+        """Return the files that a path may mean, by its start and the directory that stands for."""
+        checkout = re.match(_GITHUB_CHECKOUT, path)
+        if checkout and self._has(rest := path[checkout.end() :]):
+            return {(checkout[0], ""): rest}
+        return {
+            (start, base): base + rest
+            for start, rest in _splits(path)
+            for base in {"", self.directory}
+            if self._has(base + rest)
+        }
+
+
+def _normalise(written: str) -> str:
+    if written.startswith("file:"):
+        from urllib.parse import unquote
+
+        written = re.sub(r"^/(?=[A-Za-z]:)", "", unquote(re.sub("^file:(//[^/]*)?", "", written)))
+    path = posixpath.normpath(written.replace("\\", "/"))
+    return path[1:] if path.startswith("//") else path
+
+
+def _splits(path: str) -> Iterator[tuple[str, str]]:
+    """Yield a path cut in two after each slash. One too long to name a file yields nothing."""
+    at = 0
+    while len(path) < 4096 and (at := path.find("/", at) + 1):
+        yield path[:at], path[at:]
