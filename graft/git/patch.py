@@ -30,16 +30,25 @@ class Patch:
     @functools.cached_property
     def origins(self) -> dict[str, str | None]:
         """For each file that is added, changed or renamed, its old path, or None if it is new."""
+        return {new: old for old, new in self._files if new is not None}
+
+    @functools.cached_property
+    def deleted(self) -> set[str]:
+        """The files that are gone, and were not renamed."""
+        return {old for old, new in self._files if old is not None and new is None}
+
+    @functools.cached_property
+    def _files(self) -> list[tuple[str | None, str | None]]:
         with self._repository.attempting("compare the two sides"):
-            diff = self._old.diff_to_tree(self._new)
+            diff = self._old.diff_to_tree(self._new, DiffOption.INCLUDE_TYPECHANGE)
             diff.find_similar(DiffFind.FIND_RENAMES, rename_limit=_RENAME_LIMIT)
-            return {
-                os.fsdecode(delta.new_file.raw_path): None
-                if delta.status == DeltaStatus.ADDED
-                else os.fsdecode(delta.old_file.raw_path)
-                for delta in diff.deltas
-                if delta.status != DeltaStatus.DELETED
-            }
+            return [
+                (
+                    None if each.status == DeltaStatus.ADDED else _path(each.old_file),
+                    None if each.status == DeltaStatus.DELETED else _path(each.new_file),
+                )
+                for each in diff.deltas
+            ]
 
     def old_text(self, path: str) -> bytes | None:
         return self._read(self._old, path)
@@ -60,9 +69,15 @@ class Patch:
         ]
 
     def _read(self, tree: pygit2.Tree, path: str) -> bytes | None:
+        if "\0" in path:  # libgit2 would read only up to it
+            return None
         with self._repository.attempting(f"read {path}"):
             entry = entry_in(tree, path)
             return entry.data if isinstance(entry, pygit2.Blob) else None
+
+
+def _path(file: pygit2.DiffFile) -> str:
+    return os.fsdecode(file.raw_path)
 
 
 def _lines(start: int, count: int) -> range:

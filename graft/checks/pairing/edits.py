@@ -1,0 +1,115 @@
+"""Judge whether an added line is an edited form of a removed one."""
+
+import functools
+import re
+from typing import NamedTuple
+
+from graft.checks.pairing.line_map import LineMap
+from graft.checks.pairing.side import CLAUSE, IMPORT, Side
+
+# Likeness runs from 0 to 1. These limits were chosen by replaying the history of real projects.
+_FAINT, _FAIR, _CLOSE, _CONTAINED = 0.3, 0.45, 0.6, 0.8
+_TELLING_WORDS = 4
+_CONTEXT_LINES = 2
+_RIVAL_LINES = 8
+
+_WORD_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_]+")
+_SIGN = re.compile(r"[^\w\s'\",;]")
+_SIGN_WEIGHT = 0.3
+
+
+class _Tokens(NamedTuple):
+    words: frozenset[str]
+    signs: frozenset[str]
+    size: float
+
+    @classmethod
+    def of(cls, text: str) -> "_Tokens":
+        words = frozenset(map(str.lower, _WORD_PART.findall(text)))
+        signs = frozenset(_SIGN.findall(text))
+        return cls(words, signs, len(words) + _SIGN_WEIGHT * len(signs))
+
+    def shared(self, other: "_Tokens") -> float:
+        return len(self.words & other.words) + _SIGN_WEIGHT * len(self.signs & other.signs)
+
+    def likeness(self, other: "_Tokens") -> float:
+        total = self.size + other.size
+        return 2 * self.shared(other) / total if total else 1
+
+    def is_part_of(self, other: "_Tokens") -> bool:
+        return self.shared(other) >= _CONTAINED * self.size > 0
+
+
+class Edits:
+    """In each method, `was` is a line of the old side and `now` one of the new."""
+
+    def __init__(self, lines: LineMap) -> None:
+        self._lines = lines
+        self._old, self._new = lines.old, lines.new
+        self._tokens = functools.lru_cache(4096)(_Tokens.of)
+        self._context = functools.lru_cache(4096)(self._read_context)
+
+    def score(self, was: int, now: int, same_message: bool) -> float:
+        """Return how likely it is that one line became the other. Zero means that it did not."""
+        old, new = self._line(self._old, was), self._line(self._new, now)
+        alike, fit = old.likeness(new), self._fit(was, now)
+        if self._wraps(self._new, now, old) or self._wraps(self._old, was, new):
+            return fit + 2 * same_message
+        if alike < (_FAINT if same_message else _FAIR):
+            return 0
+        # A short line, such as `except:`, proves nothing without its context.
+        telling = alike >= _CLOSE and len(old.words & new.words) >= _TELLING_WORDS
+        if not (telling or fit - alike >= _FAINT or self._lines.kept.get(was) == now):
+            return 0
+        return 0 if self._has_better_successor(was, now, fit) else fit + 2 * same_message
+
+    def edited_in_place(self, was: int) -> bool:
+        """Tell whether a removed line has a close successor where it stood."""
+        if IMPORT.match(self._old.lines[was]):
+            return False
+        old, gap = self._line(self._old, was), self._lines.old_gap(was)
+        return any(
+            _CLOSE <= old.likeness(self._line(self._new, now)) < 1
+            for replacement in self._lines.replacements(gap)
+            for now in _around(replacement.start + was - gap.start, replacement)
+        )
+
+    def _wraps(self, side: Side, at: int, whole: _Tokens) -> bool:
+        """Tell whether a line and a neighbour are pieces of a longer line of the other side."""
+        piece = self._line(side, at)
+        return (
+            piece.size < whole.size
+            and piece.is_part_of(whole)
+            and any(
+                self._line(side, each).is_part_of(whole) and self._line(side, each) != piece
+                for each in side.before(at, 1) + side.after(at, 1)
+            )
+        )
+
+    def _has_better_successor(self, was: int, now: int, fit: float) -> bool:
+        """Tell whether `was` and another added line are each other's best match."""
+        others = _around(was, self._lines.old_gap(was))
+        return any(
+            self._new.bare[rival] != self._new.bare[now]
+            and (score := self._fit(was, rival)) > fit
+            and all(self._fit(other, rival) <= score for other in others)
+            for rival in _around(now, self._lines.new_gap(now))
+        )
+
+    def _fit(self, was: int, now: int) -> float:
+        """Add the likeness of two lines to that of the lines around them."""
+        old, new = self._context(self._old, was), self._context(self._new, now)
+        above, alike, below = map(_Tokens.likeness, old, new)
+        # A clause belongs to what is above it.
+        return alike + (above if CLAUSE.match(self._old.lines[was]) else (above + below) / 2)
+
+    def _line(self, side: Side, at: int) -> _Tokens:
+        return self._tokens(side.lines[at])
+
+    def _read_context(self, side: Side, at: int) -> list[_Tokens]:
+        parts = side.before(at, _CONTEXT_LINES), [at], side.after(at, _CONTEXT_LINES)
+        return [self._tokens(" ".join(side.lines[each] for each in part)) for part in parts]
+
+
+def _around(at: int, gap: range) -> range:
+    return range(max(gap.start, at - _RIVAL_LINES), min(gap.stop, at + _RIVAL_LINES + 1))

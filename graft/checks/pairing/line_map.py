@@ -1,0 +1,124 @@
+"""Follow the lines of changed files from the old side of a patch to the new."""
+
+import bisect
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+
+from graft.checks.pairing.moves import LONG, Block, moved_blocks
+from graft.checks.pairing.side import CLAUSE, WORD, Side
+from graft.git.patch import Hunk, Patch
+
+
+class LineMap:
+    """Where each line went that is still there, though perhaps shifted, re-indented or moved.
+
+    Such a line is an anchor if it has words. The lines between two anchors are a gap: they were
+    removed, added or edited.
+    """
+
+    def __init__(self, patch: Patch, old_paths: set[str], new_paths: set[str]) -> None:
+        """Read those of the paths that the patch touches, on both sides."""
+        came = {
+            path: origin
+            for path, origin in patch.origins.items()
+            if origin is not None and (origin in old_paths or path in new_paths)
+        }
+        added = sorted((new_paths & patch.origins.keys()) - came.keys())
+        deleted = sorted(old_paths & patch.deleted)
+        self.old = _read(patch.old_text, [*came.values(), *deleted])
+        self.new = _read(patch.new_text, [*came, *added])
+        self.kept: dict[int, int] = {}  # what the diff alone says
+        self.forward: dict[int, int] = {}
+        self.backward: dict[int, int] = {}
+        self.renamed = {origin: path for path, origin in came.items()}
+        # For each new file, the other file from which most code moved into it.
+        self.donors: dict[str, str] = {}
+
+        self._follow_lines(patch, came)
+        self._follow_files(set(deleted), set(added))
+        self._old_anchors = _anchors(self.old, self.forward)
+        self._new_anchors = _anchors(self.new, self.backward)
+
+    def old_gap(self, at: int) -> range:
+        return _gap(self._old_anchors, at)
+
+    def new_gap(self, at: int) -> range:
+        return _gap(self._new_anchors, at)
+
+    def replacements(self, gap: range) -> list[range]:
+        """Return the new gaps that follow or precede the same anchor as an old gap does."""
+        above, below = self.forward.get(gap.start - 1), self.forward.get(gap.stop)
+        found = [] if above is None else [self.new_gap(above + 1)]
+        if below is not None:
+            found.append(range(self.new_gap(below).start, below))
+        return list(dict.fromkeys(found))
+
+    def _follow_lines(self, patch: Patch, came: dict[str, str]) -> None:
+        runs = [
+            run
+            for path, origin in came.items()
+            if origin in self.old.spans and path in self.new.spans
+            for run in _unchanged(patch.hunks(path), self.old.spans[origin], self.new.spans[path])
+        ]
+        self.kept = {was: now for run in runs for was, now in run}
+        runs = [self._without_leading_clause(run) for run in runs]
+        # A diff also matches stray lines of unrelated code, so its short runs must compete.
+        short = []
+        for run in runs:
+            if self._length(run) >= LONG:
+                self._claim(run)
+            elif self._length(run):
+                short.append(run)
+        moved = list(moved_blocks(self.old, self.new, self.kept, self.forward, came))
+        for block in sorted(short + moved, key=self._length, reverse=True):
+            self._claim(block)
+
+    def _follow_files(self, deleted: set[str], added: set[str]) -> None:
+        """Find the renames that git missed because too much changed, and join the files' edges."""
+        flows = Counter((self.old.paths[a], self.new.paths[b]) for a, b in self.forward.items())
+        for (origin, path), _ in flows.most_common():
+            if origin in deleted and path in added and origin not in self.renamed:
+                self.renamed[origin] = path
+                added.remove(path)
+            elif self.renamed.get(origin) != path:
+                self.donors.setdefault(path, origin)
+        for origin, path in self.renamed.items():
+            if (was := self.old.spans.get(origin)) and (now := self.new.spans.get(path)):
+                self._claim([(was[0], now[0]), (was[-1], now[-1])])
+
+    def _without_leading_clause(self, run: Block) -> Block:
+        """Drop an `except:` or the like whose statement begins in the hunk above."""
+        return list(itertools.dropwhile(lambda pair: CLAUSE.match(self.old.lines[pair[0]]), run))
+
+    def _length(self, block: Block) -> int:
+        return sum(1 for was, _ in block if WORD.search(self.old.lines[was]))
+
+    def _claim(self, block: Block) -> None:
+        free = [(a, b) for a, b in block if a not in self.forward and b not in self.backward]
+        for was, now in free:
+            if len(free) == len(block) or WORD.search(self.old.lines[was]):
+                self.forward[was], self.backward[now] = now, was
+
+
+def _read(text_of: Callable[[str], bytes | None], paths: Iterable[str]) -> Side:
+    return Side({path: text for path in paths if (text := text_of(path)) is not None})
+
+
+def _unchanged(hunks: list[Hunk], old: range, new: range) -> Iterator[Block]:
+    """Yield the runs of lines between a file's hunks. `old` and `new` are its spans."""
+    was = now = 1
+    for hunk in hunks:
+        yield list(zip(old[was : hunk.old.start], new[now : hunk.new.start], strict=True))
+        was, now = hunk.old.stop, hunk.new.stop
+    yield list(zip(old[was:-1], new[now:-1], strict=False))
+
+
+def _anchors(side: Side, followed: dict[int, int]) -> list[int]:
+    return sorted([*side.edges, *(at for at in side.worded if at in followed)])
+
+
+def _gap(anchors: list[int], at: int) -> range:
+    """Return the gap that holds a line, or that ends at it if it is an anchor."""
+    below = bisect.bisect_left(anchors, at)
+    return range(anchors[below - 1] + 1 if below else 0, anchors[below])
