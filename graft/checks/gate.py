@@ -1,71 +1,36 @@
-"""Run checks: measure the working tree and the base, and give each check a verdict."""
+"""Run checks: measure what is being checked and its base, and give each check a verdict."""
 
-import functools
 from collections.abc import Sequence
-from decimal import Decimal
-from typing import NamedTuple
+from typing import Any
 
-from graft.config.model import Check, Query
-from graft.errors import ConfigError, GraftError, RepositoryError, suggest
-from graft.git import commits
-from graft.query.evaluation import Evaluation, Options
+from graft.checks import limits, new_failures, new_findings, patch_coverage
+from graft.checks.sides import Sides
+from graft.checks.verdict import Failure, Reading, Verdict
+from graft.config.model import Check
+from graft.errors import ConfigError, GraftError, suggest
+from graft.parsers import kinds
+from graft.parsers.kinds import Finding, Kind
+from graft.query.comparison import Comparison
+from graft.query.evaluation import Options
 from graft.query.project import Project
-from graft.query.subject import find_subject
-from graft.system import files, jqlang, jsonio, values
-from graft.system.values import Number
+from graft.system import files, jqlang, text, values
 
-
-class Breach(NamedTuple):
-    limit: str  # its key in graft.yaml
-    allowed: str  # as written
-    by: Number
-
-
-class Verdict(NamedTuple):
-    check: Check
-    value: Number | None = None
-    base: Number | None = None
-    base_commit: str | None = None
-    breaches: Sequence[Breach] = ()
-    error: GraftError | None = None
-    incomplete: bool = False  # a tree that it measured lacks files
-
-    @property
-    def status(self) -> str:
-        return "error" if self.error else "fail" if self.breaches else "pass"
-
-    @property
-    def delta(self) -> Number | None:
-        return values.delta(self.base, self.value)
+__all__ = ["Verdict", "run", "validate"]
 
 
 def run(
-    project: Project, names: Sequence[str], base: str | None, cached_only: bool = False
+    project: Project,
+    names: Sequence[str],
+    base: str | None,
+    cached_only: bool = False,
+    staged: bool = False,
 ) -> list[Verdict]:
     """Run the named checks, or all. One that cannot be measured is an error; the rest go on."""
     chosen = _chosen(project, names)
-
-    @functools.cache
-    def evaluation(commit: str | None, isolated: bool) -> Evaluation:
-        subject = find_subject(project, commit, isolated)
-        return Evaluation(project, subject, Options(cached_only=cached_only))
-
-    def judge(check: Check) -> Verdict:
-        verdict, query = Verdict(check), project.config.queries[check.query]
-        try:
-            validate(check)
-            if check.relative:
-                fork = _fork_point(project, base)
-                old, incomplete = _value(check, query, evaluation(fork, True), fork)
-                verdict = Verdict(check, base=old, base_commit=fork, incomplete=incomplete)
-            new, incomplete = _value(check, query, evaluation(None, check.relative), None)
-        except GraftError as error:
-            return verdict._replace(error=error)
-        breaches, incomplete = _breaches(check, new, verdict.base), incomplete or verdict.incomplete
-        return verdict._replace(value=new, breaches=breaches, incomplete=incomplete)
-
+    sides = Sides(project, base, staged, Options(cached_only=cached_only))
     # Relative checks go first: a run in place may leave files that their worktree would copy.
-    verdicts = {each.name: judge(each) for each in sorted(chosen, key=lambda c: not c.relative)}
+    in_order = sorted(chosen, key=lambda check: not check.relative)
+    verdicts = {check.name: _run_one(project, check, sides) for check in in_order}
     return [verdicts[check.name] for check in chosen]
 
 
@@ -87,57 +52,90 @@ def validate(check: Check) -> None:
         jqlang.check(check.value)
     except GraftError as error:
         raise ConfigError(f"{check.where}: {error.cause}") from None
-
-
-def _fork_point(project: Project, base: str | None) -> str:
-    repository = project.repository
-    repository.resolve("HEAD")
-    base = base or commits.default_branch(repository)
-    branch = (base or "main").removeprefix("origin/")
-    git = "git fetch --unshallow" if repository.shallow else "git fetch"
-    fetch = f"{git} origin +refs/heads/{branch}:refs/remotes/origin/{branch}"
-    remedy = f"If this clone lacks it, run `{fetch}` and pass --base origin/{branch}."
-    if base is None:
-        raise RepositoryError("cannot tell the default branch to compare with", remedy)
-    try:
-        repository.resolve(base)
-    except RepositoryError as error:
-        remedy = error.remedy if set(base) & set("~^@") else remedy
-        raise RepositoryError(f"no base: {error.cause}", remedy) from None
-    return commits.fork_of_working_tree(repository, base)
-
-
-def _value(check: Check, query: Query, run: Evaluation, base: str | None) -> tuple[Number, bool]:
-    """Return the number that a check looks at, and whether the measured tree was incomplete."""
-    where = f"at the base, {base[:7]}" if base else "in the working tree"
-    try:
-        result = run.answer(query)
-        value = jsonio.loads(values.jq_value(check.value, result.json))
-    except GraftError as error:
-        raise GraftError(f"{where}: {error.cause}", error.remedy, error.details) from None
-    if not values.is_number(value):
-        start = jsonio.dumps(value)[:60].decode(errors="ignore")
-        found = "missing" if value is None else f"not a number: {start}"
-        raise GraftError(
-            f"{where}: the value {check.value} of '{check.query}' is {found}",
-            f"Correct `value:` at {check.where}; `graft state query {check.query}` shows the data.",
+    if {"max_new", "min_patch"} <= check.limits.keys():
+        raise ConfigError(
+            f"{check.where}: max_new needs findings or tests, and min_patch needs coverage",
+            "Give each a check of its own.",
         )
-    return value, result.metadata.incomplete
 
 
-def _breaches(check: Check, value: Number, base: Number | None) -> list[Breach]:
-    new, old = values.to_decimal(value), values.to_decimal(base or 0)
-    found = []
-    for name, written in check.limits.items():
-        limit = Decimal(written.removesuffix("%"))
-        if written.endswith("%"):
-            limit = abs(old) * limit / 100
-        excess = {
-            "min": limit - new,
-            "max": new - limit,
-            "max_increase": new - old - limit,
-            "max_decrease": old - new - limit,
-        }[name]
-        if excess > 0:
-            found.append(Breach(name, written, values.from_decimal(excess)))
-    return found
+def _run_one(project: Project, check: Check, sides: Sides) -> Verdict:
+    verdict, old, comparison = Verdict(check), None, None
+    try:
+        validate(check)
+        base = sides.base if check.relative else None
+        current = sides.current(isolated=check.relative)  # a staged draft must precede any worktree
+        if base:
+            verdict = verdict._replace(base_commit=base.subject.commit)
+            if not check.limits.keys().isdisjoint(("max_new", "min_patch")):
+                query = project.config.queries[check.query]
+                comparison = Comparison(project, query, base.subject, current.subject)
+                _ = comparison.patch  # read the files now, as they may be edited during a long run
+            if not check.limits.keys().isdisjoint(("max_new", *limits.ON_DELTA)):
+                old, incomplete = base.measure(check)
+                number = old if values.is_number(old) else None
+                verdict = verdict._replace(base=number, incomplete=incomplete)
+        elif check.relative:
+            verdict = verdict._replace(notes=["The first commit has no base to compare with."])
+        new, incomplete = current.measure(check)
+        verdict = verdict._replace(incomplete=incomplete or verdict.incomplete)
+        if "max_new" in check.limits:
+            return _judge_new(verdict, new, old, comparison)
+        if "min_patch" in check.limits:
+            return _judge_patch(verdict, new, old, comparison)
+        return limits.judge(verdict, new, old)
+    except GraftError as error:
+        return verdict._replace(error=error)
+
+
+def _judge_new(verdict: Verdict, new: Any, old: Any, comparison: Comparison | None) -> Verdict:
+    """Hold what is new to `max_new`, and the count of all findings or failures to the rest."""
+    if comparison is None:
+        return limits.judge(verdict, _count(new), None)
+    check, kind = verdict.check, kinds.kind_of(new)
+    if kind is not kinds.kind_of(old):
+        raise GraftError(
+            f"'{check.query}' gives tests on one side and findings on the other",
+            "Make it give the same kind of result at every commit.",
+        )
+    added: Sequence[Finding | Failure]
+    if kind is Kind.TESTS:
+        added = new_failures.broken(old["cases"], new["cases"])
+        fixed = new_failures.count_fixed(old["cases"], new["cases"])
+    else:
+        before = comparison.findings(comparison.old, old)
+        after = comparison.findings(comparison.new, new)
+        unpaired = new_findings.compare(before, after, comparison.patch)
+        added, fixed = [after[at] for at in unpaired.new], len(unpaired.fixed)
+    verdict = limits.judge(verdict, _count(new), _count(old))
+    too_many = limits.breaches(check.limits, Reading(len(added)), ["max_new"])
+    return verdict._replace(new=added, fixed=fixed, breaches=[*too_many, *verdict.breaches])
+
+
+def _count(data: dict[str, Any]) -> int:
+    """Count the listed findings or failing tests. The totals are stale if `value` filtered them."""
+    if kinds.kind_of(data) is Kind.TESTS:
+        return sum(status in kinds.FAILING for status in data["cases"].values())
+    return len(data["findings"])
+
+
+def _judge_patch(verdict: Verdict, new: Any, old: Any, comparison: Comparison | None) -> Verdict:
+    """Hold the changed lines' coverage to `min_patch`, and that of all lines to the rest."""
+    check = verdict.check
+    if len(check.limits) > 1:
+        overall = Reading(new["percent"], old["percent"] if old else None)
+        verdict = verdict._replace(overall=overall, breaches=limits.breaches(check.limits, overall))
+    if comparison is None:
+        return verdict
+    found = patch_coverage.measure(comparison.covered_files(comparison.new, new), comparison.patch)
+    too_low = limits.breaches(check.limits, Reading(found.percent), ["min_patch"])
+    note = "No line that the report measures has changed."
+    if found.total:
+        covered = found.total - len(found.missed)
+        note = f"{covered:,} of {text.plural(found.total, 'changed line')} covered."
+    return verdict._replace(
+        value=found.percent,
+        missed=found.missed,
+        breaches=[*too_low, *verdict.breaches],
+        notes=[note],
+    )

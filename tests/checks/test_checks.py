@@ -1,18 +1,13 @@
 """`graft state check`."""
 
-import json
 import re
 import subprocess
 
+from tests.checks.results import verdicts
 from tests.history.series import rows, series
 from tests.support import Repo
 
 NO_MORE = {"no-more": {"query": "n", "max_increase": 0}}
-
-
-def verdicts(repo, *args, **options):
-    done = repo.graft("state", "check", "--format=json", *args, **options)
-    return {each["check"]: each for each in json.loads(done.stdout)}
 
 
 def test_each_limit_holds_at_its_edge_and_says_by_how_much_it_broke(repo):

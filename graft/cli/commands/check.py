@@ -5,20 +5,39 @@ import os
 from typing import Any
 
 from graft.checks import gate
-from graft.cli.output import checks, tables, terminal
+from graft.checks.verdict import Verdict
+from graft.cli.output import annotations, checks, tables, terminal
 from graft.cli.output.terminal import Console
 from graft.errors import GraftError
-from graft.query.project import open_project
+from graft.query.project import Project, open_project
 from graft.system.text import brief_list
 
 
 def check(args: argparse.Namespace) -> int:
     with open_project(os.getcwd(), args.config, Console()) as project:
-        verdicts = gate.run(project, args.checks, args.base)
+        verdicts = gate.run(project, args.checks, args.base, staged=args.staged)
     if args.format == "json":
         terminal.write(tables.json_rows(map(_as_json, verdicts), "json"))
+    elif args.format == "gitlab":
+        issues = annotations.gitlab(verdicts, _config_path(project))
+        terminal.write(tables.json_rows(issues, "json"))
+    elif args.format == "github":
+        terminal.print_lines(*annotations.github(verdicts))
     else:
         terminal.print_lines(*checks.table(verdicts, args.format == "markdown"))
+    _print_errors(verdicts)
+    statuses = {verdict.status for verdict in verdicts}
+    return 1 if "error" in statuses else 3 if "fail" in statuses else 0
+
+
+def _config_path(project: Project) -> str:
+    """Return the definitions' path from the root, or their file's name if they lie outside it."""
+    path = project.config.path.removeprefix(f"{project.repository.root}/")
+    return os.path.basename(path) if os.path.isabs(path) else path
+
+
+def _print_errors(verdicts: list[Verdict]) -> None:
+    """Print each distinct error once, with the names of the checks that it stopped."""
     names_by_error: dict[tuple[str, ...], list[str]] = {}
     for verdict in verdicts:
         if error := verdict.error:
@@ -26,13 +45,11 @@ def check(args: argparse.Namespace) -> int:
             names_by_error.setdefault(parts, []).append(verdict.check.name)
     for (cause, *rest), names in names_by_error.items():
         error = GraftError(f"check {brief_list(names)}: {cause}", *rest)
-        terminal.write_stderr(terminal.format_error(error))
-    statuses = {verdict.status for verdict in verdicts}
-    return 1 if "error" in statuses else 3 if "fail" in statuses else 0
+        terminal.write_stderr(checks.defused(terminal.format_error(error)))
 
 
-def _as_json(verdict: gate.Verdict) -> dict[str, Any]:
-    return {
+def _as_json(verdict: Verdict) -> dict[str, Any]:
+    row: dict[str, Any] = {
         "check": verdict.check.name,
         "query": verdict.check.query,
         "description": verdict.check.description,
@@ -41,7 +58,26 @@ def _as_json(verdict: gate.Verdict) -> dict[str, Any]:
         "base": verdict.base,
         "base_commit": verdict.base_commit,
         "delta": verdict.delta,
-        "breaches": [breach._asdict() for breach in verdict.breaches],
-        **({"error": verdict.error.summary} if verdict.error else {}),
-        **({"incomplete": True} if verdict.incomplete else {}),
+        "breaches": [
+            {key: value for key, value in breach._asdict().items() if value is not None}
+            for breach in verdict.breaches
+        ],
     }
+    if groups := verdict.groups:
+        row["value"] = {each.group: each.value for each in groups}
+        if verdict.base_commit:
+            row["base"] = {each.group: each.base for each in groups}
+            row["delta"] = {each.group: each.delta for each in groups}
+    if overall := verdict.overall:
+        row["overall"] = {"value": overall.value, "base": overall.base, "delta": overall.delta}
+    if verdict.new is not None:
+        row |= {"new": [each._asdict() for each in verdict.new], "fixed": verdict.fixed}
+    if verdict.missed is not None:
+        row["missed"] = [each._asdict() for each in verdict.missed]
+    if verdict.notes:
+        row["notes"] = list(verdict.notes)
+    if verdict.error:
+        row["error"] = verdict.error.summary
+    if verdict.incomplete:
+        row["incomplete"] = True
+    return row

@@ -1,41 +1,47 @@
-"""Format the verdicts of checks, for `graft state check` and for the report page."""
+"""Format the verdicts of checks for people, for `graft state check` and for the report page."""
 
-from graft.checks.gate import Verdict
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from graft.checks import limits
+from graft.checks.verdict import Breach, Reading, Verdict
 from graft.cli.output import tables
+from graft.cli.output.culprits import culprits_of
 from graft.cli.output.terminal import styled
 from graft.system.text import plural, printable
 
 _COLOURS = {"pass": "green", "fail": "red", "error": "yellow"}
+_HEAD = ["result", "check", "value", "base", "delta", "limit"]
+_MOST_LISTED = 20
+_LONGEST_CULPRIT = 400
+_WIDEST_LIMITS = 30
+_WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*):(?=:)|#(?=#\[)", re.MULTILINE)
+_MARKDOWN_BLOCK = re.compile(r"^(\d*)([-+#.)])(?=[-# ]|$)")
 
 
-def numbers_of(verdict: Verdict) -> list[str]:
+def numbers_of(of: Verdict | Reading) -> list[str]:
     """Return the cells for the value, the base and the delta."""
-    sides = ("" if each is None else tables.brief(each) for each in (verdict.value, verdict.base))
-    return [*sides, tables.signed(verdict.delta)]
+    sides = ["" if each is None else tables.brief(each) for each in (of.value, of.base)]
+    if isinstance(of, Verdict) and of.groups:
+        sides[0] = sides[0] or plural(len(of.groups), "key")
+    return [*sides, tables.signed(of.delta)]
 
 
 def limits_of(verdict: Verdict) -> list[str]:
     """Describe each broken limit or, if none is broken, all the limits."""
-    broken = [f"{b.limit} {b.allowed} broken by {tables.brief(b.by)}" for b in verdict.breaches]
-    return broken or [", ".join(f"{name} {limit}" for name, limit in verdict.check.limits.items())]
+    broken = _shortened([describe(breach) for breach in verdict.breaches])
+    return broken or [limits.written(verdict.check.limits)]
 
 
-def table(verdicts: list[Verdict], markdown: bool) -> list[str]:
-    head = ["result", "check", "value", "base", "delta", "limit"]
-    rows = []
-    for each in verdicts:
-        first, *more = ["; ".join(limits_of(each))] if markdown else limits_of(each)
-        status = each.status if each.status == "pass" else each.status.upper()
-        rows.append([status, printable(each.check.name), *numbers_of(each), first])
-        rows += ([*[""] * 5, limit] for limit in more)
-    if markdown:
-        lines = list(tables.markdown(head, rows, (2, 3, 4)))
-    else:
-        lines = tables.table(head, rows, (2, 3, 4), whole=(5,))
-        for at, row in enumerate(rows, 1):
-            if status := row[0]:
-                lines[at] = styled(status, _COLOURS[status.lower()]) + lines[at][len(status) :]
-    return [*lines, "", tally(verdicts)]
+def describe(breach: Breach) -> str:
+    group = "" if breach.group is None else f"{printable(breach.group)}: "
+    return f"{group}{breach.limit} {breach.allowed} broken by {tables.brief(breach.by)}"
+
+
+def notes_of(verdict: Verdict) -> list[str]:
+    counts = [] if verdict.new is None else [f"{len(verdict.new):,} new, {verdict.fixed:,} fixed."]
+    return [*counts, *verdict.notes]
 
 
 def tally(verdicts: list[Verdict]) -> str:
@@ -44,3 +50,104 @@ def tally(verdicts: list[Verdict]) -> str:
     against = f", against the base {base[:7]}" if base else ""
     missing = " Files were missing from the tree." if any(v.incomplete for v in verdicts) else ""
     return f"{passed} of {plural(len(verdicts), 'check')} passed{against}.{missing}"
+
+
+def defused(text: str) -> str:
+    """Escape what GitHub's runner would obey in a log: `::` at a line's start, `##[` anywhere."""
+    return _WORKFLOW_COMMAND.sub(lambda found: f"{found[1] or ''}\\x{ord(found[0][-1]):02x}", text)
+
+
+def table(verdicts: list[Verdict], markdown: bool) -> list[str]:
+    """Return the table of verdicts, then the details of each check that has any, then the tally."""
+    rows = [row for verdict in verdicts for row in _rows(verdict, markdown)]
+    if markdown:
+        lines = list(tables.markdown(_HEAD, rows, (2, 3, 4)))
+    else:
+        lines = tables.table(_HEAD, rows, (2, 3, 4), whole=(5,))
+        for at, row in enumerate(rows, 1):
+            if status := row[0]:
+                lines[at] = styled(status, _COLOURS[status.lower()]) + lines[at][len(status) :]
+    for verdict in verdicts:
+        lines += _details(verdict, markdown)
+    return [*map(defused, lines), "", tally(verdicts)]
+
+
+def _rows(verdict: Verdict, markdown: bool) -> Iterator[list[str]]:
+    """Yield a check's row, and below it those of its whole coverage or of its broken groups."""
+    held_to = verdict.check.limits
+    broken: dict[str | None, list[Breach]] = {}
+    for breach in verdict.breaches:
+        broken.setdefault(breach.group, []).append(breach._replace(group=None))
+
+    def rows(status: str, name: str, of: Verdict | Reading, names: list[str]) -> list[list[str]]:
+        group = of.group if isinstance(of, Reading) else None
+        breaches = [each for each in broken.get(group, ()) if each.limit in names]
+        first, *more = _limit_cells({each: held_to[each] for each in names}, breaches, markdown)
+        below = ([*[""] * 5, cell] for cell in more)
+        return [[status, printable(name), *numbers_of(of), first], *below]
+
+    status = verdict.status if verdict.status == "pass" else verdict.status.upper()
+    own = ["min_patch"] if verdict.overall else list(held_to)
+    yield from rows(status, verdict.check.name, verdict, own)
+    if verdict.overall:
+        others = [name for name in held_to if name not in own]
+        yield from rows("", "  all lines", verdict.overall, others)
+    groups = [each for each in verdict.groups if each.group in broken]
+    for each in groups[:_MOST_LISTED]:
+        yield from rows("", f"  {each.group}", each, own)
+    if len(groups) > _MOST_LISTED:
+        yield ["", f"  and {len(groups) - _MOST_LISTED:,} more", "", "", "", "see --format json"]
+
+
+def _limit_cells(held_to: dict[str, str], breaches: Sequence[Breach], markdown: bool) -> list[str]:
+    if breaches:
+        broken = [describe(breach) for breach in breaches]
+        return ["; ".join(broken)] if markdown else broken
+    joined = limits.written(held_to)
+    return [joined] if markdown or len(joined) <= _WIDEST_LIMITS else joined.split(", ")
+
+
+def _details(verdict: Verdict, markdown: bool) -> list[str]:
+    """Return a check's description, notes, culprits and error, if it has something to explain."""
+    check, error = verdict.check, verdict.error
+    items = [tables.fit(printable(each.text), _LONGEST_CULPRIT) for each in culprits_of(verdict)]
+    if error:  # in a terminal, the remedy follows on stderr
+        items = [printable(each) for each in (error.summary, markdown and error.remedy) if each]
+    explained = verdict.status != "pass" and check.description
+    if not (items or verdict.notes or verdict.fixed or explained):
+        return []
+    name, description = printable(check.name), printable(" ".join(check.description.split()))
+    notes = printable(" ".join(notes_of(verdict)))
+    about, more = (description, [notes]) if description and notes else (description or notes, [])
+    if markdown:
+        escape = tables.markdown_text
+        title = f"**{escape(name)}**: {escape(' — '.join([about, *more]))}".rstrip()
+        return ["", title, *([""] if items else []), *map(_bullet, _shortened(items))]
+    title, *rest = _wrapped(f"{name}: {about}", "")
+    if title.startswith(name):
+        title = styled(name, "bold") + title[len(name) :]
+    body = (line for each in [*more, *_shortened(items)] for line in _wrapped(each, "  "))
+    return ["", title, *rest, *body]
+
+
+def _bullet(text: str) -> str:
+    """Return a Markdown list item, whose text cannot open a heading, a rule or another list."""
+    return "- " + _MARKDOWN_BLOCK.sub(r"\1\\\2", tables.markdown_text(text.strip()))
+
+
+def _wrapped(text: str, indent: str) -> list[str]:
+    """Wrap text to the screen, but only at spaces, so that a path or a test's id can be copied."""
+    return textwrap.wrap(
+        text,
+        tables.screen_width(),
+        initial_indent=indent,
+        subsequent_indent="      ",
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def _shortened(items: list[str]) -> list[str]:
+    if len(items) <= _MOST_LISTED:
+        return items
+    return [*items[:_MOST_LISTED], f"and {len(items) - _MOST_LISTED:,} more; see --format json"]

@@ -120,8 +120,11 @@ def markdown(
 
 
 def markdown_row(row: Sequence[str]) -> str:
-    escaped = (_MARKDOWN.sub(r"\\\g<0>", text).translate(_HTML) for text in row)
-    return f"| {' | '.join(escaped)} |"
+    return f"| {' | '.join(map(markdown_text, row))} |"
+
+
+def markdown_text(text: str) -> str:
+    return _MARKDOWN.sub(r"\\\g<0>", text).translate(_HTML)
 
 
 def csv_row(row: Iterable[Any]) -> str:

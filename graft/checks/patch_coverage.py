@@ -1,0 +1,84 @@
+"""Tell which of the lines that a patch adds are covered."""
+
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from graft.checks.verdict import Line
+from graft.errors import GraftError
+from graft.git.patch import Patch
+from graft.system import text, values
+from graft.system.values import Number
+
+_RANGES = ("covered_lines", "missed_lines")
+_FIX_PATHS = "Have the tool measure the repository's own files, and write paths from its root."
+
+
+class PatchCoverage(NamedTuple):
+    total: int  # the changed lines that the report measures
+    missed: list[Line]
+
+    @property
+    def percent(self) -> Number | None:
+        if not self.total:
+            return None
+        return values.from_decimal(Decimal(self.total - len(self.missed)) * 100 / self.total)
+
+
+def measure(files: Mapping[str, Any], patch: Patch) -> PatchCoverage:
+    """Return a patch's coverage. A report that cannot be matched with its lines is an error."""
+    _require_ranges(files)
+    _require_known_paths(files, patch)
+    total = 0
+    missed: list[Line] = []
+    for path in sorted(files.keys() & patch.origins.keys()):
+        added = {line for hunk in patch.hunks(path) for line in hunk.new}
+        hit, unhit = (_within(files[path].get(key, []), added) for key in _RANGES)
+        total += len(hit | unhit)
+        missed += (Line(path, line) for line in sorted(unhit - hit))
+    return PatchCoverage(total, missed)
+
+
+def _within(ranges: list[list[int]], lines: set[int]) -> set[int]:
+    end = max(lines, default=0)
+    spans = (range(max(first, 1), min(last, end) + 1) for first, last in ranges)
+    return {line for span in spans for line in span if line in lines}
+
+
+def _require_ranges(files: Mapping[str, Any]) -> None:
+    for path, file in files.items():
+        if not _has_ranges(file):
+            raise GraftError(
+                f"the coverage of {path} does not say which lines are covered and which missed",
+                "Read the report with `parse:`, or give each file `covered_lines` and "
+                "`missed_lines`, as in [[1, 4], [9, 9]].",
+            )
+
+
+def _has_ranges(file: dict[str, Any]) -> bool:
+    covered, missed = (file.get(key, []) for key in _RANGES)
+    if not (_are_ranges(covered) and _are_ranges(missed)):
+        return False
+    return not file["total"] or (all(key in file for key in _RANGES) and bool(covered or missed))
+
+
+def _are_ranges(ranges: Any) -> bool:
+    return isinstance(ranges, list) and all(
+        isinstance(each, list) and list(map(type, each)) == [int, int] and each[0] <= each[1]
+        for each in ranges
+    )
+
+
+def _require_known_paths(files: Mapping[str, Any], patch: Patch) -> None:
+    if not files:
+        raise GraftError("the coverage report has no files", _FIX_PATHS)
+    if all(patch.new_text(path) is None for path in files):
+        paths = text.brief_list(list(files), 3)
+        raise GraftError(f"no path in the coverage report is in the tree: {paths}", _FIX_PATHS)
+    for path in sorted(patch.origins.keys() - files.keys()):
+        tail = path
+        while tail := tail.partition("/")[2]:
+            if tail in files and patch.new_text(tail) is None:
+                raise GraftError(
+                    f"cannot tell whether {tail} in the coverage report is {path}", _FIX_PATHS
+                )

@@ -1,0 +1,78 @@
+"""Find and measure the two sides of a check: what is being checked, and its base."""
+
+import functools
+from typing import Any, NamedTuple
+
+from graft.checks import picking
+from graft.config.model import Check
+from graft.errors import GraftError, RepositoryError
+from graft.git import commits
+from graft.query.evaluation import Evaluation, Options
+from graft.query.project import Project
+from graft.query.subject import Subject, find_staged, find_subject
+
+
+class Measurement(NamedTuple):
+    data: Any  # what the check's `value` picks
+    incomplete: bool  # the tree lacked files
+
+
+class Side:
+    def __init__(self, project: Project, subject: Subject, where: str, options: Options) -> None:
+        self.subject, self._where, self._queries = subject, where, project.config.queries
+        self._evaluation = Evaluation(project, subject, options)
+
+    def measure(self, check: Check) -> Measurement:
+        try:
+            result = self._evaluation.answer(self._queries[check.query])
+            return Measurement(picking.pick(check, result.json), result.metadata.incomplete)
+        except GraftError as error:
+            raise GraftError(f"{self._where}: {error.cause}", error.remedy, error.details) from None
+
+
+class Sides:
+    """Finds each side when a check first needs it, and keeps it for the other checks."""
+
+    def __init__(self, project: Project, base: str | None, staged: bool, options: Options) -> None:
+        self._project, self._staged, self._options = project, staged, options
+        self._base = base or ("HEAD" if staged else None)
+        self._current: dict[bool, Side] = {}
+
+    def current(self, isolated: bool) -> Side:
+        """Return what is staged, which is always isolated, or else the working tree."""
+        project, isolated = self._project, isolated or self._staged
+        if isolated not in self._current:
+            if self._staged:
+                subject, where = find_staged(project), "in what is staged"
+            else:
+                subject, where = find_subject(project, None, isolated), "in the working tree"
+            self._current[isolated] = Side(project, subject, where, self._options)
+        return self._current[isolated]
+
+    @functools.cached_property
+    def base(self) -> Side | None:
+        """The merge base, or None if a repository's first commit is being made."""
+        project = self._project
+        if self._staged and self._base == "HEAD" and project.repository.raw.head_is_unborn:
+            return None
+        fork = _fork_point(project, self._base)
+        subject = find_subject(project, fork, isolated=True)
+        return Side(project, subject, f"at the base, {fork[:7]}", self._options)
+
+
+def _fork_point(project: Project, base: str | None) -> str:
+    repository = project.repository
+    repository.resolve("HEAD")
+    base = base or commits.default_branch(repository)
+    branch = (base or "main").removeprefix("origin/")
+    git = "git fetch --unshallow" if repository.shallow else "git fetch"
+    fetch = f"{git} origin +refs/heads/{branch}:refs/remotes/origin/{branch}"
+    remedy = f"If this clone lacks it, run `{fetch}` and pass --base origin/{branch}."
+    if base is None:
+        raise RepositoryError("cannot tell the default branch to compare with", remedy)
+    try:
+        repository.resolve(base)
+    except RepositoryError as error:
+        remedy = error.remedy if set(base) & set("~^@") else remedy
+        raise RepositoryError(f"no base: {error.cause}", remedy) from None
+    return commits.fork_of_working_tree(repository, base)

@@ -1,0 +1,65 @@
+"""What a check found: its numbers, the limits that they broke, and the culprits."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from graft.config.model import Check
+from graft.errors import GraftError
+from graft.parsers.kinds import Finding
+from graft.system import values
+from graft.system.values import Number
+
+
+class Reading(NamedTuple):
+    """One number that is held to limits, and what it was at the base."""
+
+    value: Number | None
+    base: Number | None = None
+    group: str | None = None  # its key, if it is one of an object's numbers
+
+    @property
+    def delta(self) -> Number | None:
+        return values.delta(self.base, self.value)
+
+
+class Breach(NamedTuple):
+    limit: str  # its key in graft.yaml
+    allowed: str  # as written
+    by: Number
+    group: str | None = None
+
+
+class Failure(NamedTuple):
+    """A test that failed, or ended in an error."""
+
+    id: str
+    status: str
+
+
+class Line(NamedTuple):
+    path: str
+    line: int
+
+
+class Verdict(NamedTuple):
+    check: Check
+    value: Number | None = None
+    base: Number | None = None
+    base_commit: str | None = None
+    breaches: Sequence[Breach] = ()
+    error: GraftError | None = None
+    incomplete: bool = False  # a tree that it measured lacks files
+    groups: Sequence[Reading] = ()  # for an object of numbers
+    overall: Reading | None = None  # the whole coverage, if `min_patch` has other limits beside it
+    new: Sequence[Finding | Failure] | None = None
+    fixed: int = 0
+    missed: Sequence[Line] | None = None
+    notes: Sequence[str] = ()  # such as which limits were passed over, and why
+
+    @property
+    def status(self) -> str:
+        return "error" if self.error else "fail" if self.breaches else "pass"
+
+    @property
+    def delta(self) -> Number | None:
+        return values.delta(self.base, self.value)
