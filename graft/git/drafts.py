@@ -73,7 +73,7 @@ class Drafts:
             for path in (paths - large) & scan.signatures.keys():
                 mode = os.lstat(f"{self._repository.root}/{path}").st_mode
                 if stat.S_ISREG(mode) or stat.S_ISLNK(mode):
-                    blob = writer.create_blob_fromworkdir(workarounds.raw_path(path))
+                    blob = writer.create_blob_fromworkdir(path)
                     kind = FileMode.LINK if stat.S_ISLNK(mode) else FileMode.BLOB
                     index.add(pygit2.IndexEntry(path, blob, kind))
             return self._commit(index, scan.commit)
@@ -93,7 +93,7 @@ class Drafts:
             os.mkdir(objects := f"{self._scratch.make()}/objects")
             database = pygit2.Odb(objects)
             for directory in object_directories(self._repository.common_dir):
-                database.add_disk_alternate(workarounds.raw_path(directory))
+                database.add_disk_alternate(directory)
             self._writer.set_odb(database)
             self._repository.borrow(objects)
         return self._writer

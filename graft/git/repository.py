@@ -104,7 +104,7 @@ class Repository:
         return handle
 
     def borrow(self, object_directory: str) -> None:
-        self.raw.odb.add_disk_alternate(workarounds.raw_path(object_directory))
+        self.raw.odb.add_disk_alternate(object_directory)
         self.borrowed.append(object_directory)
 
     def owner(self) -> Repository:
