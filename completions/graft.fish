@@ -56,7 +56,7 @@ function _shtab_graft_using
   test "$_shtab_graft_cmdpath" = "$argv"
 end
 
-set -g _shtab_graft_commands init state 'state query' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state push' 'state pull' 'state batch' workspace 'workspace query' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task done' 'task block' 'task reopen' 'task remove' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions
+set -g _shtab_graft_commands init state 'state query' 'state record' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state push' 'state pull' 'state batch' workspace 'workspace query' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task done' 'task block' 'task reopen' 'task remove' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions
 set -g _shtab_graft_opts_with_value \
   :-C \
   :--config \
@@ -67,6 +67,10 @@ set -g _shtab_graft_opts_with_value \
   'state query:--jq' \
   'state query:-C' \
   'state query:--config' \
+  'state record:-c' \
+  'state record:--commit' \
+  'state record:-C' \
+  'state record:--config' \
   'state list:-C' \
   'state list:--config' \
   'state invalidate:-c' \
@@ -273,6 +277,7 @@ complete -c graft -n '_shtab_graft_using state' -s h -l help -d 'show this help 
 complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a query -d 'answer a query, from the cache if possible'
 complete -c graft -n '_shtab_graft_using state query' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using state query' -s c -l commit -xka "(_graft_candidates refs)" -d 'ask about this commit instead'
+complete -c graft -n '_shtab_graft_using state query' -l staged -d 'ask about exactly what `git commit` would record'
 complete -c graft -n '_shtab_graft_using state query' -s r -l refresh -d 'drop the cached result and run again'
 complete -c graft -n '_shtab_graft_using state query' -l cached -d 'never run; exit 3 if nothing is cached'
 complete -c graft -n '_shtab_graft_using state query' -l allow-dirty -d 'let --commit run although there are uncommitted changes'
@@ -283,6 +288,14 @@ complete -c graft -n '_shtab_graft_using state query' -s v -l verbose -d 'say wh
 complete -c graft -n '_shtab_graft_using state query' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using state query' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using state query; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates queries)" -d 'a query in graft.yaml'
+complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a record -d 'store a result that was measured elsewhere'
+complete -c graft -n '_shtab_graft_using state record' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using state record' -s c -l commit -xka "(_graft_candidates refs)" -d 'file it under this commit instead'
+complete -c graft -n '_shtab_graft_using state record' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using state record' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using state record' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using state record; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates queries)" -d 'a query in graft.yaml'
+complete -c graft -n '_shtab_graft_using state record; and test $_shtab_graft_npos -ge 1' -ka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'reports, or directories of them (default: stdin, which - names too)'
 complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a list -d 'show the queries and which are cached'
 complete -c graft -n '_shtab_graft_using state list' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using state list' -s c -l cache -l no-cache -d 'show whether each query is cached (the default), or leave that out'

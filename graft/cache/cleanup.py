@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from graft import fastpath
 from graft.cache import store
+from graft.config.model import NO_COMMAND
 from graft.system import files, times
 
 
@@ -24,6 +25,7 @@ class _Entry(NamedTuple):
     size: int  # on disk, where a small file takes a whole block
     result_id: object
     stale: bool
+    precious: bool  # a record of a query with no command, which nothing can compute again
 
 
 def prune(older_than: float | None, max_size: int | None, dry_run: bool) -> Pruned:
@@ -40,7 +42,7 @@ def prune(older_than: float | None, max_size: int | None, dry_run: bool) -> Prun
     remaining = sum(entry.size for entry in entries if not entry.stale)
     to_drop = []
     for entry in sorted(entries):
-        if entry.stale or (max_size is not None and remaining > max_size):
+        if entry.stale or (max_size is not None and remaining > max_size and not entry.precious):
             to_drop.append(entry)
             remaining -= 0 if entry.stale else entry.size
     if not dry_run:
@@ -74,11 +76,12 @@ def _entries(directory: str, orphaned: bool, older_than: float | None) -> list[_
                 made = status.st_mtime
                 if (ran := metadata and times.moment(metadata.timestamp)) and ran < made - 1:
                     made = ran  # a copy is as old as its original
+                precious = bool(metadata and metadata.command == NO_COMMAND)
                 stale = (
                     orphaned
                     or (metadata is not None and metadata.expired)
-                    or (older_than is not None and now - made > older_than)
+                    or (older_than is not None and now - made > older_than and not precious)
                 )
                 result_id = directory, query, store.result_id(path, metadata)
-                found.append(_Entry(made, path, status.st_blocks * 512, result_id, stale))
+                found.append(_Entry(made, path, status.st_blocks * 512, result_id, stale, precious))
     return found

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple, get_args
 from graft.system import jsonio, times
 
 FORMAT = 1
-IN_PLACE, WORKTREE = "in-place", "worktree"
+IN_PLACE, WORKTREE, RECORDED = "in-place", "worktree", "recorded"
+COMPARABLE = (WORKTREE, RECORDED)  # the results that may be compared with those of other commits
 MAX_OUTPUT = 256 << 20
 
 _OPENING, _MIDDLE = b'{"metadata":', b',"data":'

@@ -71,6 +71,11 @@ class Fingerprint(NamedTuple):
 PROVISIONAL = Fingerprint("", "provisional", "")
 
 
+def index_fingerprint(content: str) -> Fingerprint:
+    """Return the fingerprint of what is staged, given its draft commit or its inputs' digest."""
+    return Fingerprint("", "index", content)
+
+
 def fingerprint(change: Change) -> Fingerprint:
     return Fingerprint(change.path, _KINDS[change.kind], _serialise(change.state))
 

@@ -14,8 +14,10 @@ from graft.errors import ConfigError, suggest
 from graft.system import files
 
 Texts = tuple[str, ...]
-FORMATS = ("json", "jsonl", "lines", "junit", "cobertura", "lcov", "jacoco", "gocover", "sarif",
-           "checkstyle", "diagnostics")  # fmt: skip
+NO_COMMAND = "source: recorded"  # what a recorded query shows as its command
+PLAIN_FORMATS = ("json", "jsonl", "lines")
+FINDINGS_FORMATS = ("sarif", "checkstyle", "diagnostics")
+FORMATS = (*PLAIN_FORMATS, "junit", "cobertura", "lcov", "jacoco", "gocover", *FINDINGS_FORMATS)
 
 
 class Key(NamedTuple):
@@ -105,8 +107,13 @@ class Query(NamedTuple):
     def command(self) -> str:
         """Return the command for display, or what the query has in its place."""
         if self.recorded:
-            return "source: recorded"
+            return NO_COMMAND
         return self.run or f"compose: {', '.join(self.compose)}"
+
+    @property
+    def reads_tree(self) -> bool:
+        """Return whether the result depends on files, and not only on the queries it composes."""
+        return bool(self.run or self.recorded)
 
     def shaping_fields(self) -> dict[str, object]:
         """Return the fields that shape the result, in order, except those at their default.

@@ -23,6 +23,9 @@ class Kind(enum.Enum):
     UNVERIFIED = enum.auto()  # no edit, yet maybe not the commit's: behind a filter, or `Folded`
 
 
+EDITS = (Kind.STAGED, Kind.EDITED, Kind.HIDDEN)  # the ways in which a user changes tracked files
+
+
 class Marker(enum.Enum):
     """A state with no content to describe. The values are for messages."""
 

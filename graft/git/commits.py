@@ -9,7 +9,7 @@ import pygit2
 from pygit2.enums import SortMode
 
 from graft.errors import RepositoryError
-from graft.git.repository import Repository
+from graft.git.repository import Repository, entry_in
 from graft.git.workarounds import FAILURES
 
 
@@ -127,6 +127,12 @@ def changed_paths(repository: Repository, old: str | None, new: str) -> list[str
         tree = repository.commit(new).tree
         diff = tree.diff_to_tree(repository.commit(old).tree) if old else tree.diff_to_tree()
         return [os.fsdecode(delta.new_file.raw_path) for delta in diff.deltas]
+
+
+def read_file(repository: Repository, commit: str, path: str) -> bytes | None:
+    with repository.attempting(f"read {path} at {commit[:7]}"):
+        entry = entry_in(repository.commit(commit).tree, path)
+        return entry.data if isinstance(entry, pygit2.Blob) else None
 
 
 def tracked_paths(repository: Repository) -> list[str]:

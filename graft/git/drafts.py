@@ -13,7 +13,7 @@ from pygit2.enums import FileMode
 from graft.errors import RepositoryError
 from graft.fastpath import dependencies
 from graft.git import workarounds
-from graft.git.changes import Unhashed
+from graft.git.changes import EDITS, Kind, Unhashed
 from graft.git.repository import Repository
 from graft.git.scan import Scan
 from graft.git.workarounds import CONFLICTED, FAILURES, INTENT_TO_ADD
@@ -60,7 +60,11 @@ class Drafts:
         It leaves out changes inside submodules, and files that are too large to hash.
         """
         submodules = tuple(f"{path}/" for path in scan.submodules)
-        changes = [each for each in scan.changes if not f"{each.path}/".startswith(submodules)]
+        changes = [
+            each
+            for each in scan.changes
+            if each.kind in (*EDITS, Kind.UNTRACKED) and not f"{each.path}/".startswith(submodules)
+        ]
         paths = {each.path for each in changes}
         large = {each.path for each in changes if type(each.state) is Unhashed}
         if not paths:

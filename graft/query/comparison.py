@@ -1,12 +1,15 @@
 """Put two results of one query side by side, with the patch that led from one to the other."""
 
 import functools
+from collections.abc import Iterable
 from typing import Any
 
 from graft.config import Query
+from graft.config.model import PLAIN_FORMATS
 from graft.git.patch import Patch
 from graft.parsers import kinds
 from graft.parsers.kinds import Finding
+from graft.query import report_paths
 from graft.query.project import Project
 from graft.query.subject import Subject
 
@@ -21,11 +24,23 @@ class Comparison:
 
     def findings(self, subject: Subject, data: dict[str, Any]) -> list[Finding]:
         """Return the findings of one side's result, in its order and with paths from the root."""
-        return kinds.findings_in(data)
+        findings = kinds.findings_in(data)
+        paths = self._from_root(subject, (each.path for each in findings if each.path))
+        if not paths:
+            return findings
+        return [each._replace(path=paths[each.path]) if each.path else each for each in findings]
 
     def covered_files(self, subject: Subject, data: dict[str, Any]) -> dict[str, Any]:
         """Return the files of one side's coverage, by their paths from the root."""
-        return dict(data["files"])
+        paths = self._from_root(subject, data["files"])
+        return {paths.get(path, path): file for path, file in data["files"].items()}
+
+    def _from_root(self, subject: Subject, written: Iterable[str]) -> dict[str, str]:
+        """Resolve the paths that a command or jq wrote. Those of a report are resolved already."""
+        queries = self._project.with_parts(self._query)
+        if all(each.parse not in PLAIN_FORMATS for each in queries if each.reads_tree):
+            return {}
+        return report_paths.for_subject(self._project, self._query, subject).resolve_all(written)
 
     def _commit(self, subject: Subject) -> str:
         if subject.scan:

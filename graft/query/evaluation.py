@@ -9,7 +9,7 @@ from graft.cache import locking
 from graft.cache.entry import Result
 from graft.cache.keys import PROVISIONAL, fingerprints
 from graft.config import Query
-from graft.errors import GraftError, NotCached, RepositoryError
+from graft.errors import GraftError, RepositoryError
 from graft.fastpath import dependencies
 from graft.git.changes import Kind
 from graft.git.scan import Scan
@@ -17,7 +17,7 @@ from graft.query import checkout_path, execute, explain_miss, invalidation, look
 from graft.query.dirty_tree import RelevantChanges
 from graft.query.execute import Doubt, Run
 from graft.query.project import Project
-from graft.query.subject import Request, Subject, find_subject, make_request
+from graft.query.subject import Request, Subject, find_staged, find_subject, make_request
 from graft.system import text
 
 
@@ -36,6 +36,12 @@ def answer(project: Project, name: str, revision: str | None, options: Options =
     query = project.config.query(name)
     subject = find_subject(project, revision, accepts_provisional=True)
     return Evaluation(project, subject, options).answer(query)
+
+
+def answer_staged(project: Project, name: str, options: Options = USUAL) -> Result:
+    """Answer one query about what `git commit` would record."""
+    query = project.config.query(name)
+    return Evaluation(project, find_staged(project), options).answer(query)
 
 
 def cached(project: Project, revision: str | None) -> dict[str, Result]:
@@ -67,7 +73,10 @@ class Evaluation:
             if query.compose and not self._options.cached_only:
                 self._project.definitions.validate(query)  # before its parts take their time
             request = self.request(query)
-            result = None if self._options.refresh else self._lookup(request)
+            if (refresh := self._options.refresh) and query.recorded:
+                self._project.reporter.note(f"'{query.name}' has no command, so its record stays")
+                refresh = False
+            result = None if refresh else self._lookup(request)
             self._results[query.name] = result or self._compute(request)
         return self._results[query.name]
 
@@ -90,12 +99,13 @@ class Evaluation:
     def _compute(self, request: Request) -> Result:
         project, options, query = self._project, self._options, request.query
         if project.reporter.verbose:
-            why = "--refresh was given" if options.refresh else explain_miss.why(project, request)
+            refresh = options.refresh and not query.recorded
+            why = "--refresh was given" if refresh else explain_miss.why(project, request)
             project.reporter.explain(f"{query.name}: miss: {why}")
+        if query.recorded:
+            raise explain_miss.unmeasured(project, request)
         if options.cached_only:
-            key = request.key
-            subject = "the working tree" if key.differences else f"commit {key.commit[:7]}"
-            raise NotCached(f"no cached result of '{query.name}' for {subject}")
+            raise explain_miss.not_cached(project, request)
         dependencies.mark_uncacheable()  # only a hit leaves a receipt
         project.definitions.validate(query)
         project.definitions.warn_of_unused_patterns(query, wildcards=False)  # may be optional files

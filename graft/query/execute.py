@@ -19,7 +19,7 @@ from graft.query.byproducts import WrittenFiles
 from graft.query.dirty_tree import RelevantChanges
 from graft.query.project import Project
 from graft.query.shell import Shell, parts_as_json
-from graft.query.subject import Request
+from graft.query.subject import NO_COMMIT, Request
 from graft.system import text
 
 
@@ -54,17 +54,15 @@ def run(
         done = Run(parts_as_json(request, project.definitions.checkout), False, WORKTREE)
     else:
         done = _in_place(shell, in_place) if in_place else _in_worktree(shell)
-    done = done._replace(data=output.apply_jq(query, done.data))
-    if schema := project.definitions.schema(query):
-        output.check_schema(query, schema, done.data)
-    return done
+    return done._replace(data=output.finish(query, project.definitions.schema(query), done.data))
 
 
 def _in_place(shell: Shell, before: RelevantChanges) -> Run:
     project, name, reporter = shell.project, shell.request.query.name, shell.project.reporter
     with contextlib.closing(movement.Observer(project.repository, before)) as observer:
-        with _users_git_variables(project) as variables:
-            data, _ = shell.run(project.repository.root or "", variables)
+        with Scratch(project.repository) as scratch:
+            variables = _users_git_variables(project, scratch)
+            data, _ = shell.run(project.repository.root or "", variables, scratch)
         after, problem, written, transient = observer.finish()
     done = Run(data, False, IN_PLACE, after=after)
     if error := before.scan.error or after.scan.error:
@@ -94,24 +92,23 @@ def _in_place(shell: Shell, before: RelevantChanges) -> Run:
     return done._replace(provisional=bool(unclear))
 
 
-@contextlib.contextmanager
-def _users_git_variables(project: Project) -> Iterator[dict[str, str]]:
-    """Yield what git needs in place. In a hook it sees a copy of the index being committed."""
+def _users_git_variables(project: Project, scratch: str) -> dict[str, str]:
+    """Return what git needs in place. In a hook it sees a copy of the index being committed."""
     # Without optional locks, the command's own `git status` leaves the index alone.
     repository, variables = project.repository, {"GIT_OPTIONAL_LOCKS": "0"}
     if "GIT_DIR" in os.environ and not os.path.exists(f"{repository.root}/.git"):
         variables |= {"GIT_DIR": repository.git_dir, "GIT_WORK_TREE": repository.root or ""}
-    if (original := index.hook_index(repository)) is None:
-        yield variables
-        return
-    with Scratch(repository) as scratch:
-        yield variables | {"GIT_INDEX_FILE": shutil.copy2(original, scratch)}
+    if original := index.hook_index(repository):
+        variables["GIT_INDEX_FILE"] = shutil.copy2(original, scratch)
+    return variables
 
 
 def _in_worktree(shell: Shell) -> Run:
     project, (query, subject, _, tree, changes, key) = shell.project, shell.request
     keep = tuple(project.prefix + path for path in query.keep)
-    checkout = project.worktrees.check_out(subject.commit, keep)
+    checkout = project.worktrees.check_out(subject.staged or subject.commit, keep)
+    if subject.staged and subject.commit != NO_COMMIT:
+        checkout.move_head(subject.commit)
     lacking = checkout.incomplete
     if tree and changes:
         lacking = overlay.apply(checkout, project.repository, tree.overlay, tree.signatures)
@@ -133,7 +130,7 @@ def _in_worktree(shell: Shell) -> Run:
     with checkout.guarded():
         shell.set_up(checkout.root, variables)
         with _proving_by_products(project, key, checkout.root):
-            data, has_paths = shell.run(checkout.root, variables)
+            data, has_paths = shell.run(checkout.root, variables, checkout.scratch)
     doubt = Doubt.INCOMPLETE if others else Doubt.NONE
     return Run(data, has_paths, WORKTREE, doubt, missing=missing or None)
 

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
-from graft.cache.entry import WORKTREE, Result
+from graft.cache.entry import COMPARABLE, Result
 from graft.cache.keys import PROVISIONAL, Key, fingerprints
 from graft.fastpath import dependencies
 from graft.git.worktree import linked, submodules
@@ -28,9 +28,9 @@ def is_valid(
     # An earlier release may have misread [ or ( in the inputs, and copied this from another commit.
     if stored.inputs and inputs.may_be_misread(query.inputs) and stored.inputs != key.inputs:
         return False
-    if subject.isolated and stored.ran != WORKTREE:
+    if subject.isolated and stored.ran not in COMPARABLE:
         return False
-    if stored.ran != WORKTREE and not stored.verified:  # an earlier release ran it in place
+    if stored.ran not in COMPARABLE and not stored.verified:  # an earlier release ran it in place
         if not provisional and has_legacy_leftovers(project.cache, query.name):
             return False
         if shell_errors.lacks_program(query) or _names_another_checkout(project, result):

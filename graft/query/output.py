@@ -1,4 +1,4 @@
-"""Turn what a command printed into a result's data: parse it, apply `jq`, check the `schema`."""
+"""Shape a command's parsed output with `jq`, check its `schema`, and quote it in errors."""
 
 import functools
 import os
@@ -14,17 +14,12 @@ from graft.system import jqlang, jsonio, process, values
 _STDOUT_SHOWN = 4000
 
 
-def parse(query: Query, done: process.Completed, details: str) -> bytes:
-    """Return a command's stdout as compact JSON, or raise an error that shows `details`."""
-    try:
-        return jsonio.compact(bytes(done.stdout))
-    except ValueError as error:
-        why = str(error) if done.stdout.strip() else "it printed nothing"
-        raise QueryFailed(
-            f"query '{query.name}' printed invalid JSON: {why}",
-            "The command must print exactly one JSON value, and anything else to stderr.",
-            details,
-        ) from None
+def finish(query: Query, schema: bytes | None, document: bytes) -> bytes:
+    """Return a result's data: the parsed output after `jq`, if that meets the schema."""
+    data = apply_jq(query, document)
+    if schema:
+        check_schema(query, schema, data)
+    return data
 
 
 def excerpt(done: process.Completed) -> str:

@@ -2,7 +2,7 @@
 
 import time
 
-from graft.cache.entry import FORMAT, IN_PLACE, WORKTREE, Metadata, Result, checksum
+from graft.cache.entry import FORMAT, IN_PLACE, Metadata, Result, checksum
 from graft.config import Query
 from graft.git.changes import Folded, Kind, Marker
 from graft.query import checkout_path
@@ -32,6 +32,7 @@ def of_run(project: Project, request: Request, run: Run, asked: list[Query]) -> 
     dirty = (
         Doubt.CHANGED in doubt
         or any(part.dirty for part in parts)
+        or bool(request.subject.staged and query.reads_tree and key.differences)
         or _is_edited(project, request, asked)
     )
     metadata = Metadata(
@@ -41,7 +42,7 @@ def of_run(project: Project, request: Request, run: Run, asked: list[Query]) -> 
         command=query.command,
         deterministic=query.deterministic,
         dirty=None if Doubt.UNKNOWN_TREE in doubt else dirty,
-        ran=IN_PLACE if in_place else WORKTREE,
+        ran=IN_PLACE if in_place else run.ran,
         format=FORMAT,
         definition=key.definition.digest,
         incomplete=key.incomplete or Doubt.INCOMPLETE in doubt or bool(missing),

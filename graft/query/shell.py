@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from graft.cache import locking
 from graft.cache.entry import MAX_OUTPUT
+from graft.config import Query
 from graft.errors import ConfigError, QueryFailed
 from graft.query import checkout_path, output, shell_errors
 from graft.query.project import Project
 from graft.query.subject import Request
-from graft.system import jsonio, process
+from graft.system import files, jsonio, process
 
 # `git rev-parse --local-env-vars`. In a hook they would aim the command at the commit being made.
 # GIT_CONFIG_COUNT stays: it is the user's own configuration, which graft obeys too.
@@ -41,15 +42,20 @@ class Shell(NamedTuple):
         if setup := (query := self.request.query).setup:
             self._start(setup, f"the setup of query '{query.name}'", root, git_variables, None)
 
-    def run(self, root: str, git_variables: dict[str, str]) -> tuple[bytes, bool]:
-        """Run the command in the checkout at `root`, and return the JSON that it printed.
+    def run(self, root: str, git_variables: dict[str, str], scratch: str) -> tuple[bytes, bool]:
+        """Run the command in the checkout at `root`, and return its parsed output as JSON.
 
         Paths in it are moved to the caller's own checkout. The flag says whether any were.
         """
         project, query = self.project, self.request.query
         stdin = parts_as_json(self.request, root) + b"\n" if self.request.parts else b""
-        done = self._start(query.run, f"query '{query.name}'", root, git_variables, stdin)
-        data = output.parse(query, done, self._excerpt(done, root))
+        os.mkdir(directory := f"{scratch}/graft-output-{os.urandom(8).hex()}")
+        try:
+            variables = git_variables | {"GRAFT_OUTPUT": directory}
+            done = self._start(query.run, f"query '{query.name}'", root, variables, stdin)
+            data = self._parse(done, root, directory)
+        finally:
+            files.remove(directory)
         if done.stderr.strip():
             project.reporter.hint(
                 f"query '{query.name}' wrote to stderr; `state query --refresh -v` shows it"
@@ -57,6 +63,16 @@ class Shell(NamedTuple):
         own = project.definitions.checkout  # on a cluster's worker, not its repository's root
         moved = checkout_path.move(data, {root, project.repository.root or own} - {own}, own)
         return moved, moved != data
+
+    def _parse(self, done: process.Completed, root: str, directory: str) -> bytes:
+        from graft.query import report_paths, reports
+
+        query = self.request.query
+        paths = report_paths.for_checkout(self.project, query, self.request.subject, root)
+        try:
+            return reports.of_run(query, done, directory, paths)
+        except QueryFailed as error:
+            raise QueryFailed(error.cause, error.remedy, self._excerpt(done, root)) from None
 
     def _directory(self, root: str) -> str:
         query, commit = self.request.query, self.request.subject.commit
@@ -74,6 +90,7 @@ class Shell(NamedTuple):
         project, key = self.project, self.request.key
         given = {**os.environ, **project.definitions.variables}
         env = {k: v for k, v in given.items() if v is not None and k not in _GIT_VARIABLES}
+        env.pop("GRAFT_OUTPUT", None)  # that of a query which runs graft
         if "GRAFT_CACHE_DIR" in env:
             env["GRAFT_CACHE_DIR"] = project.cache.root
         env |= git_variables | dict(key.query.env) | locking.callers_variable(project.cache, key)
@@ -103,7 +120,7 @@ class Shell(NamedTuple):
         except OSError as error:
             cause = f"{what} cannot start the shell '{query.shell[0]}': {error.strerror}"
             raise QueryFailed(cause) from None
-        if failure := _failure(done, query.timeout, accepted):
+        if failure := _failure(done, query, accepted):
             raise QueryFailed(f"{what} {failure[0]}", failure[1], self._excerpt(done, root))
         if complaint := watcher.complaint(lambda probe: start([*argv, probe], limit=None), env):
             raise QueryFailed(
@@ -120,11 +137,11 @@ class Shell(NamedTuple):
 
 
 def _failure(
-    done: process.Completed, timeout: float, accepted: tuple[int, ...]
+    done: process.Completed, query: Query, accepted: tuple[int, ...]
 ) -> tuple[str, str] | None:
     """Return the cause and the remedy if a command failed."""
     if done.cut_short == "time":
-        cause = f"timed out after {timeout:g} second{'s' * (timeout != 1)}"
+        cause = f"timed out after {query.timeout:g} second{'s' * (query.timeout != 1)}"
         return cause, "If it needs longer, raise `timeout:` in graft.yaml."
     if done.cut_short == "size":
         return f"printed more than the limit of {MAX_OUTPUT >> 20} MiB", ""
@@ -132,7 +149,7 @@ def _failure(
         names = {each.value: each.name for each in signal.Signals}
         return "was killed by " + names.get(-done.status, f"signal {-done.status}"), ""
     if done.status not in accepted:
-        printed_json = done.stdout[:100].lstrip().startswith((b"{", b"["))
+        has_report = query.parse != "json" or done.stdout[:100].lstrip().startswith((b"{", b"["))
         remedy = "If this status means success, list it under `exit_codes:` in graft.yaml."
-        return f"failed with exit status {done.status}", remedy if printed_json else ""
+        return f"failed with exit status {done.status}", remedy if has_report else ""
     return None

@@ -5,13 +5,15 @@ from typing import NamedTuple
 
 from graft.cache import keys
 from graft.cache.entry import Result
-from graft.cache.keys import Key
+from graft.cache.keys import Fingerprint, Key
 from graft.config import Query
 from graft.errors import RepositoryError
-from graft.git.changes import Change
+from graft.git.changes import EDITS, Change
 from graft.git.scan import Scan
 from graft.query.dirty_tree import RelevantChanges
 from graft.query.project import Project
+
+NO_COMMIT = "0" * 40  # stands for HEAD before the first commit
 
 
 class Subject(NamedTuple):
@@ -24,11 +26,11 @@ class Subject(NamedTuple):
     isolated: bool = False
     # Whether a result will do although files of unknown origin appeared during its run.
     accepts_provisional: bool = False
-    staged: str | None = None  # a draft commit of the index, which is HEAD if nothing is staged
+    staged: str | None = None  # a draft commit of the index, if that differs from HEAD
 
 
 def find_staged(project: Project) -> Subject:
-    """Return what `git commit` would record. Before the first commit, its draft stands for HEAD."""
+    """Return what `git commit` would record. With nothing staged, that is HEAD."""
     repository = project.repository
     try:
         head = repository.resolve("HEAD")
@@ -37,7 +39,7 @@ def find_staged(project: Project) -> Subject:
             raise
         head = None
     draft = project.drafts.of_index(head)
-    return Subject(head or draft, isolated=True, staged=draft)
+    return Subject(head or NO_COMMIT, isolated=True, staged=None if draft == head else draft)
 
 
 def find_subject(
@@ -62,7 +64,7 @@ class Request(NamedTuple):
     query: Query
     subject: Subject
     parts: dict[str, Result]  # the results of the queries that it composes
-    tree: RelevantChanges | None  # None for a commit, and for a query that runs no command
+    tree: RelevantChanges | None  # None for a commit, and for a query that only composes
     changes: list[Change]  # those that are in the key
     key: Key
 
@@ -72,15 +74,27 @@ def make_request(
 ) -> Request:
     definition = project.definitions.resolve(query, parts)
     tree = None
-    if subject.scan and query.run:
+    if subject.scan and query.reads_tree:
         tree = RelevantChanges(project, query, subject.scan, definition.digest)
     changes = [] if tree is None else tree.counted_in_worktree if subject.isolated else tree.counted
+    if query.recorded:  # a record is of the tracked files, whatever else lies around
+        changes = [change for change in changes if change.kind in EDITS]
     differences = keys.fingerprints(changes) if changes else []
+    if subject.staged and query.reads_tree:
+        differences = _staged_differences(project, query, subject.commit, subject.staged)
     # A query with no change of its own may still depend on the dirty tree through its parts.
     if parts and not differences:
         differences = keys.part_fingerprints(part.metadata for part in parts.values())
-    hash_inputs = functools.partial(project.definitions.hash_inputs, query, subject.commit)
+    content = subject.staged or subject.commit
+    hash_inputs = functools.partial(project.definitions.hash_inputs, query, content)
     key = Key(query, subject.commit, definition, hash_inputs, differences)
     if tree and not tree.uses_inputs:
         key.hash_inputs = lambda: None
     return Request(query, subject, parts, tree, changes, key)
+
+
+def _staged_differences(project: Project, query: Query, head: str, draft: str) -> list[Fingerprint]:
+    inputs = project.definitions.hash_inputs(query, draft)
+    if inputs and head != NO_COMMIT and inputs == project.definitions.hash_inputs(query, head):
+        return []
+    return [keys.index_fingerprint(inputs or draft)]

@@ -5,7 +5,7 @@ import os
 from typing import Literal
 
 from graft.cache import keys
-from graft.cache.entry import WORKTREE, Metadata, Result, read_metadata
+from graft.cache.entry import COMPARABLE, Metadata, Result, read_metadata
 from graft.config import Query
 from graft.errors import GraftError
 from graft.query import checkout_path, explain_miss, lookup
@@ -15,9 +15,9 @@ from graft.query.subject import Subject
 
 
 def is_shareable(metadata: Metadata) -> bool:
-    """Return whether a result is unexpired, of a whole commit, and from a temporary worktree."""
+    """Return whether a result is unexpired, of a whole commit, and not from a run in place."""
     whole = metadata.dirty is False and not (metadata.tree or metadata.incomplete)
-    return whole and not metadata.expired and metadata.ran == WORKTREE
+    return whole and not metadata.expired and metadata.ran in COMPARABLE
 
 
 def import_result(

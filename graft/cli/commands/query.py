@@ -24,7 +24,10 @@ def query(args: argparse.Namespace) -> int:
             dependencies.mark_uncacheable()
         options = evaluation.Options(args.refresh, cached_only, require_clean=not args.allow_dirty)
         with open_project(os.getcwd(), args.config, console, scanner) as project:
-            result = evaluation.answer(project, args.name, args.commit, options)
+            if args.staged:
+                result = evaluation.answer_staged(project, args.name, options)
+            else:
+                result = evaluation.answer(project, args.name, args.commit, options)
         if result.cached and os.isatty(2) and not args.verbose:
             console.note(f"cached result from {result.metadata.timestamp}")
         cache_changed = (project.cache.written or not result.cached) and not args.refresh

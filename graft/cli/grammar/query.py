@@ -11,11 +11,18 @@ def declare(parser: Parser) -> None:
     parser.example("Ask about the working tree", "graft state query coverage")
     parser.example("Only the data, at a release", "graft state query coverage --commit v1.0 --raw")
     parser.example(
-        "For a prompt: instant, or nothing", "graft state query lint --cached --jq .findings"
+        "For a prompt: instant, or nothing", "graft state query lint --cached --jq .count"
     )
     parser.answer_is_no = "--cached was given and no valid result is cached."
     add_query_name(parser)
-    parser.option("-c --commit REF", "ask about this commit instead", completes="refs")
+    subject = parser.add_mutually_exclusive_group()
+    commit = subject.add_argument(
+        "-c", "--commit", metavar="REF", help="ask about this commit instead"
+    )
+    vars(commit)["completes"] = "refs"
+    subject.add_argument(
+        "--staged", action="store_true", help="ask about exactly what `git commit` would record"
+    )
     source = parser.add_mutually_exclusive_group()
     source.add_argument(
         "-r", "--refresh", action="store_true", help="drop the cached result and run again"

@@ -8,6 +8,7 @@ def declare(group: Parser) -> None:
         cached by content."""
     group.example("Ask about the working tree", "graft state query coverage")
     group.include("query", "answer a query, from the cache if possible")
+    group.include("record", "store a result that was measured elsewhere")
     group.include("list", "show the queries and which are cached", "cache", runs="list_queries")
     group.include("invalidate", "forget cached results", "cache")
     group.include("prune", "shrink the cache of all repositories", "cache")

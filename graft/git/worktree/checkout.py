@@ -56,7 +56,7 @@ class Checkout:
         `prefix` is a submodule's path with a final slash; `keep` are untracked paths that may stay.
         """
         self.root = root = os.path.normpath(f"{shared.root}/{prefix}")
-        self.commit, self.mtimes = commit, shared.mtimes
+        self.commit, self.mtimes, self.scratch = commit, shared.mtimes, shared.scratch
         self._shared, self._store, self._prefix, self._keep = shared, store, prefix, keep
         self._private = PrivateRepository(store, commit, root, shared.scratch)
         if self.repository.root != root:
@@ -181,6 +181,12 @@ class Checkout:
         if again := {path: int(tree[path].filemode) for path in touched}:
             self._remove(again, tree)
             self._write(again)
+
+    def move_head(self, commit: str) -> None:
+        """Detach HEAD at another commit and keep the files, as `git reset --soft` does."""
+        self.repository.raw.set_head(pygit2.Oid(hex=commit))
+        self.commit = commit
+        self._manifest.record((), self.modules, self._tree)
 
     def _without_folded(self, everything: Modes) -> Modes:
         """Mark the paths that the disk folds as incomplete, and leave out those that would collide.

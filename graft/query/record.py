@@ -1,0 +1,74 @@
+"""Store a result that was measured elsewhere, as if the query's command had printed it."""
+
+import contextlib
+from collections.abc import Sequence
+
+from graft.cache.entry import RECORDED, Result
+from graft.config import Query
+from graft.errors import GraftError, NotCached
+from graft.git.changes import EDITS, Kind
+from graft.parsers.formats import Report
+from graft.query import checkout_path, explain_miss, invalidation, output, report_paths, results
+from graft.query import reports as parsing
+from graft.query.evaluation import CACHED_ONLY, Evaluation
+from graft.query.execute import Run
+from graft.query.project import Project
+from graft.query.subject import Request, Subject, find_subject
+from graft.system import text
+
+
+def record(
+    project: Project, query: Query, revision: str | None, reports: Sequence[Report]
+) -> Result:
+    """File reports under a revision or, if no tracked file differs from it, under HEAD."""
+    _require_recordable(project, query)
+    subject = find_subject(project, revision, isolated=True)
+    if subject.scan and (edited := subject.scan.paths(*EDITS)):
+        raise GraftError(
+            f"cannot record under HEAD, as tracked files differ from it: {text.brief_list(edited)}",
+            "Commit or restore them. If the report is of a commit all the same, pass --commit REF.",
+        )
+    if subject.scan and (missing := subject.scan.paths(Kind.MISSING)):
+        project.reporter.warn(
+            f"recording under HEAD although this checkout lacks {text.brief_list(missing, 3)}"
+        )
+    commit = Subject(subject.commit, isolated=True)
+    try:
+        request = Evaluation(project, commit, CACHED_ONLY).request(query)
+    except NotCached as error:
+        cause = f"cannot record '{query.name}' before the queries that it composes: {error.cause}"
+        raise GraftError(cause, "Record them first, or measure them with `history`.") from None
+    data = parsing.parse(query, reports, report_paths.for_subject(project, query, commit))
+    run = Run(output.finish(query, project.definitions.schema(query), data), False, RECORDED)
+    invalidation.drop_for_refresh(project, request.key, [request.key.name])
+    result = _store(project, request, run)
+    # The run that was measured may have left untracked files, such as the report itself. With
+    # those, this very tree has a key of its own.
+    for tree in (subject, subject._replace(isolated=False)) if subject.scan else ():
+        with contextlib.suppress(NotCached):
+            if (request := Evaluation(project, tree, CACHED_ONLY).request(query)).key.differences:
+                _store(project, request, run)
+    return checkout_path.restore_root(result, project.definitions.checkout)
+
+
+def _require_recordable(project: Project, query: Query) -> None:
+    if not query.reads_tree:
+        raise GraftError(
+            f"query '{query.name}' only composes others, so there is nothing to record",
+            f"Record its parts: {text.brief_list(list(query.compose))}.",
+        )
+    if query.ttl == 0:
+        raise GraftError(f"query '{query.name}' has a ttl of 0, so a record would never be used")
+    project.definitions.validate(query)
+
+
+def _store(project: Project, request: Request, run: Run) -> Result:
+    result, cache = results.of_run(project, request, run, [request.query]), project.cache
+    for name in filter(None, (request.key.content_name, request.key.name)):
+        if not cache.write(request.query.name, name, result):
+            raise GraftError(
+                f"nothing was recorded, as the cache at {cache.root} cannot be written",
+                "Make it writable, or name another with GRAFT_CACHE_DIR.",
+            )
+    explain_miss.remember_run(project, request, result)
+    return result
