@@ -39,6 +39,8 @@ def use_queries(graft, repo, old):
     assert graft.json(f"state invalidate both --commit {old}") == {"results": 1}
     assert json.loads(graft.text("state batch", input="both HEAD~1"))["data"] == [1, 7]
     assert [row["data"] for row in graft.json("state history value")] == [1, 2]
+    assert json.loads(graft.text("state query value --staged --raw")) == 2
+    assert graft.json("state record value", input="2")["metadata"]["ran"] == "recorded"
     assert graft.json("state bisect value HEAD~1..HEAD")["commit"] == repo.git("rev-parse", "HEAD")
     assert repo.snapshot() == before
 
