@@ -62,11 +62,7 @@ class Patch:
             return []
         origin = self.origins[path]
         old, new = (self.old_text(origin) if origin else None) or b"", self.new_text(path) or b""
-        patch = pygit2.Patch.create_from(old, new, flag=_AS_GIT_DIFF, context_lines=0)
-        return [
-            Hunk(_lines(each.old_start, each.old_lines), _lines(each.new_start, each.new_lines))
-            for each in patch.hunks
-        ]
+        return hunks_between(old, new)
 
     def _read(self, tree: pygit2.Tree, path: str) -> bytes | None:
         if "\0" in path:  # libgit2 would read only up to it
@@ -78,6 +74,14 @@ class Patch:
 
 def _path(file: pygit2.DiffFile) -> str:
     return os.fsdecode(file.raw_path)
+
+
+def hunks_between(old: bytes, new: bytes) -> list[Hunk]:
+    patch = pygit2.Patch.create_from(old, new, flag=_AS_GIT_DIFF, context_lines=0)
+    return [
+        Hunk(_lines(each.old_start, each.old_lines), _lines(each.new_start, each.new_lines))
+        for each in patch.hunks
+    ]
 
 
 def _lines(start: int, count: int) -> range:

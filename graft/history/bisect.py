@@ -6,19 +6,27 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import islice, takewhile
 
+from graft.cache.entry import Result
 from graft.errors import AnswerIsNo, GraftError, RepositoryError
 from graft.git import commits
 from graft.git.branches import contains
 from graft.git.commits import Commit
 from graft.git.repository import Repository
-from graft.history import selection, sweep
-from graft.history.bisect_search import Found, Goal, Search
+from graft.history import details, selection, sweep
+from graft.history.bisect_goal import Goal, Reading
+from graft.history.bisect_search import Found, Search, any_difference
+from graft.history.details import Details
+from graft.query.comparison import Comparison
 from graft.query.evaluation import Options
 from graft.query.project import Project
-from graft.system import jqlang
+from graft.query.subject import Subject
+from graft.system import jqlang, values
 
 
-def bisect(project: Project, name: str, span: str, goal: Goal, all_parents: bool = False) -> Found:
+def bisect(
+    project: Project, name: str, span: str, goal: Goal, all_parents: bool = False
+) -> tuple[Found, Details | None]:
+    """Return the commit and, for results of a kind, the findings, tests or files it changed."""
     if goal.jq is not None:
         jqlang.check(goal.jq)
     repository = project.repository
@@ -34,7 +42,25 @@ def bisect(project: Project, name: str, span: str, goal: Goal, all_parents: bool
             raise outcome  # such as missing objects: skipping the commit would hide the remedy
         return outcome if cached_only else outcomes.setdefault(commit, outcome)
 
-    search = partial(Search, name, goal=goal, measure=measure)
+    def compare(old: Reading, new: Reading) -> Details | None:
+        subjects = (Subject(each.commit, isolated=True) for each in (old, new))
+        return details.compare(old.value, new.value, Comparison(project, query, *subjects))
+
+    def differ(old: Reading, new: Reading) -> bool:
+        if old.kind is None or old.kind is not new.kind:
+            return any_difference(old, new)
+        if details.summary_differences(old.kind, old.value, new.value):
+            return True
+        return bool((inside := compare(old, new)) and inside.changed)
+
+    def whole(reading: Reading) -> Reading:
+        """Return the result that a value was picked from, or the part of it that --jq kept."""
+        if not isinstance(outcome := measure(reading.commit, False), Result):
+            return reading
+        kept = values.jq_value(goal.jq if reading.kind else None, outcome.json)
+        return reading._replace(json=kept)
+
+    search = partial(Search, name, goal=goal, measure=measure, differ=differ)
     parent = _first_parent(repository, line[0])
     if parent == [old]:
         found = search([old, *line]).run()
@@ -43,7 +69,11 @@ def bisect(project: Project, name: str, span: str, goal: Goal, all_parents: bool
         # the range begins. So only OLD's descendants can be to blame.
         start = bisect_left(line, True, key=lambda each: contains(repository, each.id, old.id))
         found = search([old, *line[start:]]).run()
-    return _into_branches(repository, search, found, [old.id]) if all_parents else found
+    if all_parents:
+        found = _into_branches(repository, search, found, [old.id])
+    return found, None if goal.fails else compare(
+        whole(found.crossing.old), whole(found.crossing.new)
+    )
 
 
 def _into_branches(
@@ -69,7 +99,11 @@ def _into_branches(
             continue
         with contextlib.suppress(AnswerIsNo):
             inner = within.run()
-            inner = inner._replace(others=[*inner.others, *found.others], merges=found.merges)
+            inner = inner._replace(
+                others=[*inner.others, *found.others],
+                merges=found.merges,
+                unmeasured=list(dict.fromkeys([*inner.unmeasured, *found.unmeasured])),
+            )
             if merge not in inner.candidates:
                 inner = inner._replace(merges=[*found.merges, merge])
                 return _into_branches(repository, search, inner, cleared)

@@ -2,43 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from graft.cache.entry import Result
-from graft.errors import AnswerIsNo, GraftError, NotCached, QueryFailed
+from graft.errors import AnswerIsNo, GraftError, NotCached, Unmeasured, nearest
 from graft.git.commits import Commit
-from graft.history import rows, sweep
-from graft.history.diff import differences
-from graft.system import jsonio, text, values
+from graft.history import differences, rows, sweep
+from graft.history.bisect_goal import Goal, Reading
+from graft.system import jsonio, text
 
 # (commit id, whether only the cache may answer) -> the query's outcome at that commit
 Measure = Callable[[str, bool], sweep.Outcome]
 
 _SAMPLES = 8  # a failing stretch is given up once no untried run of commits is this part of it
-
-
-class Goal(NamedTuple):
-    """What to look for. Without `above`, `below` or `fails`, it is any change of the value."""
-
-    jq: str | None = None
-    above: float | None = None
-    below: float | None = None
-    fails: bool = False
-
-    @property
-    def has_limit(self) -> bool:
-        return self.above is not None or self.below is not None
-
-    def __str__(self) -> str:
-        if self.has_limit:
-            side, limit = ("below", self.below) if self.above is None else ("above", self.above)
-            return f"the value is {side} {limit:.15g}"
-        return "the query fails" if self.fails else "the value changes"
-
-
-class Reading(NamedTuple):
-    value: Any = None
-    error: GraftError | None = None
+_TEST_SAMPLES = 16  # the same for the commits before a test that seems never to have passed
 
 
 class Crossing(NamedTuple):
@@ -62,10 +39,16 @@ class Found(NamedTuple):
     untried: int  # candidates that were taken to fail, because those around them do
     others: Sequence[Crossing]  # the further ones that known results show
     merges: Sequence[Commit] = ()  # those that brought it in, outermost first
+    unmeasured: Sequence[Commit] = ()  # those of the line that have no record
+    untried_before: int = 0  # earlier commits at which a test that came in failing might pass
 
     @property
     def candidates(self) -> Sequence[Commit]:
         return self.crossing.candidates
+
+
+def any_difference(old: Reading, new: Reading) -> bool:
+    return bool(differences.by_position(old.value, new.value))
 
 
 class Search:
@@ -82,10 +65,10 @@ class Search:
         goal: Goal,
         measure: Measure,
         base: Callable[[str], str | None] | None = None,
+        differ: Callable[[Reading, Reading], bool] = any_difference,
     ) -> None:
         self._name, self._line, self._goal, self._measure = name, line, goal, measure
-        self._base = base
-        self._any_change = not (goal.has_limit or goal.fails)
+        self._base, self._differ = base, differ
         self._readings: dict[int, Reading] = {}  # by position in the line
         self._verdicts: dict[tuple[int, int], bool] = {}
 
@@ -93,8 +76,10 @@ class Search:
         self._try(0)
         for at in range(1, len(self._line)):
             self._try(at, cached_only=True)
+        self._require_known_test(len(self._line) - 1)
         while (position := self._next()) is not None:
             self._try(position)
+            self._require_known_test(len(self._line) - 1)
         if not (usable := self._usable()):
             raise self._no_value()
         turns = [
@@ -107,7 +92,9 @@ class Search:
             raise self._met_already(usable[0], crossings)
         if not turns:
             raise self._not_found(usable[0], usable[-1])
-        return Found(crossings[0], self._untried(*turns[0]), crossings[1:])
+        unmeasured = [each for at, each in enumerate(self._line) if self._is_unmeasured(at)]
+        before = self._untried(-1, usable[0]) if crossings[0].old.test_not_run else 0
+        return Found(crossings[0], self._untried(*turns[0]), crossings[1:], (), unmeasured, before)
 
     def is_clear_at(self, at: int) -> bool:
         """Measure a commit, and return whether it shows that the goal is not met there."""
@@ -121,55 +108,57 @@ class Search:
         if not (usable := self._usable()):
             return self._between(-1, end)
         first = usable[0]
-        if self._any_change and (at := self._between(-1, first, inside=False)) is not None:
+        if self._readings[first].test_not_run:
+            if (at := self._between(first, usable[1])) is not None:
+                return at
+            return self._between(-1, first, _TEST_SAMPLES)  # it may have passed, and then vanished
+        if self._goal.any_change and (at := self._between(-1, first, samples=0)) is not None:
             return at  # the first value is the one to compare with
         for low, high in pairwise([-1, *usable]):
             if self._meets_goal(high, first):
                 return self._between(low, high)
         at = self._between(usable[-1], end)
-        return self._between(-1, first) if at is None and self._any_change else at
+        return self._between(-1, first) if at is None and self._goal.any_change else at
 
-    def _between(self, low: int, high: int, inside: bool = True) -> int | None:
+    def _between(self, low: int, high: int, samples: int = _SAMPLES) -> int | None:
         """Pick a position between two others, where all that were tried have failed.
 
-        Halving finds both edges of the failing stretch. Only then is its `inside` sampled.
+        Halving finds both edges of the failing stretch. Only then is its inside sampled.
         """
-        if high == len(self._line) and high - 1 not in self._readings:
-            return high - 1
-        gaps = list(pairwise([low, *sorted(at for at in self._readings if low < at < high), high]))
+        inside = [at for at in range(low + 1, high) if not self._is_unmeasured(at)]
+        if high == len(self._line) and inside and inside[-1] not in self._readings:
+            return inside[-1]
+        tried = (rank for rank, at in enumerate(inside) if at in self._readings)
+        gaps = list(pairwise([-1, *tried, len(inside)]))
         edges = [(left, right) for left, right in (gaps[0], gaps[-1]) if right - left > 1]
-        wide = [(a, b) for a, b in gaps if inside and (b - a - 1) * _SAMPLES > high - low - 1]
+        wide = [(left, right) for left, right in gaps if (right - left - 1) * samples > len(inside)]
         widest = max(edges or wide, key=lambda gap: gap[1] - gap[0], default=None)
-        return None if widest is None else sum(widest) // 2
+        return None if widest is None else inside[sum(widest) // 2]
 
     def _try(self, at: int, cached_only: bool = False) -> None:
         if at not in self._readings and (reading := self._read(self._line[at].id, cached_only)):
             self._readings[at] = reading
 
     def _read(self, commit: str, cached_only: bool = False) -> Reading | None:
-        goal, outcome = self._goal, self._measure(commit, cached_only)
-        if isinstance(outcome, NotCached):
+        outcome = self._measure(commit, cached_only)
+        if isinstance(outcome, NotCached) and not isinstance(outcome, Unmeasured):
             return None
-        try:
-            if not isinstance(outcome, Result):
-                raise outcome
-            value = jsonio.loads(values.jq_value(goal.jq, outcome.json))
-            if goal.has_limit and value is None and goal.jq is not None:
-                raise rows.selects_nothing(goal.jq, self._name)
-            if goal.has_limit and not values.is_number(value):
-                raise GraftError("the value is not a number", "Pick one with --jq.")
-            return Reading(value)
-        except GraftError as error:
-            return Reading(error=error)
+        return self._goal.read(self._name, commit, outcome)
 
-    def _is_usable(self, reading: Reading) -> bool:
-        """Return whether a reading shows which side its commit is on."""
-        return reading.error is None or (
-            self._goal.fails and isinstance(reading.error, QueryFailed)
-        )
+    def _is_unmeasured(self, at: int) -> bool:
+        return at in self._readings and isinstance(self._readings[at].error, Unmeasured)
 
     def _usable(self) -> list[int]:
-        return sorted(at for at, reading in self._readings.items() if self._is_usable(reading))
+        """Return the positions whose readings show which side they are on.
+
+        A test that did not run shows nothing, unless it fails where it first runs.
+        """
+        readings = self._readings
+        usable = sorted(at for at, each in readings.items() if self._goal.is_usable(each))
+        if usable and readings[usable[0]].test_fails:
+            earlier = sorted(at for at in readings if at < usable[0] and readings[at].test_not_run)
+            return earlier[-1:] + usable
+        return usable
 
     def _untried(self, low: int, high: int) -> int:
         return sum(at not in self._readings for at in range(low + 1, high))
@@ -178,35 +167,59 @@ class Search:
         if (at, first) not in self._verdicts:
             start = self._readings[first]
             base = self._base and self._base(self._line[at].id)
-            if base and (reading := self._read(base)) and self._is_usable(reading):
+            if base and (reading := self._read(base)) and self._goal.is_usable(reading):
                 start = reading
             inherited = self._base is not None and self._is_beyond(start, start)
             self._verdicts[at, first] = not inherited and self._is_beyond(self._readings[at], start)
         return self._verdicts[at, first]
 
     def _is_beyond(self, reading: Reading, start: Reading) -> bool:
-        goal, (value, error) = self._goal, reading
+        goal = self._goal
         if goal.fails:
-            return error is not None
+            return reading.error is not None
         if goal.above is not None:
-            return bool(value > goal.above)
+            return bool(reading.value > goal.above)
         if goal.below is not None:
-            return bool(value < goal.below)
-        return bool(differences(values.flatten(start.value), values.flatten(value)))
+            return bool(reading.value < goal.below)
+        if reading.of_test and start.of_test:
+            return reading.test_fails != start.test_fails
+        return reading.json != start.json and self._differ(start, reading)
 
     def _crossing(self, low: int, high: int, first: int) -> Crossing:
         line, old, new = self._line, self._readings[low], self._readings[high]
         return Crossing(line[low + 1 : high + 1], line[low], old, new, self._meets_goal(low, first))
 
+    def _require_known_test(self, at: int) -> None:
+        """Raise if the test is absent at this position, and no result so far has had it."""
+        if self._base or not (reading := self._readings.get(at)) or not reading.of_test:
+            return
+        if all(each.json == b"null" for each in self._readings.values()):
+            test, outcome = self._goal.test or "", self._measure(reading.commit, False)
+            cases = jsonio.loads(outcome.json)["cases"] if isinstance(outcome, Result) else {}
+            guesses = [each for each in cases if each.endswith(test)] or nearest(test, cases)
+            raise GraftError(
+                f"'{self._name}' has no test '{test}' at either end of the range",
+                "".join(f"Did you mean '{text.printable(each)}'?\n" for each in guesses[:1])
+                + f"`graft state query {self._name} --raw` lists the IDs.",
+            )
+
     def _no_value(self) -> GraftError:
-        error, tried = self._readings[len(self._line) - 1].error, len(self._readings)
+        measured = sorted(at for at in self._readings if not self._is_unmeasured(at))
+        tried = len(self._readings)
+        error = self._readings[max(measured or self._readings)].error
+        if not_run := [at for at in measured if self._readings[at].test_not_run]:
+            self._require_known_test(not_run[-1])
+            return AnswerIsNo(f"the test is skipped or absent at all {tried:,} commits tried")
         assert error is not None
+        if not measured:
+            return rows.no_records(self._name, error)
         sample = f" ({tried} of {len(self._line):,} tried)" if tried < len(self._line) else ""
         cause = f"no commit gives a value{sample}: {error.cause}"
         return GraftError(cause, error.remedy, error.details)
 
     def _met_already(self, first: int, crossings: list[Crossing]) -> AnswerIsNo:
-        cause = f"{self._goal} already at {self._line[first].id[:7]}, where the search starts"
+        goal = self._goal.describe(self._readings[first])
+        cause = f"{goal} already at {self._line[first].id[:7]}, where the search starts"
         remedy = ""
         if spans := [each.span for each in crossings]:
             remedy = f"Known results turn at {text.brief_list(spans)}."
@@ -218,10 +231,17 @@ class Search:
         goal, span = self._goal, "..".join(self._line[at].id[:7] for at in (first, last))
         if goal.jq is not None and not goal.fails and self._readings[last].value is None:
             return rows.selects_nothing(goal.jq, self._name)
-        outside = len(self._line) - 1 - last + first
+        outside = len(ends := [*range(first), *range(last + 1, len(self._line))])
         untried = self._untried(-1, first) + self._untried(last, len(self._line))
         sample = f", or lie untried between such commits ({untried:,})" if untried else ""
+        start = self._readings[first]
+        if start.test_fails:
+            cause = f"the test fails already at {self._line[first].id[:7]}, and still does"
+            return AnswerIsNo(cause, "Start the range at an earlier commit.")
+        lack = "did not run the test" if start.of_test else "gave no value"
+        if outside and outside == sum(map(self._is_unmeasured, ends)):
+            lack = "are unmeasured"
         return AnswerIsNo(
-            f"found no commit in {span} where {goal}: its two ends agree",
-            f"{outside:,} more at the ends of the range gave no value{sample}." if outside else "",
+            f"found no commit in {span} where {goal.describe(start)}: its two ends agree",
+            f"{outside:,} more at the ends of the range {lack}{sample}." if outside else "",
         )

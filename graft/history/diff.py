@@ -1,29 +1,32 @@
 """Compare a query's results at two points."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from graft.cache.entry import Result
 from graft.config import Query
 from graft.errors import GraftError, QueryFailed
-from graft.history import rows, selection
+from graft.history import details, differences, rows, selection
+from graft.history.details import Details
+from graft.history.differences import Difference
+from graft.query.comparison import Comparison
 from graft.query.evaluation import Evaluation
 from graft.query.project import Project
-from graft.query.subject import find_subject
+from graft.query.subject import Subject, find_subject
 from graft.system import jqlang, jsonio, values
 
 
-class Difference(NamedTuple):
-    path: str
-    change: str  # added, removed or changed
-    old: Any
-    new: Any
-    delta: values.Number | None
+class Diff(NamedTuple):
+    values: list[Difference]  # for results of a kind, those of the summary
+    details: Details | None
 
 
 def diff(
-    project: Project, name: str, old: str, new: str | None, jq: str | None
-) -> list[Difference]:
-    """Compare two revisions, the ends of a range, or one revision and the working tree."""
+    project: Project, name: str, old: str, new: str | None, jq: str | None, align: bool
+) -> Diff:
+    """Compare two revisions, the ends of a range, or one revision and the working tree.
+
+    With `align`, plain arrays are compared by content instead of by position.
+    """
     query = project.config.query(name)
     if jq is not None:
         jqlang.check(jq)
@@ -33,29 +36,19 @@ def diff(
         raise GraftError(f"'{old}' is a range, so there is no place for '{new}'")
     if not start:
         start, end = end, None if new is None else project.repository.resolve(new)
-    results = [_measure(project, query, commit) for commit in (start, end)]
+    subjects, results = zip(*(_measure(project, query, each) for each in (start, end)), strict=True)
     before, after = (jsonio.loads(values.jq_value(jq, result.json)) for result in results)
     if jq is not None and before is None and after is None:
         raise rows.selects_nothing(jq, name)
-    return differences(values.flatten(before), values.flatten(after))
+    if inside := details.compare(before, after, Comparison(project, query, *subjects)):
+        return Diff(details.summary_differences(inside.kind, before, after), inside)
+    return Diff((differences.by_content if align else differences.by_position)(before, after), None)
 
 
-def _measure(project: Project, query: Query, commit: str | None) -> Result:
+def _measure(project: Project, query: Query, commit: str | None) -> tuple[Subject, Result]:
     try:
-        return Evaluation(project, find_subject(project, commit, isolated=True)).answer(query)
+        subject = find_subject(project, commit, isolated=True)
+        return subject, Evaluation(project, subject).answer(query)
     except QueryFailed as error:
         where = f"at {commit[:7]}" if commit else "in the working tree"
         raise QueryFailed(f"{where}, {error.cause}", error.remedy, error.details) from None
-
-
-def differences(old: dict[str, Any], new: dict[str, Any]) -> list[Difference]:
-    """Compare two results that `values.flatten` has turned into values by path."""
-    found = []
-    for path in old | new:
-        before, after = old.get(path), new.get(path)
-        if path not in old or path not in new:
-            change = "removed" if path in old else "added"
-            found.append(Difference(path, change, before, after, None))
-        elif not values.same(before, after):
-            found.append(Difference(path, "changed", before, after, values.delta(before, after)))
-    return found

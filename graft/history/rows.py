@@ -1,13 +1,15 @@
 """Turn a sweep into the rows of a history, one for each commit."""
 
 import contextlib
+import functools
 from collections.abc import Generator
 from typing import Any, NamedTuple
 
 from graft.cache.entry import Result
-from graft.errors import GraftError, NotCached, RepositoryError
+from graft.errors import GraftError, NotCached, RepositoryError, Unmeasured
 from graft.history import sweep
 from graft.history.selection import Selection, select
+from graft.parsers import kinds
 from graft.query.project import Project
 from graft.system import jqlang, jsonio, times, values
 
@@ -32,9 +34,27 @@ class Row(NamedTuple):
         """Whether the commit's checkout lacked files, such as those of a submodule."""
         return isinstance(self, _IncompleteRow)
 
+    @property
+    def unmeasured(self) -> bool:
+        """Whether nothing failed, but the commit has no record, or no cached result was usable."""
+        return isinstance(self, _UnmeasuredRow)
+
 
 class _IncompleteRow(Row):
     """Marks a row as incomplete. A new field of `Row` would break programs that unpack one."""
+
+
+class _UnmeasuredRow(Row):
+    """Marks a row as unmeasured."""
+
+
+class _PassedOverRow(_UnmeasuredRow):
+    """Marks an unmeasured row whose commit has a result that cannot be compared with others."""
+
+
+def reason(row: Row) -> str | None:
+    """Return a row's error, unless it says no more than that the commit is unmeasured."""
+    return None if type(row) is _UnmeasuredRow else row.error
 
 
 def history(
@@ -43,51 +63,84 @@ def history(
     selection: Selection,
     runner: sweep.Runner | None,
     jq: str | None = None,
+    summaries: bool = False,
 ) -> Generator[Row, None, None]:
     """Return the rows, oldest first. Bad arguments raise here, before the first row.
 
     Close the generator if you do not exhaust it. After the last row it raises if no commit had a
-    result.
+    result. With `summaries`, results of a kind lose their details.
     """
     query = project.config.query(name)
     if jq is not None:
         jqlang.check(jq)
     commits, tags = select(project.repository, selection, project.reporter)
 
+    @functools.lru_cache(maxsize=1)  # neighbours often have the same result
+    def shown(document: bytes) -> bytes:
+        return _summary(document) if summaries else document
+
+    def view(document: bytes) -> bytes:
+        return shown(values.jq_value(jq, document))
+
     def rows() -> Generator[Row, None, None]:
         answered = selected = False
-        problem: GraftError | None = None
+        problems: dict[type[Row], GraftError] = {}  # the last of each sort
         unreadable: RepositoryError | None = None
-        outcomes = sweep.sweep(project, query, [commit.id for commit in commits], runner)
+        uncached = False
+        outcomes = sweep.sweep(project, query, [commit.id for commit in commits], runner, view)
         with contextlib.closing(outcomes):
             for commit, outcome in zip(commits, outcomes, strict=True):
-                date, names = times.stamp(commit.time), tags.get(commit.id, [])
-                row = Row(commit.id, date, commit.subject, names, None, None, False)
-                try:
-                    if not isinstance(outcome, Result):
-                        raise outcome
-                    kind = _IncompleteRow if outcome.metadata.incomplete else Row
-                    row = kind(*row[:4], values.jq_value(jq, outcome.json), None, outcome.cached)
-                    answered, selected = True, selected or row.json != b"null"
-                except GraftError as failure:
-                    row = row._replace(error=failure.summary)
-                    if problem is None or not isinstance(failure, NotCached):
-                        problem = failure
-                    if isinstance(failure, RepositoryError) and failure.remedy:
-                        unreadable = failure
-                yield row
-        if isinstance(problem, NotCached) and not answered:
-            cause = f"none of these commits has a cached result of '{name}' from a worktree"
-            raise NotCached(cause)
-        if problem and not answered:
-            cause = f"every commit failed; the last: {problem.cause}"
-            raise AllFailed(cause, problem.remedy, problem.details)
-        if unreadable:
-            project.reporter.warn(f"{unreadable.cause}. {unreadable.remedy}")
+                start = commit.id, times.stamp(commit.time), commit.subject, tags.get(commit.id, [])
+                if isinstance(outcome, Result):
+                    answered, selected = True, selected or outcome.json != b"null"
+                    sort = _IncompleteRow if outcome.metadata.incomplete else Row
+                    yield sort(*start, outcome.json, None, outcome.cached)
+                    continue
+                problems[sort := _sort_of_gap(outcome)] = outcome
+                uncached |= not isinstance(outcome, Unmeasured)
+                if isinstance(outcome, RepositoryError) and outcome.remedy:
+                    unreadable = outcome
+                yield sort(*start, None, outcome.summary, False)
+        if problems and not answered:
+            raise _no_result(name, problems, uncached)
+        for problem in filter(None, (unreadable, problems.get(_PassedOverRow))):
+            project.reporter.warn(f"{problem.cause}. {problem.remedy}")
         if jq is not None and not selected:
             raise selects_nothing(jq, name)
 
     return rows()
+
+
+def _summary(document: bytes) -> bytes:
+    if any(f'"{kind.value}"'.encode() in document for kind in kinds.Kind):
+        data = jsonio.loads(document)
+        if (summary := kinds.summary(data)) is not data:
+            return jsonio.dumps(summary)
+    return document
+
+
+def _sort_of_gap(error: GraftError) -> type[Row]:
+    if not isinstance(error, NotCached):
+        return Row
+    return _PassedOverRow if error.remedy and not isinstance(error, Unmeasured) else _UnmeasuredRow
+
+
+def _no_result(name: str, problems: dict[type[Row], GraftError], uncached: bool) -> GraftError:
+    if failure := problems.get(Row):
+        commits = "every commit" if len(problems) == 1 else "every measured commit"
+        cause = f"{commits} failed; the last: {failure.cause}"
+        return AllFailed(cause, failure.remedy, failure.details)
+    if not uncached:
+        return no_records(name, problems[_UnmeasuredRow])
+    cause = f"none of these commits has a cached result of '{name}' from a worktree"
+    if passed_over := problems.get(_PassedOverRow):
+        return NotCached(cause, passed_over.remedy, passed_over.cause)
+    return NotCached(cause)
+
+
+def no_records(name: str, example: GraftError) -> Unmeasured:
+    cause = f"'{name}' is unmeasured at all these commits; the last: {example.cause}"
+    return Unmeasured(cause, example.remedy)
 
 
 class AllFailed(GraftError):

@@ -9,7 +9,14 @@ from contextlib import AbstractContextManager
 
 from graft.cache.entry import Result
 from graft.config import Query
-from graft.errors import GraftError, Interrupted, NotCached, QueryFailed, RepositoryError
+from graft.errors import (
+    GraftError,
+    Interrupted,
+    NotCached,
+    QueryFailed,
+    RepositoryError,
+    Unmeasured,
+)
 from graft.query.evaluation import CACHED_ONLY, USUAL, Evaluation, Options
 from graft.query.project import Project
 from graft.query.subject import Subject
@@ -18,8 +25,8 @@ from graft.system import threads
 Outcome = Result | GraftError
 Batch = list[str]  # commits that have the same inputs, and so need one run between them
 
-# A runner computes batches in the background. It delivers each commit's outcome, or an exception
-# that ends the sweep. Leaving its context stops the work and cleans up.
+# A runner computes batches in the background. It delivers each commit's outcome or, for the commit
+# "", an exception that ends the sweep. Leaving its context stops the work and cleans up.
 Deliver = Callable[[str, Outcome | BaseException], None]
 Runner = Callable[[Project, Query, list[Batch], Deliver], AbstractContextManager[object]]
 
@@ -29,24 +36,51 @@ _HELD_BYTES = 32 << 20  # cached results beyond this are read again when their r
 def outcome_at(project: Project, query: Query, commit: str, options: Options) -> Outcome:
     """Return a commit's result, or why it has none. A mistake in graft.yaml is raised instead."""
     try:
-        return Evaluation(project, Subject(commit, isolated=True), options).answer(query)
+        evaluation = Evaluation(project, Subject(commit, isolated=True), options)
+        if query.compose:
+            for part in recorded_parts(project, query):  # without these, no other is worth running
+                evaluation.answer(part)
+        return evaluation.answer(query)
     except (QueryFailed, RepositoryError, NotCached) as error:
         return error.with_traceback(None)
 
 
+def recorded_parts(project: Project, query: Query) -> list[Query]:
+    """Return the queries with `source: recorded` among a query and all that it composes."""
+    return [each for each in project.with_parts(query) if each.recorded]
+
+
 def sweep(
-    project: Project, query: Query, commits: Sequence[str], runner: Runner | None
+    project: Project,
+    query: Query,
+    commits: Sequence[str],
+    runner: Runner | None,
+    view: Callable[[bytes], bytes],
 ) -> Generator[Outcome, None, None]:
-    """Yield each commit's outcome in order, as soon as it is known. No runner means no runs."""
+    """Yield each commit's outcome in order, as soon as it is known. No runner means no runs.
+
+    Each result's data goes through `view` at once, so that only what is shown of it is held.
+    """
+
+    def viewed(outcome: Outcome) -> Outcome:
+        try:
+            if isinstance(outcome, Result):
+                return outcome._replace(json=view(outcome.json))
+        except GraftError as error:
+            return GraftError(*error.args)  # a traceback would hold on to the data
+        return outcome
+
     known: dict[str, Outcome | None] = {}  # None if it has to be read from the cache again
     room, misses = _HELD_BYTES, []
     for commit in commits:
         outcome = outcome_at(project, query, commit, CACHED_ONLY)
-        if runner and isinstance(outcome, NotCached):
+        if runner and isinstance(outcome, NotCached) and not isinstance(outcome, Unmeasured):
             misses.append(commit)
-            continue
-        room -= len(outcome.json) if isinstance(outcome, Result) else 0
-        known[commit] = outcome if room > 0 else None
+        elif room > 0:
+            outcome = known[commit] = viewed(outcome)
+            room -= len(outcome.json) if isinstance(outcome, Result) else 0
+        else:
+            known[commit] = None
     arrivals: queue.SimpleQueue[tuple[str, Outcome | BaseException]] = queue.SimpleQueue()
     with contextlib.ExitStack() as stack:
         if runner and misses:
@@ -56,21 +90,25 @@ def sweep(
             advance = stack.enter_context(progress)
 
             def deliver(commit: str, outcome: Outcome | BaseException) -> None:
-                arrivals.put((commit, outcome))
+                arrivals.put((commit, viewed(outcome) if isinstance(outcome, Result) else outcome))
                 advance()
 
             stack.enter_context(runner(project, query, _batches(project, query, misses), deliver))
         for commit in commits:
             while commit not in known:
                 done, arrived = arrivals.get()
-                if not isinstance(arrived, Result | QueryFailed | RepositoryError):
+                if not isinstance(arrived, Result) and not (
+                    done and isinstance(arrived, GraftError)
+                ):
                     raise arrived
                 known[done] = arrived
             options = USUAL if runner else CACHED_ONLY
-            yield known.pop(commit) or outcome_at(project, query, commit, options)
+            yield known.pop(commit) or viewed(outcome_at(project, query, commit, options))
 
 
 def _batches(project: Project, query: Query, commits: list[str]) -> list[Batch]:
+    if recorded_parts(project, query):  # a record belongs to one commit, whatever its files are
+        return [[commit] for commit in commits]
     commands = [each for each in project.with_parts(query) if each.run]
     batches: dict[tuple[str, ...], Batch] = {}
     for commit in commits:

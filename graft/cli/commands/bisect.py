@@ -2,15 +2,18 @@
 
 import argparse
 import os
+import textwrap
 from collections.abc import Iterator
 
-from graft.cli.output import tables, terminal, timeline
+from graft.cli.output import changes, tables, terminal, timeline
 from graft.cli.output.terminal import Console, styled
 from graft.history import bisect as bisection
-from graft.history.bisect_search import Crossing, Found, Goal
-from graft.history.diff import differences
+from graft.history import differences
+from graft.history.bisect_goal import HEADLINES, Goal
+from graft.history.bisect_search import Crossing, Found
+from graft.history.details import Details, summary_differences
 from graft.query.project import open_project
-from graft.system import times, values
+from graft.system import times
 from graft.system.text import plural, printable
 
 _MAX_LISTED = 20
@@ -19,13 +22,21 @@ _MAX_LISTED = 20
 def bisect(args: argparse.Namespace) -> int:
     goal = Goal(args.jq, args.above, args.below, args.fails)
     with open_project(os.getcwd(), args.config, Console()) as project:
-        found = bisection.bisect(project, args.name, args.range, goal, args.all_parents)
+        found, details = bisection.bisect(project, args.name, args.range, goal, args.all_parents)
     reply = _as_json(found.crossing) | {
         "untried": found.untried,
         "merges": [merge.id for merge in found.merges],
         "other_crossings": [_as_json(each) | {"back": each.back} for each in found.others],
     }
-    terminal.print_either(args.json, reply, _lines(found, goal, args))
+    if found.unmeasured:
+        reply["unmeasured"] = len(found.unmeasured)
+    if found.untried_before:
+        reply["untried_before"] = found.untried_before
+    if goal.has_limit and (kind := found.crossing.old.kind):
+        reply["headline"] = " + ".join(HEADLINES[kind])
+    if details:
+        reply["changes"] = [each.difference._asdict() for each in details.changed]
+    terminal.print_either(args.json, reply, _lines(found, details, goal, args))
     return 0 if len(found.candidates) == 1 else 3
 
 
@@ -43,26 +54,39 @@ def _as_json(crossing: Crossing) -> dict[str, object]:
     }
 
 
-def _lines(found: Found, goal: Goal, args: argparse.Namespace) -> Iterator[str]:
+def _lines(
+    found: Found, details: Details | None, goal: Goal, args: argparse.Namespace
+) -> Iterator[str]:
     crossing, width = found.crossing, tables.screen_width()
+    where = goal.describe(crossing.old)
     if len(found.candidates) == 1:
-        yield f"The first commit where {goal}:"
+        yield f"The first commit where {where}:"
     else:
-        yield f"Failing commits hide where {goal}. It is one of {crossing.span}:"
+        text = f"{_obstacle(found)} hide where {where}. It is one of {crossing.span}:"
+        yield from textwrap.wrap(text, width)
     for commit in found.candidates:
         yield f"{styled(commit.id, 'yellow')}  {times.stamp(commit.time)[:10]}"
         yield tables.fit(f"  {printable(commit.subject)}", width)
-    if crossing.new.error:
-        yield f"  {printable(crossing.new.error.summary)}"
-    else:
-        old, new = values.flatten(crossing.old.value), values.flatten(crossing.new.value)
-        for change in differences(old, new)[:_MAX_LISTED]:
-            yield f"  {tables.heading(change.path)}  {timeline.format_difference(change)}"
+    yield from _values(crossing, goal)
     for merge in reversed(found.merges):
         yield tables.fit(f"Merged by {merge.id[:7]}  {printable(merge.subject)}", width)
-    if found.untried:
-        yield f"{plural(found.untried, 'commit')} amid failing ones went untried. To try all, run"
-        selection = crossing.span + " --all-parents" * args.all_parents
+    if details and any(each.key != goal.test for each in details.changed):
+        kind, changed = details
+        yield ""
+        yield from changes.of_details(Details(kind, changed[:_MAX_LISTED])).lines()
+        if len(changed) > _MAX_LISTED:
+            yield f"and {len(changed) - _MAX_LISTED:,} more, which --json lists"
+    if found.unmeasured:
+        yield f"Stepped over {plural(len(found.unmeasured), 'unmeasured commit')}."
+    if found.untried_before:
+        yield "The test did not run at the earlier commits that were tried."
+        yield f"{plural(found.untried_before, 'other')} went untried. To try all, run"
+    elif found.untried:
+        amid = "such" if crossing.new.of_test else "failing"
+        yield f"{plural(found.untried, 'commit')} amid {amid} ones went untried. To try all, run"
+    if found.untried or found.untried_before:
+        span = args.range if found.untried_before else crossing.span
+        selection = span + " --all-parents" * args.all_parents
         yield f"`graft state history {args.name} {selection}` and bisect again."
     if found.others:
         yield "Known results turn more than once, so this may not be the commit you want:"
@@ -71,3 +95,33 @@ def _lines(found: Found, goal: Goal, args: argparse.Namespace) -> Iterator[str]:
         yield tables.fit(f"  {'back ' if each.back else 'again'} at {each.span}{subject}", width)
     if len(found.others) > _MAX_LISTED:
         yield f"  and {len(found.others) - _MAX_LISTED:,} more, which --json lists"
+
+
+def _obstacle(found: Found) -> str:
+    """Name the commits that keep the search from telling the candidates apart."""
+    unmeasured = set(found.unmeasured).intersection(hidden := found.candidates[:-1])
+    if len(unmeasured) == len(hidden):
+        return "Unmeasured commits"
+    if found.crossing.new.of_test:
+        return "Commits that did not run the test"
+    return "Failing and unmeasured commits" if unmeasured else "Failing commits"
+
+
+def _values(crossing: Crossing, goal: Goal) -> Iterator[str]:
+    """Yield how the value changed at a crossing."""
+    old, new, width = crossing.old, crossing.new, tables.screen_width()
+    if new.error:
+        yield f"  {printable(new.error.summary)}"
+        return
+    if new.of_test:
+        change = f"{old.value or 'absent'} → {new.value}"
+        yield f"  {tables.fit_end(printable(goal.test or ''), width - len(change) - 4)}  {change}"
+        return
+    kind = old.kind if old.kind is new.kind else None
+    if kind and not goal.has_limit:
+        found = summary_differences(kind, old.value, new.value)
+    else:
+        found = differences.by_content(old.value, new.value)
+    for each in found[:_MAX_LISTED]:
+        name = " + ".join(HEADLINES[kind]) if kind and goal.has_limit else tables.heading(each.path)
+        yield tables.fit(f"  {name}  {timeline.format_difference(each)}", width)

@@ -56,7 +56,10 @@ def history(args: argparse.Namespace) -> None:
     # Rows that stream to the terminal are their own progress, and would tear a bar.
     console = Console(spinner=False, bar=args.format == "table" or not os.isatty(1))
     project = open_project(os.getcwd(), args.config, console)
-    found = history_rows.history(project, args.name, selection_of(args), runner_of(args), args.jq)
+    for_programs = args.format in ("json", "jsonl")
+    found = history_rows.history(
+        project, args.name, selection_of(args), runner_of(args), args.jq, not for_programs
+    )
     gaps = 0
     problem: GraftError | None = None
 
@@ -65,13 +68,13 @@ def history(args: argparse.Namespace) -> None:
         nonlocal gaps, problem
         try:
             for row in found:
-                gaps += row.error is not None
+                gaps += row.error is not None and (args.cached or not row.unmeasured)
                 yield row
         except GraftError as error:
             problem = error
 
     with project, contextlib.closing(found):
-        if args.format in ("json", "jsonl"):
+        if for_programs:
             terminal.write(tables.json_rows(map(_as_json, rows()), args.format))
         elif args.format != "table":
             lines = _csv_or_markdown(rows(), markdown=args.format == "markdown")
@@ -92,6 +95,8 @@ def _as_json(row: Row) -> dict[str, Any]:
         fields["error"] = row.error
     else:
         fields["data"] = jsonio.Verbatim(row.json)
+    if row.unmeasured:
+        fields["unmeasured"] = True
     if row.incomplete:
         fields["incomplete"] = True
     return fields
@@ -136,6 +141,6 @@ def _markdown(rows: FlatRows, paths: list[str], tags: bool) -> Iterator[str]:
             shown = tables.brief(flat[path]) if path in flat else ""
             cells.append(f"{shown} ({tables.signed(delta)})" if delta else shown)
         if row.error:
-            cells[3] = printable(row.error)
+            cells[3] = printable(history_rows.reason(row) or "unmeasured")
         last |= flat
         yield tables.markdown_row(cells)

@@ -48,7 +48,9 @@ def report(args: argparse.Namespace) -> None:
             console.warn(f"'{each.query.name}' is not charted: {each.problem.summary}")
     console.note(f"wrote {args.output}")
     if all(isinstance(each.problem, NotCached) for each in histories):
-        raise NotCached("there is no cached history to chart", "Run it without --cached.")
+        remedies = (each.problem.remedy for each in histories if each.problem)
+        cause = f"there is no {'cached' if args.cached else 'recorded'} history to chart"
+        raise NotCached(cause, next(filter(None, remedies), "Run it without --cached."))
     if all(each.problem for each in histories):
         raise GraftError("no query gave a result at any commit", "The page lists the reasons.")
 
@@ -88,7 +90,7 @@ def _require_writable(path: str) -> None:
 def _sweep(project: Project, query: Query, args: argparse.Namespace) -> QueryHistory:
     found: list[Row] = []
     problem = None
-    history = rows.history(project, query.name, selection_of(args), runner_of(args))
+    history = rows.history(project, query.name, selection_of(args), runner_of(args), summaries=True)
     with contextlib.closing(history):
         try:
             for row in history:

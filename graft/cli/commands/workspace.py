@@ -14,6 +14,7 @@ from graft.config.workspace import Member
 from graft.errors import GraftError, NotCached, suggest
 from graft.fastpath import dependencies
 from graft.git.scan import Scanner
+from graft.parsers import kinds
 from graft.query import workspaces
 from graft.system import jqlang, jsonio, values
 
@@ -78,7 +79,8 @@ def _row(answer: workspaces.Answer, args: argparse.Namespace, console: Console) 
         data = jsonio.Verbatim(values.jq_value(args.jq, outcome.json))
     except GraftError as error:
         console.warn(f"{member.name}: {error.summary}")
-        return row | {"error": error.summary, "problem": error}
+        unmeasured = {"unmeasured": True} if isinstance(error, NotCached) else {}
+        return row | {"error": error.summary, **unmeasured, "problem": error}
     metadata = outcome.metadata
     return row | {"commit": metadata.commit_hash, "dirty": metadata.dirty, "data": data}
 
@@ -87,7 +89,11 @@ def _output(rows: list[Row], args: argparse.Namespace) -> Iterable[bytes]:
     rows = [{key: value for key, value in row.items() if key != "problem"} for row in rows]
     if not args.aggregate and args.format in ("json", "jsonl"):
         return tables.json_rows(rows, args.format)
-    data = {row["repository"]: jsonio.loads(row["data"].document) for row in rows if "data" in row}
+    data = {
+        row["repository"]: kinds.summary(jsonio.loads(row["data"].document))
+        for row in rows
+        if "data" in row
+    }
     if args.aggregate:
         total = values.aggregate(args.aggregate, data)
         return [jsonio.dumps(total, pretty=args.format != "jsonl") + b"\n"]

@@ -21,9 +21,15 @@ def declare(parser: Parser) -> None:
     parser.description = """Finds the first commit, along first parents, where the value changes,
         passes a limit or the query fails. It uses cached results first, and steps over failing
         commits by halving. Like git bisect, it takes for granted that the result turns only once,
-        but it says so when known results show otherwise."""
+        but it says so when known results show otherwise. For findings, tests and coverage, a change
+        is whatever `graft state diff` would list, and a limit is on count, failed + errors or
+        percent."""
     parser.example("When did coverage drop?", "graft state bisect coverage v1.0..HEAD --below 80")
-    parser.answer_is_no = "There is no such commit, or failing commits hide which one it is."
+    parser.example(
+        "What broke a test?",
+        """graft state bisect tests v1.0..HEAD --jq '.cases["tests.test_a::test_x"]'""",
+    )
+    parser.answer_is_no = "There is no such commit, or failing or unmeasured commits hide it."
     add_query_name(parser)
     parser.argument("OLD..NEW", "the commits to search", dest="range", completes="refs")
     add_jq(parser, "pick the value with a jq expression")

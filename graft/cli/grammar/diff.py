@@ -5,8 +5,9 @@ from graft.cli.grammar.base import Parser, add_format, add_jq, add_query_name
 
 def declare(parser: Parser) -> None:
     parser.description = """Shows each path of the result that differs, with both values and the
-        delta. Both sides are measured in a temporary worktree, the working tree with its changes
-        laid over HEAD."""
+        delta. For findings, tests and coverage it shows the summary, and then the new and fixed
+        findings, the tests whose status changed, or the files whose coverage changed. Both sides
+        are measured in a temporary worktree, the working tree with its changes laid over HEAD."""
     parser.example("What have my edits done?", "graft state diff lint HEAD")
     parser.example("For a pull request", "graft state diff coverage main...HEAD --format markdown")
     add_query_name(parser)

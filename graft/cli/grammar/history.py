@@ -8,11 +8,11 @@ def declare(parser: Parser) -> None:
         last 30, unless a range or a flag selects others. Commits that are not cached run in a
         temporary worktree and are stored as they finish, so an interrupted sweep goes on where it
         stopped. A failing commit is a gap with its reason; the exit status is 1 only if all
-        fail."""
+        fail. Of findings, tests and coverage, all formats but JSON show the summary numbers."""
     parser.example("The last 30 commits", "graft state history lines")
     parser.example("Each release, four at a time", "graft state history coverage --tags 'v*' -j 4")
     parser.example("For a spreadsheet", "graft state history lint v1.0..main --format csv")
-    parser.answer_is_no = "--cached was given and no commit has a result."
+    parser.answer_is_no = "No commit has a record or, with --cached, a result."
     add_query_name(parser)
     parser.argument("RANGE", "OLD..NEW, or where to end", dest="span", nargs="?", completes="refs")
     add_sweep_options(parser)

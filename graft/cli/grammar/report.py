@@ -10,7 +10,7 @@ def declare(parser: Parser) -> None:
     parser.example(
         "A year of every query", "graft state report --since 365d --every week -o r.html"
     )
-    parser.answer_is_no = "--cached was given and no commit has a result."
+    parser.answer_is_no = "No commit has a record or, with --cached, a result."
     parser.argument(
         "NAME", "default: all", dest="names", nargs="*", default=[], completes="queries"
     )

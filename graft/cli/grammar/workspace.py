@@ -25,7 +25,7 @@ def _query(parser: Parser) -> None:
         answer, and the exit status is 1."""
     parser.example("Which have failing tests?", "graft workspace query tests --where '.failed > 0'")
     parser.example("Add up", "graft workspace query lint --jq .findings --aggregate sum")
-    parser.answer_is_no = "--cached was given and some repository has no valid result."
+    parser.answer_is_no = "Some repository has no record or, with --cached, no valid result."
     add_query_name(parser)
     _add_selection(parser)
     parser.option("--where EXPR", "keep those whose data satisfies a jq expression")

@@ -74,9 +74,13 @@ def fit(text: str, size: int) -> str:
     return text + "…"
 
 
+def fit_end(text: str, size: int) -> str:
+    """Shorten text to `size` columns by cutting its start, as the end of a path says most."""
+    return fit(text[::-1], size)[::-1]
+
+
 def fit_path(path: str, size: int) -> str:
-    """Shorten a path to `size` columns by cutting its start, since its end says most."""
-    return fit(heading(path)[::-1], size)[::-1]
+    return fit_end(heading(path), size)
 
 
 def widths(rows: Iterable[Sequence[str]]) -> list[int]:
@@ -88,8 +92,12 @@ def table(
     rows: Sequence[Sequence[str]],
     right: Collection[int] = (),
     whole: Collection[int] = (),
+    paths: Collection[int] = (),
 ) -> list[str]:
-    """Fit a table to the screen by cutting its widest columns, but not `right` or `whole` ones."""
+    """Fit a table to the screen by cutting its widest columns, but not `right` or `whole` ones.
+
+    The cells of `paths` lose their start instead of their end.
+    """
     sizes = widths([head, *rows])
     room = screen_width() - len(_GAP) * (len(sizes) - 1)
     right, excess = set(right), sum(sizes) - room
@@ -104,7 +112,7 @@ def table(
         pad = str.rjust if at in right else str.ljust
         padded = {}
         for text in set(column):
-            shown = fit(text, size)
+            shown = (fit_end if at in paths else fit)(text, size)
             padded[text] = pad(shown, size + len(shown) - width(shown))
         columns.append(map(padded.__getitem__, column))
     first, *rest = (_GAP.join(row).rstrip() for row in zip(*columns, strict=True))

@@ -8,14 +8,16 @@ from typing import Any
 
 from graft.cli.output import tables
 from graft.cli.output.terminal import styled
-from graft.history.diff import Difference, differences
-from graft.history.rows import Row
+from graft.history import differences
+from graft.history.differences import Difference
+from graft.history.rows import Row, reason
 from graft.system import values
-from graft.system.text import printable
+from graft.system.text import plural, printable
 
 _BARS = "▁▂▃▄▅▆▇█"
 _SUBJECT_MIN_WIDTH, _SUBJECT_MAX_WIDTH = 16, 60
 _CHANGES_SHOWN = 6
+_DELTA, _UNMEASURED = "+/-", "·"
 
 Flat = dict[str, Any]  # a result's values by jq path
 
@@ -40,6 +42,11 @@ def lines(rows: Sequence[Row]) -> Iterator[str]:
     numeric = []
     for path in paths:
         for name, cells, is_number in _columns(path, [flat.get(path, ...) for flat in flats]):
+            if name != _DELTA:
+                cells = [
+                    _UNMEASURED if row.unmeasured else cell
+                    for row, cell in zip(rows, cells, strict=True)
+                ]
             size = max(map(tables.width, {name, *cells}))
             room -= (size if is_number else min(size, 20)) + 2
             numeric += [len(head)] * is_number
@@ -59,12 +66,14 @@ def lines(rows: Sequence[Row]) -> Iterator[str]:
         yield first
         previous = None
         for row, subject, line in zip(rows, subjects, rest, strict=True):
-            yield line
+            yield styled(line, "dim") if row.unmeasured else line
             if not subject_fits:
                 yield styled(tables.fit(f"  {subject}", tables.screen_width()), "dim")
-            if row.error:
-                yield _error_line(row.error, previous)
+            if reason(row):
+                yield _error_line(row, previous)
             previous = row.error
+        if paths and (count := sum(row.unmeasured for row in rows)):
+            yield styled(f"{_UNMEASURED} {plural(count, 'unmeasured commit')}", "dim")
     yield from _trends(paths, flats)
 
 
@@ -79,32 +88,36 @@ def _columns(path: str, series: list[Any]) -> Iterator[tuple[str, list[str], boo
             deltas.append("" if value == last else tables.signed(values.delta(last, value) or None))
             last = last if value is ... else value
         if any(deltas):
-            yield "+/-", deltas, True
+            yield _DELTA, deltas, True
 
 
-def _error_line(error: str, previous: str | None) -> str:
-    reason = re.sub(r"^query '.*?' ", "", printable(error))
-    text = "└ the same error" if error == previous else f"└ {reason}"
+def _error_line(row: Row, previous: str | None) -> str:
+    why = re.sub(r"^query '.*?' ", "", printable(reason(row) or "unmeasured"))
+    text = "└ the same error" if row.error == previous and not row.unmeasured else f"└ {why}"
     lines = textwrap.wrap(text, tables.screen_width() - 4, max_lines=2, placeholder=" …")
-    return styled("  " + "\n    ".join(lines), "red")
+    return styled("  " + "\n    ".join(lines), "dim" if row.unmeasured else "red")
 
 
 def _changes_by_commit(rows: Sequence[Row], flats: list[Flat]) -> Iterator[str]:
     """List under each commit what it changed, for data that is too wide for columns."""
-    width, last, previous = tables.screen_width(), None, None
+    width, previous = tables.screen_width(), None
+    last: Row | None = None
     for row, flat in zip(rows, flats, strict=True):
         yield tables.fit(f"{row.date[:10]}  {label(row)}  {printable(row.subject)}", width)
         if row.error:
-            yield _error_line(row.error, previous)
-        else:
-            changes = [] if flat is last else differences(last or {}, flat)
+            yield _error_line(row, previous)
+        elif last is None or row.json != last.json:
+            if last is None:
+                changes = differences.between({}, flat)
+            else:
+                changes = differences.by_content(last.data, row.data)
             changes.sort(key=lambda change: -abs(change.delta or 0))
             for change in changes[:_CHANGES_SHOWN]:
                 text = tables.fit(format_difference(change), width // 2)
                 yield f"    {tables.fit_path(change.path, width - tables.width(text) - 6)}  {text}"
             if hidden := len(changes[_CHANGES_SHOWN:]):
                 yield styled(f"    and {hidden:,} more; narrow it with --jq", "dim")
-            last = flat
+            last = row
         previous = row.error
 
 

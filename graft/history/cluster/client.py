@@ -45,6 +45,11 @@ def cluster_runner(address: str) -> Runner:
 def _run(
     address: str, project: Project, query: Query, batches: list[Batch], deliver: Deliver
 ) -> Iterator[None]:
+    if recorded := sweep.recorded_parts(project, query):
+        raise GraftError(
+            f"this sweep cannot run on a cluster: workers have no records of '{recorded[0].name}'",
+            f"Sweep the other parts of '{query.name}' there, and then it without --scheduler.",
+        )
     stop, plugin = threading.Event(), f"graft-{os.urandom(8).hex()}"
     with _failing_as(f"cannot reach the scheduler at {address}"):
         client = distributed.Client(address, timeout=_CONNECT_SECONDS)

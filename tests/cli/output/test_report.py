@@ -122,7 +122,7 @@ def test_cached_runs_nothing(repo, page):
     repo.commit({"new": ""})
     repo.graft("state", "report", "--cached", "-o", page)
     assert repo.runs() == 1
-    assert "1 commit without a result" in text_of(page)
+    assert "1 unmeasured commit" in text_of(page)
 
 
 def test_what_is_wrong_is_said_before_anything_runs(repo, page, tmp_path):

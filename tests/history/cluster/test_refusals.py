@@ -70,3 +70,12 @@ def test_the_missing_extra(repo, tmp_path, closed_port):
     numbered(repo, 1)
     said = refusal(repo, f"127.0.0.1:{closed_port}", env={"PYTHONPATH": str(tmp_path / "bare")})
     assert "graft-state[cluster]" in said
+
+
+def test_a_query_that_composes_a_recorded_one(repo, cluster):
+    repo.define({"r": {"source": "recorded"}, "n": {"compose": ["r"]}})
+    repo.commit()
+    repo.graft("state", "record", "r", input="1")
+    sweep = "state", "history", "--scheduler", cluster.address
+    assert "no records of 'r'" in repo.graft(*sweep, "n", status=1).stderr
+    assert repo.graft(*sweep, "r").stdout.split()[-1] == "1"

@@ -10,9 +10,10 @@ from graft.checks import gate
 from graft.cli.output import tables, timeline
 from graft.cli.output.checks import limits_of, numbers_of, tally
 from graft.config import Query
-from graft.errors import GraftError, NotCached
-from graft.history.diff import Difference
-from graft.history.rows import Row
+from graft.errors import GraftError, NotCached, Unmeasured
+from graft.history.differences import Difference
+from graft.history.rows import Row, reason
+from graft.parsers import kinds
 from graft.system import jsonio, times, values
 from graft.system.text import brief_list, plural, printable
 
@@ -65,7 +66,7 @@ def render(
         "main",
         _tag("header", _tag("h1", name), _tag("p.muted", summary)),
         _tag("h2", "Working tree"),
-        _tag("div.tiles", *(_tile(query, answer) for query, answer in current.items())),
+        _tag("div.tiles", *(_tile(each.query, current[each.query.name]) for each in histories)),
         *(_checks(verdicts) if verdicts else ()),
         _tag("h2", "History", _tag("small", "Drag to zoom, double-click to reset.")),
         _tag("noscript", "The charts need JavaScript."),
@@ -98,7 +99,8 @@ def _chart_data(history: QueryHistory) -> dict[str, Any]:
             "tags": printable(", ".join(row.tags)),
             "date": row.date,
             "subject": tables.fit(printable(row.subject), 200),
-            "error": row.error and printable(row.error),
+            "error": row.error and printable(reason(row) or "unmeasured"),
+            "unmeasured": row.unmeasured,
         }
         for row in history.rows
     ]
@@ -107,18 +109,23 @@ def _chart_data(history: QueryHistory) -> dict[str, Any]:
         [None if value is None else tables.cell(value) for value in each]
         for each in history.charts.values()
     ]
-    return {"commits": commits, "series": series}
+    return {"commits": commits, "series": series, "unit": printable(history.query.unit)}
 
 
-def _tile(name: str, answer: Result | GraftError) -> Markup:
+def _tile(query: Query, answer: Result | GraftError) -> Markup:
     if isinstance(answer, GraftError):
-        return _tag("div.card", _tag("h3", name), _problem(answer, answer.summary))
-    title = _tag("h3", name, _tag("small", "uncommitted") if answer.metadata.dirty else "")
-    flat = values.flatten(jsonio.loads(answer.json))
+        return _tag("div.card", _tag("h3", query.name), _problem(answer, answer.summary))
+    title = _tag("h3", query.name, _tag("small", "uncommitted") if answer.metadata.dirty else "")
+    flat = values.flatten(kinds.summary(jsonio.loads(answer.json)))
+
+    def shown(path: str) -> tuple[str, str]:
+        has_unit = query.unit and values.is_number(flat[path])
+        return _brief(flat[path]), _tag("small", query.unit) if has_unit else ""
+
     if values.is_number(flat.get(".")):
-        return _tag("div.card", title, _tag("p.figure", _brief(flat["."])))
+        return _tag("div.card", title, _tag("p.figure", *shown(".")))
     pairs = (
-        _tag("div", _tag("dt", tables.fit_path(path, 60)), _tag("dd", _brief(flat[path])))
+        _tag("div", _tag("dt", tables.fit_path(path, 60)), _tag("dd", *shown(path)))
         for path in sorted(flat, key=depth)[:_VALUES]
     )
     more = len(flat) - _VALUES
@@ -131,7 +138,9 @@ def _brief(value: Any) -> str:
 
 
 def _problem(error: GraftError, text: str) -> Markup:
-    return _tag("p.muted" if isinstance(error, NotCached) else "p.problem", text)
+    if isinstance(error, NotCached):
+        return _tag("p.muted", f"{text}. {error.remedy}" if error.remedy else text)
+    return _tag("p.problem", text)
 
 
 def _checks(verdicts: list[gate.Verdict]) -> Iterator[Markup]:
@@ -155,9 +164,12 @@ def _verdict(verdict: gate.Verdict) -> Markup:
 def _history_card(at: int, history: QueryHistory) -> Markup:
     parts = [_tag("h3", history.query.name, _tag("small", history.query.description))]
     if isinstance(history.problem, NotCached):
-        parts.append(_problem(history.problem, "None of these commits has a cached result."))
+        lack = "a record" if isinstance(history.problem, Unmeasured) else "a cached result"
+        text = f"None of these commits has {lack}. {history.problem.remedy}"
+        parts.append(_tag("p.muted", text.strip()))
     elif history.problem:
-        parts.append(_problem(history.problem, "Every commit failed."))
+        some = "measured " * any(row.unmeasured for row in history.rows)
+        parts.append(_problem(history.problem, f"Every {some}commit failed."))
     elif not history.charts:
         parts.append(_tag("p.muted", "Its results hold no numbers to chart."))
     figures = (
@@ -172,9 +184,14 @@ def _history_card(at: int, history: QueryHistory) -> Markup:
             "Pick others with the query's jq key."
         )
         parts.append(_tag("p.muted", note))
-    if gaps := [_gap(row) for row in history.rows if row.error]:
-        title = _tag("summary", f"{plural(len(gaps), 'commit')} without a result")
-        parts.append(_tag("details", title, _tag("div.gaps", *gaps)))
+    failed = [_gap(row) for row in history.rows if row.error and not row.unmeasured]
+    unmeasured = [_gap(row) for row in history.rows if row.unmeasured]
+    for gaps, title in (
+        (failed, f"{plural(len(failed), 'commit')} without a result"),
+        (unmeasured, plural(len(unmeasured), "unmeasured commit")),
+    ):
+        if gaps:
+            parts.append(_tag("details", _tag("summary", title), _tag("div.gaps", *gaps)))
     return _tag("section.card.wide" if len(history.charts) > 1 else "section.card", *parts)
 
 
@@ -190,4 +207,5 @@ def _caption(path: str, series: Series) -> Markup:
 
 def _gap(row: Row) -> Markup:
     where = _tag("code", timeline.label(row))
-    return _tag("p", where, f" {row.date[:10]} {row.subject}", _tag("samp", row.error or ""))
+    why = _tag("samp.muted" if row.unmeasured else "samp", reason(row) or "")
+    return _tag("p", where, f" {row.date[:10]} {row.subject}", why)

@@ -34,36 +34,46 @@ function ticks(commits, [from, to] = [0, Infinity]) {
 }
 
 function dataOf(chart) {
-  const { commits, series } = queries[chart.dataset.query];
-  return { commits, values: series[chart.dataset.series] };
+  const { commits, series, unit } = queries[chart.dataset.query];
+  return { commits, unit, values: series[chart.dataset.series] };
 }
 
 function draw(chart) {
-  const { commits, values } = dataOf(chart);
+  const { commits, values, unit } = dataOf(chart);
   const byDate = datesAdvance(commits);
   const x = commits.map((commit, at) => (byDate ? commit.date : at));
   const y = values.map((value) => (value === null ? null : Number(value)));
-  const failed = commits.flatMap((commit, at) => (commit.error ? [at] : []));
+  // The line runs on past an unmeasured commit, and breaks at a failed one.
+  const measured = commits.flatMap((commit, at) => (commit.unmeasured ? [] : [at]));
+  const drawn = measured.map((at) => y[at]);
   // A value between two gaps has no line to show it.
-  const size = y.map((_, at) => (y.length <= 100 || (y[at - 1] ?? y[at + 1]) == null ? 5 : 0));
+  const size = drawn.map((_, at) =>
+    drawn.length <= 100 || (drawn[at - 1] ?? drawn[at + 1]) == null ? 5 : 0,
+  );
   const line = {
-    x, y,
-    customdata: commits.map((_, at) => at),
+    x: measured.map((at) => x[at]),
+    y: drawn,
+    customdata: measured,
     mode: "lines+markers",
     line: { color: colour("line"), width: 2 },
     marker: { size, opacity: 1, line: { width: 0 } },
     hoverinfo: "none",
   };
-  const gaps = {
-    x: failed.map((at) => x[at]),
-    y: failed.map(() => 0),
-    yaxis: "y2",
-    cliponaxis: false,
-    customdata: failed,
-    mode: "markers",
-    marker: { symbol: "x-thin", size: 6, line: { color: colour("fail"), width: 1.5 } },
-    hoverinfo: "none",
+  const marks = (wanted, symbol, tint) => {
+    const marked = commits.flatMap((commit, at) => (wanted(commit) ? [at] : []));
+    return {
+      x: marked.map((at) => x[at]),
+      y: marked.map(() => 0),
+      yaxis: "y2",
+      cliponaxis: false,
+      customdata: marked,
+      mode: "markers",
+      marker: { symbol, size: 6, line: { color: colour(tint), width: 1.5 } },
+      hoverinfo: "none",
+    };
   };
+  const failed = marks((commit) => commit.error && !commit.unmeasured, "x-thin", "fail");
+  const unmeasured = marks((commit) => commit.unmeasured, "line-ns", "muted");
   const axis = { gridcolor: colour("rule"), linecolor: colour("rule"), zeroline: false };
   const scale = byDate ? { type: "date" } : { type: "linear", tickangle: 0, ...ticks(commits) };
   const known = y.filter((value) => value !== null);
@@ -79,10 +89,16 @@ function draw(chart) {
     hovermode: "x",
     uirevision: "kept",
     xaxis: { ...axis, ...scale, showgrid: false, showline: true, showspikes: false },
-    yaxis: { ...axis, automargin: true, exponentformat: "SI", ...(whole && { dtick: 1 }) },
+    yaxis: {
+      ...axis,
+      title: { text: plain(unit) },
+      automargin: true,
+      exponentformat: "SI",
+      ...(whole && { dtick: 1 }),
+    },
     yaxis2: { overlaying: "y", range: [0, 1], fixedrange: true, visible: false },
   };
-  return Plotly.react(chart, [line, gaps], layout, config).then(() => retick(chart));
+  return Plotly.react(chart, [line, failed, unmeasured], layout, config).then(() => retick(chart));
 }
 
 function retick(chart) {
@@ -100,12 +116,14 @@ function paragraph(textContent, className = "") {
 
 // Not plotly's own label, which would read a subject as markup.
 function showTip(chart, { points, event }) {
-  const { commits, values } = dataOf(chart);
+  const { commits, values, unit } = dataOf(chart);
   const at = points[0].customdata;
-  const { id, tags, date, subject, error } = commits[at];
+  const { id, tags, date, subject, error, unmeasured } = commits[at];
   const when = `${date.slice(0, 10)} ${date.slice(11, 16)} UTC`;
   tip.replaceChildren(
-    error ? paragraph(error, "problem") : paragraph(values[at]),
+    error
+      ? paragraph(error, unmeasured ? "muted" : "problem")
+      : paragraph([values[at], unit].filter(Boolean).join(" ")),
     paragraph(subject),
     paragraph([id, tags, when].filter(Boolean).join(" · "), "muted"),
   );

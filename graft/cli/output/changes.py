@@ -1,0 +1,80 @@
+"""Lay out differences as tables: of values, findings, tests' statuses and files' coverage."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from graft.cli.output import tables
+from graft.history.details import Detail, Details
+from graft.history.differences import Difference
+from graft.parsers.kinds import Kind
+from graft.system import jsonio
+from graft.system.text import printable
+
+
+class Table(NamedTuple):
+    head: list[str]
+    rows: list[list[str]]
+    right: Sequence[int] = ()
+    paths: Sequence[int] = ()
+
+    def lines(self, markdown: bool = False) -> Iterable[str]:
+        if markdown:
+            return tables.markdown(self.head, self.rows, self.right)
+        return tables.table(self.head, self.rows, self.right, paths=self.paths)
+
+
+def of_values(found: list[Difference]) -> Table:
+    texts = any(
+        isinstance(side, str | dict | list) and side not in ({}, [])
+        for each in found
+        for side in (each.old, each.new)
+    )
+    rows = list(map(_value_cells, found))
+    return Table(["path", "old", "new", "delta"], rows, right=(3,) if texts else (1, 2, 3))
+
+
+def of_details(details: Details) -> Table:
+    kind, changed = details
+    if kind is Kind.FINDINGS:
+        return Table(["change", "finding"], list(map(_finding_cells, changed)))
+    if kind is Kind.TESTS:
+        return Table(["test", "old", "new"], list(map(_test_cells, changed)), paths=(0,))
+    rows = list(map(_file_cells, changed))
+    return Table(["file", "old", "new", "delta"], rows, right=(1, 2, 3), paths=(0,))
+
+
+def _value_cells(difference: Difference) -> list[str]:
+    path, change, old, new, delta = difference
+    before = "" if change == "added" else tables.brief(old)
+    after = "" if change == "removed" else tables.brief(new)
+    if change != "changed":
+        return [tables.heading(path), before, after, change]
+    if before == after:  # as for 1 and "1"
+        before, after = jsonio.dumps(old).decode(), jsonio.dumps(new).decode()
+    return [tables.heading(path), before, after, tables.signed(delta)]
+
+
+def _finding_cells(detail: Detail) -> list[str]:
+    finding = detail.difference.new or detail.difference.old
+    place = ":".join(str(finding[key]) for key in ("path", "line") if finding.get(key))
+    text = " ".join(filter(None, (place, finding.get("rule"), finding.get("message"))))
+    return ["new" if detail.difference.new else "fixed", printable(text)]
+
+
+def _test_cells(detail: Detail) -> list[str]:
+    _, _, old, new, _ = detail.difference
+    return [tables.cell(detail.key), old or "absent", new or "absent"]
+
+
+def _file_cells(detail: Detail) -> list[str]:
+    _, change, old, new, delta = detail.difference
+    name = " → ".join(dict.fromkeys(printable(side["path"]) for side in (old, new) if side))
+    last = tables.signed(delta) if change == "changed" else change
+    return [name, _coverage(old), _coverage(new), last]
+
+
+def _coverage(file: dict[str, Any] | None) -> str:
+    if file is None:
+        return ""
+    lines = f"{file['covered']}/{file['total']}"
+    return lines if file["percent"] is None else f"{file['percent']:g}% ({lines})"

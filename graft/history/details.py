@@ -1,0 +1,86 @@
+"""List what changed inside two results of one kind: findings, tests' statuses, files' coverage."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from graft.checks import new_findings
+from graft.history import differences
+from graft.history.differences import Difference
+from graft.parsers.kinds import FAILING, Kind, kind_of
+from graft.query.comparison import Comparison
+from graft.system import values
+
+Data = dict[str, Any]
+
+
+class Detail(NamedTuple):
+    key: str | int  # the test's ID, the file's path or the finding's position
+    difference: Difference
+
+
+class Details(NamedTuple):
+    kind: Kind
+    changed: list[Detail]
+
+
+def compare(old: Any, new: Any, comparison: Comparison) -> Details | None:
+    """Compare the details of two results, or return None unless both are of one kind."""
+    if (kind := kind_of(old)) is None or kind is not kind_of(new):
+        return None
+    if old[kind.value] == new[kind.value]:
+        return Details(kind, [])
+    if kind is Kind.TESTS:
+        return Details(kind, _tests(old["cases"], new["cases"]))
+    changed = _findings if kind is Kind.FINDINGS else _files
+    return Details(kind, list(changed(old, new, comparison)))
+
+
+def summary_differences(kind: Kind, old: Data, new: Data) -> list[Difference]:
+    return differences.by_position(old | {kind.value: None}, new | {kind.value: None})
+
+
+def _detail(kind: Kind, key: str | int, old: Any, new: Any, delta: float | None = None) -> Detail:
+    change = "added" if old is None else "removed" if new is None else "changed"
+    return Detail(key, Difference(values.path_of([kind.value, key]), change, old, new, delta))
+
+
+def _findings(old: Data, new: Data, comparison: Comparison) -> Iterator[Detail]:
+    before = comparison.findings(comparison.old, old)
+    after = comparison.findings(comparison.new, new)
+    unpaired = new_findings.compare(before, after, comparison.patch)
+    yield from (_detail(Kind.FINDINGS, at, None, new["findings"][at]) for at in unpaired.new)
+    yield from (_detail(Kind.FINDINGS, at, old["findings"][at], None) for at in unpaired.fixed)
+
+
+def _tests(old: dict[str, str], new: dict[str, str]) -> list[Detail]:
+    """Return the tests whose status changed: failing ones first, added and removed ones last."""
+    changed = [test for test in new | old if old.get(test) != new.get(test)]
+    changed.sort(key=lambda test: (new.get(test) not in FAILING, (test in old) != (test in new)))
+    return [_detail(Kind.TESTS, test, old.get(test), new.get(test)) for test in changed]
+
+
+def _files(old: Data, new: Data, comparison: Comparison) -> Iterator[Detail]:
+    before = _coverage(old, comparison.covered_files(comparison.old, old))
+    after = _coverage(new, comparison.covered_files(comparison.new, new))
+    for path, file in after.items():
+        origin = path if path in before else comparison.patch.origins.get(path) or path
+        if (earlier := before.pop(origin, None)) is None:
+            yield _detail(Kind.COVERAGE, file["path"], None, file)
+        elif (earlier["covered"], earlier["total"]) != (file["covered"], file["total"]):
+            delta = values.delta(earlier["percent"], file["percent"])
+            yield _detail(Kind.COVERAGE, file["path"], earlier, file, delta)
+    yield from (_detail(Kind.COVERAGE, file["path"], file, None) for file in before.values())
+
+
+def _coverage(data: Data, from_root: dict[str, Data]) -> dict[str, Data]:
+    """Return each file's numbers, and its path as the result has it, by its path from the root."""
+    as_written = {id(file): path for path, file in data["files"].items()}
+    return {
+        path: {
+            "path": as_written.get(id(file), path),
+            "percent": round(100 * file["covered"] / file["total"], 2) if file["total"] else None,
+            "covered": file["covered"],
+            "total": file["total"],
+        }
+        for path, file in from_root.items()
+    }
