@@ -154,3 +154,13 @@ def test_bisect_finds_the_commit_that_broke_a_test_added_on_the_way(repo):
     assert lines[3] == "t::test_x passed → error"
     typo = bisect(repo, commits[0], "--jq", '.cases["t::tset_x"]', status=1)
     assert "Did you mean 't::test_x'?" in typo.stderr
+
+
+def test_bisect_follows_a_test_into_the_branch_that_added_it(repo):
+    [first] = series(repo, [cases({})])
+    repo.git("checkout", "-qb", "side")
+    side = [repo.commit({"n": cases({"t": each})}, each) for each in ("passed", "failed", "error")]
+    repo.git("checkout", "-q", "main")
+    repo.git("merge", "-q", "--no-ff", "side")
+    done = bisect(repo, first, "--jq", ".cases.t", "--all-parents", "--json")
+    assert json.loads(done.stdout)["commit"] == side[1]

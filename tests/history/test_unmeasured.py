@@ -65,8 +65,9 @@ def test_bisect_steps_over_unmeasured_commits(repo):
 
 
 def test_the_report_tells_unmeasured_from_failed_and_shows_the_unit(repo, tmp_path):
-    recorded(repo, [None, 5])
-    repo.graft("state", "report", "-o", page := tmp_path / "r.html")
+    recorded(repo, [None, 5], never={"source": "recorded"})
+    said = repo.graft("state", "report", "-o", page := tmp_path / "r.html").stderr
+    assert "'never' is not charted" in said and "graft state record never" in said
     text = page.read_text()
     assert "1 unmeasured commit" in text and "without a result" not in text
     assert "5<small>s</small>" in text and '"unit":"s"' in text

@@ -43,15 +43,18 @@ def report(args: argparse.Namespace) -> None:
     page = render(name, histories, current, verdicts, plotly)
     with _explaining_write_errors(args.output):
         files.rewrite(args.output, page.encode(errors="backslashreplace"))
+    some_charted = not all(each.problem for each in histories)  # else the error has the remedy
     for each in histories:
-        if each.problem:
-            console.warn(f"'{each.query.name}' is not charted: {each.problem.summary}")
+        if problem := each.problem:
+            has_remedy = some_charted and isinstance(problem, NotCached) and problem.remedy
+            remedy = f". {problem.remedy}" if has_remedy else ""
+            console.warn(f"'{each.query.name}' is not charted: {problem.summary}{remedy}")
     console.note(f"wrote {args.output}")
     if all(isinstance(each.problem, NotCached) for each in histories):
         remedies = (each.problem.remedy for each in histories if each.problem)
         cause = f"there is no {'cached' if args.cached else 'recorded'} history to chart"
         raise NotCached(cause, next(filter(None, remedies), "Run it without --cached."))
-    if all(each.problem for each in histories):
+    if not some_charted:
         raise GraftError("no query gave a result at any commit", "The page lists the reasons.")
 
 
