@@ -35,26 +35,27 @@ def pick(check: Check, document: bytes) -> Any:
 
 
 def _require_numbers(check: Check, picked: Any) -> None:
-    items = picked.items() if isinstance(picked, dict) else [(None, picked)]
-    for key, item in items:
-        if values.is_number(item):
-            continue
-        start = jsonio.dumps(item)[:60].decode(errors="ignore")
-        found = "missing" if picked is None else f"not a number: {start}"
-        remedy = f"Correct `value:` at {check.where}; {_see_data(check)}"
-        if key is not None:
-            found = f"not a number, and nor is its {values.path_of([key])}: {start}"
-            if example := _number_in(picked):
-                whole = example if check.value == "." else f"{check.value} | {example}"
-                remedy = f"Pick a number at {check.where}, as with `value: {whole}`."
-        raise GraftError(f"{_subject(check)} is {found}", remedy)
+    if values.is_number(picked):
+        return
+    found, example = "missing" if picked is None else f"not a number: {_start(picked)}", None
+    if kind := kinds.kind_of(picked):
+        found, example = f"not a number, but {kind.name.lower()}", _HEADLINES[kind]
+    elif isinstance(picked, dict):
+        others = [key for key, item in picked.items() if not values.is_number(item)]
+        if not others:
+            return
+        path, start = values.path_of(others[:1]), _start(picked[others[0]])
+        found = f"not a number, and nor is its {path}: {start}"
+        example = next((values.path_of([k]) for k in picked if values.is_number(picked[k])), None)
+    remedy = f"Correct `value:` at {check.where}; {_see_data(check)}"
+    if example:
+        example = example if check.value == "." else f"{check.value} | {example}"
+        remedy = f"Pick a number at {check.where}, as with `value: {example}`."
+    raise GraftError(f"{_subject(check)} is {found}", remedy)
 
 
-def _number_in(data: dict[str, Any]) -> str | None:
-    """Return a jq expression for the number that most likely was meant."""
-    if kind := kinds.kind_of(data):
-        return _HEADLINES[kind]
-    return next((values.path_of([key]) for key in data if values.is_number(data[key])), None)
+def _start(value: Any) -> str:
+    return jsonio.dumps(value)[:60].decode(errors="ignore")
 
 
 def _wrong_kind(check: Check, limit: str, picked: Any, whole: Any) -> GraftError:

@@ -64,3 +64,11 @@ def test_many_broken_keys_are_cut_only_for_people(repo):
     repo.commit({"n": json.dumps({f"k{at}": 1 for at in range(50)})})
     assert "and 30 more" in check(repo, status=3).stdout
     assert len(verdicts(repo, status=3)["top"]["breaches"]) == 50
+
+
+def test_a_key_that_is_too_long_for_the_table_is_named_below_it(repo):
+    define(repo, top={"max": 0})
+    repo.commit({"n": json.dumps({"short": 1, (key := "deep/" * 11): 2})})
+    text = check(repo, status=3, env={"COLUMNS": "80"}).stdout
+    assert f"  {key}: max 0 broken by 2\n" in text and text.count("short") == 1
+    assert max(map(len, text.splitlines())) <= 80

@@ -103,3 +103,13 @@ def test_gitlab_puts_what_has_no_file_on_the_check(repo):
     for each in issues:
         assert (each["check_name"], each["severity"]) == ("tests", "major")
         assert each["location"] == {"path": "graft.yaml", "lines": {"begin": 4}}
+
+
+def test_the_report_page_shows_every_sort_of_verdict(repo):
+    pytest.importorskip("plotly")
+    define(repo, lint={"max_new": 0}, keys={"value": '{"<all>": .count}', "max": 0})
+    repo.commit({"n": findings()})
+    repo.write({"n": findings(("a.py", 3, "E1", "too long"))})
+    repo.graft("state", "report", "--output", page := repo.path.parent / "page.html")
+    assert "max_new 0 broken by 1" in page.read_text()
+    assert "&lt;all&gt;: max 0 broken by 1" in page.read_text()

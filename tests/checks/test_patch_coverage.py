@@ -41,7 +41,7 @@ def test_other_limits_hold_for_all_lines(repo):
     assert (verdict["value"], verdict["overall"]) == (100, {"value": 50, "base": 100, "delta": -50})
     assert verdict["breaches"] == [{"limit": "min", "allowed": "60", "by": 10}]
     table = " ".join(check(repo, status=3).stdout.split())
-    assert "patch 100 min_patch 100 all lines 50 100 -50 min 60 broken by 10" in table
+    assert "patch 100 min_patch 100 overall 50 100 -50 min 60 broken by 10" in table
 
 
 def with_entry(**entry):

@@ -67,8 +67,11 @@ def table(verdicts: list[Verdict], markdown: bool) -> list[str]:
         for at, row in enumerate(rows, 1):
             if status := row[0]:
                 lines[at] = styled(status, _COLOURS[status.lower()]) + lines[at][len(status) :]
+    shown = "\n".join(lines)
     for verdict in verdicts:
-        lines += _details(verdict, markdown)
+        keyed = () if markdown else (each for each in verdict.breaches[:_MOST_LISTED] if each.group)
+        cut = [describe(each) for each in keyed if f"  {printable(each.group or '')} " not in shown]
+        lines += _details(verdict, cut, markdown)
     return [*map(defused, lines), "", tally(verdicts)]
 
 
@@ -91,7 +94,7 @@ def _rows(verdict: Verdict, markdown: bool) -> Iterator[list[str]]:
     yield from rows(status, verdict.check.name, verdict, own)
     if verdict.overall:
         others = [name for name in held_to if name not in own]
-        yield from rows("", "  all lines", verdict.overall, others)
+        yield from rows("", "  overall", verdict.overall, others)
     groups = [each for each in verdict.groups if each.group in broken]
     for each in groups[:_MOST_LISTED]:
         yield from rows("", f"  {each.group}", each, own)
@@ -107,10 +110,14 @@ def _limit_cells(held_to: dict[str, str], breaches: Sequence[Breach], markdown: 
     return [joined] if markdown or len(joined) <= _WIDEST_LIMITS else joined.split(", ")
 
 
-def _details(verdict: Verdict, markdown: bool) -> list[str]:
-    """Return a check's description, notes, culprits and error, if it has something to explain."""
+def _details(verdict: Verdict, cut: list[str], markdown: bool) -> list[str]:
+    """Return a check's description, notes, culprits and error, if it has something to explain.
+
+    `cut` are the breaches whose group's name was too long for the table.
+    """
     check, error = verdict.check, verdict.error
     items = [tables.fit(printable(each.text), _LONGEST_CULPRIT) for each in culprits_of(verdict)]
+    items += cut
     if error:  # in a terminal, the remedy follows on stderr
         items = [printable(each) for each in (error.summary, markdown and error.remedy) if each]
     explained = verdict.status != "pass" and check.description
