@@ -68,7 +68,7 @@ def load(document, directory):
 
 
 def is_definitions(block):
-    return not {"steps", "repositories"} & set(yaml.safe_load(block.text) or ["steps"])
+    return not {"steps", "graft", "repos", "repositories"} & set(yaml.safe_load(block.text) or ["steps"])
 
 
 @pytest.fixture
