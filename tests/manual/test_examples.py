@@ -68,7 +68,8 @@ def load(document, directory):
 
 
 def is_definitions(block):
-    return not {"steps", "graft", "repos", "repositories"} & set(yaml.safe_load(block.text) or ["steps"])
+    other_files = {"steps", "graft", "repos", "repositories"}  # CI jobs, pre-commit, a workspace
+    return not other_files & set(yaml.safe_load(block.text) or ["steps"])
 
 
 @pytest.fixture
