@@ -5,19 +5,20 @@ sees only what the earlier ones left. What no pass pairs is new, or fixed.
 """
 
 import functools
-import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from graft.checks.pairing import messages
 from graft.checks.pairing.edits import Edits
 from graft.checks.pairing.line_map import LineMap
+from graft.checks.pairing.messages import Messages, follows_edit
 from graft.checks.pairing.moves import MANY_WORDS
 from graft.checks.pairing.side import CLAUSE, IMPORT, Side
 from graft.git.patch import Patch
 from graft.parsers.kinds import Finding
 
+_AT_END = re.compile(r"end of file|\bEOF\b|newline", re.IGNORECASE)
 _COMPARISONS = 2500  # for the findings of one rule in one gap, unless there are more than that
 
 
@@ -58,7 +59,8 @@ class _Pairing:
         self._patch = patch
         self._lines = LineMap(patch, _paths(old), _paths(new))
         self._edits = Edits(self._lines)
-        self._gist = functools.cache(messages.gist)
+        self._messages = Messages(patch.origins)
+        self._gist = self._messages.gist
         self.old, self.new = _locate(old, self._lines.old), _locate(new, self._lines.new)
 
     def on_the_same_line(self) -> None:
@@ -113,7 +115,7 @@ class _Pairing:
             return old.weight(at) >= needed
 
         edited = functools.cache(self._edits.edited_in_place)
-        pair(lambda at: lines.forward.get(old.heading(at)), new.heading)
+        pair(lines.old_scope, lines.new_scope)
         # An import goes along with the code that moved to another file.
         pair(
             lambda at: None if old.indent(at) else old.paths[at],
@@ -129,9 +131,10 @@ class _Pairing:
             lambda at: lines.forward.get(at - 1) if at - 1 == old.span(at)[0] else None,
             lambda at: at - 1,
         )
-        self._pair_lines(
-            lambda at: lines.forward.get(at + 1) if at + 1 == old.span(at)[-1] else None,
-            lambda at: at + 1,
+        self._pair(
+            lambda each, _: self._new_path(each) if _AT_END.search(each.message or "") else None,
+            lambda each, at: each.path if at and at + 1 >= new.span(at)[-1] else None,
+            lambda each: each.message,
         )
         # Lines were added before the first line of a block, or its first lines were removed.
         self._pair_lines(
@@ -151,19 +154,15 @@ class _Pairing:
 
     def without_a_line_to_follow(self) -> None:
         """Pair findings by file and message, if they have no line or git has no such file."""
-        name = posixpath.basename
-        renamed = {
-            name(origin): name(path) for path, origin in self._patch.origins.items() if origin
-        }
         has_text = functools.cache(lambda path: self._patch.new_text(path) is not None)
 
         def was(finding: Finding, at: int | None) -> Hashable | None:
-            return self._new_path(finding), messages.gist_with_names(finding.message, renamed)
+            return self._new_path(finding), self._messages.gist_with_names(finding.message, True)
 
         def now(finding: Finding, at: int | None) -> Hashable | None:
             if finding.line and finding.path and has_text(finding.path):
                 return None
-            return finding.path, messages.gist_with_names(finding.message, {})
+            return finding.path, self._messages.gist_with_names(finding.message, False)
 
         self._pair(was, now, lambda each: not each.line)
 
@@ -194,7 +193,7 @@ class _Pairing:
         texts = self._lines.old.lines[old.at], self._lines.new.lines[new.at]
         same = gists[0] == gists[1]
         # To import something else is not to rename it.
-        if not same and (IMPORT.match(texts[0]) or not messages.follows_edit(*gists, *texts)):
+        if not same and (IMPORT.match(texts[0]) or not follows_edit(*gists, *texts)):
             return 0
         return self._edits.score(old.at, new.at, same)
 

@@ -14,6 +14,7 @@ MODULES = [
     "sweeps",
     "cached_history",
     "sharing",
+    "pairing",
     "work",
     "cluster",
 ]

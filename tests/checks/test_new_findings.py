@@ -174,7 +174,22 @@ CASES = {
     ),
     "another rule": ("f(x)  #- A Bad\n", "f(x)  #+ B Bad\n"),
     "about the file": ("x = 1  #! D100\n" + FILLER, OTHER.replace("\n", "  #! D100\n", 1) + FILLER),
-    "about the file's end": (FILLER + "x = 1  #! W292", FILLER + "x = 1\nstop()  #! W292"),
+    "about the file's end": (
+        FILLER + "x = 1  #! W292 No newline at end of file",
+        FILLER + "x = 1\nstop()  #! W292 No newline at end of file",
+    ),
+    "fixed on the last line, and another appended": (
+        "def f():\n    print(total)  #- T201 Print\n",
+        "def f():\n    log(total)\ndef g(name):\n    print(name)  #+ T201 Print\n",
+    ),
+    "wrapped and annotated": (
+        "def hook(app, name):  #! ARG001 `app`\n    return name\n",
+        "def hook(\n    app: Sphinx,  #! ARG001 `app`\n    name: str,\n) -> str:\n    return name\n",
+    ),
+    "reordered under an edited heading": (
+        "def f():\n    print(a)  #! T201\n    start()\n    stop()\n",
+        "def f() -> None:\n    start()\n    stop()\n    print(a)  #! T201\n",
+    ),
     "about a block that grew": (
         "'Doc'\nimport re  #! I001\nimport abc\n",
         "'Doc'\nimport sys  #! I001\nimport re\nimport abc\n",

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from graft.checks.pairing.line_map import LineMap
@@ -53,44 +54,54 @@ class Edits:
         """Return how likely it is that one line became the other. Zero means that it did not."""
         old, new = self._line(self._old, was), self._line(self._new, now)
         alike, fit = old.likeness(new), self._fit(was, now)
-        if self._wraps(self._new, now, old) or self._wraps(self._old, was, new):
-            return fit + 2 * same_message
-        if alike < (_FAINT if same_message else _FAIR):
-            return 0
-        # A short line, such as `except:`, proves nothing without its context.
+        if same_message and (self._wraps(self._new, now, old) or self._wraps(self._old, was, new)):
+            return fit + 2
+        around = fit - alike
+        if same_message:
+            enough = min(alike, around) >= _FAINT and max(alike, around) >= _FAIR
+        else:
+            enough = min(alike, around) >= _FAIR
+        # A long line needs no context, nor does one that was not touched.
         telling = alike >= _CLOSE and len(old.words & new.words) >= _TELLING_WORDS
-        if not (telling or fit - alike >= _FAINT or self._lines.kept.get(was) == now):
+        if not (enough or telling or self._is_untouched(was, now)):
             return 0
         return 0 if self._has_better_successor(was, now, fit) else fit + 2 * same_message
 
     def edited_in_place(self, was: int) -> bool:
         """Tell whether a removed line has a close successor where it stood."""
-        if IMPORT.match(self._old.lines[was]):
-            return False
         old, gap = self._line(self._old, was), self._lines.old_gap(was)
+        # Imports all look alike, so the successor of one must import the same name.
+        text = self._old.lines[was]
+        name = self._tokens(text.split()[-1] if IMPORT.match(text) else "").words
         return any(
-            _CLOSE <= old.likeness(self._line(self._new, now)) < 1
+            (_FAIR if name else _CLOSE) <= old.likeness(new := self._line(self._new, now)) < 1
+            and name <= new.words
             for replacement in self._lines.replacements(gap)
             for now in _around(replacement.start + was - gap.start, replacement)
         )
 
+    def _is_untouched(self, was: int, now: int) -> bool:
+        """Tell whether the diff kept a line, or would have if the code around it had not moved."""
+        widest = max(len(self._lines.old_gap(was)), len(self._lines.new_gap(now)))
+        equal = self._old.bare[was] == self._new.bare[now]
+        return self._lines.kept.get(was) == now or (equal and widest <= _RIVAL_LINES)
+
     def _wraps(self, side: Side, at: int, whole: _Tokens) -> bool:
-        """Tell whether a line and a neighbour are pieces of a longer line of the other side."""
+        """Tell whether a line is a piece of a statement that the other side has on one line."""
         piece = self._line(side, at)
-        return (
-            piece.size < whole.size
-            and piece.is_part_of(whole)
-            and any(
-                self._line(side, each).is_part_of(whole) and self._line(side, each) != piece
-                for each in side.before(at, 1) + side.after(at, 1)
-            )
-        )
+        if not piece.words & whole.words or len(lines := side.statement(at)) == 1:
+            return False
+        statement = self._text(side, lines)
+        if statement.likeness(whole) <= piece.likeness(whole):
+            return False
+        return statement.likeness(whole) >= _CLOSE or whole.is_part_of(statement)
 
     def _has_better_successor(self, was: int, now: int, fit: float) -> bool:
         """Tell whether `was` and another added line are each other's best match."""
-        others = _around(was, self._lines.old_gap(was))
+        old, others = self._line(self._old, was), _around(was, self._lines.old_gap(was))
         return any(
             self._new.bare[rival] != self._new.bare[now]
+            and old.likeness(self._line(self._new, rival)) >= _FAIR
             and (score := self._fit(was, rival)) > fit
             and all(self._fit(other, rival) <= score for other in others)
             for rival in _around(now, self._lines.new_gap(now))
@@ -106,9 +117,12 @@ class Edits:
     def _line(self, side: Side, at: int) -> _Tokens:
         return self._tokens(side.lines[at])
 
+    def _text(self, side: Side, lines: Iterable[int]) -> _Tokens:
+        return self._tokens(" ".join(side.lines[at] for at in lines))
+
     def _read_context(self, side: Side, at: int) -> list[_Tokens]:
         parts = side.before(at, _CONTEXT_LINES), [at], side.after(at, _CONTEXT_LINES)
-        return [self._tokens(" ".join(side.lines[each] for each in part)) for part in parts]
+        return [self._text(side, part) for part in parts]
 
 
 def _around(at: int, gap: range) -> range:

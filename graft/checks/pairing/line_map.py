@@ -3,7 +3,7 @@
 import bisect
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from graft.checks.pairing.moves import LONG, Block, moved_blocks
 from graft.checks.pairing.side import CLAUSE, WORD, Side
@@ -54,6 +54,20 @@ class LineMap:
             found.append(range(self.new_gap(below).start, below))
         return list(dict.fromkeys(found))
 
+    def old_scope(self, at: int) -> Hashable:
+        """Identify the block around an old line, in terms that `new_scope` shares."""
+        heading = self.old.heading(at)
+        if heading in self.forward:
+            return self.forward[heading]
+        above = self.forward.get(self.old_gap(heading).start - 1)
+        return above, *WORD.findall(self.old.lines[heading])[:2]
+
+    def new_scope(self, at: int) -> Hashable:
+        heading = self.new.heading(at)
+        if heading in self.backward:
+            return heading
+        return self.new_gap(heading).start - 1, *WORD.findall(self.new.lines[heading])[:2]
+
     def _follow_lines(self, patch: Patch, came: dict[str, str]) -> None:
         runs = [
             run
@@ -73,6 +87,10 @@ class LineMap:
         moved = list(moved_blocks(self.old, self.new, self.kept, self.forward, came))
         for block in sorted(short + moved, key=self._length, reverse=True):
             self._claim(block)
+        # Twins may have competed for the same lines. The loser gets what is left.
+        if moved:
+            for block in list(moved_blocks(self.old, self.new, self.forward, self.forward, came)):
+                self._claim(block)
 
     def _follow_files(self, deleted: set[str], added: set[str]) -> None:
         """Find the renames that git missed because too much changed, and join the files' edges."""

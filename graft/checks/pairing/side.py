@@ -10,7 +10,10 @@ IMPORT = re.compile(r"\s*(import|from|use|using|require|#\s*include)\s")
 CLAUSE = re.compile(r"[\s}]*(try|except|catch|rescue|finally|else|pass|break|continue|end)\b")
 
 _FORMATTING = str.maketrans("", "", " \t\r\f\0'\",;")
+_OPEN_END = re.compile(r"([(\[,=+&|\\]|[=(,] ?\{)( +(#|//).*)?\r?$")
+_OPEN_START = re.compile(r"\s*([)\].+&|?:]|(and|or)\s)")
 _HEADING_REACH = 200
+_STATEMENT_REACH = 12
 
 
 class Side:
@@ -65,6 +68,20 @@ class Side:
                 if self.indent(each) < indent:
                     return each
         return self.span(at).start
+
+    def statement(self, at: int) -> range:
+        """Return the lines over which the statement around a line is wrapped."""
+        first = last = at
+        while at - first < _STATEMENT_REACH and self._continues(first - 1):
+            first -= 1
+        while last - at < _STATEMENT_REACH and self._continues(last):
+            last += 1
+        return range(first, last + 1)
+
+    def _continues(self, at: int) -> bool:
+        if at < 0 or at in self.edges or at + 1 in self.edges:
+            return False
+        return bool(_OPEN_END.search(self.lines[at]) or _OPEN_START.match(self.lines[at + 1]))
 
     def weight(self, at: int) -> int:
         """Count the words of a line that could tell it from unrelated code."""
