@@ -9,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.support import ROOT, Repo
 
@@ -102,3 +103,16 @@ def test_installed_elsewhere_it_runs(origin, source, repo, tmp_path):
         assert run(graft, "completions", shell) == (ROOT / "completions" / name).read_text()
     for target, name in SHARED.items():
         assert (prefix / target).read_bytes() == (ROOT / name).read_bytes()
+
+
+def test_the_pre_commit_hooks_check_what_is_staged(repo):
+    repo.define({"size": "wc -c < file"}, checks={"small": {"query": "size", "max": 3}})
+    repo.commit({"file": "a"})
+    repo.write({"file": "too long"})
+    hooks = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    for status in (0, 3):
+        for hook in hooks:
+            program, *arguments = hook["entry"].split()
+            assert (program, hook["pass_filenames"], hook["always_run"]) == ("graft", False, True)
+            repo.graft(*arguments, status=status)
+        repo.git("add", "file")
