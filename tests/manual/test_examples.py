@@ -21,7 +21,7 @@ CANNOT_RUN = re.compile(r"^(pipx?|make|python3|dask|\.venv/\S+) |--scheduler|com
 QUERIES = {
     "files": "git ls-files | wc -l",
     "lines": "wc -l < app.py",
-    "lint": """printf '{"findings": %d}' "$(cat findings)" """,
+    "lint": """printf '{"count": %d, "findings": []}' "$(cat findings)" """,
     "coverage": "echo 90",
     "tests": """echo '{"failed": 1}'""",
 }
@@ -75,7 +75,7 @@ def is_definitions(block):
 @pytest.fixture
 def project(repo):
     """Releases, a remote, a change with tasks, feedback, and a workspace around it all."""
-    repo.define(QUERIES, checks={"lint": {"query": "lint", "value": ".findings", "max": 500}})
+    repo.define(QUERIES, checks={"lint": {"query": "lint", "value": ".count", "max": 500}})
     repo.write(
         {"openspec/changes/login/tasks.md": blocks("markdown")[0].text.replace("[x]", "[ ]")}
     )
@@ -162,7 +162,7 @@ def test_the_recipes_that_need_no_download_run(repo):
     repo.commit({"app.py": "import os\n"})
     assert repo.data("lines") == 1
     require("ruff")
-    assert repo.data("lint") == {"findings": 1, "bugbear": 0}
+    assert [each["rule"] for each in repo.data("lint")["findings"]] == ["F401"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -24,7 +24,7 @@ def _query(parser: Parser) -> None:
         One that lacks the query is skipped with a note. A broken one is named, the others still
         answer, and the exit status is 1."""
     parser.example("Which have failing tests?", "graft workspace query tests --where '.failed > 0'")
-    parser.example("Add up", "graft workspace query lint --jq .findings --aggregate sum")
+    parser.example("Add up", "graft workspace query lint --jq .count --aggregate sum")
     parser.answer_is_no = "Some repository has no record or, with --cached, no valid result."
     add_query_name(parser)
     _add_selection(parser)

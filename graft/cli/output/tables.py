@@ -37,6 +37,8 @@ def brief(value: Any) -> str:
 def signed(delta: Number | None) -> str:
     if delta is None:
         return ""
+    if 0 < abs(delta) < 1:
+        delta = float(f"{delta:.3g}")
     return f"+{brief(delta)}" if delta > 0 else brief(delta)
 
 
