@@ -19,7 +19,8 @@ from graft.git.patch import Patch
 from graft.parsers.kinds import Finding
 
 _AT_END = re.compile(r"end of file|\bEOF\b|newline", re.IGNORECASE)
-_COMPARISONS = 2500  # for the findings of one rule in one gap, unless there are more than that
+_REACH = 4
+_COMPARISONS = 2500  # these two keep the time linear, where a gap has many findings of one rule
 
 
 class Unpaired(NamedTuple):
@@ -91,7 +92,7 @@ class _Pairing:
             if (score := self._score(self.old[was], self.new[now]))
         ]
         for _, was, now in sorted(scored):
-            if was in self.old and now in self.new:
+            if was in self.old and now in self.new and not self._is_outdone(was, now):
                 del self.old[was], self.new[now]
 
     def on_a_line_that_moved_alone(self) -> None:
@@ -187,6 +188,9 @@ class _Pairing:
     def _new_path(self, finding: Finding) -> str | None:
         return finding.path and self._lines.renamed.get(finding.path, finding.path)
 
+    def _is_outdone(self, was: int, now: int) -> bool:
+        return self._edits.has_better_successor(self.old[was].at or 0, self.new[now].at or 0)
+
     def _score(self, old: _Located, new: _Located) -> float:
         assert old.at is not None and new.at is not None
         gists = self._gist(old.finding.message), self._gist(new.finding.message)
@@ -220,8 +224,8 @@ def _by_gap(
 
 
 def _candidates(olds: list[int], news: list[int]) -> Iterator[tuple[int, int]]:
-    """Yield all pairs, or if there are too many, those of about the same rank."""
-    reach = _COMPARISONS // len(olds)
+    """Yield the pairs of findings that are about as far into their gaps."""
+    reach = min(_REACH + abs(len(olds) - len(news)), _COMPARISONS // len(olds))
     for rank, was in enumerate(olds):
         for now in news[max(0, rank - reach) : rank + reach + 1]:
             yield was, now

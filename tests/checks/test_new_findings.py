@@ -106,6 +106,14 @@ CASES = {
     "twin below": (LOAD, LOAD + "\n" + added(SEND)),
     "fixed one, spoilt another": (fixed(LOAD) + clean(SEND), clean(LOAD) + added(SEND)),
     "fixed one, added another next to it": (fixed(LOAD), clean(LOAD) + added(SEND)),
+    "another clause before it": (
+        LOAD + FILLER,
+        LOAD.replace("    except:", "    except OSError:\n        raise\n    except:") + FILLER,
+    ),
+    "fixed one, added another between it and the rest": (
+        fixed(LOAD) + FILLER,
+        clean(LOAD) + added(SEND) + FILLER,
+    ),
     "deleted one, added another": (fixed(LOAD) + FILLER, FILLER + added(SEND)),
     "moved one, added another in its place": (LOAD + FILLER, added(SEND) + FILLER + LOAD),
     "same import in another file": (
@@ -184,7 +192,7 @@ CASES = {
     ),
     "wrapped and annotated": (
         "def hook(app, name):  #! ARG001 `app`\n    return name\n",
-        "def hook(\n    app: Sphinx,  #! ARG001 `app`\n    name: str,\n) -> str:\n    return name\n",
+        "def hook(\n    app: Sphinx,  #! ARG001 `app`\n    name: str,\n):\n    return name\n",
     ),
     "reordered under an edited heading": (
         "def f():\n    print(a)  #! T201\n    start()\n    stop()\n",

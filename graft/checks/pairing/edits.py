@@ -10,6 +10,7 @@ from graft.checks.pairing.side import CLAUSE, IMPORT, Side
 
 # Likeness runs from 0 to 1. These limits were chosen by replaying the history of real projects.
 _FAINT, _FAIR, _CLOSE, _CONTAINED = 0.3, 0.45, 0.6, 0.8
+_CERTAIN = 5
 _TELLING_WORDS = 4
 _CONTEXT_LINES = 2
 _RIVAL_LINES = 8
@@ -54,18 +55,33 @@ class Edits:
         """Return how likely it is that one line became the other. Zero means that it did not."""
         old, new = self._line(self._old, was), self._line(self._new, now)
         alike, fit = old.likeness(new), self._fit(was, now)
-        if same_message and (self._wraps(self._new, now, old) or self._wraps(self._old, was, new)):
-            return fit + 2
         around = fit - alike
         if same_message:
-            enough = min(alike, around) >= _FAINT and max(alike, around) >= _FAIR
+            plausible = min(alike, around) >= _FAINT and max(alike, around) >= _FAIR
         else:
-            enough = min(alike, around) >= _FAIR
+            plausible = min(alike, around) >= _FAIR
         # A long line needs no context, nor does one that was not touched.
-        telling = alike >= _CLOSE and len(old.words & new.words) >= _TELLING_WORDS
-        if not (enough or telling or self._is_untouched(was, now)):
-            return 0
-        return 0 if self._has_better_successor(was, now, fit) else fit + 2 * same_message
+        plausible = plausible or (alike >= _CLOSE and len(old.words & new.words) >= _TELLING_WORDS)
+        plausible = plausible or self._is_untouched(was, now)
+        if self._is_same_clause(was, now):
+            return _CERTAIN
+        if plausible or (same_message and self._is_rewrapped(was, now)):
+            return fit + 2 * same_message
+        return 0
+
+    def has_better_successor(self, was: int, now: int) -> bool:
+        """Tell whether `was` and an added line other than `now` are each other's best match."""
+        if self._is_same_clause(was, now) or self._is_rewrapped(was, now):
+            return False
+        old, fit = self._line(self._old, was), self._fit(was, now)
+        others = _around(was, self._lines.old_gap(was))
+        return any(
+            self._new.bare[rival] != self._new.bare[now]
+            and old.likeness(self._line(self._new, rival)) >= _FAIR
+            and (score := self._fit(was, rival)) > fit
+            and all(self._fit(other, rival) <= score for other in others)
+            for rival in _around(now, self._lines.new_gap(now))
+        )
 
     def edited_in_place(self, was: int) -> bool:
         """Tell whether a removed line has a close successor where it stood."""
@@ -86,7 +102,17 @@ class Edits:
         equal = self._old.bare[was] == self._new.bare[now]
         return self._lines.kept.get(was) == now or (equal and widest <= _RIVAL_LINES)
 
-    def _wraps(self, side: Side, at: int, whole: _Tokens) -> bool:
+    def _is_same_clause(self, was: int, now: int) -> bool:
+        """Tell whether two equal lines, such as `except:`, continue the same statement."""
+        if self._old.bare[was] != self._new.bare[now] or not (opener := self._old.opener(was)):
+            return False
+        return self._lines.forward.get(opener, -1) == self._new.opener(now)
+
+    def _is_rewrapped(self, was: int, now: int) -> bool:
+        old, new = self._line(self._old, was), self._line(self._new, now)
+        return self._is_piece(self._new, now, old) or self._is_piece(self._old, was, new)
+
+    def _is_piece(self, side: Side, at: int, whole: _Tokens) -> bool:
         """Tell whether a line is a piece of a statement that the other side has on one line."""
         piece = self._line(side, at)
         if not piece.words & whole.words or len(lines := side.statement(at)) == 1:
@@ -96,23 +122,14 @@ class Edits:
             return False
         return statement.likeness(whole) >= _CLOSE or whole.is_part_of(statement)
 
-    def _has_better_successor(self, was: int, now: int, fit: float) -> bool:
-        """Tell whether `was` and another added line are each other's best match."""
-        old, others = self._line(self._old, was), _around(was, self._lines.old_gap(was))
-        return any(
-            self._new.bare[rival] != self._new.bare[now]
-            and old.likeness(self._line(self._new, rival)) >= _FAIR
-            and (score := self._fit(was, rival)) > fit
-            and all(self._fit(other, rival) <= score for other in others)
-            for rival in _around(now, self._lines.new_gap(now))
-        )
-
     def _fit(self, was: int, now: int) -> float:
         """Add the likeness of two lines to that of the lines around them."""
         old, new = self._context(self._old, was), self._context(self._new, now)
         above, alike, below = map(_Tokens.likeness, old, new)
-        # A clause belongs to what is above it.
-        return alike + (above if CLAUSE.match(self._old.lines[was]) else (above + below) / 2)
+        # A clause belongs to what is above it, and to be last in a file is no likeness.
+        if CLAUSE.match(self._old.lines[was]) or not (old[2].size or new[2].size):
+            return alike + above
+        return alike + (above + below) / 2
 
     def _line(self, side: Side, at: int) -> _Tokens:
         return self._tokens(side.lines[at])

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from graft.checks.pairing.moves import LONG, Block, moved_blocks
-from graft.checks.pairing.side import CLAUSE, WORD, Side
+from graft.checks.pairing.side import CLAUSE, SEQUEL, WORD, Side
 from graft.git.patch import Hunk, Patch
 
 
@@ -76,17 +76,17 @@ class LineMap:
             for run in _unchanged(patch.hunks(path), self.old.spans[origin], self.new.spans[path])
         ]
         self.kept = {was: now for run in runs for was, now in run}
-        runs = [self._without_leading_clause(run) for run in runs]
-        # A diff also matches stray lines of unrelated code, so its short runs must compete.
+        # A diff also matches stray lines of unrelated code, and the like ends of two functions.
+        # So its short runs, and the ends of its long ones, must compete with blocks that moved.
         short = []
-        for run in runs:
-            if self._length(run) >= LONG:
-                self._claim(run)
-            elif self._length(run):
-                short.append(run)
+        for run in map(self._without_leading_clause, runs):
+            self._claim(run[LONG:-LONG])
+            if self._length(run):
+                short += [run[:LONG], run[-LONG:]] if len(run) > 2 * LONG else [run]
         moved = list(moved_blocks(self.old, self.new, self.kept, self.forward, came))
         for block in sorted(short + moved, key=self._length, reverse=True):
-            self._claim(block)
+            if not self._is_stray(block):
+                self._claim(block)
         # Twins may have competed for the same lines. The loser gets what is left.
         if moved:
             for block in list(moved_blocks(self.old, self.new, self.forward, self.forward, came)):
@@ -107,7 +107,17 @@ class LineMap:
 
     def _without_leading_clause(self, run: Block) -> Block:
         """Drop an `except:` or the like whose statement begins in the hunk above."""
+        if not (run and SEQUEL.match(self.old.lines[run[0][0]])):
+            return run
         return list(itertools.dropwhile(lambda pair: CLAUSE.match(self.old.lines[pair[0]]), run))
+
+    def _is_stray(self, block: Block) -> bool:
+        """Tell whether a run is a single line, whose neighbours have both gone somewhere else."""
+        if self._length(block) != 1:
+            return False
+        neighbours = self.old.before(block[0][0], 1) + self.old.after(block[-1][0], 1)
+        went = [self.forward[each] for each in neighbours if each in self.forward]
+        return len(went) == 2 and not went[0] < block[0][1] < went[1]
 
     def _length(self, block: Block) -> int:
         return sum(1 for was, _ in block if WORD.search(self.old.lines[was]))

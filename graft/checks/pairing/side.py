@@ -9,6 +9,9 @@ WORD = re.compile(r"\w+")
 IMPORT = re.compile(r"\s*(import|from|use|using|require|#\s*include)\s")
 CLAUSE = re.compile(r"[\s}]*(try|except|catch|rescue|finally|else|pass|break|continue|end)\b")
 
+# These continue a statement that began further up.
+SEQUEL = re.compile(r"[\s}]*(except|catch|rescue|finally|else|elif)\b")
+
 _FORMATTING = str.maketrans("", "", " \t\r\f\0'\",;")
 _OPEN_END = re.compile(r"([(\[,=+&|\\]|[=(,] ?\{)( +(#|//).*)?\r?$")
 _OPEN_START = re.compile(r"\s*([)\].+&|?:]|(and|or)\s)")
@@ -68,6 +71,14 @@ class Side:
                 if self.indent(each) < indent:
                     return each
         return self.span(at).start
+
+    def opener(self, at: int) -> int | None:
+        """Return the `try` or `if` that a line such as `except:` belongs to."""
+        if SEQUEL.match(self.lines[at]):
+            for each in reversed(self.before(at, _HEADING_REACH)):
+                if self.indent(each) <= self.indent(at) and not SEQUEL.match(self.lines[each]):
+                    return each
+        return None
 
     def statement(self, at: int) -> range:
         """Return the lines over which the statement around a line is wrapped."""
