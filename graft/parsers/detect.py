@@ -5,7 +5,9 @@ import re
 from graft.parsers import text
 
 _XML_PROLOG = r"(?:<[?!][^>]*+>\s*+)*+<(?:\w++:)?"
+_JSON = r'(?=\{\s*["}]|\[\s*[\[\]{"])'
 _SIGNS = {
+    "diagnostics": r'[^\s:"<]+\.\w+(?::\d+:|\(\d+,\d+\):)',
     "junit": _XML_PROLOG + r"testsuites?[\s/>]",
     "Clover XML": _XML_PROLOG + r"coverage\b[^>]*+>\s*<project\b",
     "cobertura": _XML_PROLOG + r"coverage(?=[\s/>])[^>]*line-rate",
@@ -13,11 +15,10 @@ _SIGNS = {
     "checkstyle": _XML_PROLOG + r"checkstyle[\s/>]",
     "XML": r"<\?xml|<!|<[\w:-]+(?:\s|/?>(?!:))",
     "sarif": r'\{(?=.*"runs"\s*:).*(?:sarif|"2\.1\.0"|"driver")',
-    "jsonl": r"[{\[][^\n]*[}\]]\s*\n[{\[]",
-    "json": r'\{\s*["}]|\[\s*[\[\]{"]',
+    "jsonl": _JSON + r"[^\n]*[}\]]\s*\n" + _JSON,
+    "json": _JSON,
     "lcov": r"(?:TN:[^\n]*\n\s*)?SF:",
     "gocover": r"mode: (?:set|count|atomic)\b",
-    "diagnostics": r"[^\s:]+\.\w+(?::\d+:|\(\d+,\d+\):)",
 }
 
 

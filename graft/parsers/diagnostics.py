@@ -1,5 +1,6 @@
 """Read what compilers and linters print: `path:line:column: message`, and layouts like it."""
 
+import itertools
 import re
 from collections import defaultdict
 
@@ -28,6 +29,7 @@ _ARROW = re.compile(rf" *--> {_PLACE}")  # below its message, from ruff and rust
 _INDENTED = re.compile(rf" +(?:cell \d+:)?{_LINE}:{_COLUMN} +{_TEXT}")  # below its path
 _STYLISH = re.compile(r"(error|warning|✖|⚠) +(.*?)(?:  ([\w@/-]+))?")
 _CARETS = re.compile(r"[\s~]*+\^[\s~^]*+")
+_NUMBERED_EXCERPT = re.compile(r" *+\d*+ \|")
 _TEMPLATE_TRACE = re.compile(r"(?:recursively )?required (?:from|by|for)|in .?constexpr.? exp")
 _FILE_NAME = re.compile(r"[^=(){};,']*\.[A-Za-z][\w+-]*")
 _TIME = re.compile(r"(?:^|[\sT\[(])\d\d?$")
@@ -35,6 +37,7 @@ _TIME = re.compile(r"(?:^|[\sT\[(])\d\d?$")
 _OTHER_LAYOUT = re.compile(
     r"::(?:error|warning) .*file=|In .+ line \d+:$|\S+: line \d+, col \d+, |##vso\[task\.logissue"
     r"| +Location: \S+:\d+| *[╭┌]─+[▸\[ ]|\S+:\d+:\d+ \S+ .*━"
+    r"|(?!\d+ )[^\s|\"'`][^|\"'`]{0,1000}\.[A-Za-z]\w*+:\d+:\d+: (?!note:)"
 )
 _SOME_FINDING = re.compile(r'\w\.[A-Za-z]\w{0,9}[:(]\d+[:,]\d|^\[?\{\s*"|^[\[{]$|^<\?xml')
 _TOTAL = re.compile(
@@ -47,7 +50,7 @@ _ONE_A_LINE = "Have the tool print `path:line:column: message`, or write SARIF f
 def read(content: bytes, paths: PathResolver) -> ByPath:
     if (other := detect.format_of(content)) not in (None, "diagnostics"):
         raise BadReport(f"it is {other}, not lines of `path:line: message`")
-    lines = [line.rstrip().rpartition("\r")[2] for line in text.lines(content)]
+    lines = [line.rstrip() for line in text.lines(content)]
     files: ByPath = defaultdict(list)
     passed_over = []
     heading = ""  # the last line that is neither indented nor a diagnostic
@@ -55,7 +58,7 @@ def read(content: bytes, paths: PathResolver) -> ByPath:
     for at, line in enumerate(lines):
         if found_at == at - 1 and _is_excerpt(lines, at):
             continue
-        if fields := _on_one_line(line, paths) or _below_heading(line, heading):
+        if fields := _on_one_line(line, paths) or _below_heading(line, heading, paths):
             found_at = at
             body = fields["text"] + _wrapped_rest(lines, at, fields["text"])
             rule, level, message = messages.split(body)
@@ -93,12 +96,14 @@ def _is_path(fields: dict[str, str], paths: PathResolver) -> bool:
     return paths.names_a_file(path)
 
 
-def _below_heading(line: str, heading: str) -> dict[str, str] | None:
+def _below_heading(line: str, heading: str, paths: PathResolver) -> dict[str, str] | None:
     if match := _ARROW.fullmatch(line):
         return _fields(match, text=heading)
     if not heading or not (match := _INDENTED.fullmatch(line)):
         return None
     fields = _fields(match, path=heading.removesuffix(":"))
+    if not _is_path(fields, paths):
+        return None
     if stylish := _STYLISH.fullmatch(re.sub(" {3,}", "  ", fields["text"])):
         level = {"✖": "error", "⚠": "warning"}.get(stylish[1], stylish[1])
         fields.update(text=f"{level}: {stylish[2]}", rule=stylish[3] or "")
@@ -121,7 +126,7 @@ def _wrapped_rest(lines: list[str], at: int, start: str) -> str:
 
 def _check_complete(passed_over: list[str], count: int) -> None:
     """Refuse output that holds findings which were not read."""
-    for line in passed_over:
+    for line in itertools.filterfalse(_NUMBERED_EXCERPT.match, passed_over):
         if re.match(r"error TS\d+:", line):
             raise BadReport(f"tsc could not check the project: {line[:200]!r}")
         if _OTHER_LAYOUT.match(line) or (not count and _SOME_FINDING.search(line)):

@@ -88,14 +88,10 @@ def _read(format: str, report: Report, read: Callable[[bytes], T]) -> T:
 
 def _other_format(format: str, other: str | None) -> str:
     """Return the remedy for a report that looks like another format than the one asked for."""
-    if (
-        other is None
-        or other == format
-        or (format, other) in (("json", "sarif"), ("sarif", "json"))
-    ):
+    if other is None or other == format or {format, other} == {"json", "sarif"}:
         return ""
     if other.endswith("XML"):
         return f"It looks like {other}. {_XML_FORMATS}"
-    if other == "json" and format == "jsonl":
-        return ""
+    if other == "json":
+        return "It looks like json: set `parse: json`, and reshape it with `jq` if need be."
     return f"It looks like {other}: set `parse: {other}`."

@@ -7,7 +7,7 @@ from graft.system import jsonio
 def read(content: bytes) -> list[bytes]:
     """Return each value as compact JSON."""
     try:
-        lines = jsonio.to_utf8(content).split(b"\n")
+        lines = jsonio.to_utf8(content).splitlines()
     except ValueError:
         raise BadReport("it is not Unicode text") from None
     return [_value(line, number) for number, line in enumerate(lines, 1) if line.strip()]

@@ -20,6 +20,7 @@ _STYLES = [
         rf"\[{_LEVEL}\] {_TEXT} \((?P<rule>{_NAME})\)",  # yamllint
         rf"(?P<rule>(?P<level>[CRWEFI])\d{{4}}): {_TEXT}",  # pylint
         rf"\[(?P<rule>(?P<level>[CRWEFI])\d{{4}})[^\]]*+\] {_TEXT}",  # pylint -f parseable
+        rf"\[(?P<rule>[A-Z]+\d+|[a-z]+(?:-[a-z]+)+)\] {_TEXT}",  # ruff --output-format pylint
         r"(?P<level>[CRWEFI]): (?:\[Correct\w+\] )?"
         rf"(?:(?P<rule>[A-Z]\w*+(?:/\w++)+): )?{_TEXT}",  # rubocop
         rf"{_CODE} {_LEVEL}: {_TEXT}",  # hadolint

@@ -73,8 +73,12 @@ class PathResolver:
             else:
                 elsewhere[name] = path
         files = self._find_relative(set(relative.values()))
-        if not ran_here:  # else the other absolute paths really are outside the repository
-            files |= self._find_foreign(set(elsewhere.values()))
+        outside = set(elsewhere.values())
+        if ran_here:  # so the other absolute paths really are outside the repository
+            outside = {path for path in outside if re.match(_GITHUB_CHECKOUT, path)}
+        elif files:  # a tool that writes relative paths writes absolute ones for a library's files
+            outside = {path for path in outside if not re.search("^/opt/|/include/", path)}
+        files |= self._find_foreign(outside, by_name_alone=not files)
         pending = relative | elsewhere
         return found | {name: files[path] for name, path in pending.items() if path in files}
 
@@ -122,7 +126,7 @@ class PathResolver:
         path = posixpath.normpath(directory + relative)
         if path.startswith("../"):  # it may come back in, by the name of a root
             inside = (self.below_root(root + path) for root in self._roots)
-            path = next(filter(None, inside), "")
+            return next((file for file in inside if file and self._has(file)), None)
         return path if self._has(path) else None
 
     def _find_relative(self, paths: set[str]) -> dict[str, str]:
@@ -148,9 +152,9 @@ class PathResolver:
                 found[path] = files[0]
         return found
 
-    def _find_foreign(self, paths: set[str]) -> dict[str, str]:
+    def _find_foreign(self, paths: set[str], by_name_alone: bool) -> dict[str, str]:
         """Find absolute paths from another machine, by the checkout that explains the most."""
-        readings = {path: self._readings(path) for path in paths if not is_installed(path)}
+        readings = {path: self._readings(path) for path in paths}
         votes = Counter(mount for mounts in readings.values() for mount in mounts)
         most = max(votes.values(), default=0)
         found = {}
@@ -161,7 +165,7 @@ class PathResolver:
                 default=0,
             )
             files = {file for mount, file in mounts.items() if votes[mount] == best}
-            if len(files) == 1 and (best == most or "/" in min(files)):
+            if len(files) == 1 and ("/" in min(files) or (by_name_alone and best == most)):
                 found[path] = files.pop()
         return found
 
@@ -174,7 +178,7 @@ class PathResolver:
             (start, base): base + rest
             for start, rest in _splits(path)
             for base in {"", self.directory}
-            if self._has(base + rest)
+            if self._has(base + rest) and not is_installed(start)
         }
 
 

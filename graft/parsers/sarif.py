@@ -17,7 +17,7 @@ _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{(\d{1,6})\}")
 _TOOL_FAILED = "Run the tool by itself to see why it fails."
 
 
-def read(content: bytes, paths: PathResolver) -> ByPath:
+def read(content: bytes, _: PathResolver) -> ByPath:
     try:
         log = jsonio.loads(text.decode(content).encode())
     except ValueError as error:
@@ -42,6 +42,8 @@ def _get(parent: Object, key: str, wanted: type) -> Any:
     """Return a property of the wanted type. An absent one is empty, or -1 if it is a number."""
     if (value := parent.get(key)) is None:
         return -1 if wanted is int else wanted()
+    if type(value) is float and value.is_integer():
+        value = int(value)
     if type(value) is not wanted or (isinstance(value, int) and abs(value) >= 10**15):
         raise BadReport(f"a `{key}` has a value that SARIF does not allow")
     return value
@@ -119,7 +121,7 @@ class _Run:
             _get(region, "startLine", int),
             _get(region, "startColumn", int),
             id or _get(rule, "id", str),
-            level,
+            level.strip().lower(),
             _message(_get(result, "message", dict), rule, component),
         )
 

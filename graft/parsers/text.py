@@ -23,4 +23,5 @@ def lines(content: bytes) -> list[str]:
     text = decode(content)
     if "\0" in text:
         raise BadReport("it is binary data, not text")
-    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removesuffix("\n").split("\n") if text else []

@@ -11,6 +11,7 @@ MODULES = [
     "batch",
     "workspaces",
     "large",
+    "reports",
     "sweeps",
     "cached_history",
     "sharing",

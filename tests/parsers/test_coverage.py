@@ -1,0 +1,133 @@
+"""The four formats of coverage."""
+
+import random
+
+import pytest
+
+from tests.parsers.reading import read
+
+
+def lines(**hits):
+    return "".join(f'<line number="{name[1:]}" hits="{count}"/>' for name, count in hits.items())
+
+
+def cobertura(classes, *sources):
+    roots = "".join(f"<source>{source}</source>" for source in sources)
+    return f"<coverage><sources>{roots}</sources><packages>{classes}</packages></coverage>"
+
+
+def a_class(name, own="", methods=""):
+    return (
+        f'<class filename="{name}"><methods><method><lines>{methods}</lines></method></methods>'
+        f"<lines>{own}</lines></class>"
+    )
+
+
+def test_cobertura_merges_lines_and_leaves_out_the_headers_of_methods():
+    classes = a_class("a", lines(n2=0, n3=0, n7=0), lines(n1=5, n2=1)) + a_class("a", lines(n3=9))
+    assert read("cobertura", cobertura(classes)) == {
+        "percent": 200 / 3,
+        "covered": 2,
+        "total": 3,
+        "files": {
+            "a": {"covered": 2, "total": 3, "covered_lines": [[2, 3]], "missed_lines": [[7, 7]]}
+        },
+    }
+
+
+def test_cobertura_with_lines_only_in_methods_or_none_at_all():
+    assert read("cobertura", cobertura(a_class("a", methods=lines(n1=1, n2=0))))["percent"] == 50
+    assert read("cobertura", cobertura(""))["percent"] is None
+
+
+@pytest.mark.parametrize(
+    ("sources", "name", "path"),
+    [
+        (["/home/me/app/src"], "a.py", "src/a.py"),
+        (["--source", "\n /ci/x/src \n"], "b.py", "src/b.py"),
+        (["C:\\ci\\x\\"], "src\\b.py", "src/b.py"),
+        (["/"], "ci/x/src/b.py", "src/b.py"),
+        (["src", "lib"], "b.py", "src/b.py"),
+        (["src", "lib"], "both.py", "both.py"),
+        ([""], "a.py", "a.py"),
+        (["/junk"], "/home/me/app/src/a.py", "src/a.py"),
+        (["/venv/site-packages"], "src/b.py", "/venv/site-packages/src/b.py"),
+    ],
+)
+def test_cobertura_source_roots(sources, name, path):
+    files = ["a.py", "src/a.py", "src/b.py", "src/both.py", "lib/both.py"]
+    result = read("cobertura", cobertura(a_class(name), *sources), files=files)
+    assert list(result["files"]) == [path]
+
+
+def test_lcov_counts_lines_and_merges_records_and_reports():
+    first = "TN:\nSF:a:b.c\nFN:1,f\nDA:1,0,c2Vl\nDA:2,0\nLF:9\nLH:9\nend_of_record\n"
+    second = "SF:/home/me/app/a:b.c\nDA:1,1.5e+20\nDA:4000000000,-1\nend_of_record\n"
+    assert read("lcov", first + first, second)["files"] == {
+        "a:b.c": {
+            "covered": 1,
+            "total": 3,
+            "covered_lines": [[1, 1]],
+            "missed_lines": [[2, 2], [4000000000, 4000000000]],
+        }
+    }
+
+
+def test_jacoco_finds_packages_and_tells_modules_apart():
+    def group(name, hits):
+        return (
+            f'<group name="{name}"><package name="org/x"><sourcefile name="A.java">'
+            f'<line nr="3" mi="1" ci="{hits}"/><counter type="LINE" missed="7" covered="7"/>'
+            "</sourcefile></package></group>"
+        )
+
+    files = [f"{module}/src/main/java/org/x/A.java" for module in ("api", "core")]
+    text = f'<report name="r">{group("api", 1)}{group("core", 0)}{group("other", 0)}</report>'
+    found = read("jacoco", text, files=files)["files"]
+    covered = {path: file["covered"] for path, file in found.items()}
+    assert covered == {files[0]: 1, files[1]: 0, "org/x/A.java": 0}
+
+
+def test_go_counts_statements_once_and_keeps_long_blocks_as_ranges():
+    text = "mode: count\nm/a.go:1.1,3.2 2 0\nm/a.go:3.2,999999999.1 5 0\n"
+    assert read("gocover", text + "mode: count\nm/a.go:1.1,3.2 2 7\n")["files"]["m/a.go"] == {
+        "covered": 2,
+        "total": 7,
+        "covered_lines": [[1, 3]],
+        "missed_lines": [[4, 999999999]],
+    }
+
+
+def test_go_ranges_agree_with_sets_of_lines():
+    chance = random.Random(0)
+    for _ in range(200):
+        blocks = [
+            (first, first + chance.randrange(5), chance.randrange(2))
+            for first in chance.choices(range(1, 25), k=6)
+        ]
+        text = "mode: set\n" + "".join(f"a.go:{a}.1,{b}.1 1 {hit}\n" for a, b, hit in blocks)
+        file = read("gocover", text)["files"]["a.go"]
+        covered = expanded(block[:2] for block in blocks if block[2])
+        assert expanded(file["covered_lines"]) == covered
+        assert expanded(file["missed_lines"]) == expanded(block[:2] for block in blocks) - covered
+
+
+def expanded(ranges):
+    return {line for first, last in ranges for line in range(first, last + 1)}
+
+
+@pytest.mark.parametrize(
+    ("name", "path"),
+    [
+        ("x.org/m/v2/a.go", "a.go"),
+        ("x.org/m/v2/tool/a.go", "cmd/t/a.go"),
+        ("y.org/dependency/a.go", "y.org/dependency/a.go"),
+        ("_/home/me/app/a.go", "a.go"),
+        ("./a.go", "a.go"),
+    ],
+)
+def test_go_import_paths(name, path):
+    files = {"go.mod": "// module no\nmodule x.org/m/v2 // yes\n", "a.go": "", "cmd/t/a.go": ""}
+    files["cmd/t/go.mod"] = 'module "x.org/m/v2/tool"\r\n'
+    result = read("gocover", f"mode: set\n{name}:1.1,2.2 1 1\n", files=files)
+    assert list(result["files"]) == [path]
