@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+import orjson
+
 from graft.parsers.paths import PathResolver
 from graft.system import jsonio
 
@@ -17,11 +19,6 @@ class Cases:
         self.suites: list[str] = []
         self.statuses: list[str] = []
 
-    def add(self, id: str, suite: str, status: str) -> None:
-        self.ids.append(id)
-        self.suites.append(suite)
-        self.statuses.append(status)
-
 
 def result(reports: Sequence[Cases], _: PathResolver) -> bytes:
     cases: dict[str, str] = {}
@@ -31,10 +28,6 @@ def result(reports: Sequence[Cases], _: PathResolver) -> bytes:
         counts.update(report.statuses)
     if len(cases) < counts.total():
         _separate_repeats(cases, reports)
-    ids = sorted(cases)
-    statuses = [cases[id] for id in ids]
-    cases.clear()
-    cases.update(zip(ids, statuses, strict=True))
     return jsonio.dumps(
         {
             "tests": len(cases),
@@ -42,7 +35,7 @@ def result(reports: Sequence[Cases], _: PathResolver) -> bytes:
             "failed": counts["failed"],
             "errors": counts["error"],
             "skipped": counts["skipped"],
-            "cases": cases,
+            "cases": jsonio.Verbatim(orjson.dumps(cases, option=orjson.OPT_SORT_KEYS)),
         }
     )
 

@@ -1,5 +1,6 @@
 """Merge findings into a result: sorted, and with paths from the repository's root."""
 
+import io
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -20,7 +21,8 @@ def result(reports: Sequence[ByPath], paths: PathResolver) -> bytes:
         while report:
             written, rows = report.popitem()
             files[resolved.get(written, "")] += rows
-    document = bytearray(b'{"count":%d,"findings":[' % sum(map(len, files.values())))
+    document, separator = io.BytesIO(), b""  # whose `getvalue` makes no copy
+    document.write(b'{"count":%d,"findings":[' % sum(map(len, files.values())))
     for path in sorted(files):
         rows = sorted(files.pop(path))
         for start in range(0, len(rows), _BATCH):  # all at once would take five times the memory
@@ -35,8 +37,7 @@ def result(reports: Sequence[ByPath], paths: PathResolver) -> bytes:
                 }
                 for line, column, rule, level, message in rows[start : start + _BATCH]
             ]
-            document += jsonio.dumps(batch)[1:-1] + b","
-    if document.endswith(b","):
-        document.pop()
-    document += b"]}"
-    return bytes(document)
+            document.writelines((separator, jsonio.dumps(batch)[1:-1]))
+            separator = b","
+    document.write(b"]}")
+    return document.getvalue()

@@ -1,5 +1,7 @@
 """Read JUnit XML, which most test runners can write."""
 
+from collections.abc import Callable
+
 from graft.parsers import xml
 from graft.parsers.cases import SEVERITY, Cases
 from graft.parsers.paths import PathResolver
@@ -14,33 +16,41 @@ _STATUS_WORDS = {
 
 def read(content: bytes, paths: PathResolver) -> Cases:
     cases = Cases()
-    suites = [("", 0)]  # for each open suite, its name and the number of cases before it
-    statuses = ["passed"]  # for each open suite or case
-    open_cases: list[xml.Attributes] = []
+    ids, statuses = cases.ids, cases.statuses
+    suite = ""
+    outer: list[tuple[str, int]] = []  # for each open suite, its parent and the cases before it
+    broken: dict[int, str] = {}  # by depth, the open suites that have a failure of their own
+    open_cases: list[int] = []
 
     def start_suite(attributes: xml.Attributes) -> None:
-        suites.append((paths.without_roots(attributes.get("name", "")), len(cases.ids)))
-        statuses.append("passed")
+        nonlocal suite
+        outer.append((suite, len(ids)))
+        suite = paths.without_roots(attributes.get("name", ""))
 
     def end_suite() -> None:
-        (name, before), status = suites.pop(), statuses.pop()
-        if status in ("error", "failed") and len(cases.ids) == before:  # it could not even start
-            cases.add(name, name, status)
+        nonlocal suite
+        status = broken.pop(len(outer), None)
+        parent, before = outer.pop()
+        if status and len(ids) == before:  # it could not even start
+            start_case({})
+            statuses[open_cases.pop()] = status
+        suite = parent
 
     def start_case(attributes: xml.Attributes) -> None:
-        open_cases.append(attributes)
-        word = attributes.get("status")
-        statuses.append(_STATUS_WORDS.get(word.lower(), "passed") if word else "passed")
-
-    def end_case() -> None:
-        attributes, suite = open_cases.pop(), suites[-1][0]
         name = attributes.get("name", "")
         group = attributes.get("classname") or attributes.get("class") or suite
         id = f"{group}::{name}" if group and name else group or name
-        cases.add(paths.without_roots(id) if "/" in id else id, suite, statuses.pop())
+        word = attributes.get("status")
+        open_cases.append(len(ids))
+        ids.append(paths.without_roots(id) if "/" in id else id)
+        cases.suites.append(suite)
+        statuses.append(_STATUS_WORDS.get(word.lower(), "passed") if word else "passed")
 
     def mark(status: str) -> None:
-        statuses[-1] = min(statuses[-1], status, key=SEVERITY.index)
+        if open_cases:
+            statuses[open_cases[-1]] = min(statuses[open_cases[-1]], status, key=SEVERITY.index)
+        elif status != "skipped":
+            broken[len(outer)] = status
 
     starts = {
         "testsuite": start_suite,
@@ -49,6 +59,6 @@ def read(content: bytes, paths: PathResolver) -> Cases:
         "failure": lambda _: mark("failed"),
         "skipped": lambda _: mark("skipped"),
     }
-    ends = {"testsuite": end_suite, "testcase": end_case}
+    ends: dict[str, Callable[[], object]] = {"testsuite": end_suite, "testcase": open_cases.pop}
     xml.read(content, ("testsuites", "testsuite"), starts, ends)
     return cases

@@ -139,8 +139,9 @@ def _clean_chunks(content: bytes) -> Iterator[str]:
     while start < len(content):
         end = content.find(b"<", start + _CHUNK)  # so no character or reference is split
         end = len(content) if end < 0 else end
-        chunk = _COLOUR.sub(b"", content[start:end]).translate(None, _CONTROLS)
-        if b"&" in chunk:
+        chunk = content[start:end]
+        chunk = (_COLOUR.sub(b"", chunk) if b"\x1b" in chunk else chunk).translate(None, _CONTROLS)
+        if b"#" in chunk:
             chunk = _FORBIDDEN_REFERENCE.sub(b"", _ESCAPED_COLOUR.sub(b"", chunk))
         yield chunk.decode(errors="replace").replace("\ufffe", "").replace("\uffff", "")
         start = end
