@@ -22,7 +22,8 @@ QUERIES = {
     "files": "git ls-files | wc -l",
     "lines": "wc -l < app.py",
     "lint": """printf '{"count": %d, "findings": []}' "$(cat findings)" """,
-    "coverage": "echo 90",
+    "coverage": """echo '{"percent": 90}'""",
+    "build-seconds": {"source": "recorded"},
     "tests": """echo '{"failed": 1}'""",
 }
 
@@ -81,6 +82,8 @@ def project(repo):
     )
     for number, (tag, findings) in enumerate({"2.2.0": 320, "2.3.0": 52, "3.0.0": 49}.items()):
         repo.commit({"findings": str(findings), "app.py": "pass\n" * number})
+        repo.git("tag", tag)
+    for tag in ("3.1.1", "3.1.2"):
         repo.git("tag", tag)
     repo.commit(date="2099-01-01T00:00:00Z")  # within any --since
     repo.git("tag", "v4")
