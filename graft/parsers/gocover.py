@@ -98,7 +98,7 @@ def _from_gopath(path: str, paths: PathResolver) -> str:
 
 
 def _in_module(name: str, modules: dict[str, list[str]], paths: PathResolver) -> str | None:
-    module = name
+    module = name[:4096]  # no path is longer, and each step copies it
     while (module := posixpath.dirname(module)).strip("/"):
         files = [directory + name[len(module) + 1 :] for directory in modules.get(module, ())]
         if found := [path for path in files if paths.tree.has(path)]:

@@ -1,6 +1,7 @@
 """A report of 50 MB in each XML format, read by a whole `graft state query`, and then a hit.
 
-The bare pass only lets `iterparse` walk the same file and clears each element.
+The bare pass only lets `iterparse` walk the same file and clears each element. Without
+`--raw`, graft also indents the whole result to print it.
 """
 
 import itertools
@@ -28,10 +29,12 @@ def ratios(lab):
 
     for name in LAYOUTS:
         forget = lab.graft("invalidate", repo, "state", "invalidate", name)
-        miss = lab.graft(f"Miss, 50 MB of {name}", repo, "state", "query", name)
         argv = [lab.programs / "python", "-c", BARE_PASS, lab.base / f"{name}.xml"]
         bare = Side("a bare `iterparse` pass", argv)
-        yield Ratio(replace(miss, before=forget.seconds), bare, at_most=3, megabytes=300, rounds=3)
+        for label, flags in (("`--raw` miss", ["--raw"]), ("Miss", [])):
+            miss = lab.graft(f"{label}, 50 MB of {name}", repo, "state", "query", name, *flags)
+            miss = replace(miss, before=forget.seconds)
+            yield Ratio(miss, bare, at_most=3, megabytes=300, rounds=3)
 
     hit = lab.graft("Hit on a parsed query", repo, "state", "query", "small")
     hit.seconds()
