@@ -68,6 +68,16 @@ class LineMap:
             return heading
         return self.new_gap(heading).start - 1, *WORD.findall(self.new.lines[heading])[:2]
 
+    def old_displaced(self, at: int) -> str | None:
+        """Return an old line's text, if it is still by its anchor but a twin has claimed it there.
+
+        That happens when two functions end alike and one of them moves.
+        """
+        return _displaced(self.old, self.new, self.forward, self.backward, self.old_gap(at), at)
+
+    def new_displaced(self, at: int) -> str | None:
+        return _displaced(self.new, self.old, self.backward, self.forward, self.new_gap(at), at)
+
     def _follow_lines(self, patch: Patch, came: dict[str, str]) -> None:
         runs = [
             run
@@ -140,6 +150,17 @@ def _unchanged(hunks: list[Hunk], old: range, new: range) -> Iterator[Block]:
         yield list(zip(old[was : hunk.old.start], new[now : hunk.new.start], strict=True))
         was, now = hunk.old.stop, hunk.new.stop
     yield list(zip(old[was:-1], new[now:-1], strict=False))
+
+
+def _displaced(
+    side: Side, other: Side, there: dict[int, int], back: dict[int, int], gap: range, at: int
+) -> str | None:
+    for anchor in (gap.start - 1, gap.stop):
+        if at not in there and anchor in there and abs(at - anchor) <= LONG:
+            place = there[anchor] + at - anchor
+            if place in back and other.bare[place] == side.bare[at]:
+                return side.bare[at]
+    return None
 
 
 def _anchors(side: Side, followed: dict[int, int]) -> list[int]:

@@ -6,12 +6,11 @@ A block that was re-indented where it stands is found in the same way.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
-from graft.checks.pairing.side import Side
+from graft.checks.pairing.side import MANY_WORDS, Side
 
 Block = list[tuple[int, int]]  # lines of the old side, each with the line that it became
 
 LONG = 6  # so many equal lines are no coincidence
-MANY_WORDS = 8  # nor are so many equal words
 _TRIES = 3
 _LOOK_BACK = 50
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 WORD = re.compile(r"\w+")
+MANY_WORDS = 8  # so many equal words are no coincidence
 # Lines that read the same in unrelated code, in most languages.
 IMPORT = re.compile(r"\s*(import|from|use|using|require|#\s*include)\s")
 CLAUSE = re.compile(r"[\s}]*(try|except|catch|rescue|finally|else|pass|break|continue|end)\b")
@@ -93,6 +94,11 @@ class Side:
         if at < 0 or at in self.edges or at + 1 in self.edges:
             return False
         return bool(_OPEN_END.search(self.lines[at]) or _OPEN_START.match(self.lines[at + 1]))
+
+    def is_rare(self, at: int) -> bool:
+        """Tell whether a line has enough words to be recognised without its context."""
+        is_whole_definition = not self.indent(at) and not self.opens_block(at)
+        return self.weight(at) >= (3 if is_whole_definition else MANY_WORDS)
 
     def weight(self, at: int) -> int:
         """Count the words of a line that could tell it from unrelated code."""
