@@ -1,6 +1,5 @@
 """The findings of both sides that are not yet paired."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 
 from graft.checks.pairing.edits import Edits
@@ -28,16 +27,20 @@ class Pool:
 
     def pair(self, old_key: Key, new_key: Key, detail: Callable[[Finding], Hashable]) -> None:
         """Pair, in order, the findings that agree in rule, key and detail. None is no key."""
-        waiting: dict[Hashable, list[int]] = defaultdict(list)
+        # A list for each key would double the memory, so twins are chained instead.
+        first: dict[Hashable, int | None] = {}
+        next_twin: list[int | None] = [None] * len(self.old_findings)
         for position, at in reversed(self.old.items()):
             finding = self.old_findings[position]
             if (key := old_key(finding, at)) is not None:
-                waiting[finding.rule, key, detail(finding)].append(position)
-        for position in list(self.new) if waiting else []:
+                key = finding.rule, key, detail(finding)
+                next_twin[position], first[key] = first.get(key), position
+        for position in list(self.new) if first else []:
             finding = self.new_findings[position]
-            key = new_key(finding, self.new[position])
-            if key is not None and (twins := waiting.get((finding.rule, key, detail(finding)))):
-                del self.old[twins.pop()], self.new[position]
+            key = finding.rule, new_key(finding, self.new[position]), detail(finding)
+            if (twin := first.get(key)) is not None:
+                first[key] = next_twin[twin]
+                del self.old[twin], self.new[position]
 
     def pair_lines(self, old_key: LineKey, new_key: LineKey) -> None:
         """Pair the findings in changed files that agree in rule, gist and the key of their line."""
