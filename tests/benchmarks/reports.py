@@ -1,7 +1,7 @@
 """A report of 50 MB in each XML format, read by a whole `graft state query`, and then a hit.
 
 The bare pass only lets `iterparse` walk the same file and clears each element. Without
-`--raw`, graft also indents the whole result to print it.
+`--no-pretty`, graft also indents the whole result to print it.
 """
 
 import itertools
@@ -31,7 +31,7 @@ def ratios(lab):
         forget = lab.graft("invalidate", repo, "state", "invalidate", name)
         argv = [lab.programs / "python", "-c", BARE_PASS, lab.base / f"{name}.xml"]
         bare = Side("a bare `iterparse` pass", argv)
-        for label, flags in (("`--raw` miss", ["--raw"]), ("Miss", [])):
+        for label, flags in (("`--no-pretty` miss", ["--no-pretty"]), ("Miss", [])):
             miss = lab.graft(f"{label}, 50 MB of {name}", repo, "state", "query", name, *flags)
             miss = replace(miss, before=forget.seconds)
             yield Ratio(miss, bare, at_most=3, megabytes=300, rounds=3)
