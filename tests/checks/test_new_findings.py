@@ -160,6 +160,23 @@ CASES = {
         "result = compute(alpha, beta, missing)  #! F821 `missing`\n",
         "result = compute(\n    alpha,\n    beta,\n    missing,  #! F821 `missing`\n)\n",
     ),
+    "wrapped further": (
+        "def app(\n    environ: Environ, respond: Respond  #! ARG001 `respond`\n):\n",
+        "def app(\n    environ: Environ,\n    respond: Respond,  #! ARG001 `respond`\n):\n",
+    ),
+    "wrapped before an operator": (
+        "f(\n    a,\n    age: None | (int | Callable[str]) = 0,  #! RUF036\n)\n",
+        "f(\n    a,\n    age: None  #! RUF036\n    | (int | Callable[str]) = 0,\n)\n",
+    ),
+    "wrapped in brackets": (
+        "assert reply.data == b'one two three four five'  #! S101\n",
+        "assert (  #! S101\n    reply.data\n    == b'one two three four five'\n)\n",
+    ),
+    "wrapped like the statement below": (
+        "assert url(a) == home  #! S101\nassert (  #! S101\n    url(b, c)\n    == away\n)\n",
+        "assert (  #! S101\n    url(a)\n    == home\n)\n"
+        "assert (  #! S101\n    url(\n        b, c\n    )\n    == away\n)\n",
+    ),
     "joined": (
         "result = compute(\n    alpha,\n    missing,  #! F821 `missing`\n    gamma,\n)\n",
         "result = compute(alpha, missing, gamma)  #! F821 `missing`\n",

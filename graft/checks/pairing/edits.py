@@ -18,6 +18,7 @@ _RIVAL_LINES = 8
 _WORD_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_]+")
 _SIGN = re.compile(r"[^\w\s'\",;]")
 _SIGN_WEIGHT = 0.3
+_BRACKETS = str.maketrans("", "", "()")
 
 
 class _Tokens(NamedTuple):
@@ -63,8 +64,8 @@ class Edits:
         # A long line needs no context, nor does one that was not touched.
         plausible = plausible or (alike >= _CLOSE and len(old.words & new.words) >= _TELLING_WORDS)
         plausible = plausible or self._is_untouched(was, now)
-        if self._is_same_clause(was, now):
-            return _CERTAIN
+        if self._is_same_clause(was, now) or (same_message and self._is_only_rewrapped(was, now)):
+            return _CERTAIN + fit
         if plausible or (same_message and self._is_rewrapped(was, now)):
             return fit + 2 * same_message
         return 0
@@ -108,7 +109,14 @@ class Edits:
             return False
         return self._lines.forward.get(opener, -1) == self._new.opener(now)
 
+    def _is_only_rewrapped(self, was: int, now: int) -> bool:
+        old, new = self._old, self._new
+        return _spans(old.bare[was], new, now) or _spans(new.bare[now], old, was)
+
     def _is_rewrapped(self, was: int, now: int) -> bool:
+        """Tell whether a line was split or joined, perhaps with other edits."""
+        if self._is_only_rewrapped(was, now):
+            return True
         old, new = self._line(self._old, was), self._line(self._new, now)
         return self._is_piece(self._new, now, old) or self._is_piece(self._old, was, new)
 
@@ -140,6 +148,20 @@ class Edits:
     def _read_context(self, side: Side, at: int) -> list[_Tokens]:
         parts = side.before(at, _CONTEXT_LINES), [at], side.after(at, _CONTEXT_LINES)
         return [self._text(side, part) for part in parts]
+
+
+def _spans(text: str, side: Side, at: int) -> bool:
+    """Tell whether a text holds both a line and the line before or after it, but for brackets."""
+    if at in side.edges:
+        return False
+    above, line, below = side.bare[at - 1 : at + 2]
+    return any(
+        a.translate(table)
+        and b.translate(table)
+        and (a + b).translate(table) in text.translate(table)
+        for a, b in ((line, below), (above, line))
+        for table in ({}, _BRACKETS)
+    )
 
 
 def _around(at: int, gap: range) -> range:

@@ -2,12 +2,15 @@
 
 import bisect
 import itertools
+import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from graft.checks.pairing.moves import LONG, Block, moved_blocks
 from graft.checks.pairing.side import CLAUSE, SEQUEL, WORD, Side
 from graft.git.patch import Hunk, Patch
+
+_LONE_OPENING = re.compile(r"\w+\(")
 
 
 class LineMap:
@@ -89,7 +92,7 @@ class LineMap:
         # A diff also matches stray lines of unrelated code, and the like ends of two functions.
         # So its short runs, and the ends of its long ones, must compete with blocks that moved.
         short = []
-        for run in map(self._without_leading_clause, runs):
+        for run in map(self._trimmed, runs):
             self._claim(run[LONG:-LONG])
             if self._length(run):
                 short += [run[:LONG], run[-LONG:]] if len(run) > 2 * LONG else [run]
@@ -115,8 +118,10 @@ class LineMap:
             if (was := self.old.spans.get(origin)) and (now := self.new.spans.get(path)):
                 self._claim([(was[0], now[0]), (was[-1], now[-1])])
 
-    def _without_leading_clause(self, run: Block) -> Block:
-        """Drop an `except:` or the like whose statement begins in the hunk above."""
+    def _trimmed(self, run: Block) -> Block:
+        """Drop a first line like `except:` and a last like `assert (`, which belong to hunks."""
+        if run and _LONE_OPENING.fullmatch(self.old.bare[run[-1][0]]):
+            run = run[:-1]
         if not (run and SEQUEL.match(self.old.lines[run[0][0]])):
             return run
         return list(itertools.dropwhile(lambda pair: CLAUSE.match(self.old.lines[pair[0]]), run))
