@@ -104,7 +104,7 @@ class Project:
             raise GraftError("jobs must be at least 1")
         glob = "*" if tags is True else tags or None
         selection = Selection(range, n, since, glob, every, sample, all_parents)
-        runner = None if cached else sweep.local_runner(jobs)
+        runner = None if cached else sweep.LocalRunner(jobs)
         found: list[Row] = []
         with self._for_one_call() as project, contextlib.suppress(rows.AllFailed, NotCached):
             for row in rows.history(project, name, selection, runner, jq):

@@ -84,7 +84,7 @@ def json_schema() -> Schema:
         "not": {"enum": [".", "..", ".metadata.json"]},
     }
     query = {"anyOf": [SCRIPT, {"$ref": "#/definitions/query"}]}
-    has_command = [has("run"), has("source"), has("compose")]
+    has_command = [has(key) for key in ("run", "source", "compose", "count", "match", "each")]
     has_limit = [has(name) for name in model.keys_of(model.LimitKeys)]
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",

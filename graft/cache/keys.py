@@ -50,12 +50,16 @@ class Definition(NamedTuple):
     digest: str
 
 
-def definition(query: Query, prefix: str, crlf_setting: str | None) -> Definition:
+def definition(
+    query: Query, prefix: str, crlf_setting: str | None, attributes: bytes = b""
+) -> Definition:
     """Return the definition that graft.yaml and git's settings give a query."""
     components = {"place": digest(prefix)}
     components |= {field: digest(value) for field, value in query.shaping_fields().items()}
     if crlf_setting:
         components[crlf_setting] = digest(crlf_setting)
+    if attributes:
+        components["attributes"] = digest_bytes(attributes)
     return Definition(components, digest(components))
 
 

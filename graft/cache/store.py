@@ -83,7 +83,7 @@ class Cache:
         """Hold a named lock. A read-only cache has no result to wait for, and so takes none."""
         with contextlib.ExitStack() as stack:
             with contextlib.suppress(OSError):
-                self._prepare()
+                self.prepare()
                 stack.enter_context(files.locked(f"{self._staging}/.graft-{name}.lock", wait))
             yield
 
@@ -105,7 +105,7 @@ class Cache:
 
     def _write(self, path: str, chunks: Iterable[bytes]) -> bool:
         try:
-            self._prepare()
+            self.prepare()
             if os.path.isdir(path):
                 files.remove(path)
             with files.replacing(path, staging=self._staging) as file:
@@ -116,7 +116,8 @@ class Cache:
             return False
         return True
 
-    def _prepare(self) -> None:
+    def prepare(self) -> None:
+        """Create the cache's root if need be. Raises OSError."""
         if not self._prepared and files.names_in(self.root) in ([], ["tmp"]):
             files.make_private(self.root)
             # CI often puts the cache inside the checkout, where it must not count as a change.

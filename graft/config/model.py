@@ -102,18 +102,43 @@ class Query(NamedTuple):
     recorded: bool = False  # whether `source` is `recorded`
     unit: Annotated[str, Key(readers.text, shapes=False)] = ""
     """What the query's numbers count, such as `s` or `lines`. It labels the report's charts."""
+    files: Annotated[Texts, Key(readers.patterns)] = ()
+    """The files that a [per-file query](#per-file-queries) measures, as patterns like those of
+    `cache.inputs`; if unset, all in and below graft.yaml's directory."""
+    counted: Annotated[str, Key(readers.one_of(("lines", "files", "bytes")), "count")] = ""
+    """Makes a per-file query that counts `lines`, `files` or `bytes`."""
+    match: Annotated[tuple[tuple[str | None, str], ...], Key(readers.expressions)] = ()
+    """Makes a per-file query that counts the lines which match an RE2 pattern. A mapping of names
+    to patterns gives an object of counts."""
+    each: Annotated[str, Key(readers.script)] = ""
+    """Makes a per-file query that runs this command on batches of files, whose paths are `"$@"`.
+    It prints findings, or an object from each path to a number or an object of numbers."""
+    needs: Annotated[Texts, Key(readers.patterns)] = ()
+    """Patterns of the other files that `each` reads, such as the tool's configuration. When one of
+    them changes, all files are measured again."""
+    by: Annotated[str, Key(readers.grouping, shapes=False)] = ""
+    """The [groups](#per-file-queries) that the report shows for this query: `directory`,
+    `directory:DEPTH`, `extension`, `owner` or `file`."""
 
     @property
     def command(self) -> str:
         """Return the command for display, or what the query has in its place."""
         if self.recorded:
             return NO_COMMAND
-        return self.run or f"compose: {', '.join(self.compose)}"
+        if self.counted:
+            return f"count: {self.counted}"
+        if self.match:
+            return f"match: {', '.join(pattern for _, pattern in self.match)}"
+        return self.run or self.each or f"compose: {', '.join(self.compose)}"
 
     @property
     def reads_tree(self) -> bool:
         """Return whether the result depends on files, and not only on the queries it composes."""
-        return bool(self.run or self.recorded)
+        return bool(self.run or self.recorded or self.per_file)
+
+    @property
+    def per_file(self) -> bool:
+        return bool(self.counted or self.match or self.each)
 
     def shaping_fields(self) -> dict[str, object]:
         """Return the fields that shape the result, in order, except those at their default.
@@ -170,6 +195,9 @@ class Check(NamedTuple):
     is held to the limits. For `max_new` and `min_patch`, it picks findings, tests or coverage."""
     description: Annotated[str, Key(readers.text)] = ""
     """What the check is for."""
+    by: Annotated[str, Key(readers.grouping)] = ""
+    """Holds each [group](#per-file-queries) of files to the limits on its own: `directory`,
+    `directory:DEPTH`, `extension`, `owner` or `file`."""
 
     @property
     def relative(self) -> bool:

@@ -5,13 +5,22 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from graft.config.model import CommandKeys, IndirectKeys, Query, keys_of, read_keys
+from graft.config.model import (
+    FINDINGS_FORMATS,
+    CommandKeys,
+    IndirectKeys,
+    Query,
+    keys_of,
+    read_keys,
+)
 from graft.config.nodes import MAX_DEPTH, Node
 from graft.errors import ConfigError, suggest
 
 KEYS = [*keys_of(Query), *keys_of(IndirectKeys)]
 CACHE_KEYS = [*keys_of(Query, "cache")]
 _FOR_COMMANDS = ("compose", "shell", "setup", "keep", "exit_codes", "timeout")
+_NOT_PER_FILE = ("run", "source", "compose", "setup", "keep", "inputs", "ttl")
+_ONLY_FOR_EACH = ("needs", "parse", "shell", "env", "exit_codes", "timeout", "tools")
 
 
 def read_queries(section: Node, commands: Node | None) -> dict[str, Query]:
@@ -40,6 +49,7 @@ def _query(key: Node, body: Node, commands: Callable[[], dict[str, Node]]) -> Qu
         cache = nodes["cache"].fields(f"'cache' of {what}", CACHE_KEYS)
         values |= read_keys(Query, cache, "cache")
         nodes |= cache
+    _check_per_file_keys(nodes, values, what)
     if source := nodes.get("source"):
         if "run" in values:
             raise source.error(f"{what} has both 'run' and 'source'", "Keep one of them.")
@@ -52,14 +62,32 @@ def _query(key: Node, body: Node, commands: Callable[[], dict[str, Node]]) -> Qu
             values |= command | {"env": tuple(sorted(env.items()))}
     if schema := nodes.get("schema"):
         values |= _schema(schema)
-    if "run" not in values and "recorded" not in values:
+    if values.keys().isdisjoint(("run", "recorded", "counted", "match", "each")):
         if not values.get("compose"):
             raise key.error(
                 f"{what} has no 'run'",
-                "Add `run:` with a command that prints JSON, or `source:` or `compose:`.",
+                "Add `run:` with a command that prints JSON, or one of `source:`, `compose:`, "
+                "`count:`, `match:` and `each:`.",
             )
         _refuse(nodes, ["parse"], f"{what} only composes and has no command")
     return Query(name, {each: node.where for each, node in nodes.items()}, **values)
+
+
+def _check_per_file_keys(nodes: dict[str, Node], values: dict[str, Any], what: str) -> None:
+    if not (ways := [key for key in ("count", "match", "each") if key in nodes]):
+        for key in filter(nodes.__contains__, ("files", "needs")):
+            remedy = "Add `count:`, `match:` or `each:`. For `run:`, list files in `cache.inputs`."
+            raise nodes[key].error(f"{what} has '{key}' but is not a per-file query", remedy)
+        return
+    because = f"{what} has '{ways[0]}'"
+    _refuse(nodes, [*ways[1:], *_NOT_PER_FILE], because)
+    if ways[0] != "each":
+        _refuse(nodes, _ONLY_FOR_EACH, f"{because} and runs no command")
+    elif values.get("parse", "json") not in ("json", *FINDINGS_FORMATS):
+        raise nodes["parse"].error(
+            f"{because}, whose output cannot be {values['parse']}",
+            f"Use json or a format of findings: {', '.join(FINDINGS_FORMATS)}.",
+        )
 
 
 def _refuse(nodes: dict[str, Node], keys: Iterable[str], because: str) -> None:

@@ -32,6 +32,7 @@ _PLAIN_PATH = TEXT | {
     "not": {"type": "string", "pattern": r"^\./?$|^\.\.(/|$)|(^|/)\.git(/|$)"},
 }
 _PERCENTAGE = r"^ *(100(\.0+)?|[0-9]{1,2}(\.[0-9]+)?) *%? *$"
+GROUPING = "directory(:[1-9][0-9]{0,2})?|extension|owner|file"
 _LONGEST_SHELL = 4096
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _TRUTH_WORDS = [case(word) for word in _TRUTH for case in (str.lower, str.title, str.upper)]
@@ -201,6 +202,30 @@ def patterns(node: Node, what: str) -> tuple[str, ...]:
     if found and all(pattern.startswith("!") for pattern in found):
         raise node.error(f"{what} only excludes", 'Start with what to include, such as "**".')
     return tuple(found)
+
+
+@accepts({"anyOf": [TEXT, {"type": "object", "minProperties": 1, "additionalProperties": TEXT}]})
+def expressions(node: Node, what: str) -> tuple[tuple[str | None, str], ...]:
+    """Read one regular expression, whose name is None, or a mapping of names to them."""
+    if node.kind == "a list":
+        raise node.error(f"{what} must be a pattern or a mapping", "Put a pattern in quotes.")
+    named: dict[str | None, Node] = {None: node}
+    if node.kind == "a mapping":
+        named = {name: value for name, (_, value) in node.pairs(what).items()}
+    if not named:
+        raise node.error(f"{what} has no pattern")
+    for each in named.values():
+        if each.tag or not each.text(what) or "\n" in each.raw.removesuffix("\n"):
+            raise each.error(f"{what} takes a pattern of one line", "Put it in single quotes.")
+    return tuple((name, each.raw.removesuffix("\n")) for name, each in named.items())
+
+
+@accepts({"type": "string", "pattern": f"^({GROUPING})$"})
+def grouping(node: Node, what: str) -> str:
+    if not re.fullmatch(GROUPING, written := node.text(what)):
+        remedy = "Write directory, directory:DEPTH, extension, owner or file."
+        raise node.error(f"{what} cannot be '{written}'", remedy)
+    return written
 
 
 def _limit(unit: str, wanted: str) -> Reader:

@@ -18,6 +18,7 @@ class Commit(NamedTuple):
     time: int  # when it was committed
     subject: str
     root: bool  # it has no parent, at least in this clone
+    parent: str | None = None  # the first
 
 
 def _summary(commit: pygit2.Commit) -> Commit:
@@ -26,7 +27,8 @@ def _summary(commit: pygit2.Commit) -> Commit:
     except (LookupError, UnicodeError):
         message = commit.raw_message.decode(errors="replace")
     subject = " ".join(message.replace("\r\n", "\n").strip().partition("\n\n")[0].split("\n"))
-    return Commit(str(commit.id), commit.commit_time, subject, not commit.parent_ids)
+    parent = str(ids[0]) if (ids := commit.parent_ids) else None
+    return Commit(str(commit.id), commit.commit_time, subject, parent is None, parent)
 
 
 def _common(repository: Repository) -> pygit2.Repository:

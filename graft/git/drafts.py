@@ -6,6 +6,7 @@ directory, which the repository's handle borrows until `Drafts.close`.
 
 import os
 import stat
+from collections.abc import Collection
 
 import pygit2
 from pygit2.enums import FileMode
@@ -13,7 +14,6 @@ from pygit2.enums import FileMode
 from graft.errors import RepositoryError
 from graft.fastpath import dependencies
 from graft.git import workarounds
-from graft.git.changes import EDITS, Kind, Unhashed
 from graft.git.repository import Repository
 from graft.git.scan import Scan
 from graft.git.workarounds import CONFLICTED, FAILURES, INTENT_TO_ADD
@@ -54,31 +54,24 @@ class Drafts:
                     index.remove(path)
             return self._commit(index, parent)
 
-    def of_working_tree(self, scan: Scan) -> str:
-        """Return a draft of HEAD with a scan's changes, for comparing text.
-
-        It leaves out changes inside submodules, and files that are too large to hash.
-        """
-        submodules = tuple(f"{path}/" for path in scan.submodules)
-        changes = [
-            each
-            for each in scan.changes
-            if each.kind in (*EDITS, Kind.UNTRACKED) and not f"{each.path}/".startswith(submodules)
-        ]
-        paths = {each.path for each in changes}
-        large = {each.path for each in changes if type(each.state) is Unhashed}
+    def of_working_tree(self, scan: Scan, paths: Collection[str]) -> str:
+        """Return a draft of HEAD in which some paths are as `git add` would store them now."""
         if not paths:
             return scan.commit
+        file_modes = self._repository.enabled("core.fileMode", True)
         with self._repository.attempting("read the uncommitted changes"):
             writer, index = self._open(), pygit2.Index()
             index.read_tree(self._repository.commit(scan.commit).tree)
-            for path in filter(index.__contains__, paths):
+            modes = {path: index[path].mode for path in paths if path in index}
+            for path in modes:
                 index.remove(path)
-            for path in (paths - large) & scan.signatures.keys():
+            for path in filter(scan.signatures.__contains__, paths):
                 mode = os.lstat(f"{self._repository.root}/{path}").st_mode
                 if stat.S_ISREG(mode) or stat.S_ISLNK(mode):
                     blob = writer.create_blob_fromworkdir(path)
-                    kind = FileMode.LINK if stat.S_ISLNK(mode) else FileMode.BLOB
+                    kind = FileMode.BLOB_EXECUTABLE if mode & stat.S_IXUSR else FileMode.BLOB
+                    kind = kind if file_modes else modes.get(path, FileMode.BLOB)
+                    kind = FileMode.LINK if stat.S_ISLNK(mode) else kind
                     index.add(pygit2.IndexEntry(path, blob, kind))
             return self._commit(index, scan.commit)
 

@@ -271,3 +271,9 @@ def entry_in(tree: pygit2.Tree, path: str) -> pygit2.Object | None:
 def limit_object_cache() -> None:
     """Keep a long-running process small. By default libgit2 caches up to 256 MiB of objects."""
     pygit2.settings.cache_max_size(256 << 10)
+
+
+def limit_mapped_packs() -> None:
+    """Keep a process small that reads through whole packs. By default they all stay mapped."""
+    pygit2.settings.mwindow_size = 8 << 20
+    pygit2.settings.mwindow_mapped_limit = 64 << 20

@@ -32,6 +32,25 @@ def attribute_files(repository: Repository) -> list[str]:
     return paths
 
 
+def binary_drivers(repository: Repository) -> dict[str, bool]:
+    """Return the diff drivers whose configuration says whether their files are binary."""
+    repository.track_config()
+    with repository.attempting("read the git configuration"):
+        found = [re.fullmatch(r"diff\.(.+)\.binary", each.name) for each in repository.raw.config]
+    return {
+        match[1]: repository.enabled(match[0], False)
+        for match in filter(None, found)
+        if str(repository.setting(match[0])).lower() != "auto"
+    }
+
+
+def outer_attributes(repository: Repository) -> bytes:
+    """Return all that lies outside the tree and shapes files' attributes. It is usually empty."""
+    drivers = (f"{name}={is_binary}" for name, is_binary in binary_drivers(repository).items())
+    rules = [*map(read_rules, attribute_files(repository)), *map(os.fsencode, drivers)]
+    return b"\0".join(rules) if any(rules) else b""
+
+
 def track_all(repository: Repository) -> None:
     """Depend on everything outside the tree that libgit2 reads when it compares or checks out."""
     ignore_files(repository)

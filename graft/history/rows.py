@@ -5,9 +5,8 @@ import functools
 from collections.abc import Generator
 from typing import Any, NamedTuple
 
-from graft.cache.entry import Result
 from graft.errors import GraftError, NotCached, RepositoryError, Unmeasured
-from graft.history import sweep
+from graft.history import answers, sweep
 from graft.history.selection import Selection, select
 from graft.parsers import kinds
 from graft.query.project import Project
@@ -87,13 +86,13 @@ def history(
         problems: dict[type[Row], GraftError] = {}  # the last of each sort
         unreadable: RepositoryError | None = None
         uncached = False
-        outcomes = sweep.sweep(project, query, [commit.id for commit in commits], runner, view)
+        outcomes = answers.of(project, query, commits, runner, view, summaries and jq is None)
         with contextlib.closing(outcomes):
             for commit, outcome in zip(commits, outcomes, strict=True):
                 start = commit.id, times.stamp(commit.time), commit.subject, tags.get(commit.id, [])
-                if isinstance(outcome, Result):
+                if isinstance(outcome, answers.Answer):
                     answered, selected = True, selected or outcome.json != b"null"
-                    sort = _IncompleteRow if outcome.metadata.incomplete else Row
+                    sort = _IncompleteRow if outcome.incomplete else Row
                     yield sort(*start, outcome.json, None, outcome.cached)
                     continue
                 problems[sort := _sort_of_gap(outcome)] = outcome

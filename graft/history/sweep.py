@@ -6,6 +6,7 @@ import signal
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from graft.cache.entry import Result
 from graft.config import Query
@@ -22,13 +23,27 @@ from graft.query.project import Project
 from graft.query.subject import Subject
 from graft.system import threads
 
+if TYPE_CHECKING:
+    from graft.query.per_file.workers import Workers
+
 Outcome = Result | GraftError
 Batch = list[str]  # commits that have the same inputs, and so need one run between them
 
 # A runner computes batches in the background. It delivers each commit's outcome or, for the commit
 # "", an exception that ends the sweep. Leaving its context stops the work and cleans up.
 Deliver = Callable[[str, Outcome | BaseException], None]
-Runner = Callable[[Project, Query, list[Batch], Deliver], AbstractContextManager[object]]
+
+
+class Runner(Protocol):
+    def __call__(
+        self, project: Project, query: Query, batches: list[Batch], deliver: Deliver
+    ) -> AbstractContextManager[object]: ...
+
+    def for_files(
+        self, project: Project, query: Query, commits: list[str]
+    ) -> AbstractContextManager["Workers"]:
+        """Provide the workers for a sweep of a per-file query."""
+
 
 _HELD_BYTES = 32 << 20  # cached results beyond this are read again when their row is due
 
@@ -109,7 +124,7 @@ def sweep(
 def _batches(project: Project, query: Query, commits: list[str]) -> list[Batch]:
     if recorded_parts(project, query):  # a record belongs to one commit, whatever its files are
         return [[commit] for commit in commits]
-    commands = [each for each in project.with_parts(query) if each.run]
+    commands = [each for each in project.with_parts(query) if each.reads_tree]
     batches: dict[tuple[str, ...], Batch] = {}
     for commit in commits:
         inputs = (project.definitions.hash_inputs(each, commit) or commit for each in commands)
@@ -139,14 +154,16 @@ def run_in_thread(deliver: Deliver, work: Callable[..., None], *args: object) ->
         deliver("", error)
 
 
-def local_runner(jobs: int) -> Runner:
-    """Return a runner whose threads each take the next batch, so they stay close in history."""
+class LocalRunner(NamedTuple):
+    """Runs on this machine. Each thread takes the next batch, so they stay close in history."""
+
+    jobs: int
 
     @contextlib.contextmanager
-    def run(
-        project: Project, query: Query, batches: list[Batch], deliver: Deliver
+    def __call__(
+        self, project: Project, query: Query, batches: list[Batch], deliver: Deliver
     ) -> Iterator[None]:
-        stop, shared, size = threading.Event(), iter(batches), min(jobs, len(batches))
+        stop, shared, size = threading.Event(), iter(batches), min(self.jobs, len(batches))
 
         def work(own: Project) -> None:
             with own:
@@ -158,4 +175,9 @@ def local_runner(jobs: int) -> Runner:
                 pool.submit(run_in_thread, deliver, work, project.for_another_thread())
             yield
 
-    return run
+    def for_files(
+        self, project: Project, query: Query, commits: list[str]
+    ) -> AbstractContextManager["Workers"]:
+        from graft.query.per_file.workers import SeveralWorkers
+
+        return contextlib.closing(SeveralWorkers(project, query, self.jobs))

@@ -6,6 +6,7 @@ from typing import Any
 
 from graft.config import Query
 from graft.config.model import PLAIN_FORMATS
+from graft.git.changes import Unhashed
 from graft.git.patch import Patch
 from graft.parsers import kinds
 from graft.parsers.kinds import Finding
@@ -43,6 +44,9 @@ class Comparison:
         return report_paths.for_subject(self._project, self._query, subject).resolve_all(written)
 
     def _commit(self, subject: Subject) -> str:
-        if subject.scan:
-            return self._project.drafts.of_working_tree(subject.scan)
+        if scan := subject.scan:
+            edits = scan.own_edits()
+            too_large = {each.path for each in edits if type(each.state) is Unhashed}
+            paths = {each.path for each in edits} - too_large
+            return self._project.drafts.of_working_tree(scan, paths)
         return subject.staged or subject.commit

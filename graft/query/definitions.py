@@ -15,6 +15,7 @@ from graft.git.ignores import Ignores
 from graft.git.repository import Repository
 from graft.query import output
 from graft.query.inputs import Inputs, extended_glob
+from graft.query.per_file.selection import FileSelection
 from graft.system import files, jqlang, jsonio
 from graft.system.reporter import Reporter
 
@@ -35,13 +36,15 @@ class Definitions:
         self.directory = f"{root}/{self.prefix}".rstrip("/")  # GRAFT_ROOT; tools are found from it
         self._written: dict[str, Definition] = {}
         self._inputs: dict[str, Inputs] = {}
+        self._selections: dict[str, FileSelection] = {}
         self._patterns_checked: set[tuple[str, bool]] = set()
 
     def resolve(self, query: Query, parts: dict[str, Result]) -> Definition:
         """Return a query's definition, given the results of the queries that it composes."""
         if query.name not in self._written:
-            crlf = settings.crlf_setting(self.repository) if query.run else None
-            self._written[query.name] = keys.definition(query, self.prefix, crlf)
+            crlf = settings.crlf_setting(self.repository) if query.run or query.each else None
+            attributes = settings.outer_attributes(self.repository) if query.per_file else b""
+            self._written[query.name] = keys.definition(query, self.prefix, crlf, attributes)
         if not (parts or query.tools or query.cache_env or query.schema_file):
             return self._written[query.name]
         components = dict(self._written[query.name].components)
@@ -60,6 +63,11 @@ class Definitions:
     def validate(self, query: Query) -> None:
         """Raise ConfigError for the mistakes that are too slow to look for at every hit."""
         self.inputs(query)
+        if query.per_file:
+            from graft.query.per_file.counting import compile_patterns
+
+            self.selection(query)
+            compile_patterns(query)
         if schema := self.schema(query):
             output.validator(schema, query.lines["schema"])
         if query.jq:
@@ -97,6 +105,11 @@ class Definitions:
         if query.inputs and query.name not in self._inputs:
             self._inputs[query.name] = Inputs(query, self.prefix)
         return self._inputs.get(query.name)
+
+    def selection(self, query: Query) -> FileSelection:
+        if query.name not in self._selections:
+            self._selections[query.name] = FileSelection(query, self.prefix)
+        return self._selections[query.name]
 
     def hash_inputs(self, query: Query, commit: str) -> str | None:
         """Return the digest of a commit's inputs, or None if the whole commit has to be the key."""

@@ -9,7 +9,7 @@ from graft.cache import locking
 from graft.cache.entry import Result
 from graft.cache.keys import PROVISIONAL, fingerprints
 from graft.config import Query
-from graft.errors import GraftError, RepositoryError
+from graft.errors import GraftError, NotCached, RepositoryError
 from graft.fastpath import dependencies
 from graft.git.changes import Kind
 from graft.git.scan import Scan
@@ -104,6 +104,9 @@ class Evaluation:
             project.reporter.explain(f"{query.name}: miss: {why}")
         if query.recorded:
             raise explain_miss.unmeasured(project, request)
+        if options.cached_only and query.per_file:
+            with contextlib.suppress(NotCached):
+                return results.of_run(project, request, self._add_up(request), self._asked)
         if options.cached_only:
             raise explain_miss.not_cached(project, request)
         dependencies.mark_uncacheable()  # only a hit leaves a receipt
@@ -122,9 +125,18 @@ class Evaluation:
             elif result := self._lookup(request):
                 return result
             with project.reporter.busy(f"running {query.name}"):
-                run = execute.run(project, request, in_place, options.stop)
+                if query.per_file:
+                    run = self._add_up(request)
+                else:
+                    run = execute.run(project, request, in_place, options.stop)
             self._scan = run.after.scan if run.after else self._scan
             return self._store(request, run)
+
+    def _add_up(self, request: Request) -> Run:
+        from graft.query.per_file import one_subject
+
+        refresh, cached_only, _, stop = self._options
+        return one_subject.run(self._project, request, one_subject.How(cached_only, refresh, stop))
 
     def _tree_to_run_in(self, request: Request) -> RelevantChanges | None:
         """Return the user's working tree if the command may run there, in place."""

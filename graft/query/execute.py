@@ -40,6 +40,7 @@ class Run(NamedTuple):
     after: RelevantChanges | None = None  # the working tree as a run in place left it
     provisional: bool = False  # files appeared that the command is not known to write
     missing: dict[str, str] | None = None  # submodules that the worktree lacked -> their commits
+    cached: bool = False  # it was added up from stored values alone
 
 
 def run(

@@ -46,7 +46,9 @@ def _drop(project: Project, name: str, commit: str | None) -> int:
 def drop_for_refresh(project: Project, key: Key, names: list[str]) -> None:
     """Drop the entries with these names, and their copies under other commits."""
     paths = [project.cache.path(key.query.name, name) for name in names]
-    if key.inputs and key.commit in names:
+    if key.query.per_file:  # any other result may hold a value that is about to be replaced
+        paths += (path for path, _ in project.cache.entries(key.query.name))
+    elif key.inputs and key.commit in names:
         entries = project.cache.entries(key.query.name)
         paths += (path for path, it in entries if it and it.inputs == key.inputs and not it.tree)
     try:

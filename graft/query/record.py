@@ -52,6 +52,11 @@ def record(
 
 
 def _require_recordable(project: Project, query: Query) -> None:
+    if query.per_file:
+        raise GraftError(
+            f"query '{query.name}' is measured file by file, so it cannot be recorded",
+            "Record the report under a query of its own, with `source: recorded`.",
+        )
     if not query.reads_tree:
         raise GraftError(
             f"query '{query.name}' only composes others, so there is nothing to record",

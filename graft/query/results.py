@@ -54,7 +54,7 @@ def of_run(project: Project, request: Request, run: Run, asked: list[Query]) -> 
         verified=in_place and not doubt,
         checksum=checksum(data),
     )
-    return Result(metadata, data)
+    return Result(metadata, data, run.cached)
 
 
 def _is_edited(project: Project, request: Request, asked: list[Query]) -> bool:

@@ -79,6 +79,10 @@ def make_request(
     changes = [] if tree is None else tree.counted_in_worktree if subject.isolated else tree.counted
     if query.recorded:  # a record is of the tracked files, whatever else lies around
         changes = [change for change in changes if change.kind in EDITS]
+    elif query.per_file and subject.scan and changes:
+        concerns = project.definitions.selection(query).concerns
+        paths = {each.path for each in subject.scan.own_edits() if concerns(each.path)}
+        changes = [change for change in changes if change.path in paths]
     differences = keys.fingerprints(changes) if changes else []
     if subject.staged and query.reads_tree:
         differences = _staged_differences(project, query, subject.commit, subject.staged)

@@ -31,7 +31,7 @@ def runner_of(args: argparse.Namespace) -> sweep.Runner | None:
     if args.cached:
         return None
     if args.scheduler is None:
-        return sweep.local_runner(args.jobs)
+        return sweep.LocalRunner(args.jobs)
     import logging
     import warnings
 

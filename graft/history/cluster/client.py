@@ -1,14 +1,14 @@
 """Send a sweep's misses to a Dask cluster, and import the results that come back."""
 
 import contextlib
-import functools
 import os
 import pkgutil
 import stat
 import threading
 import time
 from collections.abc import Iterator
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
 
 import distributed
 from distributed.comm.addressing import get_address_host_port
@@ -21,6 +21,7 @@ from graft.git import bundle
 from graft.history import sweep
 from graft.history.cluster import worker
 from graft.history.sweep import Batch, Deliver, Runner
+from graft.query.per_file.workers import Workers
 from graft.query.project import Project
 from graft.sharing import importing
 from graft.system import threads
@@ -38,7 +39,21 @@ def cluster_runner(address: str) -> Runner:
     except (ValueError, NotImplementedError):
         remedy = "Write it as in tcp://host:8786."
         raise GraftError(f"'{address}' is not a scheduler's address", remedy) from None
-    return functools.partial(_run, address)
+    return _ClusterRunner(address)
+
+
+class _ClusterRunner(NamedTuple):
+    address: str
+
+    def __call__(
+        self, project: Project, query: Query, batches: list[Batch], deliver: Deliver
+    ) -> AbstractContextManager[object]:
+        return _run(self.address, project, query, batches, deliver)
+
+    def for_files(
+        self, project: Project, query: Query, commits: list[str]
+    ) -> AbstractContextManager[Workers]:
+        return sweep.LocalRunner(1).for_files(project, query, commits)
 
 
 @contextlib.contextmanager
