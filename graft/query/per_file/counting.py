@@ -22,7 +22,7 @@ class Counter:
 
     def batches(self, files: Sequence[File]) -> list[Batch]:
         # A pack stores a file's older versions as changes to its newer ones.
-        ordered = sorted(files[::-1], key=lambda file: file.path)
+        ordered = sorted(files, key=lambda file: file.path)[::-1]
         return [ordered[start : start + _BATCH] for start in range(0, len(ordered), _BATCH)]
 
     def measure(self, batch: Batch) -> Values:
