@@ -55,7 +55,7 @@ class AttributeRules:
                         assign(macros.get(name, []))
 
         for directory, pattern, states in rules:
-            if pattern.search(path[len(directory) :]):
+            if pattern.search(_bytewise(os.fsencode(path[len(directory) :]))):
                 assign(states)
         return {name: value for name in self._names if (value := found.get(name)) is not None}
 
@@ -100,7 +100,12 @@ def _parse(text: bytes) -> Iterator[tuple[str, States]]:
             words = quoted[2].split()
         states = list(map(_state, map(os.fsdecode, words)))
         if all(re.fullmatch(r"[\w.][\w.-]*", name, re.ASCII) for name, _ in states):
-            yield os.fsdecode(pattern), states
+            yield _bytewise(pattern), states
+
+
+def _bytewise(raw: bytes) -> str:
+    """Return text with one character for each byte, since that is what git's `?` matches."""
+    return raw.decode("ascii", "surrogateescape")
 
 
 def _state(word: str) -> tuple[str, Value]:

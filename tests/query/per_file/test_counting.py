@@ -1,0 +1,155 @@
+"""`count` and `match` as commands use them. test_against_git.py holds their values to git's."""
+
+import json
+import os
+import sys
+
+import pytest
+
+import graft
+from graft.query.per_file import counting, sweep, workers
+from tests.support import Repo
+
+
+@pytest.fixture
+def measured(monkeypatch):
+    """The paths of the files that this process has measured."""
+    paths, measure = [], counting.Counter.measure
+
+    def spy(self, batch):
+        paths.extend(file.path for file in batch)
+        return measure(self, batch)
+
+    monkeypatch.setattr(counting.Counter, "measure", spy)
+    return paths
+
+
+def rows(repo, *args, **options):
+    printed = repo.graft("state", "history", *args, "--json", **options).stdout
+    return [row.get("data", row.get("error")) for row in json.loads(printed)]
+
+
+def test_each_version_is_measured_once_whatever_is_asked(repo, measured):
+    repo.define({"lines": {"count": "lines", "files": "*.py"}})
+    repo.commit({"a.py": "1\n", "b.py": "1\n2\n", "notes.txt": "x\n"})
+    repo.commit({"a.py": "1\n2\n3\n"})
+    repo.commit({"a.py": "1\n", "copy.py": "1\n2\n"})
+    project = graft.Project.open(repo.path)
+    assert [row.data for row in project.history("lines")] == [3, 5, 5]
+    assert len(measured) == 3
+    assert [row.cached for row in project.history("lines", cached=True)] == [True] * 3
+    assert project.query("lines", "HEAD~").cached
+    repo.write({"new.py": "new\n", "notes.txt": "edited\n"})
+    assert project.query("lines").data == 6
+    repo.commit()
+    repo.define({"lines": {"count": "lines", "files": ["*.py", "!b.py"], "jq": ". * 10"}})
+    assert [row.data for row in project.history("lines")] == [10, 30, 30, 40]
+    assert measured[3:] == ["new.py"]
+
+
+def test_a_sweep_makes_one_file_and_a_query_files_its_answer(repo):
+    repo.define({"lines": {"count": "lines", "files": "*.py"}})
+    repo.commit({"a.py": "1\n"})
+    head, before = repo.commit({"a.py": "1\n2\n"}), repo.snapshot()
+    repo.graft("state", "query", "lines", "--cached", status=3)
+    repo.graft("state", "history", "lines", "--cached", status=3)
+    assert rows(repo, "lines") == [1, 2]
+    assert (repo.entries(), repo.snapshot()) == ([], before)
+    assert repo.data("lines", "--cached") == 2
+    repo.write({"unrelated.txt": ""})
+    assert repo.query("lines")["metadata"]["dirty"] is False
+    assert [path.name for path in repo.entries()] == [f"{head}.json"]
+    repo.write({"a.py": ""})
+    assert repo.query("lines")["metadata"]["dirty"] is True
+    assert repo.data("lines", "--commit", "HEAD~") == 1  # with no need to commit or stash
+
+
+def test_patterns_are_from_the_directory_of_graft_yaml(repo):
+    state = {"all": {"count": "files"}, "up": {"count": "files", "files": ["../*.py", "/a.py"]}}
+    files = dict.fromkeys(["top.py", "web/a.py", "web/deep/a.py", "other/a.py"], "")
+    repo.commit(files | {"web/graft.yaml": json.dumps({"state": state})})
+    assert (repo.data("all", cwd="web"), repo.data("up", cwd="web")) == (3, 2)
+
+
+def test_what_a_checkout_lacks_makes_no_difference(repo, tmp_path):
+    (inner := Repo.init(tmp_path / "inner")).commit({"inner.py": "1\n"})
+    repo.define({"lines": {"count": "lines", "files": "*.py"}})
+    repo.git("submodule", "add", "-q", inner.path, "module.py")
+    repo.commit({"a.py": "1\n", "far/b.py": "1\n2\n"})
+    repo.git("sparse-checkout", "set", "nothing")
+    repo.write({"a.py": "", "module.py/inner.py": "edited\n"})
+    answer = repo.query("lines")
+    assert (answer["data"], answer["metadata"].get("incomplete")) == (2, None)
+
+
+def test_attributes_outside_the_tree_are_part_of_the_key(repo):
+    repo.define({"lines": {"count": "lines", "files": "*.py"}})
+    repo.commit({"a.py": "1\n"})
+    repo.commit({"a.py": "1\n2\n"})
+    for _ in range(2):
+        assert (repo.data("lines"), rows(repo, "lines")) == (2, [1, 2])
+    repo.write({".git/info/attributes": "*.py binary\n"})
+    assert (repo.data("lines"), rows(repo, "lines")) == (0, [0, 0])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "lines"),
+    [(r"a\sb", 0), (r"[^x]+", 3), (r"\Ab", 1), (r"(?-m)a$", 1), (r"(?s)a.b", 0), ("(?i)É", 1)],
+)
+def test_a_pattern_sees_one_line_at_a_time(repo, pattern, lines):
+    repo.define({"q": {"match": pattern, "files": "f"}})
+    repo.commit({"f": "a\nb\n\né"})
+    assert repo.data("q") == lines
+
+
+@pytest.mark.parametrize("lost", ["HEAD~:a.py", "HEAD~^{tree}"])
+def test_a_missing_object_makes_a_gap_only_where_it_is(repo, lost):
+    repo.define({"lines": {"count": "lines", "files": "*.py"}})
+    for lines in (1, 2, 3):
+        repo.commit({"a.py": "x\n" * lines})
+    name = repo.git("rev-parse", lost)
+    (path := repo.path / ".git/objects" / name[:2] / name[2:]).rename(repo.path / "../saved")
+    first, gap, last = rows(repo, "lines")
+    assert (first, name[:7] in gap, last) == (1, True, 3)
+    (repo.path / "../saved").rename(path)
+    assert rows(repo, "lines") == [1, 2, 3]
+
+
+@pytest.mark.parametrize("python", [sys.executable, "/bin/false", "/nowhere"])
+def test_several_workers_give_the_same_rows_even_if_their_processes_die(repo, monkeypatch, python):
+    repo.define({"q": {"match": "x", "files": "*.py"}})
+    for number in range(1, 9):
+        repo.commit({f"{number % 3}.py": "x\n" * number})
+    monkeypatch.setattr(sys, "executable", python)
+    monkeypatch.setattr(sweep, "_FIRST_STRETCH", 2)
+    monkeypatch.setattr(workers, "_PAIRS_AT_ONCE", 1)
+    monkeypatch.setattr(counting, "_BATCH", 1)
+    found = graft.Project.open(repo.path).history("q", jobs=3)
+    assert [row.data for row in found] == [1, 3, 6, 9, 12, 15, 18, 21]
+    assert os.listdir(os.environ["TMPDIR"]) == []
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("match: '('", "bad pattern"),
+        (r"match: {a: '(?=x)'}", "look-around"),
+        ("match: [a-z]", "in quotes"),
+        ("match: ''", "match"),
+        ("count: line", "Did you mean 'lines'"),
+        ("count: lines\n    files: '*.@(js|ts)'", "extended glob"),
+        ("count: lines\n    files: '../../x'", "leaves the repository"),
+        ("count: lines\n    match: x", "cannot have 'match'"),
+        ("count: lines\n    run: echo 1", "cannot have 'run'"),
+        ("count: lines\n    needs: [x]", "cannot have 'needs'"),
+        ("count: lines\n    by: team", "directory:DEPTH"),
+        ("each: tool\n    cache: {ttl: 1h}", "cannot have 'ttl'"),
+        ("each: tool\n    parse: junit", "cannot be junit"),
+        ("run: echo 1\n    files: x", "not a per-file query"),
+    ],
+)
+def test_mistakes_are_errors_with_their_line(repo, keys, message):
+    repo.commit({"graft.yaml": f"state:\n  q:\n    description: a\n    {keys}\n"})
+    for command in ("query", "history"):
+        error = repo.graft("state", command, "q", status=1).stderr
+        assert f"graft.yaml:{4 + keys.count(chr(10))}" in error and message in error
