@@ -16,9 +16,9 @@ from graft.system.reporter import Reporter
 _CALLERS = "GRAFT_CALLERS"  # the runs that started this graft, one a line, outermost first
 
 
-def callers_variable(cache: Cache, key: Key) -> dict[str, str]:
+def callers_variable(cache: Cache, query: str, commit: str | None) -> dict[str, str]:
     """Return the variable that names this run to any graft that its command starts."""
-    return {_CALLERS: "\n".join([*_callers(), _run_name(cache, key)])}
+    return {_CALLERS: "\n".join([*_callers(), _run_name(cache, query, commit)])}
 
 
 @contextlib.contextmanager
@@ -27,7 +27,7 @@ def computing(
 ) -> Iterator[bool]:
     """Wait until nobody else is computing this result. Yields whether somebody was."""
     callers = _callers()
-    if (run := _run_name(cache, key)) in callers:
+    if (run := _run_name(cache, key.query.name, None if key.query.each else key.commit)) in callers:
         names = [each.split("/", 2)[-1] for each in [*callers[callers.index(run) :], run]]
         raise QueryFailed(f"queries call each other in a cycle: {' -> '.join(names)}")
     if callers or key.query.ttl == 0:  # a caller may hold the lock while it waits for this run
@@ -48,8 +48,8 @@ def computing(
         yield waited
 
 
-def _run_name(cache: Cache, key: Key) -> str:
-    return f"{cache.id}/{key.commit}/{key.query.name}"
+def _run_name(cache: Cache, query: str, commit: str | None) -> str:
+    return f"{cache.id}/{commit or 'each'}/{query}"
 
 
 def _callers() -> list[str]:

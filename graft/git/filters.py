@@ -61,7 +61,7 @@ class Filters:
         content = raw[raw.index[path].id].read_raw()
         if ident and not _at_most_one_ident(content):
             return "ident to more than one $Id"
-        recoded = isinstance(encoding, str) and _is_recoded(content, encoding)
+        recoded = isinstance(encoding, str) and is_recoded(content, encoding)
         return f"working-tree-encoding={encoding}" if recoded else None
 
 
@@ -71,7 +71,7 @@ def _at_most_one_ident(content: bytes) -> bool:
     return b"$Id" not in content or starts == [content.index(b"$Id")]
 
 
-def _is_recoded(content: bytes, encoding: str) -> bool:
+def is_recoded(content: bytes, encoding: str) -> bool:
     """Return whether the encoding changes any byte. Git leaves content that is not UTF-8 alone."""
     try:
         return bool(content) and content.decode().encode(encoding) != content

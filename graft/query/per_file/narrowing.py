@@ -1,0 +1,119 @@
+"""Find what is to blame when a command fails on a batch: some files, the `needs`, or the command.
+
+Halving finds the files, but takes two runs for each if all of them fail. So unless the command has
+just worked with the same needs, a few files are first tried alone.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator
+
+from graft.errors import GraftError, QueryFailed
+from graft.query.per_file.batch_files import EMPTY_BLOB
+from graft.query.per_file.controls import spread
+from graft.query.per_file.each_version import Version
+from graft.query.per_file.measurer import Batch, Values
+from graft.query.per_file.versions import File
+from graft.query.script import TimedOut
+
+_SAMPLES = 3  # of the batch that failed
+_CONTROLS = 4  # from other commits; four times as many if the command works on an empty file
+
+
+class Narrower:
+    """`attempt` runs the command once, and gives its QueryFailed to every file that it was given.
+
+    `controls` yields files from around the history, on which the command may work instead.
+    """
+
+    def __init__(
+        self, attempt: Callable[[Batch], Values], controls: Callable[[File], Iterator[File]]
+    ) -> None:
+        self._attempt, self._controls = attempt, controls
+        self._good: File | None = None  # the latest file that got a value
+        self._trusted: str | None = None  # the needs of the last batch, if a file got a value
+        self._alone: dict[tuple[str, str], bytes | GraftError] = {}  # tried for this batch
+
+    def measure(self, batch: Batch) -> Values:
+        """Return each file's value or error. Raises if the command seems to fail on everything."""
+        self._alone.clear()
+        needs, values = _needs(batch[0]), self._run(batch)
+        if failed := {file: why for file, why in values if isinstance(why, QueryFailed)}:
+            values = [(file, value) for file, value in values if file not in failed]
+            if needs != self._trusted and (why := self._fault_of_needs(list(failed))):
+                values += [(file, _blame(file, why, needs=True)) for file in failed]
+            else:
+                values += self._narrow(list(failed))
+        self._trusted = needs if any(isinstance(value, bytes) for _, value in values) else None
+        return values
+
+    def _run(self, batch: Batch) -> Values:
+        if len(batch) == 1 and batch[0][:2] in self._alone:
+            return [(batch[0], self._alone[batch[0][:2]])]
+        values = self._attempt(batch)
+        if len(batch) == 1:
+            self._alone[batch[0][:2]] = values[0][1]
+        self._good = next((file for file, value in values if isinstance(value, bytes)), self._good)
+        return values
+
+    def _alone_on(self, file: File) -> bytes | GraftError:
+        return self._run([file])[0][1]
+
+    def _works_on(self, file: File) -> bool:
+        return isinstance(self._alone_on(file), bytes)
+
+    def _narrow(self, batch: Batch) -> Values:
+        """Return the values of files on which the command has failed together."""
+        if len(batch) == 1:
+            value = self._alone_on(file := batch[0])
+            return [(file, _blame(file, value) if isinstance(value, QueryFailed) else value)]
+        first, second = batch[: len(batch) // 2], batch[len(batch) // 2 :]
+        if not _has_failed(values := self._run(first)):
+            return values + self._narrow(second)  # which would only fail, or time out, again
+        values, rest = self._narrow(first), self._run(second)
+        return values + (self._narrow(second) if _has_failed(rest) else rest)
+
+    def _fault_of_needs(self, batch: Batch) -> GraftError | None:
+        """Return an error if no file works with the batch's needs. Raises if none does at all."""
+        first, needs = batch[0], _needs(batch[0])
+        if self._good and _needs(self._good) == needs and self._works_on(self._good):
+            return None
+        if isinstance(error := self._alone_on(first), bytes):
+            return None
+        on_empty = self._alone_on(_altered(first, blob=EMPTY_BLOB, conversions=""))
+        hangs = isinstance(on_empty, TimedOut)  # so other files would only take as long
+        if not hangs and any(map(self._works_on, spread(batch, _SAMPLES))):
+            return None
+        others = (each for each in self._untried(batch) if not hangs or _needs(each) != needs)
+        count = _CONTROLS * (4 if isinstance(on_empty, bytes) else 1)
+        if not (good := next(filter(self._works_on, itertools.islice(others, count)), None)):
+            cause = f"{error.cause}, on {first.path} and on every other file that was tried"
+            raise QueryFailed(cause, error.remedy, error.details)
+        moved = _altered(good, needs=needs)._replace(commit=first.commit)
+        works = isinstance(on_empty, bytes) or (not hangs and self._works_on(moved))
+        return None if works else error
+
+    def _untried(self, batch: Batch) -> Iterator[File]:
+        """Yield files that are not in the batch, starting with one that is known to work."""
+        if self._good:
+            yield self._good
+        failed = {file[:2] for file in batch}
+        for file in self._controls(batch[0]):
+            if file[:2] not in failed and file[:2] not in self._alone:
+                yield file
+
+
+def _altered(file: File, **fields: str) -> File:
+    return file._replace(version=str(Version.parse(file.version)._replace(**fields)))
+
+
+def _needs(file: File) -> str:
+    return Version.parse(file.version).needs
+
+
+def _has_failed(values: Values) -> bool:
+    return any(isinstance(value, QueryFailed) for _, value in values)
+
+
+def _blame(file: File, error: GraftError, needs: bool = False) -> QueryFailed:
+    where = f", as on any file with the `needs` of {file.commit[:7]}" if needs else ""
+    return QueryFailed(f"{file.path}: {error.cause}{where}", error.remedy, error.details)
