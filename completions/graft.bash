@@ -16,16 +16,16 @@ _shtab_graft_hook_subparsers=(install uninstall run)
 _shtab_graft_subparsers=(init state workspace resume workflow task worktree feedback context doctor tidy hook completions)
 
 _shtab_graft_init_option_strings=(-h --help --json -C --config)
-_shtab_graft_state_query_option_strings=(-h --help -c --commit --staged -r --refresh --cached --allow-dirty --raw --jq -p --pretty --no-pretty -v --verbose -C --config)
+_shtab_graft_state_query_option_strings=(-h --help -c --commit --staged -r --refresh --cached --allow-dirty --raw --by --jq -p --pretty --no-pretty -v --verbose -C --config)
 _shtab_graft_state_record_option_strings=(-h --help -c --commit --json -C --config)
 _shtab_graft_state_list_option_strings=(-h --help -c --cache --no-cache --json -C --config)
 _shtab_graft_state_invalidate_option_strings=(-h --help -a --all -c --commit --json -C --config)
 _shtab_graft_state_prune_option_strings=(-h --help --older-than --max-size --dry-run --json -C --config)
-_shtab_graft_state_history_option_strings=(-h --help --range -n --max-count --since --tags --every --sample --all-parents --cached -j --jobs --scheduler --jq --format --json --strict -C --config)
+_shtab_graft_state_history_option_strings=(-h --help --range -n --max-count --all --since --tags --every --sample --all-parents --cached -r --refresh -j --jobs --scheduler --by --jq --format --json --strict -C --config)
 _shtab_graft_state_diff_option_strings=(-h --help --jq --format --json -C --config)
 _shtab_graft_state_bisect_option_strings=(-h --help --jq --above --below --fails --all-parents --json -C --config)
 _shtab_graft_state_check_option_strings=(-h --help --base --staged --format --json -C --config)
-_shtab_graft_state_report_option_strings=(-h --help -o --output --range -n --max-count --since --tags --every --sample --all-parents --cached -j --jobs --scheduler --base -C --config)
+_shtab_graft_state_report_option_strings=(-h --help -o --output --range -n --max-count --all --since --tags --every --sample --all-parents --cached -r --refresh -j --jobs --scheduler --by --base -C --config)
 _shtab_graft_state_push_option_strings=(-h --help --local --json -C --config)
 _shtab_graft_state_pull_option_strings=(-h --help --local --json -C --config)
 _shtab_graft_state_batch_option_strings=(-h --help --cached -C --config)
@@ -79,6 +79,7 @@ _shtab_graft_init___config_COMPGEN=_shtab_compgen_files
 _shtab_graft_state_query_pos_0_COMPGEN=_graft_queries
 _shtab_graft_state_query__c_COMPGEN=_graft_refs
 _shtab_graft_state_query___commit_COMPGEN=_graft_refs
+_shtab_graft_state_query___by_COMPGEN=_graft_groupings
 _shtab_graft_state_query__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft_state_query___config_COMPGEN=_shtab_compgen_files
 _shtab_graft_state_record_pos_0_COMPGEN=_graft_queries
@@ -99,6 +100,7 @@ _shtab_graft_state_prune___config_COMPGEN=_shtab_compgen_files
 _shtab_graft_state_history_pos_0_COMPGEN=_graft_queries
 _shtab_graft_state_history_pos_1_COMPGEN=_graft_refs
 _shtab_graft_state_history___range_COMPGEN=_graft_refs
+_shtab_graft_state_history___by_COMPGEN=_graft_groupings
 _shtab_graft_state_history__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft_state_history___config_COMPGEN=_shtab_compgen_files
 _shtab_graft_state_diff_pos_0_COMPGEN=_graft_queries
@@ -118,6 +120,7 @@ _shtab_graft_state_report_pos_0_COMPGEN=_graft_queries
 _shtab_graft_state_report__o_COMPGEN=_shtab_compgen_files
 _shtab_graft_state_report___output_COMPGEN=_shtab_compgen_files
 _shtab_graft_state_report___range_COMPGEN=_graft_refs
+_shtab_graft_state_report___by_COMPGEN=_graft_groupings
 _shtab_graft_state_report___base_COMPGEN=_graft_refs
 _shtab_graft_state_report__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft_state_report___config_COMPGEN=_shtab_compgen_files
@@ -237,11 +240,11 @@ _shtab_graft_completions___config_COMPGEN=_shtab_compgen_files
 _shtab_graft__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft___config_COMPGEN=_shtab_compgen_files
 
-_shtab_graft_state_history___every_choices=(day week month)
+_shtab_graft_state_history___every_choices=(day week month quarter year)
 _shtab_graft_state_history___format_choices=(table json jsonl csv markdown)
 _shtab_graft_state_diff___format_choices=(table json markdown)
 _shtab_graft_state_check___format_choices=(table json markdown github gitlab)
-_shtab_graft_state_report___every_choices=(day week month)
+_shtab_graft_state_report___every_choices=(day week month quarter year)
 _shtab_graft_state_pos_0_choices=(query record list invalidate prune history diff bisect check report push pull batch)
 _shtab_graft_workspace_query___format_choices=(table json jsonl csv markdown)
 _shtab_graft_workspace_query___aggregate_choices=(sum avg min max)
@@ -300,9 +303,12 @@ _shtab_graft_state_prune___dry_run_nargs=0
 _shtab_graft_state_prune___json_nargs=0
 _shtab_graft_state_history__h_nargs=0
 _shtab_graft_state_history___help_nargs=0
+_shtab_graft_state_history___all_nargs=0
 _shtab_graft_state_history___tags_nargs='?'
 _shtab_graft_state_history___all_parents_nargs=0
 _shtab_graft_state_history___cached_nargs=0
+_shtab_graft_state_history__r_nargs=0
+_shtab_graft_state_history___refresh_nargs=0
 _shtab_graft_state_history___json_nargs=0
 _shtab_graft_state_history___strict_nargs=0
 _shtab_graft_state_diff__h_nargs=0
@@ -321,9 +327,12 @@ _shtab_graft_state_check___json_nargs=0
 _shtab_graft_state_report_pos_0_nargs='*'
 _shtab_graft_state_report__h_nargs=0
 _shtab_graft_state_report___help_nargs=0
+_shtab_graft_state_report___all_nargs=0
 _shtab_graft_state_report___tags_nargs='?'
 _shtab_graft_state_report___all_parents_nargs=0
 _shtab_graft_state_report___cached_nargs=0
+_shtab_graft_state_report__r_nargs=0
+_shtab_graft_state_report___refresh_nargs=0
 _shtab_graft_state_push__h_nargs=0
 _shtab_graft_state_push___help_nargs=0
 _shtab_graft_state_push___local_nargs=0
@@ -574,6 +583,7 @@ _graft() {
 
 _graft_queries() { _graft_candidates queries "$1"; }
 _graft_refs() { _graft_candidates refs "$1"; }
+_graft_groupings() { _graft_candidates groupings "$1"; }
 _graft_checks() { _graft_candidates checks "$1"; }
 _graft_remotes() { _graft_candidates remotes "$1"; }
 _graft_workflows() { _graft_candidates workflows "$1"; }

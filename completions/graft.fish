@@ -64,6 +64,7 @@ set -g _shtab_graft_opts_with_value \
   init:--config \
   'state query:-c' \
   'state query:--commit' \
+  'state query:--by' \
   'state query:--jq' \
   'state query:-C' \
   'state query:--config' \
@@ -91,6 +92,7 @@ set -g _shtab_graft_opts_with_value \
   'state history:-j' \
   'state history:--jobs' \
   'state history:--scheduler' \
+  'state history:--by' \
   'state history:--jq' \
   'state history:--format' \
   'state history:-C' \
@@ -120,6 +122,7 @@ set -g _shtab_graft_opts_with_value \
   'state report:-j' \
   'state report:--jobs' \
   'state report:--scheduler' \
+  'state report:--by' \
   'state report:--base' \
   'state report:-C' \
   'state report:--config' \
@@ -282,6 +285,7 @@ complete -c graft -n '_shtab_graft_using state query' -s r -l refresh -d 'drop t
 complete -c graft -n '_shtab_graft_using state query' -l cached -d 'never run; exit 3 if nothing is cached'
 complete -c graft -n '_shtab_graft_using state query' -l allow-dirty -d 'let --commit run although there are uncommitted changes'
 complete -c graft -n '_shtab_graft_using state query' -l raw -d 'print the data without its metadata'
+complete -c graft -n '_shtab_graft_using state query' -l by -xka "(_graft_candidates groupings)" -d 'split the result by directory[:DEPTH], extension, owner or file'
 complete -c graft -n '_shtab_graft_using state query' -l jq -x -d 'print only the data, filtered by a jq expression; strings come out bare'
 complete -c graft -n '_shtab_graft_using state query' -s p -l pretty -l no-pretty -d 'indent the JSON (the default), or print it on one line'
 complete -c graft -n '_shtab_graft_using state query' -s v -l verbose -d 'say why it was a hit or a miss, and show the command'"'"'s stderr live'
@@ -322,14 +326,17 @@ complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 
 complete -c graft -n '_shtab_graft_using state history' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using state history' -l range -xka "(_graft_candidates refs)" -d 'OLD..NEW, or where to end'
 complete -c graft -n '_shtab_graft_using state history' -s n -l max-count -x -d 'only the last N commits'
+complete -c graft -n '_shtab_graft_using state history' -l all -d 'the whole history, not the last 30'
 complete -c graft -n '_shtab_graft_using state history' -l since -x -d 'from 2026-01-31, 30d or '"'"'6 months ago'"'"' on'
 complete -c graft -n '_shtab_graft_using state history' -l tags -x -d 'tagged commits only, on any branch'
-complete -c graft -n '_shtab_graft_using state history' -l every -xka "day week month" -d 'the last commit of each'
+complete -c graft -n '_shtab_graft_using state history' -l every -xka "day week month quarter year" -d 'the last commit of each'
 complete -c graft -n '_shtab_graft_using state history' -l sample -x -d 'N of the selected, evenly spaced'
 complete -c graft -n '_shtab_graft_using state history' -l all-parents -d 'follow merged branches too, not just first parents'
 complete -c graft -n '_shtab_graft_using state history' -l cached -d 'never run a command'
+complete -c graft -n '_shtab_graft_using state history' -s r -l refresh -d 'drop these commits'"'"' results and run again'
 complete -c graft -n '_shtab_graft_using state history' -s j -l jobs -x -d 'run N commands at once (default: 1)'
 complete -c graft -n '_shtab_graft_using state history' -l scheduler -x -d 'run on the Dask cluster at, say, tcp://host:8786; needs graft-state[cluster]'
+complete -c graft -n '_shtab_graft_using state history' -l by -xka "(_graft_candidates groupings)" -d 'split the result by directory[:DEPTH], extension, owner or file'
 complete -c graft -n '_shtab_graft_using state history' -l jq -x -d 'filter the data with a jq expression'
 complete -c graft -n '_shtab_graft_using state history' -l format -xka "table json jsonl csv markdown" -d 'the default is table'
 complete -c graft -n '_shtab_graft_using state history' -l json -d 'short for --format json'
@@ -374,14 +381,17 @@ complete -c graft -n '_shtab_graft_using state report' -s h -l help -d 'show thi
 complete -c graft -n '_shtab_graft_using state report' -s o -l output -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'the page'
 complete -c graft -n '_shtab_graft_using state report' -l range -xka "(_graft_candidates refs)" -d 'OLD..NEW, or where to end'
 complete -c graft -n '_shtab_graft_using state report' -s n -l max-count -x -d 'only the last N commits'
+complete -c graft -n '_shtab_graft_using state report' -l all -d 'the whole history, not the last 30'
 complete -c graft -n '_shtab_graft_using state report' -l since -x -d 'from 2026-01-31, 30d or '"'"'6 months ago'"'"' on'
 complete -c graft -n '_shtab_graft_using state report' -l tags -x -d 'tagged commits only, on any branch'
-complete -c graft -n '_shtab_graft_using state report' -l every -xka "day week month" -d 'the last commit of each'
+complete -c graft -n '_shtab_graft_using state report' -l every -xka "day week month quarter year" -d 'the last commit of each'
 complete -c graft -n '_shtab_graft_using state report' -l sample -x -d 'N of the selected, evenly spaced'
 complete -c graft -n '_shtab_graft_using state report' -l all-parents -d 'follow merged branches too, not just first parents'
 complete -c graft -n '_shtab_graft_using state report' -l cached -d 'never run a command'
+complete -c graft -n '_shtab_graft_using state report' -s r -l refresh -d 'drop these commits'"'"' results and run again'
 complete -c graft -n '_shtab_graft_using state report' -s j -l jobs -x -d 'run N commands at once (default: 1)'
 complete -c graft -n '_shtab_graft_using state report' -l scheduler -x -d 'run on the Dask cluster at, say, tcp://host:8786; needs graft-state[cluster]'
+complete -c graft -n '_shtab_graft_using state report' -l by -xka "(_graft_candidates groupings)" -d 'split the result by directory[:DEPTH], extension, owner or file'
 complete -c graft -n '_shtab_graft_using state report' -l base -xka "(_graft_candidates refs)" -d 'take deltas from the merge base with REF (default: the default branch)'
 complete -c graft -n '_shtab_graft_using state report' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using state report' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'

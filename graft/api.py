@@ -16,6 +16,7 @@ from graft.history import rows, sweep
 from graft.history.rows import Row
 from graft.history.selection import Selection
 from graft.query import evaluation, invalidation
+from graft.query.groups import answer as groups
 from graft.query.project import Project as _Project
 from graft.query.project import ProjectWatcher
 from graft.system import jsonio
@@ -74,11 +75,16 @@ class Project:
     def queries(self) -> list[str]:
         return list(self._watcher.current().config.queries)
 
-    def query(self, name: str, commit: str | None = None, refresh: bool = False) -> Result:
+    def query(
+        self, name: str, commit: str | None = None, refresh: bool = False, *, by: str | None = None
+    ) -> Result:
         """Answer a query about any revision or, by default, about the working tree."""
         options = evaluation.Options(refresh=refresh)
         with self._for_one_call() as project:
-            metadata, json, cached = evaluation.answer(project, name, commit, options)
+            if by is None:
+                metadata, json, cached = evaluation.answer(project, name, commit, options)
+            else:
+                metadata, json, cached = groups.answer(project, name, commit, by, options)
         return Result(metadata.to_json(), json, cached)
 
     def history(
@@ -95,6 +101,9 @@ class Project:
         cached: bool = False,
         jq: str | None = None,
         jobs: int = 1,
+        all: bool = False,
+        refresh: bool = False,
+        by: str | None = None,
     ) -> list[Row]:
         """Return one row for each commit, oldest first, as `graft state history` selects them.
 
@@ -102,12 +111,15 @@ class Project:
         """
         if jobs < 1:
             raise GraftError("jobs must be at least 1")
+        if cached and refresh:
+            raise GraftError("cached and refresh do not go together")
         glob = "*" if tags is True else tags or None
-        selection = Selection(range, n, since, glob, every, sample, all_parents)
+        selection = Selection(range, n, since, glob, every, sample, all_parents, all)
         runner = None if cached else sweep.LocalRunner(jobs)
         found: list[Row] = []
         with self._for_one_call() as project, contextlib.suppress(rows.AllFailed, NotCached):
-            for row in rows.history(project, name, selection, runner, jq):
+            again = project.names_with_parts(name) if refresh else ()
+            for row in rows.history(project, name, selection, runner, jq, by=by, refresh=again):
                 found.append(row)
         return found
 

@@ -6,7 +6,7 @@ A key press waits for this module, so each kind imports only what it needs.
 import os
 
 _WORK_KINDS = ("workflows", "tasks", "changes", "feedback")
-KINDS = ("queries", "checks", "refs", "remotes", *_WORK_KINDS)
+KINDS = ("queries", "checks", "refs", "remotes", "groupings", *_WORK_KINDS)
 
 
 def candidates(argv: list[str]) -> int:
@@ -26,6 +26,8 @@ def candidates(argv: list[str]) -> int:
 
 
 def _names(kind: str, line: list[str]) -> list[str]:
+    if kind == "groupings":
+        return ["directory", "extension", "owner", "file"]
     if kind in ("queries", "checks"):
         from graft import config
 

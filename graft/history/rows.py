@@ -2,15 +2,19 @@
 
 import contextlib
 import functools
-from collections.abc import Generator
+from collections.abc import Collection, Generator
 from typing import Any, NamedTuple
 
 from graft.errors import GraftError, NotCached, RepositoryError, Unmeasured
 from graft.history import answers, sweep
 from graft.history.selection import Selection, select
 from graft.parsers import kinds
+from graft.query.groups.naming import grouper
+from graft.query.groups.reports import require_groupable
 from graft.query.project import Project
 from graft.system import jqlang, jsonio, times, values
+
+_DETAILS = [f'"{kind.value}"'.encode() for kind in kinds.Kind]
 
 
 class Row(NamedTuple):
@@ -63,30 +67,40 @@ def history(
     runner: sweep.Runner | None,
     jq: str | None = None,
     summaries: bool = False,
+    *,
+    by: str | None = None,
+    refresh: Collection[str] = (),
 ) -> Generator[Row, None, None]:
     """Return the rows, oldest first. Bad arguments raise here, before the first row.
 
     Close the generator if you do not exhaust it. After the last row it raises if no commit had a
-    result. With `summaries`, results of a kind lose their details.
+    result. With `summaries`, results of a kind lose their details. `jq` applies after the
+    grouping `by`. `refresh` names those of the query and its parts that are to run again.
     """
     query = project.config.query(name)
     if jq is not None:
         jqlang.check(jq)
+    group_of = None
+    if by is not None:
+        group_of = grouper(project, by)
+        require_groupable(query)
     commits, tags = select(project.repository, selection, project.reporter)
 
     @functools.lru_cache(maxsize=1)  # neighbours often have the same result
     def shown(document: bytes) -> bytes:
-        return _summary(document) if summaries else document
+        return _summary(document, 2 if group_of else 0) if summaries else document
 
-    def view(document: bytes) -> bytes:
+    def show(document: bytes) -> bytes:
         return shown(values.jq_value(jq, document))
+
+    view = answers.View(show, summaries and jq is None, group_of)
 
     def rows() -> Generator[Row, None, None]:
         answered = selected = False
         problems: dict[type[Row], GraftError] = {}  # the last of each sort
         unreadable: RepositoryError | None = None
         uncached = False
-        outcomes = answers.of(project, query, commits, runner, view, summaries and jq is None)
+        outcomes = answers.of(project, query, commits, runner, view, refresh)
         with contextlib.closing(outcomes):
             for commit, outcome in zip(commits, outcomes, strict=True):
                 start = commit.id, times.stamp(commit.time), commit.subject, tags.get(commit.id, [])
@@ -110,10 +124,10 @@ def history(
     return rows()
 
 
-def _summary(document: bytes) -> bytes:
-    if any(f'"{kind.value}"'.encode() in document for kind in kinds.Kind):
+def _summary(document: bytes, depth: int) -> bytes:
+    if any(key in document for key in _DETAILS):
         data = jsonio.loads(document)
-        if (summary := kinds.summary(data)) is not data:
+        if (summary := kinds.summary(data, depth)) != data:
             return jsonio.dumps(summary)
     return document
 

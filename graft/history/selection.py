@@ -3,7 +3,7 @@
 import fnmatch
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
@@ -15,7 +15,13 @@ from graft.system import times
 from graft.system.reporter import Reporter
 
 DEFAULT_COUNT = 30
-PERIODS = {"day": "%Y-%m-%d", "week": "%G-%V", "month": "%Y-%m"}
+PERIODS: dict[str, Callable[[time.struct_time], object]] = {
+    "day": lambda date: date[:3],
+    "week": lambda date: time.strftime("%G-%V", date),
+    "month": lambda date: date[:2],
+    "quarter": lambda date: (date.tm_year, (date.tm_mon - 1) // 3),
+    "year": lambda date: date.tm_year,
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,7 @@ class Selection:
     every: str | None = None
     sample: int | None = None
     all_parents: bool = False
+    all: bool = False  # lifts the default count
 
 
 def split_range(text: str) -> tuple[str | None, str, bool]:
@@ -51,7 +58,10 @@ def select(
 ) -> tuple[list[Commit], dict[str, list[str]]]:
     """Return the selected commits, oldest first, and each commit's tags that match `tags`."""
     if selection.every not in (None, *PERIODS):
-        raise GraftError(f"'{selection.every}' is not a period", "Choose day, week or month.")
+        remedy = "Choose day, week, month, quarter or year."
+        raise GraftError(f"'{selection.every}' is not a period", remedy)
+    if selection.all and selection.count is not None:
+        raise GraftError("cannot select both all commits and a number of them")
     if any(number is not None and number < 1 for number in (selection.count, selection.sample)):
         raise GraftError("a number of commits must be at least 1")
     hidden, tip = endpoints(repository, selection.range or "HEAD")
@@ -69,9 +79,10 @@ def select(
             raise GraftError(f"'{selection.since}' is not a date", remedy) from None
         found = (commit for commit in found if commit.time >= start)
     if selection.every:
-        found = _last_of_each(found, PERIODS[selection.every])
+        found = _last_of_each(found, selection.every)
     narrowed = hidden or names or selection.since or selection.every or selection.sample
-    chosen = list(islice(found, selection.count or (None if narrowed else DEFAULT_COUNT)))[::-1]
+    count = selection.count or (None if narrowed or selection.all else DEFAULT_COUNT)
+    chosen = list(islice(found, count))[::-1]
     if not chosen:
         raise GraftError(
             f"no commits are selected in '{selection.range or 'HEAD'}'",
@@ -100,7 +111,7 @@ def _warn_if_cut_short(walked: Iterable[Commit], reporter: Reporter) -> Iterator
 def _last_of_each(newest_first: Iterable[Commit], period: str) -> Iterator[Commit]:
     seen = set()
     for commit in newest_first:
-        if (name := time.strftime(period, time.gmtime(commit.time))) not in seen:
+        if (name := PERIODS[period](time.gmtime(commit.time))) not in seen:
             seen.add(name)
             yield commit
 

@@ -78,9 +78,14 @@ def _finding_mismatch(finding: Any) -> str | None:
     return None
 
 
-def summary(data: Any) -> Any:
-    """Return a result without its details if it is of a kind, and else as it is."""
+def summary(data: Any, depth: int = 0) -> Any:
+    """Return a result without its details if it is of a kind, and else as it is.
+
+    With a `depth`, results that lie up to that many objects deep lose their details too.
+    """
     if (kind := kind_of(data)) is None:
+        if depth and isinstance(data, dict):
+            return {key: summary(value, depth - 1) for key, value in data.items()}
         return data
     return {key: value for key, value in data.items() if key != kind.value}
 

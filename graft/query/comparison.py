@@ -1,11 +1,9 @@
 """Put two results of one query side by side, with the patch that led from one to the other."""
 
 import functools
-from collections.abc import Iterable
 from typing import Any
 
 from graft.config import Query
-from graft.config.model import PLAIN_FORMATS
 from graft.git.changes import Unhashed
 from graft.git.patch import Patch
 from graft.parsers import kinds
@@ -26,22 +24,16 @@ class Comparison:
     def findings(self, subject: Subject, data: dict[str, Any]) -> list[Finding]:
         """Return the findings of one side's result, in its order and with paths from the root."""
         findings = kinds.findings_in(data)
-        paths = self._from_root(subject, (each.path for each in findings if each.path))
+        written = (each.path for each in findings if each.path)
+        paths = report_paths.from_root(self._project, self._query, subject, written)
         if not paths:
             return findings
         return [each._replace(path=paths[each.path]) if each.path else each for each in findings]
 
     def covered_files(self, subject: Subject, data: dict[str, Any]) -> dict[str, Any]:
         """Return the files of one side's coverage, by their paths from the root."""
-        paths = self._from_root(subject, data["files"])
+        paths = report_paths.from_root(self._project, self._query, subject, data["files"])
         return {paths.get(path, path): file for path, file in data["files"].items()}
-
-    def _from_root(self, subject: Subject, written: Iterable[str]) -> dict[str, str]:
-        """Resolve the paths that a command or jq wrote. Those of a report are resolved already."""
-        queries = self._project.with_parts(self._query)
-        if all(each.parse not in PLAIN_FORMATS for each in queries if each.reads_tree):
-            return {}
-        return report_paths.for_subject(self._project, self._query, subject).resolve_all(written)
 
     def _commit(self, subject: Subject) -> str:
         if scan := subject.scan:

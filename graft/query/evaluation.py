@@ -64,6 +64,10 @@ class Evaluation:
         self._doubts: dict[str, Doubt] = {}  # of the results that were not stored
         self._asked: list[Query] = []
 
+    @property
+    def cached_only(self) -> bool:
+        return self._options.cached_only
+
     def answer(self, query: Query) -> Result:
         self._asked.append(query)
         return checkout_path.restore_root(self._result(query), self._project.definitions.checkout)

@@ -1,8 +1,12 @@
 """Drop results from the cache, for `invalidate` and `--refresh`."""
 
+import contextlib
+from collections.abc import Collection
+
 from graft.cache import store
 from graft.cache.keys import Key
-from graft.errors import GraftError
+from graft.config import Query
+from graft.errors import GraftError, RepositoryError
 from graft.query.project import Project
 from graft.system import files
 
@@ -56,3 +60,21 @@ def drop_for_refresh(project: Project, key: Key, names: list[str]) -> None:
             project.cache.drop(path)
     except GraftError as error:
         project.reporter.warn(error.cause)
+
+
+def drop_for_sweep(project: Project, query: Query, commits: Collection[str]) -> None:
+    """Drop a query's results at these commits, and their copies under others. Records stay."""
+    if query.recorded:
+        project.reporter.note(f"'{query.name}' has no command, so its records stay")
+        return
+    entries, wanted, inputs = dict(project.cache.entries(query.name)), set(commits), set()
+    for commit in commits if entries and not query.per_file else ():
+        with contextlib.suppress(RepositoryError):  # the sweep makes this commit a gap
+            inputs.add(project.definitions.hash_inputs(query, commit))
+    inputs.discard(None)
+    for path, it in entries.items():
+        # Any result of a per-file query may hold a value that is about to be replaced.
+        if query.per_file or (
+            it and not it.tree and (it.commit_hash in wanted or it.inputs in inputs)
+        ):
+            project.cache.drop(path)

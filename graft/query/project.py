@@ -63,6 +63,9 @@ class Project:
         visit(query)
         return list(found.values())
 
+    def names_with_parts(self, name: str) -> set[str]:
+        return {each.name for each in self.with_parts(self.config.query(name))}
+
     def for_another_thread(self) -> Project:
         return assemble(self.repository.reopen(), self.config, self.prefix, self.reporter)
 

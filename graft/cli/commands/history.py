@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from graft.cli.output import tables, terminal, timeline
+from graft.cli.output import group_timeline, tables, terminal, timeline
+from graft.cli.output.breakdown import Breakdown
 from graft.cli.output.terminal import Console
 from graft.errors import GraftError
 from graft.history import rows as history_rows
@@ -23,7 +24,14 @@ FlatRows = Iterable[tuple[Row, timeline.Flat]]  # each row with its values by pa
 
 def selection_of(args: argparse.Namespace) -> Selection:
     return Selection(
-        args.range, args.count, args.since, args.tags, args.every, args.sample, args.all_parents
+        args.range,
+        args.count,
+        args.since,
+        args.tags,
+        args.every,
+        args.sample,
+        args.all_parents,
+        args.all,
     )
 
 
@@ -58,7 +66,14 @@ def history(args: argparse.Namespace) -> None:
     project = open_project(os.getcwd(), args.config, console)
     for_programs = args.format in ("json", "jsonl")
     found = history_rows.history(
-        project, args.name, selection_of(args), runner_of(args), args.jq, not for_programs
+        project,
+        args.name,
+        selection_of(args),
+        runner_of(args),
+        args.jq,
+        not for_programs,
+        by=args.by,
+        refresh=project.names_with_parts(args.name) if args.refresh else (),
     )
     gaps = 0
     problem: GraftError | None = None
@@ -76,6 +91,10 @@ def history(args: argparse.Namespace) -> None:
     with project, contextlib.closing(found):
         if for_programs:
             terminal.write(tables.json_rows(map(_as_json, rows()), args.format))
+        elif args.by and args.jq is None:
+            if (breakdown := Breakdown(rows())).rows:
+                lines = _grouped(breakdown, args.format)
+                terminal.write(terminal.encode_lines([line]) for line in lines)
         elif args.format != "table":
             lines = _csv_or_markdown(rows(), markdown=args.format == "markdown")
             terminal.write(terminal.encode_lines([line]) for line in lines)
@@ -120,6 +139,30 @@ def _csv_or_markdown(rows: Iterator[Row], markdown: bool) -> Iterator[str]:
         paths = ["."]
         flats = ((row, {".": row.data} if row.json else {}) for row in chain(seen, rows))
     yield from (_markdown if markdown else _csv)(flats, paths, bool(seen[0].tags))
+
+
+def _grouped(history: Breakdown, format: str) -> Iterator[str]:
+    if format == "table":
+        return group_timeline.lines(history)
+    if format == "csv":
+        return _grouped_csv(history)
+    columns = history.columns([None, *history.groups])
+    flats = zip(history.rows, history.flats(columns), strict=True)
+    return _markdown(flats, list(map(history.name, columns)) or ["."], bool(history.rows[0].tags))
+
+
+def _grouped_csv(history: Breakdown) -> Iterator[str]:
+    """Yield what `_csv` would, but format only the cells that change: there may be millions."""
+    columns, tags = history.columns([None, *history.groups]), bool(history.rows[0].tags)
+    yield from _csv([], list(map(history.name, columns)), tags)
+    cells, blanks = dict.fromkeys(columns, "0"), [""] * len(columns)
+    for row, changes in zip(history.rows, history.changes, strict=True):
+        for column, value in (changes or {}).items():
+            if column in cells:
+                cells[column] = tables.csv_row([value])
+        start = tables.csv_row([row.commit, row.date, row.subject, *[" ".join(row.tags)] * tags])
+        error = tables.csv_row([row.error]) if row.error else ""
+        yield ",".join([start, *(blanks if changes is None else cells.values()), error])
 
 
 def _csv(rows: FlatRows, paths: list[str], tags: bool) -> Iterator[str]:

@@ -24,7 +24,11 @@ def query(args: argparse.Namespace) -> int:
             dependencies.mark_uncacheable()
         options = evaluation.Options(args.refresh, cached_only, require_clean=not args.allow_dirty)
         with open_project(os.getcwd(), args.config, console, scanner) as project:
-            if args.staged:
+            if args.by:
+                from graft.query.groups.answer import answer
+
+                result = answer(project, args.name, args.commit, args.by, options, args.staged)
+            elif args.staged:
                 result = evaluation.answer_staged(project, args.name, options)
             else:
                 result = evaluation.answer(project, args.name, args.commit, options)

@@ -14,6 +14,7 @@ from graft.cache.entry import Result
 from graft.checks import gate
 from graft.cli.commands.history import runner_of, selection_of
 from graft.cli.output import timeline
+from graft.cli.output.breakdown import Breakdown
 from graft.cli.output.page import CHARTS, QueryHistory, depth, render
 from graft.cli.output.terminal import Console
 from graft.config import Query
@@ -21,6 +22,7 @@ from graft.errors import GraftError, NotCached
 from graft.history import rows
 from graft.history.rows import Row
 from graft.query.evaluation import Evaluation, Options
+from graft.query.groups.reports import Ungroupable
 from graft.query.project import Project, open_project
 from graft.query.subject import find_subject
 from graft.system import files, values
@@ -35,7 +37,7 @@ def report(args: argparse.Namespace) -> None:
         # With no queries at all, asking for any name gives the error that says so.
         names = dict.fromkeys(args.names or project.config.queries or [""])
         queries = [project.config.query(name) for name in names]
-        histories = [_sweep(project, query, args) for query in queries]
+        histories = list(_histories(project, queries, args))
         current = _current(project, queries, args.cached)
         # Last, since a check that runs in place may leave files in the working tree.
         verdicts = gate.run(project, [], args.base, args.cached) if project.config.checks else []
@@ -90,21 +92,53 @@ def _require_writable(path: str) -> None:
     tempfile.TemporaryFile(dir=os.path.dirname(real)).close()
 
 
-def _sweep(project: Project, query: Query, args: argparse.Namespace) -> QueryHistory:
-    found: list[Row] = []
-    problem = None
-    history = rows.history(project, query.name, selection_of(args), runner_of(args), summaries=True)
-    with contextlib.closing(history):
+def _histories(
+    project: Project, queries: list[Query], args: argparse.Namespace
+) -> Iterator[QueryHistory]:
+    refreshed: set[str] = set()  # queries may share parts
+    for query in queries:
+        refresh = project.names_with_parts(query.name) - refreshed if args.refresh else set()
+        refreshed |= refresh
         try:
-            for row in history:
-                found.append(row)
+            yield _sweep(project, query, args, args.by or query.by or None, refresh)
+        except Ungroupable as error:
+            if args.by and args.names:
+                raise
+            project.reporter.warn(f"{error.cause}; it is charted as a whole")
+            yield _sweep(project, query, args, None, refresh)
+
+
+def _sweep(
+    project: Project, query: Query, args: argparse.Namespace, by: str | None, refresh: set[str]
+) -> QueryHistory:
+    problem = None
+    selection, runner = selection_of(args), runner_of(args)
+    history = rows.history(
+        project, query.name, selection, runner, None, True, by=by, refresh=refresh
+    )
+
+    def each_row() -> Iterator[Row]:
+        nonlocal problem
+        try:
+            yield from history
         except (rows.AllFailed, NotCached) as error:
             problem = error
-    flats, _ = timeline.flattened(found)
-    paths = _paths_to_chart(flats)
+
+    with contextlib.closing(history):
+        if by:
+            breakdown = Breakdown(each_row())
+            columns = breakdown.columns([None, *breakdown.largest_first()])
+            found, flats = breakdown.rows, list(breakdown.flats(columns[:CHARTS]))
+            charted = set(_paths_to_chart(flats))
+            paths = [name for name in map(breakdown.name, columns[:CHARTS]) if name in charted]
+            left_out = list(map(breakdown.name, columns[CHARTS:]))
+        else:
+            flats, _ = timeline.flattened(found := list(each_row()))
+            paths = _paths_to_chart(flats)
+            left_out = paths[CHARTS:]
     charts = {path: [_plottable(flat.get(path)) for flat in flats] for path in paths[:CHARTS]}
     without_data = [row._replace(json=None) for row in found]
-    return QueryHistory(query, without_data, charts, paths[CHARTS:], problem)
+    return QueryHistory(query, without_data, charts, left_out, problem, bool(by))
 
 
 def _plottable(value: Any) -> values.Number | None:

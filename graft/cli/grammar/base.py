@@ -129,6 +129,11 @@ def add_jq(parser: Parser, help: str = "filter the data with a jq expression") -
     parser.option("--jq EXPR", help)
 
 
+def add_by(parser: Parser) -> None:
+    help = "split the result by directory[:DEPTH], extension, owner or file"
+    parser.option("--by GROUPS", help, type=grouping, completes="groupings")
+
+
 def add_json(parser: Parser) -> None:
     parser.flag("--json", "print JSON")
 
@@ -148,13 +153,22 @@ def add_jobs(parser: Parser, default: int, default_in_words: str) -> None:
 
 def add_sweep_options(parser: Parser) -> None:
     parser.option("--range RANGE", "OLD..NEW, or where to end", completes="refs")
-    parser.option("-n --max-count N", "only the last N commits", dest="count", type=count)
+    amount = parser.add_mutually_exclusive_group()
+    amount.add_argument(
+        "-n", "--max-count", metavar="N", help="only the last N commits", dest="count", type=count
+    )
+    amount.add_argument("--all", action="store_true", help="the whole history, not the last 30")
     parser.option("--since DATE", "from 2026-01-31, 30d or '6 months ago' on")
     parser.option("--tags GLOB", "tagged commits only, on any branch", nargs="?", const="*")
-    parser.option("--every", "the last commit of each", choices=["day", "week", "month"])
+    periods = ["day", "week", "month", "quarter", "year"]
+    parser.option("--every", "the last commit of each", choices=periods)
     parser.option("--sample N", "N of the selected, evenly spaced", type=count)
     parser.flag("--all-parents", "follow merged branches too, not just first parents")
-    parser.flag("--cached", "never run a command")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--cached", action="store_true", help="never run a command")
+    source.add_argument(
+        "-r", "--refresh", action="store_true", help="drop these commits' results and run again"
+    )
     add_jobs(parser, 1, "1")
     help = "run on the Dask cluster at, say, tcp://host:8786; needs graft-state[cluster]"
     parser.option("--scheduler ADDRESS", help)
@@ -169,6 +183,17 @@ def count(text: str) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 18 and int(text)):
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
     return int(text)
+
+
+def grouping(text: str) -> str:
+    import re
+
+    from graft.config.readers import GROUPING
+
+    if not re.fullmatch(GROUPING, text):
+        choices = "directory, directory:DEPTH, extension, owner or file"
+        raise argparse.ArgumentTypeError(f"'{text}' is not {choices}")
+    return text
 
 
 def duration(text: str) -> float:

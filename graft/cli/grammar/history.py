@@ -1,6 +1,13 @@
 """`graft state history`."""
 
-from graft.cli.grammar.base import Parser, add_format, add_jq, add_query_name, add_sweep_options
+from graft.cli.grammar.base import (
+    Parser,
+    add_by,
+    add_format,
+    add_jq,
+    add_query_name,
+    add_sweep_options,
+)
 
 
 def declare(parser: Parser) -> None:
@@ -12,10 +19,12 @@ def declare(parser: Parser) -> None:
     parser.example("The last 30 commits", "graft state history lines")
     parser.example("Each release, four at a time", "graft state history coverage --tags 'v*' -j 4")
     parser.example("For a spreadsheet", "graft state history lint v1.0..main --format csv")
+    parser.example("All history, by directory", "graft state history lines --all --by directory")
     parser.answer_is_no = "No commit has a record or, with --cached, a result."
     add_query_name(parser)
     parser.argument("RANGE", "OLD..NEW, or where to end", dest="span", nargs="?", completes="refs")
     add_sweep_options(parser)
+    add_by(parser)
     add_jq(parser)
     add_format(parser)
     parser.flag("--strict", "exit 1 if any commit fails")

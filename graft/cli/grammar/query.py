@@ -1,6 +1,6 @@
 """`graft state query`."""
 
-from graft.cli.grammar.base import Parser, add_jq, add_query_name
+from graft.cli.grammar.base import Parser, add_by, add_jq, add_query_name
 
 
 def declare(parser: Parser) -> None:
@@ -13,6 +13,7 @@ def declare(parser: Parser) -> None:
     parser.example(
         "For a prompt: instant, or nothing", "graft state query lint --cached --jq .count"
     )
+    parser.example("Whose findings are they?", "graft state query lint --by owner --raw")
     parser.answer_is_no = "--cached was given and no valid result is cached."
     add_query_name(parser)
     subject = parser.add_mutually_exclusive_group()
@@ -32,6 +33,7 @@ def declare(parser: Parser) -> None:
     )
     parser.flag("--allow-dirty", "let --commit run although there are uncommitted changes")
     parser.flag("--raw", "print the data without its metadata")
+    add_by(parser)
     add_jq(parser, "print only the data, filtered by a jq expression; strings come out bare")
     parser.switch("-p --pretty", "indent the JSON (the default), or print it on one line")
     parser.flag(

@@ -15,7 +15,7 @@ from graft.system import values
 from graft.system.text import plural, printable
 
 _BARS = "▁▂▃▄▅▆▇█"
-_SUBJECT_MIN_WIDTH, _SUBJECT_MAX_WIDTH = 16, 60
+SUBJECT_MIN_WIDTH, SUBJECT_MAX_WIDTH = 16, 60
 _CHANGES_SHOWN = 6
 _DELTA, _UNMEASURED = "+/-", "·"
 
@@ -41,7 +41,7 @@ def lines(rows: Sequence[Row]) -> Iterator[str]:
     room = tables.screen_width() - sum(tables.widths([head, *zip(*columns, strict=True)])) - 4
     numeric = []
     for path in paths:
-        for name, cells, is_number in _columns(path, [flat.get(path, ...) for flat in flats]):
+        for name, cells, is_number in columns_of(path, [flat.get(path, ...) for flat in flats]):
             if name != _DELTA:
                 cells = [
                     _UNMEASURED if row.unmeasured else cell
@@ -57,8 +57,8 @@ def lines(rows: Sequence[Row]) -> Iterator[str]:
             break
     else:
         subjects = [printable(row.subject) for row in rows]
-        if subject_fits := room >= _SUBJECT_MIN_WIDTH:
-            size = min(room, _SUBJECT_MAX_WIDTH)
+        if subject_fits := room >= SUBJECT_MIN_WIDTH:
+            size = min(room, SUBJECT_MAX_WIDTH)
             columns.insert(2, [tables.fit(each, size) for each in subjects])
             head.insert(2, "subject")
         right = [at + subject_fits for at in numeric]
@@ -70,14 +70,14 @@ def lines(rows: Sequence[Row]) -> Iterator[str]:
             if not subject_fits:
                 yield styled(tables.fit(f"  {subject}", tables.screen_width()), "dim")
             if reason(row):
-                yield _error_line(row, previous)
+                yield error_line(row, previous)
             previous = row.error
         if paths and (count := sum(row.unmeasured for row in rows)):
             yield styled(f"{_UNMEASURED} {plural(count, 'unmeasured commit')}", "dim")
-    yield from _trends(paths, flats)
+    yield from trends(paths, flats)
 
 
-def _columns(path: str, series: list[Any]) -> Iterator[tuple[str, list[str], bool]]:
+def columns_of(path: str, series: list[Any]) -> Iterator[tuple[str, list[str], bool]]:
     """Yield (heading, cells, is numeric) for the values and their deltas. `...` is no value."""
     cells = ["" if value is ... else tables.brief(value) for value in series]
     is_number = any(map(values.is_number, series))
@@ -91,7 +91,7 @@ def _columns(path: str, series: list[Any]) -> Iterator[tuple[str, list[str], boo
             yield _DELTA, deltas, True
 
 
-def _error_line(row: Row, previous: str | None) -> str:
+def error_line(row: Row, previous: str | None) -> str:
     why = re.sub(r"^query '.*?' ", "", printable(reason(row) or "unmeasured"))
     text = "└ the same error" if row.error == previous and not row.unmeasured else f"└ {why}"
     lines = textwrap.wrap(text, tables.screen_width() - 4, max_lines=2, placeholder=" …")
@@ -105,7 +105,7 @@ def _changes_by_commit(rows: Sequence[Row], flats: list[Flat]) -> Iterator[str]:
     for row, flat in zip(rows, flats, strict=True):
         yield tables.fit(f"{row.date[:10]}  {label(row)}  {printable(row.subject)}", width)
         if row.error:
-            yield _error_line(row, previous)
+            yield error_line(row, previous)
         elif last is None or row.json != last.json:
             if last is None:
                 changes = differences.between({}, flat)
@@ -128,10 +128,10 @@ def format_difference(change: Difference) -> str:
     return f"{old} → {new}" + (f" ({tables.signed(change.delta)})" if change.delta else "")
 
 
-def _trends(paths: list[str], flats: list[Flat]) -> Iterator[str]:
+def trends(paths: list[str], flats: list[Flat]) -> Iterator[str]:
     width = tables.screen_width()
     latest = next(filter(None, reversed(flats)), {})
-    trends = []
+    found = []
     for path in paths:
         series = [value if values.is_number(value := flat.get(path)) else None for flat in flats]
         if known := [value for value in series if value is not None]:
@@ -142,13 +142,13 @@ def _trends(paths: list[str], flats: list[Flat]) -> Iterator[str]:
                 summary += " → gone"
             elif not delta and low != high:
                 summary += f" (between {tables.brief(low)} and {tables.brief(high)})"
-            trends.append((path, series, summary))
-    if not trends:
+            found.append((path, series, summary))
+    if not found:
         return
     yield ""
-    room = width - max(len(summary) for *_, summary in trends) - 4
-    name_size = min(max(tables.width(tables.heading(path)) for path, *_ in trends), room * 2 // 3)
-    for path, series, summary in trends:
+    room = width - max(len(summary) for *_, summary in found) - 4
+    name_size = min(max(tables.width(tables.heading(path)) for path, *_ in found), room * 2 // 3)
+    for path, series, summary in found:
         name = tables.fit_path(path, name_size)
         line = styled(sparkline(series, max(min(room - name_size, 60), 2)), "cyan")
         yield f"{name}{' ' * (name_size - tables.width(name))}  {line}  {summary}"

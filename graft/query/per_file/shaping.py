@@ -1,12 +1,12 @@
 """Turn the tally of a commit into a per-file query's data: its sums, after `jq` and `schema`."""
 
 import functools
+import re
 from collections.abc import Collection
 
 from graft.config import Query
 from graft.errors import GraftError, NotCached, QueryFailed
 from graft.query import output
-from graft.query.per_file.sums import Sum
 from graft.query.per_file.tally import Tally
 from graft.query.project import Project
 from graft.system import jsonio, text
@@ -19,30 +19,47 @@ class Shaper:
         self._query, self._schema = query, project.definitions.schema(query)
         self._summaries = summaries and not (query.jq or self._schema)
         self._finish = functools.lru_cache(1)(functools.partial(output.finish, query, self._schema))
-        self._of_group = functools.lru_cache(4096)(self._apply_jq)
-        self._absent = self._apply_jq(Sum(query).to_json(self._summaries), b"0")
+        self._shaped = functools.lru_cache(4096)(self._apply_jq)
+        self._members: dict[str, bytes] = {}  # `"GROUP":DATA` by group, for the last tally
+        self._last: tuple[Tally, bytes] | None = None  # that tally, and its sum of no files
 
     def data(self, tally: Tally, groups: Collection[str] | None = None) -> bytes:
         """Return the total, or that and each of `groups`, which may have no file here.
 
-        Raises the error of a file that has no value.
+        Raises the error of a file that has no value. All calls must name the same groups.
         """
         if tally.gaps:
             raise _gap(tally)
-        total = self._finish(tally.total.to_json(self._summaries))
+        total = self._finish(whole := tally.total.to_json(self._summaries))
         if groups is None:
             return total
-        by = dict.fromkeys(groups, jsonio.Verbatim(self._absent))
-        for name, group in tally.groups.items():
-            data = group.to_json(self._summaries)
-            by[name] = jsonio.Verbatim(self._of_group(data, b"null") if self._query.jq else data)
-        return b'{"total":%b,"by":%b}' % (total, jsonio.dumps(by))
+        zero = _zero_like(whole)
+        for name in tally.touched if self._last == (tally, zero) else groups:
+            group = tally.groups.get(name)
+            data = group.to_json(self._summaries) if group else zero
+            if data == b"0":  # its files all count as nothing
+                data = zero
+            if self._query.jq:
+                data = self._shaped(data, b"null" if group else b"0")
+            self._members[name] = jsonio.dumps(name) + b":" + data
+        self._last = tally, zero
+        tally.touched.clear()
+        return b'{"total":%b,"by":{%b}}' % (total, b",".join(self._members.values()))
 
     def _apply_jq(self, document: bytes, otherwise: bytes) -> bytes:
         try:
             return output.apply_jq(self._query, document)
         except QueryFailed:  # such as a division by a group's 0
             return otherwise
+
+
+def _zero_like(total: bytes) -> bytes:
+    """Return the sum of no files, in the shape of a total."""
+    if not total.startswith(b"{"):
+        return b"0"
+    if re.match(rb'\{"count":\d+,"findings":\[', total):
+        return b'{"count":0,"findings":[]}'
+    return jsonio.dumps(dict.fromkeys(jsonio.loads(total), 0))
 
 
 def _gap(tally: Tally) -> GraftError:

@@ -18,6 +18,7 @@ class Tally:
         ] = {}  # path -> a version with no value, and why
         self.total = Sum(query)
         self.groups: dict[str, Sum] = {}
+        self.touched: set[str] = set()  # the groups that changed since the reader last cleared this
 
     def copy(self) -> "Tally":
         twin = Tally(self._query, self._group_of)
@@ -45,5 +46,6 @@ class Tally:
             if (group := self.groups.get(name := self._group_of(path))) is None:
                 group = self.groups[name] = Sum(self._query)
             group.add(path, value, sign)
+            self.touched.add(name)
             if not group.files:
                 del self.groups[name]

@@ -31,6 +31,7 @@ class QueryHistory(NamedTuple):
     charts: dict[str, Series]
     left_out: list[str]  # the paths of numbers that got no chart
     problem: GraftError | None  # why no commit gave a result
+    grouped: bool = False
 
 
 class Markup(str):
@@ -183,6 +184,8 @@ def _history_card(at: int, history: QueryHistory) -> Markup:
             f"Only {CHARTS} numbers are charted, those that change first. Left out: {names}. "
             "Pick others with the query's jq key."
         )
+        if history.grouped:
+            note = f"Only the largest groups are charted. Left out: {names}."
         parts.append(_tag("p.muted", note))
     failed = [_gap(row) for row in history.rows if row.error and not row.unmeasured]
     unmeasured = [_gap(row) for row in history.rows if row.unmeasured]

@@ -1,0 +1,1 @@
+"""Split a result by directory, extension, owner or file."""

@@ -1,0 +1,47 @@
+"""Answer a query about one subject as `{"total": ..., "by": {GROUP: ...}}`. That is not stored."""
+
+from graft.cache.entry import Result, checksum
+from graft.config import Query
+from graft.fastpath import dependencies
+from graft.query.evaluation import Evaluation, Options
+from graft.query.groups import reports
+from graft.query.groups.naming import GroupOf, grouper
+from graft.query.project import Project
+from graft.query.subject import find_staged, find_subject
+from graft.system import jsonio
+
+
+def answer(
+    project: Project,
+    name: str,
+    revision: str | None,
+    by: str,
+    options: Options,
+    staged: bool = False,
+) -> Result:
+    """Answer about a revision, what is staged or else the working tree."""
+    query, group_of = project.config.query(name), grouper(project, by)
+    if staged:
+        subject = find_staged(project)
+    else:
+        subject = find_subject(project, revision, accepts_provisional=True)
+    return grouped(project, Evaluation(project, subject, options), query, group_of)
+
+
+def grouped(project: Project, evaluation: Evaluation, query: Query, group_of: GroupOf) -> Result:
+    reports.require_groupable(query)
+    result = evaluation.answer(query)
+    request, cached = evaluation.request(query), result.cached
+    if query.per_file:
+        from graft.query.per_file import one_subject
+
+        how = one_subject.How(evaluation.cached_only, group_of=group_of)
+        measured = one_subject.measure(project, request, how)
+        if measured.disturbed:
+            dependencies.mark_uncacheable()
+        data = one_subject.data_of(project, query, measured, grouped=True)
+        cached &= measured.cached
+    else:
+        found = reports.split(project, query, request.subject, jsonio.loads(result.json), group_of)
+        data = reports.to_json(jsonio.Verbatim(result.json), found.by)
+    return Result(result.metadata._replace(checksum=checksum(data)), data, cached)
