@@ -46,6 +46,7 @@ class AttributeRules:
         """Return those of the attributes that are specified for a path."""
         rules, macros = self._compiled(rule_files)
         found: dict[str, Value] = {}
+        path = _bytewise(os.fsencode(path))
 
         def assign(states: States) -> None:
             for name, value in reversed(states):
@@ -55,7 +56,7 @@ class AttributeRules:
                         assign(macros.get(name, []))
 
         for directory, pattern, states in rules:
-            if pattern.search(_bytewise(os.fsencode(path[len(directory) :]))):
+            if pattern.search(path[len(directory) :]):
                 assign(states)
         return {name: value for name in self._names if (value := found.get(name)) is not None}
 
@@ -73,7 +74,7 @@ class AttributeRules:
         for _ in macros:  # a macro may use another
             relevant |= {name for name, body in macros.items() if relevant & dict(body).keys()}
         rules = [
-            _Rule(directory, regex, states)
+            _Rule(_bytewise(os.fsencode(directory)), regex, states)
             for directory, pattern, states in reversed(lines)
             if relevant & dict(states).keys() and (regex := self._regex(pattern))
         ]

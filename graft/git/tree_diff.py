@@ -1,10 +1,12 @@
 """Find the files that differ between two commits, reading only the trees that differ."""
 
+import functools
 import os
 import re
 import stat
+from collections import defaultdict
 from collections.abc import Callable
-from typing import NamedTuple
+from itertools import islice
 
 from graft.git.objects import Objects
 
@@ -16,24 +18,13 @@ _find_entries = re.compile(rb"[0-7]+ [^\0]+\0.{20}", re.DOTALL).findall
 _RULES = b" .gitattributes\0"
 
 
-class Entry(NamedTuple):
-    """A regular file or a link."""
+# These are plain tuples, since a long history makes hundreds of thousands of them.
+Entry = tuple[int, bytes, RuleFiles]  # a regular file's or a link's mode and blob, and its rules
+_Tree = tuple[bytes, set[bytes], RuleFiles]  # its id, its entries, and its own rules if it has any
 
-    mode: int
-    blob: bytes
-    rule_files: RuleFiles
+Changes = dict[str, list[Entry | None]]  # path -> [the old entry, the new one]
 
-
-Changes = dict[str, tuple[Entry | None, Entry | None]]  # path -> the old entry and the new one
-
-
-class _Tree(NamedTuple):
-    id: bytes
-    entries: set[bytes]
-    rules: bytes  # the id of its .gitattributes, if it has one
-
-
-_ABSENT = _Tree(b"", set(), b"")
+_ABSENT: _Tree = b"", set(), ()
 
 
 class TreeDiff:
@@ -51,54 +42,60 @@ class TreeDiff:
         self._objects, self._matches, self._may_match_below = objects, matches, may_match_below
         # By directory. One commit's new tree is usually the next commit's old one.
         self._latest: dict[str, _Tree] = {}
+        self._names: dict[str, dict[bytes, tuple[int, str]]] = defaultdict(dict)
+        self._tree_of = functools.lru_cache(maxsize=16)(objects.tree_of)
 
     def between(self, old: str | None, new: str) -> Changes:
         """Compare two commits. Without an old one, every file is new."""
         changes: Changes = {}
-        old_tree = self._objects.tree_of(old) if old else b""
-        pending = [("", old_tree, self._objects.tree_of(new), RuleFiles(), RuleFiles())]
+        old_tree = self._tree_of(old) if old else b""
+        pending = [("", old_tree, self._tree_of(new), RuleFiles(), RuleFiles())]
         while pending:
             directory, old_tree, new_tree, old_rules, new_rules = pending.pop()
-            before, after = self._read(directory, old_tree), self._read(directory, new_tree)
-            if before.rules:
-                old_rules += ((directory, before.rules),)
-            if after.rules:
-                new_rules += ((directory, after.rules),)
-            removed, added = before.entries, after.entries
-            if old_rules == new_rules:
-                removed, added = removed - added, added - removed
-            gone, old_subtrees = self._select(directory, removed, old_rules)
-            come, new_subtrees = self._select(directory, added, new_rules)
-            for path in gone | come:
-                changes[path] = gone.get(path), come.get(path)
-            for path in old_subtrees | new_subtrees:
-                trees = old_subtrees.get(path, b""), new_subtrees.get(path, b"")
-                pending.append((f"{path}/", *trees, old_rules, new_rules))
+            _, removed, rules = self._read(directory, old_tree) if old_tree else _ABSENT
+            old_rules += rules
+            _, added, rules = self._read(directory, new_tree) if new_tree else _ABSENT
+            new_rules += rules
+            names, subtrees = self._names[directory], dict[str, list[bytes]]()
+            for entry in removed ^ added if old_rules == new_rules else removed | added:
+                mode, path = names.get(entry[:-21]) or self._name(directory, entry[:-21])
+                if not path:
+                    continue
+                id = entry[-20:]
+                if mode == stat.S_IFDIR:
+                    trees = subtrees.setdefault(path, [b"", b""])
+                    if entry in removed:
+                        trees[0] = id
+                    if entry in added:
+                        trees[1] = id
+                else:
+                    sides = changes.setdefault(path, [None, None])
+                    if entry in removed:
+                        sides[0] = mode, id, old_rules
+                    if entry in added:
+                        sides[1] = mode, id, new_rules
+            for path, (old_tree, new_tree) in subtrees.items():
+                pending.append((path, old_tree, new_tree, old_rules, new_rules))
         return changes
 
-    def _select(
-        self, directory: str, entries: set[bytes], rule_files: RuleFiles
-    ) -> tuple[dict[str, Entry], dict[str, bytes]]:
-        """Return the selected files and subtrees among a tree's entries, by path."""
-        files, subtrees = {}, {}
-        for entry in entries:
-            digits, _, name = entry[:-21].partition(b" ")
-            mode, path = int(digits, 8), directory + os.fsdecode(name)
-            if stat.S_ISDIR(mode):
-                if self._may_match_below(path):
-                    subtrees[path] = entry[-20:]
-            elif (stat.S_ISREG(mode) or stat.S_ISLNK(mode)) and self._matches(path):
-                files[path] = Entry(mode, entry[-20:], rule_files)
-        return files, subtrees
+    def _name(self, directory: str, start: bytes) -> tuple[int, str]:
+        """Return the mode and path for the start of an entry. The path is "" unless selected."""
+        digits, _, name = start.partition(b" ")
+        mode, path = int(digits, 8), directory + os.fsdecode(name)
+        if stat.S_ISDIR(mode):
+            mode, path = stat.S_IFDIR, f"{path}/" if self._may_match_below(path) else ""
+        elif not (stat.S_ISREG(mode) or stat.S_ISLNK(mode)) or not self._matches(path):
+            path = ""
+        return self._names[directory].setdefault(start, (mode, path))
 
     def _read(self, directory: str, id: bytes) -> _Tree:
-        if not id:
-            return _ABSENT
-        if (known := self._latest.get(directory)) and known.id == id:
+        if (known := self._latest.get(directory)) and known[0] == id:
             return known
-        entries, rules = _find_entries(raw := self._objects.read(id)), b""
+        entries, rules = _find_entries(raw := self._objects.read(id)), RuleFiles()
         if _RULES in raw:  # as in git, a link of that name does not count
-            named = (each for each in entries if each[6:-20] == _RULES and each.startswith(b"100"))
-            rules = next(named, b"")[-20:]
-        tree = self._latest[directory] = _Tree(id, set(entries), rules)
+            named = (each for each in entries if each.startswith(_RULES, 6))
+            rules = tuple(
+                (directory, each[-20:]) for each in islice(named, 1) if each[:3] == b"100"
+            )
+        tree = self._latest[directory] = id, set(entries), rules
         return tree

@@ -64,10 +64,10 @@ class Definitions:
         """Raise ConfigError for the mistakes that are too slow to look for at every hit."""
         self.inputs(query)
         if query.per_file:
-            from graft.query.per_file.counting import compile_patterns
+            from graft.query.per_file.matching import Matcher
 
             self.selection(query)
-            compile_patterns(query)
+            Matcher(query)
         if schema := self.schema(query):
             output.validator(schema, query.lines["schema"])
         if query.jq:

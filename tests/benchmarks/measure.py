@@ -4,6 +4,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,6 +32,7 @@ class Side:
     cwd: Path | None = None
     before: Callable[[], object] = lambda: None
     input: bytes = b""
+    several_processes: bool = False  # whether to add up the memory of its child processes
 
     def seconds(self):
         self.before()
@@ -40,7 +42,20 @@ class Side:
 
     def megabytes(self):
         self.before()
+        if self.several_processes:
+            return self._sampled_megabytes()
         return int(self._run([sys.executable, "-I", "-S", "-c", WEIGH, *self.argv])) / 1e6
+
+    def _sampled_megabytes(self):
+        """The sum of the largest sizes that `ps` shows for the process and for each child."""
+        peaks = Counter()
+        with subprocess.Popen(self.argv, cwd=self.cwd, stdout=subprocess.DEVNULL) as process:
+            while process.poll() is None:
+                for line in subprocess.check_output(["ps", "-Ao", "pid=,ppid=,rss="]).splitlines():
+                    pid, parent, kilobytes = map(int, line.split())
+                    if process.pid in (pid, parent):
+                        peaks[pid] = max(peaks[pid], kilobytes)
+        return peaks.total() * 1024 / 1e6
 
     def _run(self, argv):
         done = subprocess.run(argv, cwd=self.cwd, input=self.input, capture_output=True)

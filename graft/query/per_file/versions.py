@@ -76,7 +76,7 @@ class Versions:
             return dict.fromkeys(filter(is_measured, changes), "") | self.step(None, new)
         step = {}
         for path, (before, after) in changes.items():
-            if is_measured(path):
+            if not needs or is_measured(path):
                 version = self._version(path, after, needs or "-")
                 if version != self._version(path, before, needs or "-"):
                     step[path] = version
@@ -102,20 +102,21 @@ class Versions:
         return keys.digest_bytes(encode(dict(sorted(needs.items()))))[:20]
 
     def _version(self, path: str, entry: Entry | None, needs: str) -> str:
-        if entry is None or stat.S_ISLNK(entry.mode):
+        if entry is None or stat.S_ISLNK(entry[0]):
             return ""
         if self._query.each:
             return self._checkout_version(path, entry, needs)
         if self._query.counted == "files":
             return "file"
+        _, blob, rule_files = entry
         if self._query.counted == "bytes":
-            return entry.blob.hex()
-        return entry.blob.hex() + self._attributes(path, entry.rule_files)
+            return blob.hex()
+        return blob.hex() + self._attributes(path, rule_files)
 
     def _checkout_version(self, path: str, entry: Entry, needs: str) -> str:
-        is_link, is_program = stat.S_ISLNK(entry.mode), entry.mode & stat.S_IXUSR
-        mode = "120000" if is_link else "100755" if is_program else "100644"
-        return f"{entry.blob.hex()} {mode} {needs} {self._attributes(path, entry.rule_files)}"
+        bits, blob, rule_files = entry
+        mode = "120000" if stat.S_ISLNK(bits) else "100755" if bits & stat.S_IXUSR else "100644"
+        return f"{blob.hex()} {mode} {needs} {self._attributes(path, rule_files)}"
 
     def _spell_attributes(self, path: str, rule_files: RuleFiles) -> str:
         found = self._rules.of(path, rule_files)

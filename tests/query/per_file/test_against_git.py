@@ -131,7 +131,7 @@ def test_every_row_equals_git(repo, seed, monkeypatch):
         commit = chance.choice(list(expected))
         assert project.query(name, commit).data == expected[commit][name]
 
-    for row in []:  # BY
+    for row in project.history("lines", n=99, all_parents=True, by="directory"):
         groups = Counter()
         for path, lines in by_file[row.commit]["lines"].items():
             groups[path.partition("/")[0] if "/" in path else "."] += lines
