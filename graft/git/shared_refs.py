@@ -123,6 +123,17 @@ def drop_superseded(repository: Repository) -> None:
                 drop(repository, [ref])
 
 
+def latest_first(repository: Repository, found: dict[str, str]) -> list[tuple[str, str]]:
+    """Order refs and their targets so that each comes before those that it descends from."""
+
+    def ancestors(tip: str) -> int:
+        with contextlib.suppress(*FAILURES):
+            return sum(repository.raw.descendant_of(tip, other) for other in found.values())
+        return 0
+
+    return sorted(found.items(), key=lambda item: -ancestors(item[1]))
+
+
 def made_by_graft(ref: str, tip: str) -> bool:
     """Return whether graft made a ref, which means that nobody will move it."""
     return ref == PREFIX + tip

@@ -52,9 +52,9 @@ def decode(content: bytes) -> Result:
 
 
 def read_refs(project: Project) -> dict[str, Contents]:
-    """Return the contents of the local shared refs, by commit id."""
-    found = {}
-    for ref, tip in shared_refs.tips(project.repository).items():
+    """Return the contents of the local shared refs, by commit id. The first wins a tie in time."""
+    found, tips = {}, shared_refs.tips(project.repository)
+    for ref, tip in shared_refs.latest_first(project.repository, tips):
         if tip not in found:
             files, others = shared_refs.listing(project.repository, tip, _PATH, depth=3)
             found[tip] = Contents(files, not others)
