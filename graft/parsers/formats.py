@@ -16,7 +16,8 @@ T = TypeVar("T")
 # `result(parts, paths)`, which merges what was read from each report.
 _KINDS = {
     "junit": "cases",
-    **dict.fromkeys(("cobertura", "lcov", "jacoco", "gocover"), "coverage"),
+    **dict.fromkeys(("cobertura", "lcov", "gocover"), "coverage"),
+    "jacoco": "jacoco",  # coverage, once the files of its modules are told apart
     **dict.fromkeys(("sarif", "checkstyle", "diagnostics"), "findings"),
 }
 _MAY_BE_EMPTY = ("json", "jsonl", "lines", "diagnostics")  # `json` has its own message

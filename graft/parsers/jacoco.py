@@ -1,23 +1,36 @@
 """Read JaCoCo's XML report, which Kover and Pester write too."""
 
-from collections import defaultdict
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from graft.parsers import coverage, xml
 from graft.parsers.paths import PathResolver
 from graft.parsers.report import BadReport
 
-Source = tuple[str, str]  # the name of the group or report, and the path from the source root
+
+class Module(NamedTuple):
+    name: str  # of the group or report
+    namesakes: int  # how many groups of that name came before it in its report
 
 
-def read(content: bytes, paths: PathResolver) -> list[tuple[str, coverage.FileCoverage]]:
+Source = tuple[Module, str]  # with the path from the source root
+Listing = tuple[str, Module, coverage.Lines]  # with the path from the repository's root, if known
+
+
+def read(content: bytes, paths: PathResolver) -> list[Listing]:
     files: dict[Source, coverage.Lines] = defaultdict(coverage.Lines)
-    groups: list[str] = []
+    groups: list[Module] = []
+    seen: Counter[str] = Counter()
     package = ""
     current: coverage.Lines | None = None
     recognised = False  # other tools have a <report> too
 
     def start_group(attributes: xml.Attributes) -> None:
-        groups.append(attributes.get("name", ""))
+        name = attributes.get("name", "")
+        groups.append(Module(name, seen[name]))
+        seen[name] += 1
 
     def recognise(_: xml.Attributes) -> None:
         nonlocal recognised
@@ -48,17 +61,48 @@ def read(content: bytes, paths: PathResolver) -> list[tuple[str, coverage.FileCo
     xml.read(content, ("report",), starts, {"group": groups.pop})
     if not files and not recognised:
         raise BadReport("it has no <sourcefile>, <sessioninfo> or <counter>")
-    return coverage.renamed(files, _resolve(list(files), paths))
+    resolved = _resolve(files, paths)
+    return [(resolved[source], source[0], lines) for source, lines in files.items()]
 
 
-def _resolve(sources: list[Source], paths: PathResolver) -> dict[Source, str]:
+def result(reports: Sequence[list[Listing]], paths: PathResolver) -> bytes:
+    """Merge reports. Files that were not found and share a name become `name`, `name #2`, ..."""
+    by_path = defaultdict(list)
+    for path, module, lines in itertools.chain(*reports):
+        by_path[path].append((module, lines))
+    files = []
+    for path, listed in by_path.items():
+        if len(listed) == 1 or paths.tree.has(path):
+            files += [(path, lines) for _, lines in listed]
+            continue
+        identities = [(module, _listed(lines)) for module, lines in listed]
+        ranks = {each: rank for rank, each in enumerate(sorted(set(identities)), 1)}
+        for identity, (_, lines) in zip(identities, listed, strict=True):
+            files.append((path if ranks[identity] == 1 else f"{path} #{ranks[identity]}", lines))
+    return coverage.result([files], paths)
+
+
+def _listed(lines: coverage.Lines) -> tuple[int, ...]:
+    """Return the numbers of a file's lines, which are the same in every run."""
+    return tuple(sorted({*lines.covered, *lines.missed}))
+
+
+def _resolve(files: dict[Source, coverage.Lines], paths: PathResolver) -> dict[Source, str]:
     """Find each file by its package. Among several, take the one in the module of that name."""
-    endings = paths.ending_with({name for _, name in sources})
-    resolved = {}
-    for group, name in sources:
+    endings = paths.ending_with({name for _, name in files})
+    resolved, owners = {}, {}
+    for source in files:
+        module, name = source
         found = endings.get(name, [])
         found = [path for path in found if path.startswith(paths.directory)] or found
-        found = [path for path in found if f"/{group}/" in "/" + path[: -len(name)]] or found
+        own = [path for path in found if f"/{module.name}/" in "/" + path[: -len(name)]]
+        found = own or found
         found = [path for path in found if "/src/test/" not in "/" + path] or found
-        resolved[group, name] = found[0] if len(found) == 1 else paths.below_root(name) or name
+        resolved[source] = found[0] if len(found) == 1 else paths.below_root(name) or name
+        if own or resolved[source] not in owners:
+            owners[resolved[source]] = source
+    for source, path in resolved.items():
+        # A file with other lines is another module's, such as a generated one that git lacks.
+        if owners[path] != source and _listed(files[source]) != _listed(files[owners[path]]):
+            resolved[source] = paths.below_root(source[1]) or source[1]
     return resolved

@@ -1,6 +1,7 @@
 """Turn the paths that tools write into paths from the repository's root."""
 
 import functools
+import os
 import posixpath
 import re
 from collections import Counter, defaultdict
@@ -59,14 +60,14 @@ class PathResolver:
         found, relative, elsewhere = {}, {}, {}
         ran_here = False
         for name in written:
-            path = _normalise(name)
+            path = self._with_lost_bytes(_normalise(name))
             if "\0" in path:
                 continue
             if "\\" in name and self._has(self.directory + name):
                 found[name] = self.directory + name
             elif not self.is_absolute(path):
                 relative[name] = path
-            elif inside := self.below_root(name):
+            elif inside := self._with_lost_bytes(self.below_root(name) or ""):
                 ran_here = True
                 if self._has(inside):
                     found[name] = inside
@@ -117,6 +118,22 @@ class PathResolver:
         for path in self.tree.paths():
             files[path.rpartition("/")[2]].append(path)
         return files
+
+    def _with_lost_bytes(self, path: str) -> str:
+        """Restore the names that are not UTF-8, in which decoding left replacement characters."""
+        if "\ufffd" not in path:
+            return path
+        spellings = ((name, self._spellings.get(name, ())) for name in path.split("/"))
+        return "/".join(min(real) if len(real) == 1 else name for name, real in spellings)
+
+    @functools.cached_property
+    def _spellings(self) -> dict[str, set[str]]:
+        """The names in paths that are not ASCII, by what decoding leaves of them."""
+        names = defaultdict(set)
+        for path in self.tree.paths():
+            for name in () if path.isascii() else path.split("/"):
+                names[os.fsencode(name).decode(errors="replace")].add(name)
+        return names
 
     def _has(self, path: str) -> bool:
         outside = path.partition("/")[0] in ("", ".", "..")

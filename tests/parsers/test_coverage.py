@@ -88,6 +88,34 @@ def test_jacoco_finds_packages_and_tells_modules_apart():
     assert covered == {files[0]: 1, files[1]: 0, "org/x/A.java": 0}
 
 
+def jacoco_module(tag, name, line=3, hits=0):
+    return (
+        f'<{tag} name="{name}"><package name="x"><sourcefile name="A.java">'
+        f'<line nr="{line}" ci="{hits}"/></sourcefile></package></{tag}>'
+    )
+
+
+@pytest.mark.parametrize("files", [[], ["one/x/A.java", "two/x/A.java"]])
+@pytest.mark.parametrize("names", ["ab", "aa"])
+def test_jacoco_counts_each_of_two_files_that_it_cannot_find(files, names):
+    groups = "".join(jacoco_module("group", name, hits=at) for at, name in enumerate(names))
+    report = f'<report name="r">{groups}</report>'
+    separate = jacoco_module("report", names[0], 3), jacoco_module("report", names[1], 4, 1)
+    for reports in ([report], [report, report], separate):
+        found = read("jacoco", *reports, files=files)
+        assert (found["covered"], found["total"]) == (1, 2)
+        assert list(found["files"]) == ["x/A.java", "x/A.java #2"]
+
+
+def test_jacoco_does_not_take_a_generated_file_for_another_module_s():
+    groups = jacoco_module("group", "generated", 4) + jacoco_module("group", "api")
+    found = read("jacoco", f"<report>{groups}</report>", files=["api/x/A.java"])["files"]
+    assert {path: file["missed_lines"] for path, file in found.items()} == {
+        "api/x/A.java": [[3, 3]],
+        "x/A.java": [[4, 4]],
+    }
+
+
 def test_go_counts_statements_once_and_keeps_long_blocks_as_ranges():
     text = "mode: count\nm/a.go:1.1,3.2 2 0\nm/a.go:3.2,999999999.1 5 0\n"
     assert read("gocover", text + "mode: count\nm/a.go:1.1,3.2 2 7\n")["files"]["m/a.go"] == {

@@ -88,3 +88,10 @@ def test_no_findings(text):
 )
 def test_findings_that_cannot_be_read_are_an_error(text):
     assert "cannot be read as diagnostics" in refusal("diagnostics", text)
+
+
+@pytest.mark.parametrize("start", [b"", b"./", b"/home/me/app/src/", b"/ci/src/"])
+def test_a_name_that_is_not_utf8_is_found(start):
+    path = "src/d\udcff/caf\udce9.c"
+    output = start + b"d\xff/caf\xe9.c:1: bad"
+    assert rows("diagnostics", output, files=[path], directory="src/")[0][0] == path
