@@ -46,6 +46,19 @@ def test_layout_agrees_wherever_the_chunks_end(value, indent, chunk):
         assert b"".join(jsonio.indented(tight(value))) == spelled(value, indent=2)
 
 
+@pytest.mark.parametrize(
+    "odd", [b"1.50", b"1E5", b"9" * 30, b'"\\u00e9},"', b'{"a":1,"a":2}', b"{}"]
+)
+@pytest.mark.parametrize("wrap", [b"[%b]", b'{"a":[[%b]],"b":{"c":{},"d":{"e":[]},"f":1}}'])
+def test_the_shortcut_for_many_members_changes_no_byte(wrap, odd):
+    members = [b'{"n":[[%d,2],[]],"s":"x"}' % at for at in range(9)]
+    document = wrap % b",".join([*members, b'{"odd":%b}' % odd, *members])
+    at_once = b"".join(jsonio.indented(document, 1))
+    for chunk in range(2, 80):
+        with patch.object(jsonio, "_CHUNK", chunk):
+            assert b"".join(jsonio.indented(document, 1)) == at_once
+
+
 @seeded
 @given(values, st.booleans())
 def test_values_survive_both_ways(value, pretty):
