@@ -28,6 +28,8 @@ def run(
     """Run the named checks, or all. One that cannot be measured is an error; the rest go on."""
     chosen = _chosen(project, names)
     sides = Sides(project, base, staged, Options(cached_only=cached_only))
+    if staged:
+        sides.warn_of_unstaged_definitions()
     # Relative checks go first: a run in place may leave files that their worktree would copy.
     in_order = sorted(chosen, key=lambda check: not check.relative)
     verdicts = {check.name: _run_one(project, check, sides) for check in in_order}
@@ -102,10 +104,10 @@ def _judge_new(verdict: Verdict, new: Any, old: Any, comparison: Comparison | No
     if kind is Kind.TESTS:
         added = new_failures.broken(old["cases"], new["cases"])
         fixed = new_failures.count_fixed(old["cases"], new["cases"])
+        verdict = verdict._replace(notes=[*verdict.notes, *new_failures.doubts(new["cases"])])
     else:
-        before = comparison.findings(comparison.old, old)
-        after = comparison.findings(comparison.new, new)
-        unpaired = new_findings.compare(before, after, comparison.patch)
+        after = kinds.findings_in(new)
+        unpaired = new_findings.compare(kinds.findings_in(old), after, comparison.patch)
         added, fixed = [after[at] for at in unpaired.new], len(unpaired.fixed)
     verdict = limits.judge(verdict, _count(new), _count(old))
     too_many = limits.breaches(check.limits, Reading(len(added)), ["max_new"])
@@ -127,7 +129,7 @@ def _judge_patch(verdict: Verdict, new: Any, old: Any, comparison: Comparison | 
         verdict = verdict._replace(overall=overall, breaches=limits.breaches(check.limits, overall))
     if comparison is None:
         return verdict
-    found = patch_coverage.measure(comparison.covered_files(comparison.new, new), comparison.patch)
+    found = patch_coverage.measure(new["files"], comparison.patch)
     too_low = limits.breaches(check.limits, Reading(found.percent), ["min_patch"])
     note = "No line that the report measures has changed."
     if found.total:

@@ -1,15 +1,20 @@
 """Find and measure the two sides of a check: what is being checked, and its base."""
 
+import contextlib
 import functools
+import os
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from graft.checks import picking
-from graft.config.model import Check
+from graft.config.model import Check, Query
 from graft.errors import GraftError, RepositoryError
 from graft.git import commits
+from graft.query import result_paths
 from graft.query.evaluation import Evaluation, Options
 from graft.query.project import Project
 from graft.query.subject import Subject, find_staged, find_subject
+from graft.system import jsonio
 
 
 class Measurement(NamedTuple):
@@ -19,15 +24,29 @@ class Measurement(NamedTuple):
 
 class Side:
     def __init__(self, project: Project, subject: Subject, where: str, options: Options) -> None:
-        self.subject, self._where, self._queries = subject, where, project.config.queries
+        self._project, self.subject, self._where = project, subject, where
         self._evaluation = Evaluation(project, subject, options)
 
     def measure(self, check: Check) -> Measurement:
         try:
-            result = self._evaluation.answer(self._queries[check.query])
-            return Measurement(picking.pick(check, result.json), result.metadata.incomplete)
+            query = self._project.config.queries[check.query]
+            result = self._evaluation.answer(query)
+            return Measurement(self._pick(check, query, result.json), result.metadata.incomplete)
         except GraftError as error:
             raise GraftError(f"{self._where}: {error.cause}", error.remedy, error.details) from None
+
+    def _pick(self, check: Check, query: Query, document: bytes) -> Any:
+        """Apply `value`. Where the limits read paths, it sees and gives them from the root."""
+        if check.limits.keys().isdisjoint(("max_new", "min_patch")):
+            return picking.pick(check, document)
+        done: set[str] = set()
+        if check.value != ".":
+            data = jsonio.loads_to_rewrite(document)
+            done = result_paths.resolve_whole(self._project, query, self.subject, data)
+            document = jsonio.dumps(data)
+        picked = picking.pick(check, document)
+        result_paths.resolve(self._project, query, self.subject, picked, done)
+        return picked
 
 
 class Sides:
@@ -48,6 +67,19 @@ class Sides:
                 subject, where = find_subject(project, None, isolated), "in the working tree"
             self._current[isolated] = Side(project, subject, where, self._options)
         return self._current[isolated]
+
+    def warn_of_unstaged_definitions(self) -> None:
+        """Warn if graft.yaml, which is read from the working tree, differs from the staged one."""
+        repository, file = self._project.repository, os.path.realpath(self._project.config.path)
+        if (path := file.removeprefix(f"{repository.root}/")) == file:
+            return
+        with contextlib.suppress(GraftError, OSError):  # each check reports an unreadable index
+            subject = self.current(isolated=True).subject
+            staged = commits.read_file(repository, subject.staged or subject.commit, path)
+            if staged is not None and staged.splitlines() != Path(file).read_bytes().splitlines():
+                self._project.reporter.warn(
+                    f"{path} has unstaged changes, which these checks use but the commit will lack"
+                )
 
     @functools.cached_property
     def base(self) -> Side | None:

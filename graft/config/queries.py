@@ -63,7 +63,11 @@ def _query(key: Node, body: Node, commands: Callable[[], dict[str, Node]]) -> Qu
     if schema := nodes.get("schema"):
         values |= _schema(schema)
     if values.keys().isdisjoint(("run", "recorded", "counted", "match", "each")):
-        if not values.get("compose"):
+        if "compose" in nodes and not values.get("compose"):
+            raise nodes["compose"].error(
+                f"'compose' of {what} names no query", "List its parts, as in `compose: [a, b]`."
+            )
+        if "compose" not in nodes:
             raise key.error(
                 f"{what} has no 'run'",
                 "Add `run:` with a command that prints JSON, or one of `source:`, `compose:`, "

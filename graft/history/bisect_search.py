@@ -1,6 +1,7 @@
 """The search behind `bisect`: halve a line of commits, some of which may give no value."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -196,10 +197,9 @@ class Search:
         if all(each.json == b"null" for each in self._readings.values()):
             test, outcome = self._goal.test or "", self._measure(reading.commit, False)
             cases = jsonio.loads(outcome.json)["cases"] if isinstance(outcome, Result) else {}
-            guesses = [each for each in cases if each.endswith(test)] or nearest(test, cases)
             raise GraftError(
                 f"'{self._name}' has no test '{test}' at either end of the range",
-                "".join(f"Did you mean '{text.printable(each)}'?\n" for each in guesses[:1])
+                "".join(f"Did you mean '{text.printable(each)}'?\n" for each in _meant(test, cases))
                 + f"`graft state query {self._name} --raw` lists the IDs.",
             )
 
@@ -245,3 +245,10 @@ class Search:
             f"found no commit in {span} where {goal.describe(start)}: its two ends agree",
             f"{outside:,} more at the ends of the range {lack}{sample}." if outside else "",
         )
+
+
+def _meant(test: str, known: Collection[str]) -> list[str]:
+    """Return the likeliest ID, if any: one that only adds a module or parameters comes first."""
+    whole_name = re.compile(rf"(?<!\w){re.escape(test)}(?!\w)")
+    longer = [each for each in known if whole_name.search(each) or each.endswith(test)]
+    return [min(longer, key=len)] if longer else nearest(test, known)

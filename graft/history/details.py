@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from graft.checks import new_findings
 from graft.history import differences
 from graft.history.differences import Difference
-from graft.parsers.kinds import FAILING, Kind, kind_of
+from graft.parsers.kinds import FAILING, Kind, findings_in, kind_of
 from graft.query.comparison import Comparison
 from graft.system import values
 
@@ -24,13 +24,17 @@ class Details(NamedTuple):
 
 
 def compare(old: Any, new: Any, comparison: Comparison) -> Details | None:
-    """Compare the details of two results, or return None unless both are of one kind."""
+    """Compare the details of two results, or return None unless both are of one kind.
+
+    Their paths are rewritten in place as paths from the root.
+    """
     if (kind := kind_of(old)) is None or kind is not kind_of(new):
         return None
     if old[kind.value] == new[kind.value]:
         return Details(kind, [])
     if kind is Kind.TESTS:
         return Details(kind, _tests(old["cases"], new["cases"]))
+    comparison.resolve_paths(old, new)
     changed = _findings if kind is Kind.FINDINGS else _files
     return Details(kind, list(changed(old, new, comparison)))
 
@@ -45,9 +49,7 @@ def _detail(kind: Kind, key: str | int, old: Any, new: Any, delta: float | None 
 
 
 def _findings(old: Data, new: Data, comparison: Comparison) -> Iterator[Detail]:
-    before = comparison.findings(comparison.old, old)
-    after = comparison.findings(comparison.new, new)
-    unpaired = new_findings.compare(before, after, comparison.patch)
+    unpaired = new_findings.compare(findings_in(old), findings_in(new), comparison.patch)
     yield from (_detail(Kind.FINDINGS, at, None, new["findings"][at]) for at in unpaired.new)
     yield from (_detail(Kind.FINDINGS, at, old["findings"][at], None) for at in unpaired.fixed)
 
@@ -60,8 +62,7 @@ def _tests(old: dict[str, str], new: dict[str, str]) -> list[Detail]:
 
 
 def _files(old: Data, new: Data, comparison: Comparison) -> Iterator[Detail]:
-    before = _coverage(old, comparison.covered_files(comparison.old, old))
-    after = _coverage(new, comparison.covered_files(comparison.new, new))
+    before, after = _coverage(old), _coverage(new)
     for path, file in after.items():
         origin = path if path in before else comparison.patch.origins.get(path) or path
         if (earlier := before.pop(origin, None)) is None:
@@ -72,15 +73,13 @@ def _files(old: Data, new: Data, comparison: Comparison) -> Iterator[Detail]:
     yield from (_detail(Kind.COVERAGE, file["path"], file, None) for file in before.values())
 
 
-def _coverage(data: Data, from_root: dict[str, Data]) -> dict[str, Data]:
-    """Return each file's numbers, and its path as the result has it, by its path from the root."""
-    as_written = {id(file): path for path, file in data["files"].items()}
+def _coverage(data: Data) -> dict[str, Data]:
     return {
         path: {
-            "path": as_written.get(id(file), path),
+            "path": path,
             "percent": round(100 * file["covered"] / file["total"], 2) if file["total"] else None,
             "covered": file["covered"],
             "total": file["total"],
         }
-        for path, file in from_root.items()
+        for path, file in data["files"].items()
     }

@@ -6,9 +6,7 @@ from typing import Any
 from graft.config import Query
 from graft.git.changes import Unhashed
 from graft.git.patch import Patch
-from graft.parsers import kinds
-from graft.parsers.kinds import Finding
-from graft.query import report_paths
+from graft.query import result_paths
 from graft.query.project import Project
 from graft.query.subject import Subject
 
@@ -21,19 +19,10 @@ class Comparison:
     def patch(self) -> Patch:
         return Patch(self._project.repository, self._commit(self.old), self._commit(self.new))
 
-    def findings(self, subject: Subject, data: dict[str, Any]) -> list[Finding]:
-        """Return the findings of one side's result, in its order and with paths from the root."""
-        findings = kinds.findings_in(data)
-        written = (each.path for each in findings if each.path)
-        paths = report_paths.from_root(self._project, self._query, subject, written)
-        if not paths:
-            return findings
-        return [each._replace(path=paths[each.path]) if each.path else each for each in findings]
-
-    def covered_files(self, subject: Subject, data: dict[str, Any]) -> dict[str, Any]:
-        """Return the files of one side's coverage, by their paths from the root."""
-        paths = report_paths.from_root(self._project, self._query, subject, data["files"])
-        return {paths.get(path, path): file for path, file in data["files"].items()}
+    def resolve_paths(self, old: Any, new: Any) -> None:
+        """Rewrite in place the paths in both sides' data as paths from the root."""
+        for subject, data in ((self.old, old), (self.new, new)):
+            result_paths.resolve(self._project, self._query, subject, data)
 
     def _commit(self, subject: Subject) -> str:
         if scan := subject.scan:

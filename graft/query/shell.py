@@ -60,6 +60,8 @@ class Shell(NamedTuple):
             raise ConfigError(f"{where}: the command's working_dir lies outside the repository")
         if not os.path.isdir(path := os.path.normpath(f"{root}/{relative}")):
             raise QueryFailed(
-                f"query '{query.name}' runs in {relative}/, which does not exist at {commit[:7]}"
+                f"query '{query.name}' runs in {relative}/, which does not exist at {commit[:7]}",
+                "If it was moved or added later, start from a commit that has it. For a check, "
+                "commit the move on its own and pass that commit as --base.",
             )
         return path

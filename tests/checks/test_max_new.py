@@ -66,3 +66,13 @@ def test_a_result_of_the_wrong_kind_is_an_error(repo, limits, data, said):
     repo.commit({"n": findings()})
     repo.write({"n": data})
     assert said in check(repo, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("statuses", "note"),
+    [({}, "There are no tests"), ({"a": "error"}, "No test passed"), ({"a": "passed"}, None)],
+)
+def test_a_run_in_which_no_test_passed_gets_a_note(repo, statuses, note):
+    define(repo, tests={"max_new": 0})
+    repo.commit({"n": cases(**statuses)})
+    assert note in check(repo).stdout if note else "notes" not in verdicts(repo)["tests"]

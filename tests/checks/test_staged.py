@@ -47,3 +47,14 @@ def test_a_query_without_a_record_is_an_error(repo):
     repo.commit()
     for flags in ([], ["--staged"]):
         assert "record" in verdicts(repo, *flags, status=1)["n"]["error"]
+
+
+def test_unstaged_definitions_are_used_with_a_warning(repo):
+    define(repo, top={"max": 1})
+    repo.commit({"n": "5"})
+    assert "unstaged" not in check(repo, "--staged", status=3).stderr
+    define(repo, top={"max": 9})
+    assert "graft.yaml has unstaged changes" in check(repo, "--staged").stderr
+    assert "unstaged" not in check(repo).stderr
+    repo.git("add", "graft.yaml")
+    assert "unstaged" not in check(repo, "--staged").stderr

@@ -96,3 +96,10 @@ def test_no_innocent_commit_is_blamed(seed):
         assert culprit in positions(found), history
         if history[culprit - 1] == "p" and history[culprit] in "fe":
             assert positions(found) == [culprit] or found.untried, history
+
+
+@pytest.mark.parametrize("meant", ["m::t[a.b]", "pkg.m::t", "pkg.m::t[some long parameter]"])
+def test_the_same_test_with_a_module_or_parameters_is_suggested_first(meant):
+    with pytest.raises(GraftError) as raised:
+        outcome([cases(dict.fromkeys(["m::u", "m::tt", meant], "passed"))] * 2, GOAL)
+    assert f"Did you mean '{meant}'?" in raised.value.remedy

@@ -124,7 +124,7 @@ def test_a_failing_part_is_named_and_the_others_stay_cached(repo):
         ("    compose: [top]\n", 4, ["cycle", "top"]),
         ("    compose: [other]\n  other:\n    compose: [top]\n", 4, ["cycle", "other"]),
         ("    compose: [lnit]\n", 4, ["lnit", "lint"]),
-        ("    compose: []\n", 3, ["compose"]),
+        ("    compose: []\n", 4, ["names no query"]),
         ("    compose: [lint]\n    jq: '{a: '\n", 5, ["jq"]),
     ],
     ids=["itself", "cycle", "unknown-part", "no-parts", "broken-jq"],

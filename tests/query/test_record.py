@@ -142,3 +142,19 @@ def test_cached_says_when_a_result_ran_in_place(project):
     assert "ran in place" in message and "graft state record count" in message
     record(project, "count", input="1")
     project.graft("state", "history", "count", "--cached")
+
+
+@pytest.mark.parametrize("flags", [[], ["--commit", "HEAD"]])
+@pytest.mark.parametrize(
+    ("paths", "warning"),
+    [
+        ([], None),
+        (["src/a.py", "/usr/include/x.h", "built.py"], None),
+        (["src/a.py", "src/new.py"], "names untracked files"),
+        (["other/b.py"], "no path of the report is in"),
+    ],
+)
+def test_a_report_of_another_tree_gets_a_warning(project, flags, paths, warning):
+    project.write({"src/new.py": "", "built.py": "", ".git/info/exclude": "built.py"})
+    said = record(project, "lint", *flags, input="".join(f"{each}:1: bad\n" for each in paths))
+    assert warning in said.stderr if warning else not said.stderr
