@@ -16,7 +16,7 @@ _shtab_graft_hook_subparsers=(install uninstall run)
 _shtab_graft_subparsers=(init state workspace resume workflow task worktree feedback context doctor tidy hook completions)
 
 _shtab_graft_init_option_strings=(-h --help --json -C --config)
-_shtab_graft_state_query_option_strings=(-h --help -c --commit --staged -r --refresh --cached --allow-dirty --raw --by --jq -p --pretty --no-pretty -v --verbose -C --config)
+_shtab_graft_state_query_option_strings=(-h --help -c --commit --staged -r --refresh --cached --verify --allow-dirty --raw --by --jq -p --pretty --no-pretty -v --verbose -C --config)
 _shtab_graft_state_record_option_strings=(-h --help -c --commit --json -C --config)
 _shtab_graft_state_list_option_strings=(-h --help -c --cache --no-cache --json -C --config)
 _shtab_graft_state_invalidate_option_strings=(-h --help -a --all -c --commit --json -C --config)
@@ -275,6 +275,7 @@ _shtab_graft_state_query___staged_nargs=0
 _shtab_graft_state_query__r_nargs=0
 _shtab_graft_state_query___refresh_nargs=0
 _shtab_graft_state_query___cached_nargs=0
+_shtab_graft_state_query___verify_nargs=0
 _shtab_graft_state_query___allow_dirty_nargs=0
 _shtab_graft_state_query___raw_nargs=0
 _shtab_graft_state_query__p_nargs=0

@@ -283,6 +283,7 @@ complete -c graft -n '_shtab_graft_using state query' -s c -l commit -xka "(_gra
 complete -c graft -n '_shtab_graft_using state query' -l staged -d 'ask about exactly what `git commit` would record'
 complete -c graft -n '_shtab_graft_using state query' -s r -l refresh -d 'drop the cached result and run again'
 complete -c graft -n '_shtab_graft_using state query' -l cached -d 'never run; exit 3 if nothing is cached'
+complete -c graft -n '_shtab_graft_using state query' -l verify -d 'run `each` on a whole checkout too; exit 3 if a file'"'"'s value differs'
 complete -c graft -n '_shtab_graft_using state query' -l allow-dirty -d 'let --commit run although there are uncommitted changes'
 complete -c graft -n '_shtab_graft_using state query' -l raw -d 'print the data without its metadata'
 complete -c graft -n '_shtab_graft_using state query' -l by -xka "(_graft_candidates groupings)" -d 'split the result by directory[:DEPTH], extension, owner or file'

@@ -54,8 +54,11 @@ class Drafts:
                     index.remove(path)
             return self._commit(index, parent)
 
-    def of_working_tree(self, scan: Scan, paths: Collection[str]) -> str:
-        """Return a draft of HEAD in which some paths are as `git add` would store them now."""
+    def of_working_tree(self, scan: Scan, paths: Collection[str], verbatim: bool = False) -> str:
+        """Return a draft of HEAD in which some paths are as `git add` would store them now.
+
+        With `verbatim`, their bytes are those on the disk instead.
+        """
         if not paths:
             return scan.commit
         file_modes = self._repository.enabled("core.fileMode", True)
@@ -66,9 +69,13 @@ class Drafts:
             for path in modes:
                 index.remove(path)
             for path in filter(scan.signatures.__contains__, paths):
-                mode = os.lstat(f"{self._repository.root}/{path}").st_mode
+                mode = os.lstat(full := f"{self._repository.root}/{path}").st_mode
                 if stat.S_ISREG(mode) or stat.S_ISLNK(mode):
-                    blob = writer.create_blob_fromworkdir(path)
+                    if verbatim and stat.S_ISREG(mode):
+                        with open(full, "rb") as file:
+                            blob = writer.create_blob_fromiobase(file)
+                    else:
+                        blob = writer.create_blob_fromworkdir(workarounds.raw_path(path))
                     kind = FileMode.BLOB_EXECUTABLE if mode & stat.S_IXUSR else FileMode.BLOB
                     kind = kind if file_modes else modes.get(path, FileMode.BLOB)
                     kind = FileMode.LINK if stat.S_ISLNK(mode) else kind

@@ -10,20 +10,25 @@ from graft.cli.output.terminal import Console
 from graft.fastpath import dependencies
 from graft.git.scan import Scanner
 from graft.query import evaluation
-from graft.query.project import open_project
+from graft.query.project import Project, open_project
+from graft.query.subject import find_staged, find_subject, make_request
 from graft.system import jqlang, jsonio
-from graft.system.text import printable_block
+from graft.system.text import plural, printable_block
 
 
 def query(args: argparse.Namespace) -> int:
+    if args.verify and args.cached:
+        args.usage_error("--verify runs the command, which --cached forbids")
     if args.jq is not None:
         jqlang.check(args.jq)
 
     def ask(console: Console, scanner: Scanner, cached_only: bool) -> Reply:
-        if args.refresh or not jqlang.is_pure(args.jq or ""):
+        if args.refresh or args.verify or not jqlang.is_pure(args.jq or ""):
             dependencies.mark_uncacheable()
         options = evaluation.Options(args.refresh, cached_only, require_clean=not args.allow_dirty)
         with open_project(os.getcwd(), args.config, console, scanner) as project:
+            if args.verify and not project.config.query(args.name).each:
+                args.usage_error(f"--verify is for a query with `each`, and '{args.name}' has none")
             if args.by:
                 from graft.query.groups.answer import answer
 
@@ -32,12 +37,24 @@ def query(args: argparse.Namespace) -> int:
                 result = evaluation.answer_staged(project, args.name, options)
             else:
                 result = evaluation.answer(project, args.name, args.commit, options)
+            if args.verify:
+                _verify(project, args)
         if result.cached and os.isatty(2) and not args.verbose:
             console.note(f"cached result from {result.metadata.timestamp}")
-        cache_changed = (project.cache.written or not result.cached) and not args.refresh
+        repeatable = not (args.refresh or args.verify)
+        cache_changed = (project.cache.written or not result.cached) and repeatable
         return Reply(_output(result, args), result.metadata, cache_changed)
 
     return print_reply(args, ask)
+
+
+def _verify(project: Project, args: argparse.Namespace) -> None:
+    from graft.query.per_file.verify import verify
+
+    subject = find_staged(project) if args.staged else find_subject(project, args.commit)
+    with project.reporter.busy(f"verifying {args.name}"):
+        count = verify(project, make_request(project, project.config.query(args.name), subject, {}))
+    project.reporter.note(f"verified: a whole checkout gives the same for {plural(count, 'file')}")
 
 
 def _output(result: Result, args: argparse.Namespace) -> Iterator[bytes]:

@@ -14,7 +14,7 @@ def declare(parser: Parser) -> None:
         "For a prompt: instant, or nothing", "graft state query lint --cached --jq .count"
     )
     parser.example("Whose findings are they?", "graft state query lint --by owner --raw")
-    parser.answer_is_no = "--cached was given and no valid result is cached."
+    parser.answer_is_no = "--cached found no valid result, or --verify found values that differ."
     add_query_name(parser)
     subject = parser.add_mutually_exclusive_group()
     commit = subject.add_argument(
@@ -31,6 +31,7 @@ def declare(parser: Parser) -> None:
     source.add_argument(
         "--cached", action="store_true", help="never run; exit 3 if nothing is cached"
     )
+    parser.flag("--verify", "run `each` on a whole checkout too; exit 3 if a file's value differs")
     parser.flag("--allow-dirty", "let --commit run although there are uncommitted changes")
     parser.flag("--raw", "print the data without its metadata")
     add_by(parser)

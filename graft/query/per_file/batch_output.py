@@ -28,13 +28,11 @@ def split(query: Query, data: bytes, batch: Collection[str], paths: BatchPaths) 
         return _findings(query, data, batch, paths)
     try:
         printed = json.loads(data, object_pairs_hook=_without_repeats)
-        objects = printed if query.parse == "jsonl" else [printed]
-        if not all(isinstance(each, dict) for each in objects):
+        if not isinstance(printed, dict):
             raise ValueError("something other than an object")
-        if any(isinstance(each.get("findings"), list) for each in objects):
-            merged = findings.result([_rows(each) for each in objects], paths)
-            return _findings(query, merged, batch, paths)
-        named = [(paths.resolve(name), value) for each in objects for name, value in each.items()]
+        if isinstance(printed.get("findings"), list):
+            return _findings(query, findings.result([_rows(printed)], paths), batch, paths)
+        named = [(paths.resolve(name), value) for name, value in printed.items()]
         values = _without_repeats([pair for pair in named if not pair[0].startswith(UNKNOWN)])
         found = {path: _numbers(path, values.get(path)) for path in batch}
     except (ValueError, RecursionError) as error:

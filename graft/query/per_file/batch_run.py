@@ -20,7 +20,7 @@ def run(
     os.makedirs(launcher.directory, exist_ok=True)
     with script.output_directory(scratch) as directory:
         done = launcher.run(query.each, directory, arguments)
-        if query.parse in ("json", "jsonl") and any(lossy(path) != path for path in batch):
+        if query.parse == "json" and any(lossy(path) != path for path in batch):
             # A script that echoes such a name prints what is not UTF-8, and so not yet JSON.
             done.stdout[:] = os.fsdecode(bytes(done.stdout)).encode(errors="backslashreplace")
         with launcher.reading(done):

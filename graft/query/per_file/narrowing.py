@@ -16,7 +16,8 @@ from graft.query.per_file.versions import File
 from graft.query.script import TimedOut
 
 _SAMPLES = 3  # of the batch that failed
-_CONTROLS = 4  # from other commits; four times as many if the command works on an empty file
+_CONTROLS = 4  # from other commits
+_MANY = 16  # the same, if the command works on an empty file
 
 
 class Narrower:
@@ -29,7 +30,7 @@ class Narrower:
         self, attempt: Callable[[Batch], Values], controls: Callable[[File], Iterator[File]]
     ) -> None:
         self._attempt, self._controls = attempt, controls
-        self._good: File | None = None  # the latest file that got a value
+        self._good: File | None = None  # the latest file that got a value and is not empty
         self._trusted: str | None = None  # the needs of the last batch, if a file got a value
         self._alone: dict[tuple[str, str], bytes | GraftError] = {}  # tried for this batch
 
@@ -43,7 +44,7 @@ class Narrower:
                 values += [(file, _blame(file, why, needs=True)) for file in failed]
             else:
                 values += self._narrow(list(failed))
-        self._trusted = needs if any(isinstance(value, bytes) for _, value in values) else None
+        self._trusted = needs if _proof(values) else None
         return values
 
     def _run(self, batch: Batch) -> Values:
@@ -52,7 +53,7 @@ class Narrower:
         values = self._attempt(batch)
         if len(batch) == 1:
             self._alone[batch[0][:2]] = values[0][1]
-        self._good = next((file for file, value in values if isinstance(value, bytes)), self._good)
+        self._good = _proof(values) or self._good
         return values
 
     def _alone_on(self, file: File) -> bytes | GraftError:
@@ -74,31 +75,35 @@ class Narrower:
 
     def _fault_of_needs(self, batch: Batch) -> GraftError | None:
         """Return an error if no file works with the batch's needs. Raises if none does at all."""
-        first, needs = batch[0], _needs(batch[0])
+        samples = spread(list(filter(_has_content, batch)) or batch, _SAMPLES)
+        first, needs = samples[0], _needs(samples[0])
         if self._good and _needs(self._good) == needs and self._works_on(self._good):
             return None
         if isinstance(error := self._alone_on(first), bytes):
             return None
         on_empty = self._alone_on(_altered(first, blob=EMPTY_BLOB, conversions=""))
         hangs = isinstance(on_empty, TimedOut)  # so other files would only take as long
-        if not hangs and any(map(self._works_on, spread(batch, _SAMPLES))):
+        if not hangs and any(map(self._works_on, samples)):
             return None
         others = (each for each in self._untried(batch) if not hangs or _needs(each) != needs)
-        count = _CONTROLS * (4 if isinstance(on_empty, bytes) else 1)
-        if not (good := next(filter(self._works_on, itertools.islice(others, count)), None)):
-            cause = f"{error.cause}, on {first.path} and on every other file that was tried"
-            raise QueryFailed(cause, error.remedy, error.details)
-        moved = _altered(good, needs=needs)._replace(commit=first.commit)
-        works = isinstance(on_empty, bytes) or (not hangs and self._works_on(moved))
-        return None if works else error
+        if isinstance(on_empty, bytes):  # which speaks for the command, unless many others fail
+            controls = list(itertools.islice(others, _MANY))
+            if len(batch) + len(controls) < _MANY or any(map(self._works_on, controls)):
+                return None
+        elif good := next(filter(self._works_on, itertools.islice(others, _CONTROLS)), None):
+            moved = _altered(good, needs=needs)._replace(commit=first.commit)
+            return None if not hangs and self._works_on(moved) else error
+        cause = f"{error.cause}, on {first.path} and on every other file that was tried"
+        raise QueryFailed(cause, error.remedy, error.details)
 
     def _untried(self, batch: Batch) -> Iterator[File]:
         """Yield files that are not in the batch, starting with one that is known to work."""
         if self._good:
             yield self._good
-        failed = {file[:2] for file in batch}
-        for file in self._controls(batch[0]):
-            if file[:2] not in failed and file[:2] not in self._alone:
+        seen = {file[:2] for file in batch}
+        for file in filter(_has_content, self._controls(batch[0])):
+            if file[:2] not in seen:
+                seen.add(file[:2])
                 yield file
 
 
@@ -108,6 +113,15 @@ def _altered(file: File, **fields: str) -> File:
 
 def _needs(file: File) -> str:
     return Version.parse(file.version).needs
+
+
+def _has_content(file: File) -> bool:
+    return not file.version.startswith(EMPTY_BLOB)
+
+
+def _proof(values: Values) -> File | None:
+    """Return a file that shows that the command works. A broken one may pass an empty file."""
+    return next((f for f, value in values if isinstance(value, bytes) and _has_content(f)), None)
 
 
 def _has_failed(values: Values) -> bool:

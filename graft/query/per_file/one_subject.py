@@ -3,7 +3,7 @@
 import contextlib
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from graft.cache.entry import WORKTREE
@@ -61,21 +61,27 @@ def measure(project: Project, request: Request, how: How) -> Measured:
         return at_commit(project, project.repository, query, subject.staged or subject.commit, how)
     paths, signatures = {change.path for change in request.changes}, subject.scan.signatures
     with contextlib.closing(Drafts(repository := project.repository.reopen())) as drafts:
-        draft = drafts.of_working_tree(subject.scan, paths)
+        draft = drafts.of_working_tree(subject.scan, paths, verbatim=bool(query.each))
         disturbed = any(
             _signature(f"{repository.root}/{path}") != signatures[path]
             for path in paths & signatures.keys()
         )
-        return at_commit(project, repository, query, draft, how)._replace(disturbed=disturbed)
+        measured = at_commit(project, repository, query, draft, how, paths if query.each else ())
+        return measured._replace(disturbed=disturbed)
 
 
 def at_commit(
-    project: Project, repository: Repository, query: Query, commit: str, how: How
+    project: Project,
+    repository: Repository,
+    query: Query,
+    commit: str,
+    how: How,
+    verbatim: Collection[str] = (),
 ) -> Measured:
     """Return the values of all the files of a commit, which may be a draft in `repository`."""
     with (
         contextlib.closing(Stored(project, query)) as stored,
-        contextlib.closing(make_worker(project, repository, query, how.stop)) as worker,
+        contextlib.closing(make_worker(project, repository, query, how.stop, verbatim)) as worker,
     ):
 
         def measure(files: list[File]) -> Iterator[Values]:

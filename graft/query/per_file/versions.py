@@ -7,6 +7,7 @@ definition. Versions and steps are stored, so their spelling is part of the cach
 import functools
 import os
 import stat
+from collections.abc import Collection
 from typing import NamedTuple
 
 from graft.cache import keys
@@ -57,9 +58,15 @@ def decode(stored: bytes) -> Step:
 
 
 class Versions:
-    """Reads trees, and no file but .gitattributes. Each thread needs its own."""
+    """Reads trees, and no file but .gitattributes. Each thread needs its own.
 
-    def __init__(self, repository: Repository, query: Query, prefix: str) -> None:
+    The blobs at the `verbatim` paths hold a working tree's bytes, which need no conversion.
+    """
+
+    def __init__(
+        self, repository: Repository, query: Query, prefix: str, verbatim: Collection[str] = ()
+    ) -> None:
+        self._verbatim, self._autocrlf = verbatim, repository.enabled("core.autocrlf", False)
         self._query, self._selection = query, (selection := FileSelection(query, prefix))
         objects = Objects(repository)
         self._diff = TreeDiff(objects, selection.matches, selection.may_match_below)
@@ -121,6 +128,8 @@ class Versions:
     def _spell_attributes(self, path: str, rule_files: RuleFiles) -> str:
         found = self._rules.of(path, rule_files)
         if self._query.each:
+            if path in self._verbatim and (found or self._autocrlf):
+                return "-text"
             return " ".join(
                 name if value is True else f"-{name}" if value is False else f"{name}={value}"
                 for name, value in found.items()

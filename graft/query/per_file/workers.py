@@ -3,7 +3,7 @@
 import contextlib
 import queue
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, Protocol
 
 from graft.config import Query
@@ -27,10 +27,14 @@ class Workers(Protocol):
 
 
 def make_worker(
-    project: Project, repository: Repository, query: Query, stop: threading.Event | None
+    project: Project,
+    repository: Repository,
+    query: Query,
+    stop: threading.Event | None,
+    verbatim: Collection[str] = (),
 ) -> Worker:
     """Return a worker for the commits of `repository`, which may be a handle with drafts."""
-    versions = Versions(repository, query, project.prefix)
+    versions = Versions(repository, query, project.prefix, verbatim)
     if not query.each:
         return Worker(versions, Counter(repository, query))
     from graft.query.per_file.each import Command
