@@ -97,6 +97,7 @@ set -g _shtab_graft_opts_with_value \
   'state history:--format' \
   'state history:-C' \
   'state history:--config' \
+  'state diff:--by' \
   'state diff:--jq' \
   'state diff:--format' \
   'state diff:-C' \
@@ -348,6 +349,7 @@ complete -c graft -n '_shtab_graft_using state history; and test $_shtab_graft_n
 complete -c graft -n '_shtab_graft_using state history; and test $_shtab_graft_npos -eq 1' -ka "(_graft_candidates refs)" -d 'OLD..NEW, or where to end'
 complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a diff -d 'show how a result differs between two commits'
 complete -c graft -n '_shtab_graft_using state diff' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using state diff' -l by -xka "(_graft_candidates groupings)" -d 'split the result by directory[:DEPTH], extension, owner or file'
 complete -c graft -n '_shtab_graft_using state diff' -l jq -x -d 'filter the data with a jq expression'
 complete -c graft -n '_shtab_graft_using state diff' -l format -xka "table json markdown" -d 'the default is table'
 complete -c graft -n '_shtab_graft_using state diff' -l json -d 'short for --format json'

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from graft.checks import limits, new_failures, new_findings, patch_coverage
+from graft.checks import groups, limits, new_failures, new_findings, patch_coverage
+from graft.checks.patch_coverage import PatchCoverage
 from graft.checks.sides import Sides
 from graft.checks.verdict import Failure, Reading, Verdict
 from graft.config.model import Check
@@ -12,6 +13,7 @@ from graft.parsers import kinds
 from graft.parsers.kinds import Finding, Kind
 from graft.query.comparison import Comparison
 from graft.query.evaluation import Options
+from graft.query.groups.naming import grouper
 from graft.query.project import Project
 from graft.system import files, jqlang, text, values
 
@@ -65,27 +67,32 @@ def _run_one(project: Project, check: Check, sides: Sides) -> Verdict:
     verdict, old, comparison = Verdict(check), None, None
     try:
         validate(check)
+        query = project.config.queries[check.query]
+        group_of = grouper(project, check.by) if check.by else None
         base = sides.base if check.relative else None
         current = sides.current(isolated=check.relative)  # a staged draft must precede any worktree
         if base:
             verdict = verdict._replace(base_commit=base.subject.commit)
-            if not check.limits.keys().isdisjoint(("max_new", "min_patch")):
-                query = project.config.queries[check.query]
+            if check.names_culprits:
                 comparison = Comparison(project, query, base.subject, current.subject)
                 _ = comparison.patch  # read the files now, as they may be edited during a long run
             if not check.limits.keys().isdisjoint(("max_new", *limits.ON_DELTA)):
-                old, incomplete = base.measure(check)
+                old, incomplete = base.measure(check, group_of)
                 number = old if values.is_number(old) else None
                 verdict = verdict._replace(base=number, incomplete=incomplete)
         elif check.relative:
             verdict = verdict._replace(notes=["The first commit has no base to compare with."])
-        new, incomplete = current.measure(check)
+        new, incomplete = current.measure(check, group_of)
         verdict = verdict._replace(incomplete=incomplete or verdict.incomplete)
+        if not check.names_culprits:
+            return (groups.judge if group_of else limits.judge)(verdict, new, old)
+        split = groups.split(query, new, old, group_of) if group_of else None
         if "max_new" in check.limits:
-            return _judge_new(verdict, new, old, comparison)
-        if "min_patch" in check.limits:
-            return _judge_patch(verdict, new, old, comparison)
-        return limits.judge(verdict, new, old)
+            judged = _judge_new(verdict, new, old, comparison)
+            return groups.judge_new(judged, split) if split else judged
+        patch = patch_coverage.measure(new["files"], comparison.patch) if comparison else None
+        judged = _judge_patch(verdict, new, old, patch)
+        return groups.judge_patch(judged, patch, split) if split else judged
     except GraftError as error:
         return verdict._replace(error=error)
 
@@ -121,15 +128,14 @@ def _count(data: dict[str, Any]) -> int:
     return len(data["findings"])
 
 
-def _judge_patch(verdict: Verdict, new: Any, old: Any, comparison: Comparison | None) -> Verdict:
+def _judge_patch(verdict: Verdict, new: Any, old: Any, found: PatchCoverage | None) -> Verdict:
     """Hold the changed lines' coverage to `min_patch`, and that of all lines to the rest."""
     check = verdict.check
     if len(check.limits) > 1:
         overall = Reading(new["percent"], old["percent"] if old else None)
         verdict = verdict._replace(overall=overall, breaches=limits.breaches(check.limits, overall))
-    if comparison is None:
+    if found is None:
         return verdict
-    found = patch_coverage.measure(new["files"], comparison.patch)
     too_low = limits.breaches(check.limits, Reading(found.percent), ["min_patch"])
     note = "No line that the report measures has changed."
     if found.total:

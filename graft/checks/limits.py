@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from decimal import Decimal
 
-from graft.checks.verdict import Breach, Reading, Verdict
+from graft.checks.verdict import Breach, Reading, Verdict, label
 from graft.errors import GraftError
 from graft.system import text, values
 from graft.system.values import Number
@@ -11,13 +11,14 @@ from graft.system.values import Number
 ON_DELTA = ("max_increase", "max_decrease")
 ON_VALUE = ("min", "max", *ON_DELTA)
 Numbers = Number | dict[str, Number]
+Key = tuple[str, str | None]  # a `Reading`'s group and key
 
 
 def judge(verdict: Verdict, value: Numbers, base: Numbers | None) -> Verdict:
     """Add to a verdict the numbers that its check picked, and the limits that they break."""
     check = verdict.check
     if isinstance(value, dict) and isinstance(base, dict | None):
-        return _judge_each(verdict, value, base)
+        return _judge_object(verdict, value, base)
     if isinstance(value, dict) or isinstance(base, dict):
         raise GraftError(
             f"the value {check.value} of '{check.query}' is a number on one side and an object "
@@ -28,7 +29,7 @@ def judge(verdict: Verdict, value: Numbers, base: Numbers | None) -> Verdict:
     return verdict._replace(value=value, base=base, breaches=found)
 
 
-def _judge_each(
+def _judge_object(
     verdict: Verdict, value: dict[str, Number], base: dict[str, Number] | None
 ) -> Verdict:
     check = verdict.check
@@ -38,8 +39,20 @@ def _judge_each(
             f"Correct `value:` at {check.where}. If it may be empty, add a key that is always "
             "there, as in `value: '{none: 0} + .'`.",
         )
+    return judge_each(verdict, _keyed(value), None if base is None else _keyed(base))
+
+
+def _keyed(numbers: dict[str, Number]) -> dict[Key, Number]:
+    return {(key, None): number for key, number in numbers.items()}
+
+
+def judge_each(
+    verdict: Verdict, value: dict[Key, Number], base: dict[Key, Number] | None
+) -> Verdict:
+    """Hold several numbers to the limits, each on its own. One that a side lacks is 0 there."""
+    check = verdict.check
     groups = [
-        Reading(value.get(key, 0), None if base is None else base.get(key, 0), key)
+        Reading(value.get(key, 0), None if base is None else base.get(key, 0), *key)
         for key in value | (base or {})
     ]
     shares = {name: limit for name, limit in check.limits.items() if limit.endswith("%")}
@@ -48,11 +61,11 @@ def _judge_each(
     found = [
         breach
         for each in groups
-        for breach in breaches(plain if each.group in new_keys else check.limits, each)
+        for breach in breaches(plain if (each.group, each.key) in new_keys else check.limits, each)
     ]
     notes = list(verdict.notes)
     if shares and new_keys:
-        keys = text.brief_list(sorted(new_keys))
+        keys = text.brief_list(sorted(label(*key) for key in new_keys))
         notes.append(f"{written(shares)} passes over what the base does not have: {keys}.")
     return verdict._replace(groups=groups, breaches=found, notes=notes)
 
@@ -74,7 +87,9 @@ def breaches(
         measured = {"max_increase": new - old, "max_decrease": old - new}.get(name, new)
         excess = limit - measured if name.startswith("min") else measured - limit
         if excess > 0:
-            found.append(Breach(name, allowed, values.from_decimal(excess), reading.group))
+            found.append(
+                Breach(name, allowed, values.from_decimal(excess), reading.group, reading.key)
+            )
     return found
 
 

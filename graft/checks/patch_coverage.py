@@ -1,6 +1,7 @@
 """Tell which of the lines that a patch adds are covered."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -15,8 +16,12 @@ _FIX_PATHS = "Have the tool measure the repository's own files, and write paths 
 
 
 class PatchCoverage(NamedTuple):
-    total: int  # the changed lines that the report measures
+    measured: dict[str, int]  # by file, how many changed lines the report measures
     missed: list[Line]
+
+    @property
+    def total(self) -> int:
+        return sum(self.measured.values())
 
     @property
     def percent(self) -> Number | None:
@@ -24,19 +29,27 @@ class PatchCoverage(NamedTuple):
             return None
         return values.from_decimal(Decimal(self.total - len(self.missed)) * 100 / self.total)
 
+    def by_group(self, group_of: Callable[[str], str]) -> dict[str, "PatchCoverage"]:
+        parts: dict[str, PatchCoverage] = defaultdict(lambda: PatchCoverage({}, []))
+        for path, lines in self.measured.items():
+            parts[group_of(path)].measured[path] = lines
+        for line in self.missed:
+            parts[group_of(line.path)].missed.append(line)
+        return {group: parts[group] for group in sorted(parts) if parts[group].total}
+
 
 def measure(files: Mapping[str, Any], patch: Patch) -> PatchCoverage:
     """Return a patch's coverage. A report that cannot be matched with its lines is an error."""
     _require_ranges(files)
     _require_known_paths(files, patch)
-    total = 0
+    measured = {}
     missed: list[Line] = []
     for path in sorted(files.keys() & patch.origins.keys()):
         added = {line for hunk in patch.hunks(path) for line in hunk.new}
         hit, unhit = (_within(files[path].get(key, []), added) for key in _RANGES)
-        total += len(hit | unhit)
+        measured[path] = len(hit | unhit)
         missed += (Line(path, line) for line in sorted(unhit - hit))
-    return PatchCoverage(total, missed)
+    return PatchCoverage(measured, missed)
 
 
 def _within(ranges: list[list[int]], lines: set[int]) -> set[int]:

@@ -6,12 +6,14 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from graft.checks import picking
+from graft.checks import groups, picking
 from graft.config.model import Check, Query
 from graft.errors import GraftError, RepositoryError
 from graft.git import commits
 from graft.query import result_paths
 from graft.query.evaluation import Evaluation, Options
+from graft.query.groups.answer import grouped
+from graft.query.groups.naming import GroupOf
 from graft.query.project import Project
 from graft.query.subject import Subject, find_staged, find_subject
 from graft.system import jsonio
@@ -27,9 +29,12 @@ class Side:
         self._project, self.subject, self._where = project, subject, where
         self._evaluation = Evaluation(project, subject, options)
 
-    def measure(self, check: Check) -> Measurement:
+    def measure(self, check: Check, group_of: GroupOf | None = None) -> Measurement:
         try:
             query = self._project.config.queries[check.query]
+            if group_of and not check.names_culprits:
+                result = grouped(self._project, self._evaluation, query, group_of)
+                return Measurement(groups.pick(check, result.json), result.metadata.incomplete)
             result = self._evaluation.answer(query)
             return Measurement(self._pick(check, query, result.json), result.metadata.incomplete)
         except GraftError as error:
@@ -37,7 +42,7 @@ class Side:
 
     def _pick(self, check: Check, query: Query, document: bytes) -> Any:
         """Apply `value`. Where the limits read paths, it sees and gives them from the root."""
-        if check.limits.keys().isdisjoint(("max_new", "min_patch")):
+        if not check.names_culprits:
             return picking.pick(check, document)
         done: set[str] = set()
         if check.value != ".":

@@ -15,7 +15,8 @@ class Reading(NamedTuple):
 
     value: Number | None
     base: Number | None = None
-    group: str | None = None  # its key, if it is one of an object's numbers
+    group: str | None = None  # its group of files, or its key if it is one of an object's numbers
+    key: str | None = None  # its key, if a group of files has an object of numbers
 
     @property
     def delta(self) -> Number | None:
@@ -27,6 +28,12 @@ class Breach(NamedTuple):
     allowed: str  # as written
     by: Number
     group: str | None = None
+    key: str | None = None
+
+
+def label(group: str | None, key: str | None) -> str:
+    """Return the name for people of a reading or a breach."""
+    return ": ".join(part for part in (group, key) if part is not None)
 
 
 class Failure(NamedTuple):
@@ -49,8 +56,9 @@ class Verdict(NamedTuple):
     breaches: Sequence[Breach] = ()
     error: GraftError | None = None
     incomplete: bool = False  # a tree that it measured lacks files
-    groups: Sequence[Reading] = ()  # for an object of numbers
+    groups: Sequence[Reading] = ()  # for an object of numbers, and with `by`
     overall: Reading | None = None  # the whole coverage, if `min_patch` has other limits beside it
+    overall_groups: Sequence[Reading] = ()  # the same for each group
     new: Sequence[Finding | Failure] | None = None
     fixed: int = 0
     missed: Sequence[Line] | None = None

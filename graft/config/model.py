@@ -200,6 +200,11 @@ class Check(NamedTuple):
     `directory:DEPTH`, `extension`, `owner` or `file`."""
 
     @property
+    def names_culprits(self) -> bool:
+        """Return whether the check reads findings, tests or coverage rather than numbers."""
+        return not self.limits.keys().isdisjoint(("max_new", "min_patch"))
+
+    @property
     def relative(self) -> bool:
         """Return whether the check compares with a base commit."""
         return not self.limits.keys() <= {"min", "max"}

@@ -1,54 +1,112 @@
 """Compare a query's results at two points."""
 
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from graft.cache.entry import Result
 from graft.config import Query
 from graft.errors import GraftError, QueryFailed
-from graft.history import details, differences, rows, selection
+from graft.history import details, differences, file_changes, group_changes, rows, selection
 from graft.history.details import Details
 from graft.history.differences import Difference
+from graft.history.file_changes import FileChange
+from graft.history.group_changes import GroupChange
+from graft.parsers import kinds
 from graft.query.comparison import Comparison
 from graft.query.evaluation import Evaluation
+from graft.query.groups.answer import grouped
+from graft.query.groups.naming import GroupOf, grouper
+from graft.query.per_file.sums import Value
 from graft.query.project import Project
-from graft.query.subject import Subject, find_subject
+from graft.query.subject import Subject, find_subject, make_request
 from graft.system import jqlang, jsonio, values
+
+_KEY = re.compile(r"\.\w*")
 
 
 class Diff(NamedTuple):
     values: list[Difference]  # for results of a kind, those of the summary
-    details: Details | None
+    details: Details | None = None
+    files: Sequence[FileChange] = ()
+    groups: Sequence[GroupChange] = ()
+
+
+class _Side(NamedTuple):
+    subject: Subject
+    json: bytes
 
 
 def diff(
-    project: Project, name: str, old: str, new: str | None, jq: str | None, align: bool
+    project: Project,
+    name: str,
+    old: str,
+    new: str | None,
+    jq: str | None,
+    align: bool,
+    by: str | None = None,
 ) -> Diff:
     """Compare two revisions, the ends of a range, or one revision and the working tree.
 
-    With `align`, plain arrays are compared by content instead of by position.
+    With `align`, plain arrays are compared by content instead of by position. `jq` applies
+    after the grouping `by`.
     """
     query = project.config.query(name)
     if jq is not None:
         jqlang.check(jq)
+    group_of = None if by is None else grouper(project, by)
+    compare = differences.by_content if align else differences.by_position
     end: str | None
     start, end = selection.endpoints(project.repository, old)
     if start and new is not None:
         raise GraftError(f"'{old}' is a range, so there is no place for '{new}'")
     if not start:
         start, end = end, None if new is None else project.repository.resolve(new)
-    subjects, results = zip(*(_measure(project, query, each) for each in (start, end)), strict=True)
-    before, after = (jsonio.loads(values.jq_value(jq, result.json)) for result in results)
+    old_side, new_side = (_measure(project, query, each, group_of) for each in (start, end))
+    documents = old_side.json, new_side.json
+    if group_of:
+        before, after = group_changes.aligned(*map(jsonio.loads, documents))
+        if jq is None:
+            totals = (kinds.summary(side["total"]) for side in (before, after))
+            return Diff(compare(*totals), groups=group_changes.between(before, after))
+        documents = jsonio.dumps(before), jsonio.dumps(after)
+    before, after = (jsonio.loads(values.jq_value(jq, document)) for document in documents)
     if jq is not None and before is None and after is None:
         raise rows.selects_nothing(jq, name)
-    if inside := details.compare(before, after, Comparison(project, query, *subjects)):
+    comparison = Comparison(
+        project, query, old_side.subject, new_side.subject, resolved=bool(group_of)
+    )
+    if inside := details.compare(before, after, comparison):
         return Diff(details.summary_differences(inside.kind, before, after), inside)
-    return Diff((differences.by_content if align else differences.by_position)(before, after), None)
+    found = Diff(compare(before, after))
+    if not query.per_file or group_of:
+        return found
+    return found._replace(files=_files(project, query, comparison, jq))
 
 
-def _measure(project: Project, query: Query, commit: str | None) -> tuple[Subject, Result]:
+def _measure(project: Project, query: Query, commit: str | None, group_of: GroupOf | None) -> _Side:
     try:
         subject = find_subject(project, commit, isolated=True)
-        return subject, Evaluation(project, subject).answer(query)
+        evaluation = Evaluation(project, subject)
+        result = (
+            grouped(project, evaluation, query, group_of) if group_of else evaluation.answer(query)
+        )
+        return _Side(subject, result.json)
     except QueryFailed as error:
         where = f"at {commit[:7]}" if commit else "in the working tree"
         raise QueryFailed(f"{where}, {error.cause}", error.remedy, error.details) from None
+
+
+def _files(project: Project, query: Query, sides: Comparison, jq: str | None) -> list[FileChange]:
+    """Return how the files' own values changed. If `jq` names one of their keys, only that one."""
+    from graft.query.per_file import one_subject
+    from graft.query.per_file.shaping import require_values
+
+    def values_of(subject: Subject) -> dict[str, Value]:
+        request = make_request(project, query, subject, {})
+        require_values(tally := one_subject.measure(project, request, one_subject.How()).tally)
+        return tally.values
+
+    found = file_changes.between(values_of(sides.old), values_of(sides.new), sides.patch)
+    if jq and not query.jq and _KEY.fullmatch(jq):
+        return [each for each in found if jq in (".", each.difference.path)]
+    return found

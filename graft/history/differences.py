@@ -69,10 +69,8 @@ def by_content(old: Any, new: Any) -> list[Difference]:
 def _scalars(keys: Keys, value: Any) -> Iterator[tuple[str, Any]]:
     """Flatten a value that lies at `keys`."""
     if value is not ...:
-        start = values.path_of(keys)
         for path, scalar in values.flatten(value).items():
-            rest = path[1:] if path == "." or path.startswith(".[") else path
-            yield start + rest if keys else path, scalar
+            yield values.path_below(keys, path), scalar
 
 
 def _unequal_items(old: list[Any], new: list[Any]) -> list[Pair]:

@@ -32,13 +32,16 @@ def sweep_grouped(
     names: set[str] = set()
 
     def split(commit: str, result: Result) -> Outcome:
-        data = jsonio.loads(zlib.decompress(result.json))
+        document = zlib.decompress(result.json)
         try:
-            total, by, empty = reports.split(project, query, Subject(commit), data, group_of)
-        except (reports.Ungroupable, RepositoryError) as error:
-            if isinstance(error, RepositoryError) or data is None or any(map(_has_data, held)):
+            total, by = reports.regroup(project, query, Subject(commit), document, group_of)
+        except RepositoryError as error:
+            return error.with_traceback(None)
+        except reports.Ungroupable as error:
+            if document == b"null" or any(isinstance(each, Result) for each in held):
                 return error.with_traceback(None)
-            raise type(error)(f"at {commit[:7]}, {error.cause}", error.remedy) from None
+            raise reports.Ungroupable(f"at {commit[:7]}, {error.cause}", error.remedy) from None
+        empty = reports.empty_like(total)
         if summaries:
             total, empty = kinds.summary(total), kinds.summary(empty)
             by = {name: kinds.summary(each) for name, each in by.items()}
@@ -56,10 +59,6 @@ def sweep_grouped(
         else:
             total, by, empty = jsonio.loads(zlib.decompress(outcome.json))
             yield outcome._replace(json=reports.to_json(total, dict.fromkeys(in_order, empty) | by))
-
-
-def _has_data(outcome: Outcome) -> bool:
-    return isinstance(outcome, Result)
 
 
 def _packed(document: bytes) -> bytes:

@@ -12,7 +12,12 @@ from graft.query.subject import Subject
 
 
 class Comparison:
-    def __init__(self, project: Project, query: Query, old: Subject, new: Subject) -> None:
+    """With `resolved`, the paths in both results are from the root already."""
+
+    def __init__(
+        self, project: Project, query: Query, old: Subject, new: Subject, *, resolved: bool = False
+    ) -> None:
+        self._resolved = resolved
         self._project, self._query, self.old, self.new = project, query, old, new
 
     @functools.cached_property
@@ -21,7 +26,7 @@ class Comparison:
 
     def resolve_paths(self, old: Any, new: Any) -> None:
         """Rewrite in place the paths in both sides' data as paths from the root."""
-        for subject, data in ((self.old, old), (self.new, new)):
+        for subject, data in () if self._resolved else ((self.old, old), (self.new, new)):
             result_paths.resolve(self._project, self._query, subject, data)
 
     def _commit(self, subject: Subject) -> str:

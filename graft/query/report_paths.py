@@ -3,26 +3,14 @@
 import contextlib
 import functools
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 
 from graft.config import Query
-from graft.config.model import PLAIN_FORMATS
 from graft.git import commits
 from graft.parsers.paths import PathResolver
 from graft.query.project import Project
 from graft.query.subject import Subject
 from graft.system import files
-
-
-def from_root(
-    project: Project, query: Query, subject: Subject, written: Iterable[str]
-) -> dict[str, str]:
-    """Resolve the paths that a command or jq wrote. Those of a report are resolved already."""
-    if all(
-        each.parse not in PLAIN_FORMATS for each in project.with_parts(query) if each.reads_tree
-    ):
-        return {}
-    return for_subject(project, query, subject).resolve_all(written)
 
 
 def for_subject(project: Project, query: Query, subject: Subject) -> PathResolver:

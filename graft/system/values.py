@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any, TypeGuard
 
@@ -52,6 +52,12 @@ def _with_leading_dot(path: str) -> str:
 def path_of(keys: Iterable[str | int]) -> str:
     """Return the path to a value as jq spells it: `.`, `.a.b[0]`, `.["a b"]`."""
     return _with_leading_dot("".join(map(_path_segment, keys)))
+
+
+def path_below(keys: Sequence[str | int], path: str) -> str:
+    """Return the whole path to what has `path` within the value at `keys`."""
+    rest = path[1:] if path == "." or path.startswith(".[") else path
+    return path_of(keys) + rest if keys else path
 
 
 def flatten(data: Any) -> dict[str, Any]:

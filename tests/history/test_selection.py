@@ -15,6 +15,7 @@ def test_each_flag_selects_its_commits(repo):
     expected = {
         "": list(range(1, 31)),
         "-n 2": [29, 30],
+        "--all": list(range(31)),
         "v1": [0, 1, 2],
         "v1..v2": [3, 4, 5],
         "HEAD~2..": [29, 30],
@@ -29,6 +30,16 @@ def test_each_flag_selects_its_commits(repo):
     }
     assert {flags: data(repo, *flags.split()) for flags in expected} == expected
     assert repo.runs() == 31
+
+
+def test_quarters_and_years(repo):
+    repo.define({"n": "cat n"})
+    for at, day in enumerate(
+        ["2024-03-31", "2025-01-01", "2025-03-31", "2025-04-01", "2025-12-31"]
+    ):
+        repo.commit({"n": str(at)}, date=f"{day}T12:00:00Z")
+    assert data(repo, "--every=quarter") == [0, 2, 3, 4]
+    assert data(repo, "--every=year") == [0, 4]
 
 
 def test_merged_commits_need_all_parents(repo):
@@ -50,6 +61,7 @@ def test_bad_requests_are_refused_before_anything_runs(repo):
         ("--tags v*", 1, "no tag matches"),
         ("--jq .[", 1, "jq"),
         ("-n 0", 2, "-n"),
+        ("--all -n 2", 2, "not allowed with"),
         ("-j 0", 2, "-j"),
     ]:
         done = history(repo, *flags.split(), status=status)

@@ -2,15 +2,18 @@
 
 import argparse
 import os
+from collections.abc import Sequence
 from typing import Any
 
 from graft.checks import gate
-from graft.checks.verdict import Verdict
+from graft.checks.verdict import Reading, Verdict
 from graft.cli.output import annotations, checks, tables, terminal
 from graft.cli.output.terminal import Console
 from graft.errors import GraftError
 from graft.query.project import Project, open_project
 from graft.system.text import brief_list
+
+_NUMBERS = ("value", "base", "delta")
 
 
 def check(args: argparse.Namespace) -> int:
@@ -63,13 +66,16 @@ def _as_json(verdict: Verdict) -> dict[str, Any]:
             for breach in verdict.breaches
         ],
     }
-    if groups := verdict.groups:
-        row["value"] = {each.group: each.value for each in groups}
-        if verdict.base_commit:
-            row["base"] = {each.group: each.base for each in groups}
-            row["delta"] = {each.group: each.delta for each in groups}
-    if overall := verdict.overall:
-        row["overall"] = {"value": overall.value, "base": overall.base, "delta": overall.delta}
+    by = "" if verdict.error else verdict.check.by
+    if by:
+        row |= {"by": by, "total": {name: row[name] for name in _NUMBERS}}
+    if by or verdict.groups:
+        has_base = verdict.base_commit and "min_patch" not in verdict.check.limits
+        row |= _by_group(verdict.groups, _NUMBERS if has_base else ["value"])
+    if verdict.overall:
+        row["overall"] = {name: getattr(verdict.overall, name) for name in _NUMBERS}
+        if by:
+            row["overall"] = _by_group(verdict.overall_groups, _NUMBERS)
     if verdict.new is not None:
         row |= {"new": [each._asdict() for each in verdict.new], "fixed": verdict.fixed}
     if verdict.missed is not None:
@@ -81,3 +87,15 @@ def _as_json(verdict: Verdict) -> dict[str, Any]:
     if verdict.incomplete:
         row["incomplete"] = True
     return row
+
+
+def _by_group(readings: Sequence[Reading], names: Sequence[str]) -> dict[str, Any]:
+    """Return for each of the named fields its numbers by group, and within a group by key."""
+    found: dict[str, Any] = {name: {} for name in names}
+    for name, numbers in found.items():
+        for each in readings:
+            if each.key is None:
+                numbers[each.group] = getattr(each, name)
+            else:
+                numbers.setdefault(each.group, {})[each.key] = getattr(each, name)
+    return found

@@ -96,11 +96,12 @@ def _problems_without_culprit(verdict: Verdict) -> Iterator[tuple[object, str]]:
     name = verdict.check.name
     if verdict.error:
         yield "error", f"{name}: {verdict.error}"
-    readings = {each.group: each for each in verdict.groups}
+    readings = {(it.group, it.key): it for it in (*verdict.groups, *verdict.overall_groups)}
     for breach in verdict.breaches:
         if breach.limit in limits.ON_VALUE:
-            reading = readings.get(breach.group) or verdict.overall or verdict
+            reading = readings.get((breach.group, breach.key)) or verdict.overall or verdict
             value, base, _ = checks.numbers_of(reading)
             numbers = f"from {base} to {value}" if base else value
             message = f"{name}: {checks.describe(breach)} ({numbers})\n{verdict.check.description}"
-            yield (breach.limit, breach.group), message.strip()
+            key = () if breach.key is None else (breach.key,)
+            yield (breach.limit, breach.group, *key), message.strip()

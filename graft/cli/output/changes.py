@@ -6,9 +6,13 @@ from typing import Any, NamedTuple
 from graft.cli.output import tables
 from graft.history.details import Detail, Details
 from graft.history.differences import Difference
+from graft.history.file_changes import FileChange
+from graft.history.group_changes import GroupChange
 from graft.parsers.kinds import Kind
 from graft.system import jsonio
 from graft.system.text import printable
+
+_MOST_PARTS = 20
 
 
 class Table(NamedTuple):
@@ -16,11 +20,13 @@ class Table(NamedTuple):
     rows: list[list[str]]
     right: Sequence[int] = ()
     paths: Sequence[int] = ()
+    left_out: int = 0
 
     def lines(self, markdown: bool = False) -> Iterable[str]:
+        note = [f"and {self.left_out:,} more; see --format json"] if self.left_out else []
         if markdown:
-            return tables.markdown(self.head, self.rows, self.right)
-        return tables.table(self.head, self.rows, self.right, paths=self.paths)
+            return [*tables.markdown(self.head, self.rows, self.right), *[""] * len(note), *note]
+        return tables.table(self.head, self.rows, self.right, paths=self.paths) + note
 
 
 def of_values(found: list[Difference]) -> Table:
@@ -41,6 +47,28 @@ def of_details(details: Details) -> Table:
         return Table(["test", "old", "new"], list(map(_test_cells, changed)), paths=(0,))
     rows = list(map(_file_cells, changed))
     return Table(["file", "old", "new", "delta"], rows, right=(1, 2, 3), paths=(0,))
+
+
+def of_files(found: Sequence[FileChange]) -> Table:
+    named = [(" → ".join(filter(None, (old, file))), each) for file, old, each in found]
+    return _of_parts("file", named)
+
+
+def of_groups(found: Sequence[GroupChange]) -> Table:
+    return _of_parts("group", found)
+
+
+def _of_parts(heading: str, found: Sequence[tuple[str, Difference]]) -> Table:
+    """Lay out the first changes of files or groups, with a column for the path if they have any."""
+    has_paths = any(each.path != "." for _, each in found)
+    head = [heading, *["path"] * has_paths, "old", "new", "delta"]
+    rows = []
+    for name, each in found[:_MOST_PARTS]:
+        path, old, new, delta = _value_cells(each)
+        rows.append(
+            [printable(name), *[path] * has_paths, old, new, tables.signed(each.delta) or delta]
+        )
+    return Table(head, rows, range(len(head) - 3, len(head)), (0,), len(found) - len(rows))
 
 
 def _value_cells(difference: Difference) -> list[str]:

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from graft.checks import limits
-from graft.checks.verdict import Breach, Reading, Verdict
+from graft.checks.verdict import Breach, Reading, Verdict, label
 from graft.cli.output import tables
 from graft.cli.output.culprits import culprits_of
 from graft.cli.output.terminal import styled
@@ -24,7 +24,7 @@ def numbers_of(of: Verdict | Reading) -> list[str]:
     """Return the cells for the value, the base and the delta."""
     sides = ["" if each is None else tables.brief(each) for each in (of.value, of.base)]
     if isinstance(of, Verdict) and of.groups:
-        sides[0] = sides[0] or plural(len(of.groups), "key")
+        sides[0] = sides[0] or plural(len(of.groups), "value" if of.check.by else "key")
     return [*sides, tables.signed(of.delta)]
 
 
@@ -35,8 +35,12 @@ def limits_of(verdict: Verdict) -> list[str]:
 
 
 def describe(breach: Breach) -> str:
-    group = "" if breach.group is None else f"{printable(breach.group)}: "
+    group = "" if breach.group is None else f"{_label(breach)}: "
     return f"{group}{breach.limit} {breach.allowed} broken by {tables.brief(breach.by)}"
+
+
+def _label(of: Breach | Reading) -> str:
+    return printable(label(of.group, of.key))
 
 
 def notes_of(verdict: Verdict) -> list[str]:
@@ -70,7 +74,7 @@ def table(verdicts: list[Verdict], markdown: bool) -> list[str]:
     shown = "\n".join(lines)
     for verdict in verdicts:
         keyed = () if markdown else (each for each in verdict.breaches[:_MOST_LISTED] if each.group)
-        cut = [describe(each) for each in keyed if f"  {printable(each.group or '')} " not in shown]
+        cut = [describe(each) for each in keyed if f"  {_label(each)} " not in shown]
         lines += _details(verdict, cut, markdown)
     return [*map(defused, lines), "", tally(verdicts)]
 
@@ -78,28 +82,35 @@ def table(verdicts: list[Verdict], markdown: bool) -> list[str]:
 def _rows(verdict: Verdict, markdown: bool) -> Iterator[list[str]]:
     """Yield a check's row, and below it those of its whole coverage or of its broken groups."""
     held_to = verdict.check.limits
-    broken: dict[str | None, list[Breach]] = {}
+    broken: dict[tuple[str | None, str | None], list[Breach]] = {}
     for breach in verdict.breaches:
-        broken.setdefault(breach.group, []).append(breach._replace(group=None))
+        broken.setdefault((breach.group, breach.key), []).append(breach._replace(group=None))
+
+    def breaches_of(of: Verdict | Reading, names: list[str]) -> list[Breach]:
+        key = (of.group, of.key) if isinstance(of, Reading) else (None, None)
+        return [each for each in broken.get(key, ()) if each.limit in names]
 
     def rows(status: str, name: str, of: Verdict | Reading, names: list[str]) -> list[list[str]]:
-        group = of.group if isinstance(of, Reading) else None
-        breaches = [each for each in broken.get(group, ()) if each.limit in names]
+        breaches = breaches_of(of, names)
         first, *more = _limit_cells({each: held_to[each] for each in names}, breaches, markdown)
         below = ([*[""] * 5, cell] for cell in more)
         return [[status, printable(name), *numbers_of(of), first], *below]
 
+    def group_rows(indent: str, groups: Sequence[Reading], names: list[str]) -> Iterator[list[str]]:
+        groups = [each for each in groups if breaches_of(each, names)]
+        for each in groups[:_MOST_LISTED]:
+            yield from rows("", indent + _label(each), each, names)
+        if hidden := len(groups[_MOST_LISTED:]):
+            yield ["", f"{indent}and {hidden:,} more", "", "", "", "see --format json"]
+
     status = verdict.status if verdict.status == "pass" else verdict.status.upper()
     own = ["min_patch"] if verdict.overall else list(held_to)
     yield from rows(status, verdict.check.name, verdict, own)
+    yield from group_rows("  ", verdict.groups, own)
     if verdict.overall:
         others = [name for name in held_to if name not in own]
         yield from rows("", "  overall", verdict.overall, others)
-    groups = [each for each in verdict.groups if each.group in broken]
-    for each in groups[:_MOST_LISTED]:
-        yield from rows("", f"  {each.group}", each, own)
-    if len(groups) > _MOST_LISTED:
-        yield ["", f"  and {len(groups) - _MOST_LISTED:,} more", "", "", "", "see --format json"]
+        yield from group_rows("    ", verdict.overall_groups, others)
 
 
 def _limit_cells(held_to: dict[str, str], breaches: Sequence[Breach], markdown: bool) -> list[str]:

@@ -8,7 +8,6 @@ from graft.query.groups import reports
 from graft.query.groups.naming import GroupOf, grouper
 from graft.query.project import Project
 from graft.query.subject import find_staged, find_subject
-from graft.system import jsonio
 
 
 def answer(
@@ -42,6 +41,6 @@ def grouped(project: Project, evaluation: Evaluation, query: Query, group_of: Gr
         data = one_subject.data_of(project, query, measured, grouped=True)
         cached &= measured.cached
     else:
-        found = reports.split(project, query, request.subject, jsonio.loads(result.json), group_of)
-        data = reports.to_json(jsonio.Verbatim(result.json), found.by)
+        total, by = reports.regroup(project, query, request.subject, result.json, group_of)
+        data = reports.to_json(total, by)
     return Result(result.metadata._replace(checksum=checksum(data)), data, cached)

@@ -5,11 +5,13 @@ import re
 from collections.abc import Collection
 
 from graft.config import Query
-from graft.errors import GraftError, NotCached, QueryFailed
+from graft.errors import NotCached, QueryFailed
 from graft.query import output
 from graft.query.per_file.tally import Tally
 from graft.query.project import Project
 from graft.system import jsonio, text
+
+_NO_FINDINGS = b'{"count":0,"findings":[]}'
 
 
 class Shaper:
@@ -28,8 +30,7 @@ class Shaper:
 
         Raises the error of a file that has no value. All calls must name the same groups.
         """
-        if tally.gaps:
-            raise _gap(tally)
+        require_values(tally)
         total = self._finish(whole := tally.total.to_json(self._summaries))
         if groups is None:
             return total
@@ -39,6 +40,8 @@ class Shaper:
             data = group.to_json(self._summaries) if group else zero
             if data == b"0":  # its files all count as nothing
                 data = zero
+            elif self._query.each and data.startswith(b"{") and zero != _NO_FINDINGS:
+                data = jsonio.dumps(jsonio.loads(zero) | jsonio.loads(data))  # keys that it lacks
             if self._query.jq:
                 data = self._shaped(data, b"null" if group else b"0")
             self._members[name] = jsonio.dumps(name) + b":" + data
@@ -58,13 +61,15 @@ def _zero_like(total: bytes) -> bytes:
     if not total.startswith(b"{"):
         return b"0"
     if re.match(rb'\{"count":\d+,"findings":\[', total):
-        return b'{"count":0,"findings":[]}'
+        return _NO_FINDINGS
     return jsonio.dumps(dict.fromkeys(jsonio.loads(total), 0))
 
 
-def _gap(tally: Tally) -> GraftError:
-    """Return the error of the first file that has no value. A failure comes before a miss."""
+def require_values(tally: Tally) -> None:
+    """Raise the error of the first file that has no value. A failure comes before a miss."""
+    if not tally.gaps:
+        return
     failed = sorted(path for path, (_, why) in tally.gaps.items() if not isinstance(why, NotCached))
     error = tally.gaps[failed[0] if failed else next(iter(tally.gaps))][1]
     others = f" (and on {text.brief_list(failed[1:], 3)})" if failed[1:] else ""
-    return type(error)(error.cause + others, error.remedy, error.details)
+    raise type(error)(error.cause + others, error.remedy, error.details)

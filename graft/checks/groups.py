@@ -1,0 +1,126 @@
+"""Hold each group of files to a check's limits on its own, for checks with `by`."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from graft.checks import limits, picking
+from graft.checks.limits import Key
+from graft.checks.patch_coverage import PatchCoverage
+from graft.checks.verdict import Reading, Verdict
+from graft.config.model import Check, Query
+from graft.errors import GraftError
+from graft.parsers.kinds import Finding
+from graft.query.groups import reports
+from graft.query.groups.naming import GroupOf
+from graft.system import jsonio, text, values
+from graft.system.values import Number
+
+Groups = Mapping[str, Any]  # each group's findings or coverage
+
+
+class Picked(NamedTuple):
+    """What a check's `value` picks from the total and from each group."""
+
+    total: Number | None
+    numbers: dict[Key, Number | None]
+
+
+class Split(NamedTuple):
+    """The findings or the coverage of both sides, by group."""
+
+    new: Groups
+    old: Groups | None
+    group_of: GroupOf
+
+
+def split(query: Query, new: Any, old: Any, group_of: GroupOf) -> Split:
+    before = None if old is None else reports.split(query, old, group_of)
+    return Split(reports.split(query, new, group_of), before, group_of)
+
+
+def pick(check: Check, document: bytes) -> Picked:
+    """Pick from a grouped result. A group may lack the number, but the total must have it."""
+    data = jsonio.loads(document)
+    total = picking.pick(check, jsonio.dumps(data["total"]))
+    numbers: dict[Key, Number | None] = {}
+    for group, each in data["by"].items():
+        try:
+            picked = picking.pick(check, jsonio.dumps(each))
+        except GraftError:  # such as a division by the group's 0
+            numbers[group, None] = None
+            continue
+        by_key = picked if isinstance(picked, dict) else {None: picked}
+        numbers |= {(group, key): number for key, number in by_key.items()}
+    return Picked(total if values.is_number(total) else None, numbers)
+
+
+def judge(verdict: Verdict, new: Picked, old: Picked | None) -> Verdict:
+    verdict = verdict._replace(value=new.total, base=old.total if old else None)
+    return _judge_known(verdict, new.numbers, old.numbers if old else None)
+
+
+def _judge_known(
+    verdict: Verdict, new: Mapping[Key, Number | None], old: Mapping[Key, Number | None] | None
+) -> Verdict:
+    """Judge the groups that have a number now or are gone, and name the others in a note."""
+    lacking = {group for (group, _), number in new.items() if number is None}
+
+    def known(numbers: Mapping[Key, Number | None]) -> dict[Key, Number]:
+        return {key: n for key, n in numbers.items() if n is not None and key[0] not in lacking}
+
+    if lacking:
+        note = f"These groups have no number to judge: {text.brief_list(sorted(lacking))}."
+        verdict = verdict._replace(notes=[*verdict.notes, note])
+    return limits.judge_each(verdict, known(new), None if old is None else known(old))
+
+
+def judge_new(verdict: Verdict, split: Split) -> Verdict:
+    """Judge anew, by group, a verdict whose findings were paired over the whole result."""
+    verdict = _judge_field(verdict, split, "count")
+    if verdict.new is None:
+        return verdict
+    added = [
+        (reports.group(split.group_of, it.path), it)
+        for it in verdict.new
+        if isinstance(it, Finding)
+    ]
+    too_many = [
+        breach
+        for group, count in sorted(Counter(group for group, _ in added).items())
+        for breach in limits.breaches(
+            verdict.check.limits, Reading(count, None, group), ["max_new"]
+        )
+    ]
+    broken = {breach.group for breach in too_many}
+    added.sort(key=lambda pair: pair[0] not in broken)  # long lists are cut
+    return verdict._replace(
+        new=[finding for _, finding in added], breaches=[*too_many, *verdict.breaches]
+    )
+
+
+def judge_patch(verdict: Verdict, patch: PatchCoverage | None, split: Split) -> Verdict:
+    """Judge anew, by group, a verdict on the coverage of a whole patch."""
+    verdict, group_of = verdict._replace(breaches=()), split.group_of
+    if verdict.overall:
+        verdict = _judge_field(verdict, split, "percent")
+    parts = patch.by_group(group_of) if patch else {}
+    readings = [Reading(part.percent, None, group) for group, part in parts.items()]
+    held_to = verdict.check.limits
+    too_low = [each for it in readings for each in limits.breaches(held_to, it, ["min_patch"])]
+    broken = {breach.group for breach in too_low}
+    return verdict._replace(
+        groups=readings,
+        overall_groups=verdict.groups,
+        breaches=[*too_low, *verdict.breaches],
+        missed=patch and sorted(patch.missed, key=lambda line: group_of(line.path) not in broken),
+    )
+
+
+def _judge_field(verdict: Verdict, split: Split, field: str) -> Verdict:
+    def numbers(groups: Groups) -> dict[Key, Number | None]:
+        return {(group, None): data[field] for group, data in groups.items()}
+
+    return _judge_known(
+        verdict, numbers(split.new), None if split.old is None else numbers(split.old)
+    )
