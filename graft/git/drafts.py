@@ -75,7 +75,7 @@ class Drafts:
                         with open(full, "rb") as file:
                             blob = writer.create_blob_fromiobase(file)
                     else:
-                        blob = writer.create_blob_fromworkdir(workarounds.raw_path(path))
+                        blob = writer.create_blob_fromworkdir(path)
                     kind = FileMode.BLOB_EXECUTABLE if mode & stat.S_IXUSR else FileMode.BLOB
                     kind = kind if file_modes else modes.get(path, FileMode.BLOB)
                     kind = FileMode.LINK if stat.S_ISLNK(mode) else kind
