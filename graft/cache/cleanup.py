@@ -47,7 +47,7 @@ def prune(older_than: float | None, max_size: int | None, dry_run: bool) -> Prun
             remaining -= 0 if entry.stale else entry.size
     if not dry_run:
         for entry in to_drop:
-            files.remove(entry.path)
+            store.remove(entry.path)
         for directory in vanished:
             files.remove(directory)
             files.remove_if_empty(parent := os.path.dirname(directory))
@@ -70,8 +70,9 @@ def _is_gone(git_dir: str) -> bool:
 def _entries(directory: str, orphaned: bool, older_than: float | None) -> list[_Entry]:
     now, found = time.time(), []
     for query in files.names_in(directory):
-        for path, metadata in store.entries_under(f"{directory}/{query}"):
-            with contextlib.suppress(FileNotFoundError):
+        database = f"{directory}/{query}/{store.DATABASE}"  # as old as its newest value
+        for path, metadata in [*store.entries_under(f"{directory}/{query}"), (database, None)]:
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
                 status = os.lstat(path)
                 made = status.st_mtime
                 if (ran := metadata and times.moment(metadata.timestamp)) and ran < made - 1:

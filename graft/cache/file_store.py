@@ -7,39 +7,68 @@ cannot be read counts as empty, and one that cannot be written costs only time.
 import contextlib
 import os
 import sqlite3
+import stat
+import time
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from graft.cache.store import Cache
+from graft.cache.store import DATABASE, Cache, remove
+from graft.errors import GraftError
 from graft.fastpath import dependencies
 from graft.system import files
 from graft.system.reporter import Reporter
 
-FILE_NAME = "files-1.sqlite"  # with the format's version, so that two releases can share a cache
-
-_SCHEMA = """CREATE TABLE IF NOT EXISTS entries (
-    space INTEGER, key BLOB, value BLOB, compressed INTEGER, checksum INTEGER,
+_SCHEMA = """CREATE TABLE entries (
+    space INTEGER, key BLOB, value BLOB, compressed INTEGER, made INTEGER, checksum INTEGER,
     PRIMARY KEY (space, key)
 ) WITHOUT ROWID"""
-_COLUMNS = "SELECT key, value, compressed, checksum FROM entries WHERE space = ?"
+_COLUMNS = "SELECT key, value, compressed, made, checksum FROM entries WHERE space = ?"
+_SPACES = "SELECT DISTINCT space FROM entries"
 _SECONDS_TO_WAIT = 3
 _KEYS_AT_ONCE = 900
 _WORTH_COMPRESSING = 300
 
+# Damage can also show as a message that is not UTF-8, or as a value of an absurd size.
+_FAILURES = (sqlite3.Error, OSError, UnicodeError, MemoryError)
+_DAMAGE = (
+    sqlite3.SQLITE_CONSTRAINT,
+    sqlite3.SQLITE_CORRUPT,
+    sqlite3.SQLITE_ERROR,  # such as a column that is missing
+    sqlite3.SQLITE_NOTADB,
+)
+
+
+class Row(NamedTuple):
+    key: str
+    made: int  # when the value was measured, in milliseconds since 1970
+    value: bytes
+
 
 class FileStore:
-    """For one thread. A space is named by a hexadecimal digest."""
+    """For one thread at a time. A space is named by a hexadecimal digest."""
 
     def __init__(self, cache: Cache, query: str, reporter: Reporter) -> None:
         self._cache, self._reporter = cache, reporter
-        self.path = f"{cache.directory}/{query}/{FILE_NAME}"
+        self.path = f"{cache.directory}/{query}/{DATABASE}"
+        self.healthy = True  # nothing has failed so far
         self._connection: sqlite3.Connection | None = None
-        self._readable = self._writable = True
+        self._opened: object = None  # the identity of the file that the connection is to
+        self._patient = True  # False while a lock lasts that has been waited for in vain
+        self._warned: set[str] = set()
 
     def close(self) -> None:
+        """Let go of the file, until it is next used."""
         if self._connection:
             self._connection.close()
         self._connection = None
+
+    def generation(self) -> int:
+        """Return a number that changes whenever values are deleted, or 0 if there are none."""
+        return next((row[0] for row in self._read("PRAGMA user_version")), 0)
+
+    def uses(self, space: str) -> bool:
+        return bool(self._read("SELECT 1 FROM entries WHERE space = ? LIMIT 1", [_number(space)]))
 
     def get(self, space: str, keys: Collection[str]) -> dict[str, bytes]:
         """Return the values of those keys that are stored."""
@@ -47,88 +76,168 @@ class FileStore:
         encoded = sorted(map(os.fsencode, keys))
         for start in range(0, len(encoded), _KEYS_AT_ONCE):
             some = encoded[start : start + _KEYS_AT_ONCE]
-            found.update(self._select(space, f" AND key IN ({','.join('?' * len(some))})", some))
+            rows = self._select(space, f" AND key IN ({','.join('?' * len(some))})", some)
+            found |= {key: value for key, _, value in rows if key in keys}
         return found
 
-    def items(self, space: str) -> Iterator[tuple[str, bytes]]:
-        return self._select(space, "", ())
+    def rows(self, space: str) -> Iterator[Row]:
+        return map(Row._make, self._select(space, "", ()))
 
     def put(self, space: str, values: Mapping[str, bytes]) -> bool:
-        """Store values. If that fails, warn and return False."""
-        rows, number = [], _number(space)
-        for key, value in values.items():
+        """Store values that were just measured. If that fails, warn and return False."""
+        now = time.time_ns() // 1_000_000
+        return self.put_rows(space, ((key, now, value) for key, value in values.items()))
+
+    def put_rows(self, space: str, rows: Iterable[tuple[str, int, bytes]]) -> bool:
+        packed, number = [], _number(space)
+        for key, made, value in rows:
             raw, is_long = os.fsencode(key), len(value) >= _WORTH_COMPRESSING
             stored = zlib.compress(value, 1) if is_long else value
-            rows.append((number, raw, stored, is_long, _checksum(number, raw, value)))
-        return self._change("INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?)", rows)
+            packed.append((number, raw, stored, is_long, made, _checksum(number, raw, made, value)))
+        for _ in range(2 if packed else 0):  # the second time, into a new database
+            try:
+                with self._transaction() as connection:
+                    statement = "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)"
+                    connection.executemany(statement, packed)
+                return True
+            except _FAILURES as error:
+                if not self._start_afresh(error):
+                    self._warn(f"cannot write to {self.path}: {_reason(error)}")
+                    break
+        self._cache.write_failed |= bool(packed)
+        return not packed
 
-    def delete(self, space: str, keys: Iterable[str]) -> bool:
-        rows = [(_number(space), os.fsencode(key)) for key in keys if os.path.exists(self.path)]
-        return self._change("DELETE FROM entries WHERE space = ? AND key = ?", rows)
+    def delete(self, keys: Collection[str], spaces: Sequence[str] = ()) -> bool:
+        """Delete keys from some spaces or all, and return whether any went. Raises GraftError."""
+        if not keys or not os.path.lexists(self.path):
+            return False
+        try:
+            with self._transaction() as connection:
+                numbers = [*map(_number, spaces)] or [row[0] for row in connection.execute(_SPACES)]
+                rows = ((number, os.fsencode(key)) for number in numbers for key in keys)
+                done = connection.executemany("DELETE FROM entries WHERE space=? AND key=?", rows)
+                _new_generation(connection)
+                return done.rowcount > 0
+        except _FAILURES as error:
+            if self._start_afresh(error):
+                return True
+            raise GraftError(
+                f"cannot remove the old values from {self.path}: {_reason(error)}",
+                "Try again once it can be written, or delete that file.",
+            ) from None
 
     def _select(
         self, space: str, condition: str, parameters: Iterable[bytes]
-    ) -> Iterator[tuple[str, bytes]]:
-        if not self._readable or not dependencies.exists(self.path):
-            return
-        dependencies.track(self.path)
-        number, rows = _number(space), []
-        try:
-            rows = self._connect().execute(_COLUMNS + condition, (number, *parameters)).fetchall()
-        except (sqlite3.Error, OSError) as error:
-            if "no such table" not in str(error):  # another process is just making it
-                self._readable = self._writable = self._recover(error, "read")
-        for key, stored, compressed, checksum in rows:
-            with contextlib.suppress(zlib.error, TypeError):
+    ) -> Iterator[tuple[str, int, bytes]]:
+        number = _number(space)
+        for row in self._read(_COLUMNS + condition, (number, *parameters)):
+            key, stored, compressed, made, checksum = row
+            try:
                 value = zlib.decompress(stored) if compressed else stored
-                if _checksum(number, key, value) == checksum:
-                    yield os.fsdecode(key), value
-                    continue
-            self._reporter.warn(f"passing over damaged values in {self.path}")
+                intact = _checksum(number, key, made, value) == checksum
+            except (zlib.error, TypeError):
+                intact = False
+            if intact:
+                yield os.fsdecode(key), made, value
+            else:
+                self._warn(f"passing over damaged values in {self.path}")
 
-    def _change(self, statement: str, rows: Collection[tuple[object, ...]]) -> bool:
-        if not rows or not self._writable:
-            return not rows
+    def _read(self, statement: str, parameters: Sequence[object] = ()) -> list[Any]:
+        if not dependencies.exists(self.path):
+            return []
         try:
-            self._cache.prepare()
+            return self._connect().execute(statement, parameters).fetchall()
+        except _FAILURES as error:
+            is_new = "no such table" in _reason(error)  # another process is just making it
+            if not is_new and not self._start_afresh(error):
+                self._warn(f"cannot read {self.path}: {_reason(error)}")
+            return []
+
+    @contextlib.contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        if not os.path.lexists(self.path):
+            self._cache.claim()
             files.make_private(os.path.dirname(self.path))
-            with self._connect() as connection:
-                connection.execute("BEGIN IMMEDIATE")
+            with contextlib.suppress(FileExistsError):
+                os.close(os.open(self.path, os.O_CREAT | os.O_EXCL, 0o600))
+        with self._connect() as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            if not connection.execute("PRAGMA table_info(entries)").fetchall():
                 connection.execute(_SCHEMA)
-                connection.executemany(statement, rows)
-        except (sqlite3.Error, OSError) as error:
-            self._writable = self._recover(error, "write to")
-            return False
-        return True
+                _new_generation(connection)
+            yield connection
+        if not self._patient:
+            self._patient = True
+            self.close()
 
     def _connect(self) -> sqlite3.Connection:
+        """Return a connection to the file that has the path now. Another may have had it before."""
+        if (identity := _identity(self.path)) != self._opened:
+            self.close()
         if self._connection is None:
-            if os.path.lexists(self.path) and not os.path.isfile(self.path):
-                raise sqlite3.DatabaseError("it is not a regular file")
-            self._connection = sqlite3.connect(self.path, _SECONDS_TO_WAIT, isolation_level=None)
+            self._opened = identity
+            if identity and not os.path.isfile(self.path):
+                raise _NotAFile("it is not a regular file")
+            seconds = _SECONDS_TO_WAIT if self._patient else 0
+            self._connection = sqlite3.connect(self.path, seconds, isolation_level=None)
             self._connection.text_factory = bytes
             # A kill cannot damage it even so, and checksums catch what a power cut may do.
             self._connection.execute("PRAGMA synchronous = OFF")
         return self._connection
 
-    def _recover(self, error: Exception, action: str) -> bool:
-        """Warn of an error, and remove a damaged database. Returns whether to try it again."""
-        self.close()
+    def _start_afresh(self, error: BaseException) -> bool:
+        """Remove the database if an error shows that it is damaged. Returns whether it is gone."""
+        self.healthy = False
         dependencies.mark_uncacheable()
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if type(error) is sqlite3.DatabaseError or code == sqlite3.SQLITE_ERROR:
-            with contextlib.suppress(OSError):
-                files.remove(self.path)
-                files.remove(f"{self.path}-journal")
-                self._reporter.warn(f"starting the damaged {self.path} afresh: {error}")
+        self._patient &= getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY
+        # While the connection is open, no new file can get the identity of the old one.
+        with contextlib.closing(self), contextlib.suppress(OSError):
+            if _identity(self.path) != self._opened:
                 return True
-        self._reporter.warn(f"cannot {action} {self.path}: {getattr(error, 'strerror', error)}")
+            if self._is_damage(error):
+                with files.directory_lock(os.path.dirname(self.path)):
+                    if _identity(self.path) == self._opened:
+                        remove(self.path)
+                self._warn(f"starting the damaged {self.path} afresh: {_reason(error)}")
+                return True
         return False
+
+    def _is_damage(self, error: BaseException) -> bool:
+        code = getattr(error, "sqlite_errorcode", 0)
+        if code == sqlite3.SQLITE_READONLY:  # its header may say so
+            return os.access(self.path, os.W_OK)
+        return code & 0xFF in _DAMAGE or isinstance(error, _NotAFile | UnicodeError | MemoryError)
+
+    def _warn(self, message: str) -> None:
+        dependencies.mark_uncacheable()
+        if message not in self._warned:
+            self._warned.add(message)
+            self._reporter.warn(message)
+
+
+class _NotAFile(sqlite3.DatabaseError):
+    pass
+
+
+def _identity(path: str) -> tuple[int, int, int] | None:
+    try:
+        status = os.lstat(path)
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino, stat.S_IFMT(status.st_mode)
+
+
+def _new_generation(connection: sqlite3.Connection) -> None:
+    connection.execute(f"PRAGMA user_version = {int.from_bytes(os.urandom(4)) >> 1 | 1}")
+
+
+def _reason(error: BaseException) -> str:
+    return getattr(error, "strerror", None) or str(error) or type(error).__name__
 
 
 def _number(space: str) -> int:
     return int(space[:15], 16)
 
 
-def _checksum(space: int, key: bytes, value: bytes) -> int:
-    return zlib.crc32(value, zlib.crc32(key + b"\0", space & 0xFFFFFFFF))
+def _checksum(space: int, key: bytes, made: int, value: bytes) -> int:
+    return zlib.crc32(value, zlib.crc32(key + b"\0", (space ^ made) & 0xFFFFFFFF))

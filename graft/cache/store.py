@@ -19,6 +19,7 @@ from graft.system.reporter import Reporter
 
 INDEX = ".metadata.json"  # a hint: whose cache this is, and each query's last run
 WRITTEN = "written"  # a query's hints about the files that its runs leave
+DATABASE = "files-1.sqlite"  # a per-file query's values; the name has the format's version
 _MAX_TREES = 32
 _MAX_TREE_BYTES = 256 << 20
 
@@ -78,6 +79,12 @@ class Cache:
             self._last_recorded[query] = time.monotonic()
             self.write_hint(INDEX, {**self._owner, "queries": {**self.last_runs(), query: run}})
 
+    def claim(self) -> None:
+        """Create the cache, with the hint from which `prune` learns whose it is. Raises OSError."""
+        self.prepare()
+        if not self.read_hint(INDEX):
+            self.write_hint(INDEX, self._owner)
+
     @contextlib.contextmanager
     def locked(self, name: str, wait: Callable[[], None]) -> Iterator[None]:
         """Hold a named lock. A read-only cache has no result to wait for, and so takes none."""
@@ -96,7 +103,7 @@ class Cache:
 
     def drop(self, path: str) -> None:
         try:
-            files.remove(path)
+            remove(path)
         except OSError as error:
             raise GraftError(
                 f"cannot remove {path} from the cache: {error.strerror}",
@@ -124,6 +131,13 @@ class Cache:
             with files.replacing(f"{self.root}/.gitignore", staging=self._staging) as file:
                 file.write(b"*\n")
         self._prepared = True
+
+
+def remove(path: str) -> None:
+    """Delete an entry, or a database with its journal."""
+    files.remove(path)
+    if path.endswith(f"/{DATABASE}"):
+        files.remove(f"{path}-journal")
 
 
 def result_id(path: str, metadata: Metadata | None) -> object:

@@ -27,18 +27,21 @@ class Bundle(NamedTuple):
     config: dict[str, str]
 
 
-def create(repository: Repository, wanted: Sequence[str]) -> Bundle:
-    """Bundle the commits, with all branches, tags and history, since a command may ask for them."""
+def create(repository: Repository, wanted: Sequence[str], with_submodules: bool = True) -> Bundle:
+    """Bundle the commits, with all branches, tags and history, since a command may ask for them.
+
+    Submodules cannot travel. So `with_submodules`, a wanted commit that has one is an error.
+    """
     raw, refs, tips = repository.raw, {}, list(wanted)
     *weaker, own = map(settings.read_rules, settings.attribute_files(repository))
     _refuse_filters(repository, b"\n".join([*weaker, own]), "its git attributes")
     with repository.attempting("pack the repository"), Scratch(repository) as directory:
-        packer = _Packer(repository)
+        packer = _Packer(repository, with_submodules)
         for commit in wanted:
             packer.add_tree(repository.commit(commit).tree, swept=commit)
-        for name in raw.references:
+        for name in ["HEAD", *raw.references]:
             if (
-                name.startswith(("refs/heads/", "refs/tags/", "refs/remotes/"))
+                name.startswith(("HEAD", "refs/heads/", "refs/tags/", "refs/remotes/"))
                 and PREFIX not in name
             ):
                 with contextlib.suppress(*FAILURES):
@@ -72,14 +75,15 @@ def unpack(bundle: Bundle, directory: str) -> Repository:
         raw.config[name] = value
     raw.config["core.attributesFile"] = f"{root}/.git/info/weaker-attributes"
     for name, target in bundle.refs.items():
-        raw.references.create(name, target)
+        raw.references.create(name, target, force=True)
     return Repository(f"{root}/.git")
 
 
 class _Packer:
     """Adds each tree and blob to a pack once. libgit2 would walk every tree for each commit."""
 
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, with_submodules: bool) -> None:
+        self._with_submodules = with_submodules
         self._repository, self.builder = repository, pygit2.PackBuilder(repository.raw)
         self._seen: set[pygit2.Oid] = set()
 
@@ -88,7 +92,7 @@ class _Packer:
         while pending:
             for entry in pending.pop():
                 if entry is not top and entry.filemode == FileMode.COMMIT:
-                    if swept:
+                    if swept and self._with_submodules:
                         raise _refusal(f"commit {swept[:7]} has the submodule {entry.name}")
                     continue
                 if swept and entry.name == ".gitattributes" and isinstance(entry, pygit2.Blob):

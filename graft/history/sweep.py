@@ -51,6 +51,7 @@ _HELD_BYTES = 32 << 20  # cached results beyond this are read again when their r
 def outcome_at(project: Project, query: Query, commit: str, options: Options) -> Outcome:
     """Return a commit's result, or why it has none. A mistake in graft.yaml is raised instead."""
     try:
+        options = options._replace(in_sweep=True)
         evaluation = Evaluation(project, Subject(commit, isolated=True), options)
         if query.compose:
             for part in recorded_parts(project, query):  # without these, no other is worth running

@@ -29,6 +29,7 @@ class Definitions:
     variables: dict[str, str | None] = field(default_factory=dict)
     schemas: dict[str, bytes | None] = field(default_factory=dict)
     checkout: str = ""  # the root that absolute paths in results start with
+    attributes: bytes | None = None
 
     def __post_init__(self) -> None:
         root = self.repository.root or self.repository.git_dir
@@ -43,7 +44,9 @@ class Definitions:
         """Return a query's definition, given the results of the queries that it composes."""
         if query.name not in self._written:
             crlf = settings.crlf_setting(self.repository) if query.run or query.each else None
-            attributes = settings.outer_attributes(self.repository) if query.per_file else b""
+            attributes = self.attributes if query.per_file else b""
+            if attributes is None:
+                attributes = settings.outer_attributes(self.repository)
             self._written[query.name] = keys.definition(query, self.prefix, crlf, attributes)
         if not (parts or query.tools or query.cache_env or query.schema_file):
             return self._written[query.name]

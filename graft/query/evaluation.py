@@ -26,6 +26,7 @@ class Options(NamedTuple):
     cached_only: bool = False
     require_clean: bool = False  # refuse to use a temporary worktree while there are edits
     stop: threading.Event | None = None
+    in_sweep: bool = False  # one commit of many, whose per-file sums are not worth an entry each
 
 
 USUAL, CACHED_ONLY = Options(), Options(cached_only=True)
@@ -139,7 +140,7 @@ class Evaluation:
     def _add_up(self, request: Request) -> Run:
         from graft.query.per_file import one_subject
 
-        refresh, cached_only, _, stop = self._options
+        refresh, cached_only, _, stop, _ = self._options
         return one_subject.run(self._project, request, one_subject.How(cached_only, refresh, stop))
 
     def _tree_to_run_in(self, request: Request) -> RelevantChanges | None:
@@ -187,7 +188,7 @@ class Evaluation:
         results.warn_if_incomplete(self._project, request, result)
         if doubt:
             self._doubts[query.name] = doubt
-        elif query.ttl != 0:
+        elif query.ttl != 0 and not (query.per_file and self._options.in_sweep):
             names = filter(None, (key.content_name, key.name))
             if all(project.cache.write(query.name, name, result) for name in names):
                 explain_miss.remember_run(project, request, result)

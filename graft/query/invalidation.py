@@ -1,14 +1,18 @@
 """Drop results from the cache, for `invalidate` and `--refresh`."""
 
 import contextlib
+import os
 from collections.abc import Collection
 
 from graft.cache import store
+from graft.cache.entry import Metadata
 from graft.cache.keys import Key
 from graft.config import Query
 from graft.errors import GraftError, RepositoryError
 from graft.query.project import Project
 from graft.system import files
+
+_Entries = dict[str, Metadata | None]  # by path
 
 
 def invalidate(project: Project, name: str | None, revision: str | None = None) -> int:
@@ -21,38 +25,53 @@ def invalidate(project: Project, name: str | None, revision: str | None = None) 
 
 
 def _drop(project: Project, name: str, commit: str | None) -> int:
-    entries = dict(project.cache.entries(name))
-    if commit is not None:
-        own = {
-            path: each
-            for path, each in entries.items()
-            if path.endswith(f"/{commit}.json") or (each and each.commit_hash == commit)
-        }
-        # Copies under other commits with the same inputs would bring the result back.
-        inputs = {each.inputs for each in own.values() if each}
-        if query := project.config.queries.get(name):
-            inputs.add(project.definitions.hash_inputs(query, commit))
-        inputs.discard(None)
-        entries = own | {
-            path: each for path, each in entries.items() if each and each.inputs in inputs
-        }
+    """Return how many results went. The values of files count as one, however many they are."""
+    entries, query = dict(project.cache.entries(name)), project.config.queries.get(name)
+    directory = f"{project.cache.directory}/{name}"
+    if commit and query and query.per_file:
+        values = _drop_values(project, query, commit)  # and all entries, as any may hold some
+    else:
+        if values := os.path.lexists(database := f"{directory}/{store.DATABASE}"):
+            project.cache.drop(database)  # all of it: nothing says which files are a commit's
+        entries = _of_commit(project, query, commit, entries) if commit else entries
     for path in entries:
         project.cache.drop(path)
     if commit is None:
         # The hints about leftovers stay, since those files are still in the checkout.
-        directory = f"{project.cache.directory}/{name}"
         for each in set(files.names_in(directory)) - {store.WRITTEN}:
             project.cache.drop(f"{directory}/{each}")
         files.remove_if_empty(directory)
-    return len({store.result_id(path, each) for path, each in entries.items()})
+    return len({store.result_id(path, each) for path, each in entries.items()}) + values
+
+
+def _of_commit(project: Project, query: Query | None, commit: str, entries: _Entries) -> _Entries:
+    own = {
+        path: each
+        for path, each in entries.items()
+        if path.endswith(f"/{commit}.json") or (each and each.commit_hash == commit)
+    }
+    # Copies under other commits with the same inputs would bring the result back.
+    inputs = {each.inputs for each in own.values() if each}
+    if query:
+        inputs.add(project.definitions.hash_inputs(query, commit))
+    inputs.discard(None)
+    return own | {path: each for path, each in entries.items() if each and each.inputs in inputs}
+
+
+def _drop_values(project: Project, query: Query, commit: str) -> bool:
+    """Drop the values of a commit's files, and return whether there were any."""
+    from graft.cache.file_store import FileStore
+    from graft.query.per_file.versions import Versions, key_of
+
+    step = Versions(project.repository, query, project.prefix).step(None, commit)
+    with contextlib.closing(FileStore(project.cache, query.name, project.reporter)) as database:
+        return database.delete({key_of(query, *file) for file in step.items()})
 
 
 def drop_for_refresh(project: Project, key: Key, names: list[str]) -> None:
     """Drop the entries with these names, and their copies under other commits."""
     paths = [project.cache.path(key.query.name, name) for name in names]
-    if key.query.per_file:  # any other result may hold a value that is about to be replaced
-        paths += (path for path, _ in project.cache.entries(key.query.name))
-    elif key.inputs and key.commit in names:
+    if key.inputs and key.commit in names:
         entries = project.cache.entries(key.query.name)
         paths += (path for path, it in entries if it and it.inputs == key.inputs and not it.tree)
     try:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from graft import config, fastpath
 from graft.cache.store import Cache
@@ -38,6 +39,7 @@ class Project:
     worktrees: Worktrees
     scanner: Scanner
     reporter: Reporter
+    carriers: dict[str, Any] = field(default_factory=dict)  # by query; see per_file/carrying.py
 
     def __enter__(self) -> Project:
         return self
@@ -118,6 +120,9 @@ class ProjectWatcher:
         self.close()  # its worktrees have the refs and settings of an earlier moment
         if not (self._needs.files_unchanged() if same_environment else self._needs.unchanged()):
             self._open()
+        for name, carrier in list(self._project.carriers.items()):
+            if not carrier.is_lasting:
+                self._project.carriers.pop(name, None)
         return self._project
 
     def close(self) -> None:

@@ -1,15 +1,19 @@
 """Fetch shared results, and import those that match today's definitions."""
 
+import contextlib
 import graphlib
 from collections import Counter
 from typing import NamedTuple
 
 from graft.cache.entry import Result
-from graft.errors import GraftError
+from graft.config import Query
+from graft.errors import ConfigError, GraftError
 from graft.git import remotes, shared_refs
 from graft.git.shared_refs import Blob
+from graft.query import evaluation
+from graft.query.evaluation import CACHED_ONLY
 from graft.query.project import Project
-from graft.sharing import importing, layout
+from graft.sharing import file_values, importing, layout, packs
 
 _MAX_WARNINGS = 5
 
@@ -28,29 +32,50 @@ def pull(project: Project, remote_name: str | None) -> Pulled:
             remote.fetch()
         shared_refs.drop_superseded(project.repository)
     by_query: dict[str, dict[str, dict[Blob, None]]] = {}  # folder -> path -> its versions
+    files: shared_refs.Listing = {}
     for contents in layout.read_refs(project).values():
+        files |= contents.files
         for path, blob in contents.files.items():
             by_query.setdefault(path.split("/")[1], {}).setdefault(path, {})[blob] = None
     counts: Counter[str] = Counter()
+
+    def skip(path: str, error: ValueError) -> None:
+        counts["malformed"] += 1
+        if counts["malformed"] <= _MAX_WARNINGS:
+            project.reporter.warn(f"skipping the shared result {path}: {error}")
+
     queries = project.config.queries
     parts = {name: query.compose for name, query in queries.items()}
     for name in graphlib.TopologicalSorter(parts).static_order():
+        if queries[name].per_file and packs.folder_of(project, name) in by_query:
+            try:
+                counts.update(file_values.import_from(project, queries[name], files, skip))
+            except ConfigError as error:
+                project.reporter.warn(f"skipping the shared values of '{name}': {error.cause}")
         for path, versions in by_query.get(layout.query_folder(project, name), {}).items():
             results = []
             for blob in versions:
                 try:
                     results.append(_read(project, name, path, blob))
                 except ValueError as error:
-                    counts["malformed"] += 1
-                    if counts["malformed"] <= _MAX_WARNINGS:
-                        project.reporter.warn(f"skipping the shared result {path}: {error}")
+                    skip(path, error)
             if results:
                 newest = max(results, key=lambda result: result.metadata.timestamp)
-                counts[importing.import_result(project, queries[name], newest)] += 1
+                counts[_import(project, queries[name], newest)] += 1
     if counts["present"] and not counts["pulled"] and project.cache.write_failed:
         root = project.cache.root
         raise GraftError(f"nothing was pulled, as the cache at {root} cannot be written")
     return Pulled(*(counts[outcome] for outcome in Pulled._fields))
+
+
+def _import(project: Project, query: Query, result: Result) -> str:
+    """Import a result, unless it is a sum that the stored values contradict."""
+    if query.per_file:
+        with contextlib.suppress(GraftError):
+            commit = result.metadata.commit_hash
+            if evaluation.answer(project, query.name, commit, CACHED_ONLY).json != result.json:
+                return "present"
+    return importing.import_result(project, query, result)
 
 
 def _read(project: Project, name: str, path: str, blob: Blob) -> Result:

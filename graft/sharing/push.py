@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from graft.cache.entry import Result
+from graft.errors import ConfigError
 from graft.git import remotes, shared_refs
 from graft.git.shared_refs import MAX_BLOB, Blob
 from graft.query.checkout_path import names_a_worktree, names_root
 from graft.query.project import Project
-from graft.sharing import importing, layout
+from graft.sharing import file_values, importing, layout, packs
 
 
 class _Merged(NamedTuple):
@@ -45,14 +46,27 @@ def _merge(project: Project, theirs: dict[str, str]) -> _Merged:
             project.reporter.warn(f"not sharing results of '{name}' larger than {limit}")
         elif path not in files or _replaces(project, result, content, files[path]):
             files[path] = shared_refs.add_blob(repository, content)
+    known = {item for tip in theirs.values() if tip in refs for item in refs[tip].files.items()}
+    count = _add_values(project, files, dict(known))
     if not files:
         return _Merged(0, None, [])
     tips = shared_refs.tips(repository).items()
     old = {ref: tip for ref, tip in tips if tip in refs and refs[tip].understood}
-    known = {item for tip in theirs.values() if tip in refs for item in refs[tip].files.items()}
     superseded = [ref for ref, tip in old.items() if shared_refs.made_by_graft(ref, tip)]
     ref = shared_refs.supersede(repository, old, files)
-    return _Merged(len(files.items() - known), ref, superseded)
+    folders = {packs.folder_of(project, name) for name in project.config.queries}
+    count += sum(path.split("/")[1] not in folders for path, _ in files.items() - known)
+    return _Merged(count, ref, superseded)
+
+
+def _add_values(project: Project, files: shared_refs.Listing, theirs: shared_refs.Listing) -> int:
+    count = 0
+    for query in project.config.queries.values():
+        try:
+            count += file_values.add_to(project, query, files, theirs) if query.per_file else 0
+        except ConfigError as error:
+            project.reporter.warn(f"not sharing the values of '{query.name}': {error.cause}")
+    return count
 
 
 def _shareable_results(project: Project) -> Iterator[Result]:

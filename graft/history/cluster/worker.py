@@ -22,6 +22,10 @@ from graft.git.worktree.temporary import Worktrees
 from graft.history import sweep
 from graft.history.sweep import Batch, Outcome
 from graft.query.definitions import Definitions
+from graft.query.per_file.measurer import Values
+from graft.query.per_file.versions import File
+from graft.query.per_file.worker import Worker
+from graft.query.per_file.workers import make_worker
 from graft.query.project import Project
 from graft.system import files
 from graft.system.reporter import Reporter
@@ -40,6 +44,7 @@ class Job(NamedTuple):
     tools: dict[str, tuple[bytes, int]]  # path from the root -> content and mode
     schemas: dict[str, bytes | None]
     checkout: str  # the caller's root
+    attributes: bytes  # the caller's `outer_attributes`, which are part of a definition
 
 
 class Delivery(NamedTuple):
@@ -54,6 +59,10 @@ class _Collector(Reporter):
 
     def warn(self, message: str) -> None:
         self.warnings.append(message)
+
+    def take(self) -> list[str]:
+        warnings, self.warnings = self.warnings, []
+        return warnings
 
 
 class _Session:
@@ -76,6 +85,7 @@ class _Session:
             self._cleanup = cleanup.pop_all()  # it is set up, so leave that to `close`
         self._idle: queue.SimpleQueue[tuple[Project, _Collector]] = queue.SimpleQueue()
         self._busy, self._changed = 0, threading.Condition()
+        self._measurers: dict[int, Worker] = {}  # by the id of a project
 
     @contextlib.contextmanager
     def borrow_project(self) -> Iterator[tuple[Project, _Collector]]:
@@ -91,15 +101,32 @@ class _Session:
                 borrowed = self._new_project(collector := _Collector()), collector
             yield borrowed
             self._idle.put(borrowed)
+        except Interrupted:
+            raise GraftError("the sweep was cancelled") from None
         finally:
             with self._changed:
                 self._busy -= 1
                 self._changed.notify_all()
 
+    def measurer(self, project: Project, name: str) -> Worker:
+        """Return the worker that goes with a borrowed project. It remembers which files work."""
+        if id(project) not in self._measurers:
+            query = project.config.queries[name]
+            self._measurers[id(project)] = make_worker(
+                project, project.repository, query, self.stop
+            )
+        return self._measurers[id(project)]
+
     def _new_project(self, reporter: Reporter) -> Project:
         job, repository = self.job, self.repository.reopen()
         definitions = Definitions(
-            repository, job.prefix, reporter, job.variables, job.schemas, job.checkout
+            repository,
+            job.prefix,
+            reporter,
+            job.variables,
+            job.schemas,
+            job.checkout,
+            job.attributes,
         )
         cache = Cache(self.directory, "", job.prefix, "cache", reporter)
         worktrees = Worktrees(repository, self.directory)
@@ -113,6 +140,8 @@ class _Session:
             self._changed.wait_for(lambda: not self._busy)
         while not self._idle.empty():
             self._idle.get()[0].worktrees.close()
+        for measurer in self._measurers.values():
+            measurer.close()
         self._cleanup.close()
         _remove_abandoned()
 
@@ -166,23 +195,32 @@ def mismatch(machine: str, version: object, wanted: str) -> GraftError:
     )
 
 
-def run(plugin: str, name: str, batches: list[Batch]) -> Delivery:
+def run(plugin: str, name: str, batches: list[Batch], sums: list[Result]) -> Delivery:
+    """Answer a query at some commits. `sums` are the results of its per-file parts there."""
+    with (session := _session(plugin)).borrow_project() as (project, collector):
+        query = project.config.queries[name]
+        for result in sums:
+            project.cache.write(result.metadata.query_name, result.metadata.commit_hash, result)
+        outcomes = list(sweep.run_batches(project, query, batches, session.stop))
+        stored = (
+            project.cache.read(each.name, commit)
+            for commit, _ in outcomes
+            for each in project.with_parts(query)
+            if not each.per_file
+        )
+        return Delivery(outcomes, list(filter(None, stored)), collector.take())
+
+
+def measure(plugin: str, name: str, batch: list[File]) -> tuple[Values, list[str]]:
+    """Return the values of a batch of files, and any warnings."""
+    with (session := _session(plugin)).borrow_project() as (project, collector):
+        return session.measurer(project, name).measure(batch), collector.take()
+
+
+def _session(plugin: str) -> _Session:
     carrier = get_worker().plugins.get(plugin)
     if isinstance(carrier, JobPlugin) and carrier.job.version != __version__:  # it joined late
         raise mismatch(f"the worker {get_worker().address}", __version__, carrier.job.version)
     if not isinstance(carrier, JobPlugin) or carrier.session is None:
         raise GraftError("a worker could not set up the repository; see its log")
-    session = carrier.session
-    with session.borrow_project() as (project, collector):
-        query = project.config.queries[name]
-        try:
-            outcomes = list(sweep.run_batches(project, query, batches, session.stop))
-        except Interrupted:
-            raise GraftError("the sweep was cancelled") from None
-        stored = (
-            project.cache.read(each.name, commit)
-            for commit, _ in outcomes
-            for each in project.with_parts(query)
-        )
-        warnings, collector.warnings = collector.warnings, []
-        return Delivery(outcomes, list(filter(None, stored)), warnings)
+    return carrier.session

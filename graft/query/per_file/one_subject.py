@@ -12,12 +12,13 @@ from graft.fastpath import signature
 from graft.git.drafts import Drafts
 from graft.git.repository import Repository
 from graft.query.execute import Doubt, Run
+from graft.query.per_file import carrying
 from graft.query.per_file.measurer import Values
 from graft.query.per_file.shaping import Shaper
 from graft.query.per_file.stored import Stored
 from graft.query.per_file.tally import GroupOf, Tally
 from graft.query.per_file.values import FileValues
-from graft.query.per_file.versions import File
+from graft.query.per_file.versions import File, Versions
 from graft.query.per_file.workers import OneWorker, make_worker
 from graft.query.project import Project
 from graft.query.subject import Request
@@ -38,7 +39,13 @@ class How(NamedTuple):
 
 def run(project: Project, request: Request, how: How) -> Run:
     """Add up the values of a request's files, measuring those that have none."""
-    measured, query = measure(project, request, how), request.query
+    query, subject = request.query, request.subject
+    if not (subject.scan or subject.staged or how.refresh):
+        data, cached = carrying.add_up(
+            project, query, request.key.definition.digest, subject.commit, how.cached_only, how.stop
+        )
+        return Run(data, False, WORKTREE, cached=cached)
+    measured = measure(project, request, how)
     done = Run(data_of(project, query, measured), False, WORKTREE, cached=measured.cached)
     if not measured.disturbed:
         return done
@@ -58,7 +65,8 @@ def measure(project: Project, request: Request, how: How) -> Measured:
     if subject.scan and subject.scan.error:
         raise subject.scan.error
     if not (subject.scan and request.changes):
-        return at_commit(project, project.repository, query, subject.staged or subject.commit, how)
+        commit = subject.staged or subject.commit
+        return at_commit(project, project.repository, query, commit, how, bool(subject.staged))
     paths, signatures = {change.path for change in request.changes}, subject.scan.signatures
     with contextlib.closing(Drafts(repository := project.repository.reopen())) as drafts:
         draft = drafts.of_working_tree(subject.scan, paths, verbatim=bool(query.each))
@@ -66,7 +74,8 @@ def measure(project: Project, request: Request, how: How) -> Measured:
             _signature(f"{repository.root}/{path}") != signatures[path]
             for path in paths & signatures.keys()
         )
-        measured = at_commit(project, repository, query, draft, how, paths if query.each else ())
+        verbatim = paths if query.each else ()
+        measured = at_commit(project, repository, query, draft, how, True, verbatim)
         return measured._replace(disturbed=disturbed)
 
 
@@ -76,12 +85,14 @@ def at_commit(
     query: Query,
     commit: str,
     how: How,
+    is_draft: bool = False,
     verbatim: Collection[str] = (),
 ) -> Measured:
     """Return the values of all the files of a commit, which may be a draft in `repository`."""
+    versions = Versions(repository, query, project.prefix, verbatim)
     with (
-        contextlib.closing(Stored(project, query)) as stored,
-        contextlib.closing(make_worker(project, repository, query, how.stop, verbatim)) as worker,
+        contextlib.closing(Stored(project, query, is_draft)) as stored,
+        contextlib.closing(make_worker(project, repository, query, how.stop, versions)) as worker,
     ):
 
         def measure(files: list[File]) -> Iterator[Values]:

@@ -1,10 +1,14 @@
 """Keep a per-file query's values and steps in its database, apart for each definition."""
 
+import contextlib
+import os
+import time
 from collections.abc import Collection, Iterable
 
 from graft.cache import keys
 from graft.cache.file_store import FileStore
 from graft.config import Query
+from graft.errors import GraftError
 from graft.query.per_file import versions
 from graft.query.per_file.versions import Step
 from graft.query.per_file.worker import Pair
@@ -14,26 +18,83 @@ from graft.query.project import Project
 _NOT_IN_VALUES = {"name", "files", "needs", "attributes", "jq", "schema", "deterministic"}
 _IN_STEPS = ("place", "files", "needs", "attributes", "counted")
 
+_SECONDS_BETWEEN_LOOKS = 0.1
+_STALLED_SECONDS = 20
+
 
 class Stored:
-    def __init__(self, project: Project, query: Query) -> None:
+    """With `draft`, new values are of uncommitted files. They stay apart, and so are not shared."""
+
+    def __init__(self, project: Project, query: Query, draft: bool = False) -> None:
+        self._project, self._query, self._draft = project, query, draft
         self.store = FileStore(project.cache, query.name, project.reporter)
-        components = project.definitions.resolve(query, {}).components
+        self._definition = project.definitions.resolve(query, {})
+        components = self._definition.components
         shaping = {name: each for name, each in components.items() if name not in _NOT_IN_VALUES}
         self.value_space = keys.digest("values", shaping)
+        self._draft_space = keys.digest("drafts", shaping)
         self._step_space = keys.digest("steps", bool(query.each), [*map(components.get, _IN_STEPS)])
+        self._locks = contextlib.ExitStack()
 
     def close(self) -> None:
+        self._locks.close()
         self.store.close()
 
     def values(self, wanted: Collection[str]) -> dict[str, bytes]:
-        return self.store.get(self.value_space, wanted)
+        found = self.store.get(self.value_space, wanted)
+        if len(found) < len(wanted) and self.store.uses(self._draft_space):
+            drafted = self.store.get(self._draft_space, set(wanted) - found.keys())
+            if not self._draft:  # they have been committed since
+                self.store.put(self.value_space, drafted)
+            found |= drafted
+        return found
 
     def add_values(self, values: dict[str, bytes]) -> bool:
-        return self.store.put(self.value_space, values)
+        project, query = self._project, self._query
+        if query.tools and project.definitions.resolve(query, {}) != self._definition:
+            project.reporter.warn(f"the values are not cached: a tool of '{query.name}' changed")
+            self.store.healthy = False
+            return False
+        return self.store.put(self._draft_space if self._draft else self.value_space, values)
 
-    def drop_values(self, unwanted: Iterable[str]) -> bool:
-        return self.store.delete(self.value_space, unwanted)
+    def drop_values(self, unwanted: Collection[str]) -> None:
+        """Drop values, and the query's results, any of which may hold them. Warn if that fails."""
+        cache = self._project.cache
+        try:
+            self.store.delete(unwanted, [self.value_space, self._draft_space])
+            for path, _ in cache.entries(self._query.name):
+                cache.drop(path)
+        except GraftError as error:
+            self._project.reporter.warn(f"{error.cause}. Later answers may still use old values.")
+
+    def take_turn(self, missing: Collection[str]) -> dict[str, bytes]:
+        """Wait while another sweep measures, and return those of the values that it has stored.
+
+        Other sweeps then wait until `close`. One that stores nothing for long is not waited for.
+        """
+        found: dict[str, bytes] = {}
+        left, changed, deadline = set(missing), self._changed(), time.monotonic() + _STALLED_SECONDS
+
+        def look() -> None:
+            found.update(new := self.values(left))
+            left.difference_update(new)
+
+        def wait() -> None:
+            nonlocal changed, deadline
+            reporter.hint(f"waiting for another sweep of '{self._query.name}'")
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+            if changed != (changed := self._changed()):
+                deadline = time.monotonic() + _STALLED_SECONDS
+                look()
+            if not left or time.monotonic() > deadline:
+                raise _EnoughWaiting
+
+        cache, reporter = self._project.cache, self._project.reporter
+        with contextlib.suppress(_EnoughWaiting):
+            name = keys.digest(cache.id, self._query.name, self.value_space)
+            self._locks.enter_context(cache.locked(name, wait))
+        look()
+        return found
 
     def steps(self, pairs: Iterable[Pair]) -> dict[Pair, Step]:
         by_key = {old + new: (old, new) for old, new in pairs if old}
@@ -44,3 +105,12 @@ class Stored:
         """Store steps. One from no commit is left out, since it is as large as the tree."""
         encoded = {old + new: versions.encode(step) for (old, new), step in steps.items() if old}
         self.store.put(self._step_space, encoded)
+
+    def _changed(self) -> int:
+        with contextlib.suppress(OSError):
+            return os.stat(self.store.path).st_mtime_ns
+        return 0
+
+
+class _EnoughWaiting(Exception):
+    pass

@@ -62,7 +62,8 @@ class _Sweep:
         self._own = make_worker(project, project.repository, query, None)
         self._stack.callback(self._own.close)
         self._workers = workers or OneWorker(self._own)
-        self._values = FileValues(query, self._stored, self._measure if workers else None, refresh)
+        measure = self._measure if workers else None
+        self._values = FileValues(query, self._stored, measure, refresh, take_turn=bool(query.each))
         self._unreadable: set[str | None] = set()
         self._done = self._total = 0
         self._advance: Callable[[], None] | None = None

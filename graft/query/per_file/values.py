@@ -16,11 +16,20 @@ Measure = Callable[[list[File]], Iterator[Values]]
 
 
 class FileValues:
-    """Without `measure`, a value that is not stored is a `NotCached`."""
+    """Without `measure`, a value that is not stored is a `NotCached`.
+
+    With `take_turn`, the first request waits for a sweep that may be measuring the same files.
+    """
 
     def __init__(
-        self, query: Query, stored: Stored, measure: Measure | None, refresh: bool = False
+        self,
+        query: Query,
+        stored: Stored,
+        measure: Measure | None,
+        refresh: bool = False,
+        take_turn: bool = False,
     ) -> None:
+        self._take_turn = take_turn
         self._query, self._stored, self._measure, self._refresh = query, stored, measure, refresh
         self._known: dict[str, Value | GraftError] = {}
         self._arrivals: Iterator[Values] = iter(())
@@ -36,7 +45,11 @@ class FileValues:
         if self._refresh:
             self._stored.drop_values(wanted)
         else:
-            for key, stored in self._stored.values(wanted).items():
+            found = self._stored.values(wanted)
+            if self._take_turn and self._measure and len(found) < len(wanted):
+                self._take_turn = False
+                found |= self._stored.take_turn(wanted.keys() - found.keys())
+            for key, stored in found.items():
                 self._known[key] = sums.parse(stored)
                 del wanted[key]
         if not self._measure:

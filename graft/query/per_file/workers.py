@@ -3,7 +3,7 @@
 import contextlib
 import queue
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 from graft.config import Query
@@ -31,10 +31,10 @@ def make_worker(
     repository: Repository,
     query: Query,
     stop: threading.Event | None,
-    verbatim: Collection[str] = (),
+    versions: Versions | None = None,
 ) -> Worker:
     """Return a worker for the commits of `repository`, which may be a handle with drafts."""
-    versions = Versions(repository, query, project.prefix, verbatim)
+    versions = versions or Versions(repository, query, project.prefix)
     if not query.each:
         return Worker(versions, Counter(repository, query))
     from graft.query.per_file.each import Command
