@@ -14,7 +14,7 @@ from graft.query.groups.reports import require_groupable
 from graft.query.project import Project
 from graft.system import jqlang, jsonio, times, values
 
-_DETAILS = [f'"{kind.value}"'.encode() for kind in kinds.Kind]
+_DETAILS = [f'{kind.value}"'.encode() for kind in kinds.Kind]
 
 
 class Row(NamedTuple):

@@ -180,3 +180,11 @@ def test_diff_by_lists_groups(repo):
         (".by.x.count", "x", 1, 0),
     ]
     assert diff(repo, "HEAD~", "HEAD", "--by=directory", "--jq=.by.y.count").split()[-1] == "+2"
+
+
+def test_unmeasured_commits_are_not_zero(repo):
+    counted(repo, {"x/a.txt": 1}, {"x/a.txt": 2})
+    repo.data("n")
+    shown = history(repo, "--by=directory", "--cached", env=NARROW).stdout.splitlines()
+    assert [line.split()[3:] for line in shown[1:3]] == [["·", "·"], ["2", "2"]]
+    assert table(repo, "--by=directory", "--cached")["x"] == ["", "2"]

@@ -61,10 +61,11 @@ def history(args: argparse.Namespace) -> None:
         if args.range is not None:
             args.usage_error("give the range either as RANGE or with --range")
         args.range = args.span
+    for_programs, in_columns = args.format in ("json", "jsonl"), args.by and args.jq is None
     # Rows that stream to the terminal are their own progress, and would tear a bar.
-    console = Console(spinner=False, bar=args.format == "table" or not os.isatty(1))
+    streams = args.format != "table" and (for_programs or not in_columns)
+    console = Console(spinner=False, bar=not (streams and os.isatty(1)))
     project = open_project(os.getcwd(), args.config, console)
-    for_programs = args.format in ("json", "jsonl")
     found = history_rows.history(
         project,
         args.name,
@@ -91,7 +92,7 @@ def history(args: argparse.Namespace) -> None:
     with project, contextlib.closing(found):
         if for_programs:
             terminal.write(tables.json_rows(map(_as_json, rows()), args.format))
-        elif args.by and args.jq is None:
+        elif in_columns:
             if (breakdown := Breakdown(rows())).rows:
                 lines = _grouped(breakdown, args.format)
                 terminal.write(terminal.encode_lines([line]) for line in lines)

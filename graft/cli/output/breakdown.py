@@ -1,6 +1,8 @@
 """Hold a grouped history as columns of values. Only changes are kept, as most cells repeat."""
 
+import operator
 from collections.abc import Iterable, Iterator
+from itertools import compress
 from typing import Any, NamedTuple
 
 from graft.history.rows import Row
@@ -35,8 +37,9 @@ class Breakdown:
             return {}
         data, last = row.data, self._data
         self._json, self._data = row.json, {None: data["total"], **data["by"]}
-        changes = {}
-        for group in [name for name, value in self._data.items() if value != last.get(name, ...)]:
+        changes, differs = {}, map(operator.ne, self._data.values(), last.values())
+        # Every row has the same groups in the same order.
+        for group in compress(self._data, differs) if last else self._data:
             old, new = self._flat.get(group, {}), values.flatten(self._data[group])
             self._flat[group] = new
             self._paths |= dict.fromkeys(new)

@@ -49,8 +49,11 @@ def _columns(
     rows = history.rows
     head = ["date", "tag" if rows[0].tags else "commit"]
     columns = [[row.date[:10] for row in rows], list(map(timeline.label, rows))]
+    unmeasured = [index for index, row in enumerate(rows) if row.unmeasured]
     for at, name in enumerate(names):
         found = list(timeline.columns_of(name, [flat.get(name, ...) for flat in flats]))
+        for index in unmeasured:
+            found[0][1][index] = timeline.UNMEASURED
         for heading, cells, _ in found if at < totals else found[:1]:
             head.append(heading)
             columns.append(cells)
@@ -86,7 +89,7 @@ def _table(
             yield timeline.error_line(row, previous)
         previous = row.error
     if count := sum(row.unmeasured for row in rows):
-        yield styled(plural(count, "unmeasured commit"), "dim")
+        yield styled(f"{timeline.UNMEASURED} {plural(count, 'unmeasured commit')}", "dim")
 
 
 def _moves(history: Breakdown, paths: list[str]) -> Iterator[str]:

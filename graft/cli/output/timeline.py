@@ -17,7 +17,7 @@ from graft.system.text import plural, printable
 _BARS = "▁▂▃▄▅▆▇█"
 SUBJECT_MIN_WIDTH, SUBJECT_MAX_WIDTH = 16, 60
 _CHANGES_SHOWN = 6
-_DELTA, _UNMEASURED = "+/-", "·"
+_DELTA, UNMEASURED = "+/-", "·"
 
 Flat = dict[str, Any]  # a result's values by jq path
 
@@ -44,7 +44,7 @@ def lines(rows: Sequence[Row]) -> Iterator[str]:
         for name, cells, is_number in columns_of(path, [flat.get(path, ...) for flat in flats]):
             if name != _DELTA:
                 cells = [
-                    _UNMEASURED if row.unmeasured else cell
+                    UNMEASURED if row.unmeasured else cell
                     for row, cell in zip(rows, cells, strict=True)
                 ]
             size = max(map(tables.width, {name, *cells}))
@@ -73,7 +73,7 @@ def lines(rows: Sequence[Row]) -> Iterator[str]:
                 yield error_line(row, previous)
             previous = row.error
         if paths and (count := sum(row.unmeasured for row in rows)):
-            yield styled(f"{_UNMEASURED} {plural(count, 'unmeasured commit')}", "dim")
+            yield styled(f"{UNMEASURED} {plural(count, 'unmeasured commit')}", "dim")
     yield from trends(paths, flats)
 
 
