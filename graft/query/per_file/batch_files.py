@@ -36,7 +36,7 @@ class BatchWriter:
         return pointer.size if pointer else len(content)
 
     def write(self, root: str, versions: Mapping[str, str]) -> dict[str, RepositoryError]:
-        """Write files by path into the empty `root`. Returns why some could not be written."""
+        """Write files by path into a new `root`. Returns why some could not be written."""
         errors: dict[str, RepositoryError] = {}
         parsed = {path: Version.parse(version) for path, version in versions.items()}
         directories = {""}

@@ -17,7 +17,6 @@ def run(
     checkouts = filter(None, (project.repository.root, project.definitions.checkout))
     paths = BatchPaths(present, launcher.root, project.prefix, checkouts)
     arguments = [as_argument(path, project.prefix) for path in sorted(batch)]
-    os.makedirs(launcher.directory, exist_ok=True)
     with script.output_directory(scratch) as directory:
         done = launcher.run(query.each, directory, arguments)
         if query.parse == "json" and any(lossy(path) != path for path in batch):

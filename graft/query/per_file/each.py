@@ -89,13 +89,13 @@ class Command:
         if (digest := Version.parse(batch[0].version).needs) not in self._needs:
             self._needs[digest] = self._versions.needs(batch[0].commit)
         needs = self._needs[digest]
+        os.makedirs(directory := f"{root}/{project.prefix}".rstrip("/"), exist_ok=True)
         errors = self._writer.write(root, present := needs | given)
         if lacking := errors.keys() & needs.keys():
             return dict.fromkeys(given, errors[min(lacking)])
         if not (written := given.keys() - errors.keys()):
             return {**errors}
         ceiling = {"GIT_CEILING_DIRECTORIES": os.path.dirname(root)}
-        directory = f"{root}/{project.prefix}".rstrip("/")
         launcher = script.Launcher(
             project, self._query, root, directory, self._env, ceiling, self._stop
         )

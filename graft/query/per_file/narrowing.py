@@ -17,7 +17,7 @@ from graft.query.script import TimedOut
 
 _SAMPLES = 3  # of the batch that failed
 _CONTROLS = 4  # from other commits
-_MANY = 16  # the same, if the command works on an empty file
+_MANY = 16  # the same, if the command works on an empty file and fails without timing out
 
 
 class Narrower:
@@ -87,8 +87,10 @@ class Narrower:
             return None
         others = (each for each in self._untried(batch) if not hangs or _needs(each) != needs)
         if isinstance(on_empty, bytes):  # which speaks for the command, unless many others fail
-            controls = list(itertools.islice(others, _MANY))
-            if len(batch) + len(controls) < _MANY or any(map(self._works_on, controls)):
+            many, tried = _CONTROLS if isinstance(error, TimedOut) else _MANY, len(self._alone)
+            if any(map(self._works_on, itertools.islice(others, many))):
+                return None
+            if len(batch) + len(self._alone) - tried < many:
                 return None
         elif good := next(filter(self._works_on, itertools.islice(others, _CONTROLS)), None):
             moved = _altered(good, needs=needs)._replace(commit=first.commit)

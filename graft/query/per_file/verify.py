@@ -79,7 +79,8 @@ def _check_out(project: Project, request: Request) -> Checkout:
     for path, why in sorted(lacking.items()):
         if selection.matches(path) and not os.path.isdir(f"{checkout.root}/{path}"):
             raise RepositoryError(f"cannot verify, as the checkout is incomplete: {path}: {why}")
-        project.reporter.warn(f"the checkout is incomplete: {path}: {why}")
+    if lacking:
+        project.reporter.warn(f"the checkout lacks {text.brief_list(sorted(lacking))}")
     return checkout
 
 

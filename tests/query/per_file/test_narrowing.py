@@ -70,6 +70,7 @@ def test_bad_needs_make_gaps_only_where_they_are(repo, jobs, broken):
         ('cat "$@" "$@"; echo x', "invalid JSON", 9),
         ('grep -q . "$@" && exit 2; echo {}', "exit status 2", 21),
         ("sleep 60", "timed out", 3),
+        ('grep -q . "$@" && sleep 60; echo {}', "timed out", 9),
     ],
 )
 def test_a_tool_that_fails_on_everything_is_one_quick_error(repo, jobs, each, cause, most):
