@@ -273,7 +273,8 @@ def limit_object_cache() -> None:
     pygit2.settings.cache_max_size(256 << 10)
 
 
-def limit_mapped_packs() -> None:
-    """Keep a process small that reads through whole packs. By default they all stay mapped."""
+def tune_for_reading_history() -> None:
+    """Suit this whole process to reading through large packs, which by default all stay mapped."""
+    pygit2.settings.enable_strict_hash_verification(False)  # as in git, zlib's checksum will do
     pygit2.settings.mwindow_size = 8 << 20
     pygit2.settings.mwindow_mapped_limit = 64 << 20

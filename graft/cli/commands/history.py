@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
@@ -11,6 +12,7 @@ from graft.cli.output import group_timeline, tables, terminal, timeline
 from graft.cli.output.breakdown import Breakdown
 from graft.cli.output.terminal import Console
 from graft.errors import GraftError
+from graft.git import repository
 from graft.history import rows as history_rows
 from graft.history import sweep
 from graft.history.rows import Row
@@ -66,6 +68,9 @@ def history(args: argparse.Namespace) -> None:
     streams = args.format != "table" and (for_programs or not in_columns)
     console = Console(spinner=False, bar=not (streams and os.isatty(1)))
     project = open_project(os.getcwd(), args.config, console)
+    if project.config.query(args.name).per_file:
+        repository.tune_for_reading_history()
+        sys.setswitchinterval(0.0005)  # so that threads feed their processes without delay
     found = history_rows.history(
         project,
         args.name,

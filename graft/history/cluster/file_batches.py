@@ -10,7 +10,7 @@ from graft.history.cluster.connection import connect
 from graft.query.per_file.measurer import Batch, Values
 from graft.query.per_file.versions import Step
 from graft.query.per_file.worker import Pair
-from graft.query.per_file.workers import make_worker
+from graft.query.per_file.workers import OneWorker, make_worker
 from graft.query.project import Project
 
 
@@ -23,8 +23,8 @@ class ClusterWorkers:
         self._own = make_worker(project, project.repository, query, None)
         self._stack.callback(self._own.close)
 
-    def steps(self, pairs: Sequence[Pair]) -> dict[Pair, Step]:
-        return self._own.steps(pairs)
+    def steps(self, pairs: Sequence[Pair]) -> Iterator[dict[Pair, Step]]:
+        return OneWorker(self._own).steps(pairs)
 
     def close(self) -> None:
         self._stack.close()

@@ -20,8 +20,9 @@ class Shaper:
     def __init__(self, project: Project, query: Query, summaries: bool = False) -> None:
         self._query, self._schema = query, project.definitions.schema(query)
         self._summaries = summaries and not (query.jq or self._schema)
-        self._finish = functools.lru_cache(1)(functools.partial(output.finish, query, self._schema))
+        self.finish = functools.lru_cache(1)(functools.partial(output.finish, query, self._schema))
         self._shaped = functools.lru_cache(4096)(self._apply_jq)
+        self.latest_sum = b""  # that of the last tally, before `jq`
         self._members: dict[str, bytes] = {}  # `"GROUP":DATA` by group, for the last tally
         self._last: tuple[Tally, bytes] | None = None  # that tally, and its sum of no files
 
@@ -31,7 +32,8 @@ class Shaper:
         Raises the error of a file that has no value. All calls must name the same groups.
         """
         require_values(tally)
-        total = self._finish(whole := tally.total.to_json(self._summaries))
+        self.latest_sum = whole = tally.total.to_json(self._summaries)
+        total = self.finish(whole)
         if groups is None:
             return total
         zero = _zero_like(whole)

@@ -1,4 +1,4 @@
-"""Keep a per-file query's values and steps in its database, apart for each definition."""
+"""Keep a per-file query's values, steps and sums in its database, apart for each definition."""
 
 import contextlib
 import os
@@ -34,6 +34,9 @@ class Stored:
         self.value_space = keys.digest("values", shaping)
         self._draft_space = keys.digest("drafts", shaping)
         self._step_space = keys.digest("steps", bool(query.each), [*map(components.get, _IN_STEPS)])
+        self._sum_space = keys.digest("sums", self.value_space, self._step_space)
+        # A count never changes. A command's values may be replaced, and findings are too large.
+        self.keeps_sums = not query.each
         self._locks = contextlib.ExitStack()
 
     def close(self) -> None:
@@ -105,6 +108,12 @@ class Stored:
         """Store steps. One from no commit is left out, since it is as large as the tree."""
         encoded = {old + new: versions.encode(step) for (old, new), step in steps.items() if old}
         self.store.put(self._step_space, encoded)
+
+    def sums(self, commits: Iterable[str]) -> dict[str, bytes]:
+        return self.store.get(self._sum_space, set(commits)) if self.keeps_sums else {}
+
+    def add_sums(self, sums: dict[str, bytes]) -> None:
+        self.store.put(self._sum_space, sums)
 
     def _changed(self) -> int:
         with contextlib.suppress(OSError):

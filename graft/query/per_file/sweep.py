@@ -3,35 +3,29 @@
 import contextlib
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from graft.config import Query
 from graft.errors import GraftError, NotCached, QueryFailed, RepositoryError
 from graft.git.commits import Commit
 from graft.query.per_file.measurer import Values
+from graft.query.per_file.planning import Move, Plan, new_files, pairs_of
 from graft.query.per_file.shaping import Shaper
 from graft.query.per_file.stored import Stored
 from graft.query.per_file.tally import GroupOf, Tally
 from graft.query.per_file.values import FileValues
-from graft.query.per_file.versions import File, Step
+from graft.query.per_file.versions import File
 from graft.query.per_file.worker import Pair
 from graft.query.per_file.workers import OneWorker, Workers, make_worker
 from graft.query.project import Project
 
-_FIRST_STRETCH, _LONGEST_STRETCH = 256, 4096
+_QUICK_STEPS = 100  # so few take too little time for a progress bar
 
 
 class Answer(NamedTuple):
     json: bytes
     cached: bool  # no file had to be measured for this commit
-
-
-class _Move(NamedTuple):
-    """How to get the tally of `commit` from that of `base`, or from nothing."""
-
-    base: str | None
-    commit: str
-    step: Step | RepositoryError
 
 
 def sweep(
@@ -49,77 +43,90 @@ def sweep(
     With `group_of`, the data is `{"total": ..., "by": ...}`, and names all groups at every commit.
     """
     project.definitions.validate(query)
-    with contextlib.closing(_Sweep(project, query, workers, refresh)) as run:
-        yield from run.answers(commits, group_of, Shaper(project, query, summaries))
+    shaper = Shaper(project, query, summaries)
+    with contextlib.ExitStack() as stack:
+        stored = stack.enter_context(contextlib.closing(Stored(project, query)))
+        sums = {} if group_of or refresh else stored.sums(commit.id for commit in commits)
+        rest = [commit for commit in commits if commit.id not in sums]
+        run = _Sweep(project, query, stored, workers, stack)
+        answers = run.answers(rest, len(sums), shaper, group_of, refresh)
+        for commit in commits:
+            if commit.id not in sums:
+                yield next(answers)
+                continue
+            try:
+                yield Answer(shaper.finish(sums[commit.id]), True)
+            except QueryFailed as error:
+                yield error.with_traceback(None)
 
 
 class _Sweep:
+    """Adds up the commits whose sums are not stored. `stack` ends what it starts."""
+
     def __init__(
-        self, project: Project, query: Query, workers: Workers | None, refresh: bool
+        self,
+        project: Project,
+        query: Query,
+        stored: Stored,
+        workers: Workers | None,
+        stack: contextlib.ExitStack,
     ) -> None:
-        self._project, self._query, self._stack = project, query, contextlib.ExitStack()
-        self._stored = self._stack.enter_context(contextlib.closing(Stored(project, query)))
+        self._project, self._query, self._stored, self._stack = project, query, stored, stack
         self._own = make_worker(project, project.repository, query, None)
-        self._stack.callback(self._own.close)
-        self._workers = workers or OneWorker(self._own)
-        measure = self._measure if workers else None
-        self._values = FileValues(query, self._stored, measure, refresh, take_turn=bool(query.each))
-        self._unreadable: set[str | None] = set()
-        self._done = self._total = 0
+        stack.callback(self._own.close)
+        self._workers, self._may_measure = workers or OneWorker(self._own), workers is not None
+        self._done = self._left = 0
         self._advance: Callable[[], None] | None = None
 
-    def close(self) -> None:
-        self._stack.close()
-
     def answers(
-        self, commits: Sequence[Commit], group_of: GroupOf | None, shaper: Shaper
+        self,
+        commits: Sequence[Commit],
+        done: int,
+        shaper: Shaper,
+        group_of: GroupOf | None,
+        refresh: bool,
     ) -> Iterator[Answer | GraftError]:
-        self._total, pairs = len(commits), _pairs(commits)
-        # A command is started less often if it is given the whole history at once.
-        stretches: Iterable[list[_Move]] = map(
-            self._plan, [pairs] if self._query.each else _stretches(pairs)
-        )
-        groups = None
-        if group_of:
-            stretches = list(stretches)
-            paths = {file.path for moves in stretches for file in _new_files(moves)}
-            groups = sorted(set(map(group_of, paths)))
-        tallies = _Tallies(Tally(self._query, group_of), pairs)
+        query, stored, pairs = self._query, self._stored, pairs_of(commits)
+        self._done, self._left = done, len(commits)
+        stretches, groups = self._plan(pairs, group_of)
+        measure = self._measure if self._may_measure else None
+        values = FileValues(query, stored, measure, refresh, take_turn=bool(query.each))
+        tallies, sums = _Tallies(Tally(query, group_of), pairs), dict[str, bytes]()
+        self._stack.callback(stored.add_sums, sums)
         for moves in stretches:
-            self._values.request(_new_files(moves))
+            values.request(new_files(moves))
             for base, commit, step in moves:
                 answer: Answer | GraftError
                 if isinstance(step, RepositoryError):
                     answer = step
                 else:
-                    cached = self._values.apply(step, tally := tallies.move(base, commit))
+                    cached = values.apply(step, tally := tallies.move(base, commit))
                     try:
                         answer = Answer(shaper.data(tally, groups), cached)
+                        if stored.keeps_sums and not group_of:
+                            sums[commit] = shaper.latest_sum
                     except (QueryFailed, RepositoryError, NotCached) as error:
                         answer = error.with_traceback(None)
-                self._done += 1
+                self._done, self._left = self._done + 1, self._left - 1
                 if self._advance:
                     self._advance()
                 yield answer
 
-    def _plan(self, pairs: Sequence[Pair]) -> list[_Move]:
-        steps = self._stored.steps(pairs)
-        if missing := [pair for pair in pairs if pair not in steps]:
-            if len(missing) > _FIRST_STRETCH:
-                self._show_progress()
-            self._stored.add_steps(found := self._workers.steps(missing))
-            steps |= found
-        moves = []
-        for base, commit in pairs:
-            if (base, commit) in steps and base not in self._unreadable:
-                moves.append(_Move(base, commit, steps[base, commit]))
-                continue
-            try:
-                moves.append(_Move(None, commit, self._own.versions.step(None, commit)))
-            except RepositoryError as error:
-                self._unreadable.add(commit)
-                moves.append(_Move(None, commit, error))
-        return moves
+    def _plan(
+        self, pairs: Sequence[Pair], group_of: GroupOf | None
+    ) -> tuple[Iterable[list[Move]], list[str] | None]:
+        """Return the moves in the stretches to measure together, and the names of all groups."""
+        plan = Plan(pairs, self._stored, self._workers, self._own.versions)
+        if plan.unknown > _QUICK_STEPS:
+            self._show_progress()
+        stretches: Iterable[list[Move]] = plan.stretches()
+        if self._query.each:  # a command starts less often if it gets the whole history at once
+            stretches = [list(chain.from_iterable(stretches))]
+        if not group_of:
+            return stretches, None
+        stretches = list(stretches)
+        paths = {file.path for moves in stretches for file in new_files(moves)}
+        return stretches, sorted(set(map(group_of, paths)))
 
     def _measure(self, files: list[File]) -> Iterator[Values]:
         self._show_progress()
@@ -127,8 +134,7 @@ class _Sweep:
 
     def _show_progress(self) -> None:
         if self._advance is None:
-            left = self._total - self._done
-            progress = self._project.reporter.progress(self._query.name, left, self._done)
+            progress = self._project.reporter.progress(self._query.name, self._left, self._done)
             self._advance = self._stack.enter_context(progress)
 
 
@@ -149,27 +155,3 @@ class _Tallies:
         if self._uses[commit]:
             self._kept[commit] = tally
         return tally
-
-
-def _pairs(commits: Sequence[Commit]) -> list[Pair]:
-    """Pair each commit with its first parent if that came earlier, and else with the one before."""
-    pairs: list[Pair] = []
-    seen, previous = set(), None
-    for commit in commits:
-        pairs.append((commit.parent if commit.parent in seen else previous, commit.id))
-        seen.add(previous := commit.id)
-    return pairs
-
-
-def _stretches(pairs: list[Pair]) -> Iterator[list[Pair]]:
-    """Cut a history into stretches: short ones, so that rows come soon, and then longer ones."""
-    start, size = 0, _FIRST_STRETCH
-    while start < len(pairs):
-        yield pairs[start : start + size]
-        start, size = start + size, min(4 * size, _LONGEST_STRETCH)
-
-
-def _new_files(moves: Iterable[_Move]) -> Iterator[File]:
-    for _, commit, step in moves:
-        if not isinstance(step, RepositoryError):
-            yield from (File(path, version, commit) for path, version in step.items() if version)

@@ -39,10 +39,10 @@ class Worker:
 
 
 class WorkerProcess:
-    """Passes calls to a process, which ends when its stdin does. If it dies, they stay here."""
+    """Passes calls to a worker in another process, which ends when its stdin does."""
 
-    def __init__(self, own: Worker, repository: Repository, query: Query, prefix: str) -> None:
-        self._own, self._process = own, None
+    def __init__(self, repository: Repository, query: Query, prefix: str) -> None:
+        self._process = None
         with contextlib.suppress(OSError):
             self._process = subprocess.Popen(
                 [sys.executable, "-c", _START, *sys.path],
@@ -62,9 +62,9 @@ class WorkerProcess:
                 return
 
     def call(self, method: str, argument: Any) -> Any:
+        """Return what the worker's method does, or None if the process has died."""
         self._send((method, argument))
-        result = self._receive()
-        return self._own.call(method, argument) if self._process is None else result
+        return self._receive()
 
     def close(self) -> None:
         if process := self._process:
@@ -92,7 +92,7 @@ def serve() -> None:
     """Answer the calls of a `WorkerProcess`."""
     with open(0, "rb") as calls, open(1, "wb") as results:
         git_dir, root, query, prefix = pickle.load(calls)
-        repositories.limit_mapped_packs()
+        repositories.tune_for_reading_history()
         repository = Repository(git_dir, root)
         worker, result = (
             Worker(Versions(repository, query, prefix), Counter(repository, query)),

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import graft
-from graft.query.per_file import counting, sweep, workers
+from graft.query.per_file import counting, planning, workers
 from tests.support import Repo
 
 
@@ -121,7 +121,7 @@ def test_several_workers_give_the_same_rows_even_if_their_processes_die(repo, mo
     for number in range(1, 9):
         repo.commit({f"{number % 3}.py": "x\n" * number})
     monkeypatch.setattr(sys, "executable", python)
-    monkeypatch.setattr(sweep, "_FIRST_STRETCH", 2)
+    monkeypatch.setattr(planning, "_FIRST_STRETCH", 2)
     monkeypatch.setattr(workers, "_PAIRS_AT_ONCE", 1)
     monkeypatch.setattr(counting, "_BATCH", 1)
     found = graft.Project.open(repo.path).history("q", jobs=3)

@@ -16,8 +16,7 @@ def test_the_process_does_the_work(repo):
     query = project.config.query("lines")
     own = make_worker(project, project.repository, query, None)
     step = own.versions.step(None, head)
-    # With no worker to fall back on, an answer can only come from the process.
-    with contextlib.closing(WorkerProcess(None, project.repository, query, "")) as process:
+    with contextlib.closing(WorkerProcess(project.repository, query, "")) as process:
         process.wait_until_ready(threading.Event())
         assert process.call("steps", [(None, head)]) == {(None, head): step}
         file = File("a.py", step["a.py"], head)
