@@ -14,6 +14,7 @@ from pygit2.enums import FileMode
 from graft.errors import RepositoryError
 from graft.fastpath import dependencies
 from graft.git import workarounds
+from graft.git.changes import Marker, Staged
 from graft.git.repository import Repository
 from graft.git.scan import Scan
 from graft.git.workarounds import CONFLICTED, FAILURES, INTENT_TO_ADD
@@ -68,6 +69,12 @@ class Drafts:
             modes = {path: index[path].mode for path in paths if path in index}
             for path in modes:
                 index.remove(path)
+            # Outside a sparse checkout, what is staged stands for the file.
+            absent = {each.path for each in scan.changes if each.state is Marker.SPARSE}
+            for path, _, state in scan.changes:
+                if isinstance(state, Staged) and path in absent and path in paths:
+                    blob = pygit2.Oid(hex=state.id)
+                    index.add(pygit2.IndexEntry(path, blob, FileMode(state.mode)))
             for path in filter(scan.signatures.__contains__, paths):
                 mode = os.lstat(full := f"{self._repository.root}/{path}").st_mode
                 if stat.S_ISREG(mode) or stat.S_ISLNK(mode):

@@ -13,9 +13,8 @@ class Tally:
     def __init__(self, query: Query, group_of: GroupOf | None = None) -> None:
         self._query, self._group_of = query, group_of
         self.values: dict[str, Value] = {}
-        self.gaps: dict[
-            str, tuple[str, GraftError]
-        ] = {}  # path -> a version with no value, and why
+        # By path: a version that has no value, and why.
+        self.gaps: dict[str, tuple[str, GraftError]] = {}
         self.total = Sum(query)
         self.groups: dict[str, Sum] = {}
         self.touched: set[str] = set()  # the groups that changed since the reader last cleared this

@@ -80,6 +80,10 @@ def test_what_a_checkout_lacks_makes_no_difference(repo, tmp_path):
     repo.write({"a.py": "", "module.py/inner.py": "edited\n"})
     answer = repo.query("lines")
     assert (answer["data"], answer["metadata"].get("incomplete")) == (2, None)
+    blob = repo.git("rev-parse", "HEAD:a.py")
+    repo.git("update-index", "--cacheinfo", f"100644,{blob},far/b.py")
+    repo.git("update-index", "--skip-worktree", "far/b.py")
+    assert repo.data("lines") == 1
 
 
 def test_attributes_outside_the_tree_are_part_of_the_key(repo):
