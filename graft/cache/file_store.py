@@ -25,7 +25,7 @@ _SCHEMA = """CREATE TABLE entries (
 ) WITHOUT ROWID"""
 _COLUMNS = "SELECT key, value, compressed, made, checksum FROM entries WHERE space = ?"
 _SPACES = "SELECT DISTINCT space FROM entries"
-_SECONDS_TO_WAIT = 3
+_SECONDS_TO_WAIT, _SECONDS_BETWEEN_WAITS = 3, 60
 _KEYS_AT_ONCE = 900
 _WORTH_COMPRESSING = 300
 
@@ -37,6 +37,9 @@ _DAMAGE = (
     sqlite3.SQLITE_ERROR,  # such as a column that is missing
     sqlite3.SQLITE_NOTADB,
 )
+
+# By path, after a lock was waited for in vain. Each request of a batch would else wait again.
+_impatient_until: dict[str, float] = {}
 
 
 class Row(NamedTuple):
@@ -54,7 +57,6 @@ class FileStore:
         self.healthy = True  # nothing has failed so far
         self._connection: sqlite3.Connection | None = None
         self._opened: object = None  # the identity of the file that the connection is to
-        self._patient = True  # False while a lock lasts that has been waited for in vain
         self._warned: set[str] = set()
 
     def close(self) -> None:
@@ -166,8 +168,7 @@ class FileStore:
                 connection.execute(_SCHEMA)
                 _new_generation(connection)
             yield connection
-        if not self._patient:
-            self._patient = True
+        if _impatient_until.pop(self.path, None):
             self.close()
 
     def _connect(self) -> sqlite3.Connection:
@@ -178,7 +179,7 @@ class FileStore:
             self._opened = identity
             if identity and not os.path.isfile(self.path):
                 raise _NotAFile("it is not a regular file")
-            seconds = _SECONDS_TO_WAIT if self._patient else 0
+            seconds = _SECONDS_TO_WAIT if self._is_patient() else 0
             self._connection = sqlite3.connect(self.path, seconds, isolation_level=None)
             self._connection.text_factory = bytes
             # A kill cannot damage it even so, and checksums catch what a power cut may do.
@@ -189,7 +190,8 @@ class FileStore:
         """Remove the database if an error shows that it is damaged. Returns whether it is gone."""
         self.healthy = False
         dependencies.mark_uncacheable()
-        self._patient &= getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY
+        if getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_BUSY and self._is_patient():
+            _impatient_until[self.path] = time.monotonic() + _SECONDS_BETWEEN_WAITS
         # While the connection is open, no new file can get the identity of the old one.
         with contextlib.closing(self), contextlib.suppress(OSError):
             if _identity(self.path) != self._opened:
@@ -201,6 +203,9 @@ class FileStore:
                 self._warn(f"starting the damaged {self.path} afresh: {_reason(error)}")
                 return True
         return False
+
+    def _is_patient(self) -> bool:
+        return _impatient_until.get(self.path, 0) <= time.monotonic()
 
     def _is_damage(self, error: BaseException) -> bool:
         code = getattr(error, "sqlite_errorcode", 0)

@@ -72,6 +72,7 @@ class Search:
         self._base, self._differ = base, differ
         self._readings: dict[int, Reading] = {}  # by position in the line
         self._verdicts: dict[tuple[int, int], bool] = {}
+        self._latest: tuple[bytes | None, Reading] | None = None
 
     def run(self) -> Found:
         self._try(0)
@@ -144,7 +145,10 @@ class Search:
         outcome = self._measure(commit, cached_only)
         if isinstance(outcome, NotCached) and not isinstance(outcome, Unmeasured):
             return None
-        return self._goal.read(self._name, commit, outcome)
+        data = outcome.json if isinstance(outcome, Result) else None
+        if not (data and self._latest and self._latest[0] == data):  # neighbours are often equal
+            self._latest = data, self._goal.read(self._name, commit, outcome)
+        return self._latest[1]._replace(commit=commit)
 
     def _is_unmeasured(self, at: int) -> bool:
         return at in self._readings and isinstance(self._readings[at].error, Unmeasured)

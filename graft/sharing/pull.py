@@ -72,8 +72,8 @@ def _import(project: Project, query: Query, result: Result) -> str:
     """Import a result, unless it is a sum that the stored values contradict."""
     if query.per_file:
         with contextlib.suppress(GraftError):
-            commit = result.metadata.commit_hash
-            if evaluation.answer(project, query.name, commit, CACHED_ONLY).json != result.json:
+            own = evaluation.answer(project, query.name, result.metadata.commit_hash, CACHED_ONLY)
+            if own.metadata.definition == result.metadata.definition and own.json != result.json:
                 return "present"
     return importing.import_result(project, query, result)
 

@@ -142,7 +142,8 @@ def test_a_lock_is_waited_for_once_and_outlived(open_store, said, monkeypatch):
         assert (store.get(SPACE, VALUES), store.put(SPACE, {"new": b"1"})) == ({}, False)
         with pytest.raises(GraftError, match=r"cannot remove the old values.*locked"):
             store.delete(VALUES)
-    assert (set(waits), len(said)) == ({0}, 2)
+        assert open_store().get(SPACE, VALUES) == {}
+    assert (set(waits), len(said)) == ({0}, 3)
     assert store.put(SPACE, {"new": b"1"})
     assert store.get(SPACE, VALUES) == VALUES
 

@@ -116,14 +116,18 @@ def load(directory, base):
     }
 
 
+def shared_files(repo):
+    ref = repo.git("for-each-ref", "--format=%(refname)", "refs/notes/graft/")
+    paths = repo.git("ls-tree", "-r", "--name-only", ref).split()
+    return {path: repo.git("show", f"{ref}:{path}") + "\n" for path in paths}
+
+
 def make_results(repo, target):
     base = repo.path.parent
     for name in QUERIES:
         repo.graft("state", "history", name, "--strict", env=VARIABLES)
     repo.graft("state", "push", "--local", env=VARIABLES)
-    ref = repo.git("for-each-ref", "--format=%(refname)", "refs/notes/graft/")
-    paths = repo.git("ls-tree", "-r", "--name-only", ref).split()
-    save({path: repo.git("show", f"{ref}:{path}") + "\n" for path in paths}, target / "ref", base)
+    save(shared_files(repo), target / "ref", base)
     repo.write(EDITS)
     ask(repo)
     save(files_in(cache_of(repo)), target / "cache", base)

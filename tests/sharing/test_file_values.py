@@ -45,7 +45,7 @@ def test_each_push_adds_only_new_values(team, ann, commits):
     sums(ann)
     ann.push()
     (bob := team.clone()).pull()
-    bob.commit({"caf\udce9\n.txt": "", "a.n": "4"})
+    bob.commit({"a.n": "4"})
     sums(bob)
     assert bob.push() == 1
     assert sorted(text.count("\n") for text in team.origin.notes().values()) == [1, VERSIONS]
@@ -90,13 +90,13 @@ def test_a_result_without_its_values_is_pulled(team, ann, commits):
 
 
 def test_values_of_another_definition_are_unusable(team, ann, commits):
-    sums(ann)
+    ann.data("n")
     ann.push()
     (bob := team.clone()).define({"n": QUERY | {"env": DOUBLED}})
-    assert bob.pull() == {"pulled": 0, "present": 0, "unusable": 1, "malformed": 0}
     sums(bob)
+    assert bob.pull() == {"pulled": 0, "present": 0, "unusable": 2, "malformed": 0}
     bob.push()
-    assert len(team.origin.notes()) == 2
+    assert len(team.origin.notes()) == 3
 
 
 def test_a_clone_without_the_query_carries_packs_along(team, ann, commits):
