@@ -28,6 +28,7 @@ _SPACES = "SELECT DISTINCT space FROM entries"
 _SECONDS_TO_WAIT, _SECONDS_BETWEEN_WAITS = 3, 60
 _KEYS_AT_ONCE = 900
 _WORTH_COMPRESSING = 300
+_DERIVED = 0  # in place of the time at which a value was made
 
 # Damage can also show as a message that is not UTF-8, or as a value of an absurd size.
 _FAILURES = (sqlite3.Error, OSError, UnicodeError, MemoryError)
@@ -90,6 +91,10 @@ class FileStore:
         now = time.time_ns() // 1_000_000
         return self.put_rows(space, ((key, now, value) for key, value in values.items()))
 
+    def put_derived(self, space: str, values: Mapping[str, bytes]) -> bool:
+        """Store what was computed from other values. It goes as soon as any value is deleted."""
+        return self.put_rows(space, ((key, _DERIVED, value) for key, value in values.items()))
+
     def put_rows(self, space: str, rows: Iterable[tuple[str, int, bytes]]) -> bool:
         packed, number = [], _number(space)
         for key, made, value in rows:
@@ -111,15 +116,16 @@ class FileStore:
 
     def delete(self, keys: Collection[str], spaces: Sequence[str] = ()) -> bool:
         """Delete keys from some spaces or all, and return whether any went. Raises GraftError."""
-        if not keys or not os.path.lexists(self.path):
+        if not os.path.lexists(self.path):
             return False
         try:
             with self._transaction() as connection:
                 numbers = [*map(_number, spaces)] or [row[0] for row in connection.execute(_SPACES)]
                 rows = ((number, os.fsencode(key)) for number in numbers for key in keys)
                 done = connection.executemany("DELETE FROM entries WHERE space=? AND key=?", rows)
+                derived = connection.execute("DELETE FROM entries WHERE made = ?", [_DERIVED])
                 _new_generation(connection)
-                return done.rowcount > 0
+                return done.rowcount + derived.rowcount > 0
         except _FAILURES as error:
             if self._start_afresh(error):
                 return True

@@ -59,13 +59,13 @@ def _of_commit(project: Project, query: Query | None, commit: str, entries: _Ent
 
 
 def _drop_values(project: Project, query: Query, commit: str) -> bool:
-    """Drop a commit's sum and the values of its files, and return whether there were any."""
+    """Drop the values of a commit's files and all sums, and return whether there were any."""
     from graft.cache.file_store import FileStore
     from graft.query.per_file.versions import Versions, key_of
 
     step = Versions(project.repository, query, project.prefix).step(None, commit)
     with contextlib.closing(FileStore(project.cache, query.name, project.reporter)) as database:
-        return database.delete({commit, *(key_of(query, *file) for file in step.items())})
+        return database.delete({key_of(query, *file) for file in step.items()})
 
 
 def drop_for_refresh(project: Project, key: Key, names: list[str]) -> None:

@@ -1,5 +1,6 @@
 """`invalidate`, `prune`, `--refresh` and `list` cover the values of per-file queries."""
 
+import contextlib
 import json
 import os
 import shutil
@@ -8,6 +9,8 @@ import subprocess
 import pytest
 
 import graft
+from graft.query.per_file.stored import Stored
+from graft.query.project import open_project
 from tests.file_queries import SUMS, VERSIONS, build, database, forget_runs, sums
 from tests.support import graft as run
 
@@ -58,6 +61,19 @@ def test_refresh_replaces_values_in_every_result(repo, commits):
     assert repo.data("n", "--refresh", env=DOUBLED) == 46
     assert repo.data("n", "--commit", commits[2]) == 2 + 40
     assert (sums(repo), repo.runs()) == ([11, 12, 42, 46], 2)
+
+
+@pytest.mark.parametrize("command", ["invalidate n --commit HEAD", "query n --refresh"])
+def test_a_wrong_count_does_not_live_on_in_the_sums_of_other_commits(repo, command):
+    repo.define({"n": {"files": ["*.n"], "count": "lines"}})
+    repo.commit({"a.n": "one\n"})
+    repo.commit({"b.n": "one\ntwo\n"})
+    project = open_project(str(repo.path))
+    with contextlib.closing(Stored(project, project.config.query("n"))) as stored:
+        stored.add_values({repo.git("rev-parse", "HEAD:a.n"): b"100"})  # as a pull might
+    assert sums(repo) == [100, 102]
+    repo.graft("state", *command.split())
+    assert sums(repo) == [1, 3]
 
 
 def test_a_receipt_ends_with_the_values_that_it_shows(repo, commits):

@@ -35,8 +35,7 @@ class Stored:
         self._draft_space = keys.digest("drafts", shaping)
         self._step_space = keys.digest("steps", bool(query.each), [*map(components.get, _IN_STEPS)])
         self._sum_space = keys.digest("sums", self.value_space, self._step_space)
-        # A count never changes. A command's values may be replaced, and findings are too large.
-        self.keeps_sums = not query.each
+        self.keeps_sums = not query.each  # a command may print findings, which are too large
         self._locks = contextlib.ExitStack()
 
     def close(self) -> None:
@@ -113,7 +112,7 @@ class Stored:
         return self.store.get(self._sum_space, set(commits)) if self.keeps_sums else {}
 
     def add_sums(self, sums: dict[str, bytes]) -> None:
-        self.store.put(self._sum_space, sums)
+        self.store.put_derived(self._sum_space, sums)
 
     def _changed(self) -> int:
         with contextlib.suppress(OSError):
