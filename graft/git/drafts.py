@@ -4,6 +4,8 @@ A draft can be hashed, compared and checked out like any commit. Its new objects
 directory, which the repository's handle borrows until `Drafts.close`.
 """
 
+import contextlib
+import functools
 import os
 import stat
 from collections.abc import Collection
@@ -13,7 +15,7 @@ from pygit2.enums import FileMode
 
 from graft.errors import RepositoryError
 from graft.fastpath import dependencies
-from graft.git import workarounds
+from graft.git import filters, workarounds
 from graft.git.changes import Marker, Staged
 from graft.git.repository import Repository
 from graft.git.scan import Scan
@@ -78,11 +80,13 @@ class Drafts:
             for path in filter(scan.signatures.__contains__, paths):
                 mode = os.lstat(full := f"{self._repository.root}/{path}").st_mode
                 if stat.S_ISREG(mode) or stat.S_ISLNK(mode):
-                    if verbatim and stat.S_ISREG(mode):
+                    if stat.S_ISLNK(mode):
+                        blob = writer.create_blob(os.readlink(os.fsencode(full)))
+                    elif verbatim:
                         with open(full, "rb") as file:
                             blob = writer.create_blob_fromiobase(file)
                     else:
-                        blob = writer.create_blob_fromworkdir(path)
+                        blob = _added(writer, path, full)
                     kind = FileMode.BLOB_EXECUTABLE if mode & stat.S_IXUSR else FileMode.BLOB
                     kind = kind if file_modes else modes.get(path, FileMode.BLOB)
                     kind = FileMode.LINK if stat.S_ISLNK(mode) else kind
@@ -108,6 +112,21 @@ class Drafts:
             self._writer.set_odb(database)
             self._repository.borrow(objects)
         return self._writer
+
+
+def _added(writer: pygit2.Repository, path: str, full: str) -> pygit2.Oid:
+    """Store a file as `git add` would. libgit2 alone would leave out LFS and other encodings."""
+    attribute = functools.partial(writer.get_attr, os.fsencode(path))
+    size = os.path.getsize(full)
+    if size and attribute("filter") == "lfs" and not filters.read_pointer(full):
+        return writer.create_blob(filters.Pointer(filters.sha256_of(full), size).encode())
+    if isinstance(encoding := attribute("working-tree-encoding"), str):
+        with contextlib.suppress(LookupError, UnicodeError):  # git refuses such a file
+            content = files.read(full, size).decode(encoding.removesuffix("-BOM"))
+            if attribute("text") or attribute("eol"):
+                content = content.replace("\r\n", "\n")
+            return writer.create_blob(content.removeprefix("\ufeff").encode())
+    return writer.create_blob_fromworkdir(path)
 
 
 def _index_to_commit(repository: Repository) -> str:

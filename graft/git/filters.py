@@ -25,6 +25,10 @@ class Pointer(NamedTuple):
     sha256: str
     size: int
 
+    def encode(self) -> bytes:
+        lines = "version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize {}\n"
+        return lines.format(*self).encode()
+
 
 class Filters:
     def __init__(self, repository: Repository, rules: Iterable[bytes]) -> None:

@@ -19,7 +19,7 @@ from graft.errors import RepositoryError
 from graft.fastpath import Signature, dependencies, receipt, signature
 from graft.fastpath.dependencies import Dependencies
 from graft.git import index, settings
-from graft.git.changes import EDITS, Change, Folded, Kind, Marker, SubmoduleHead, state_of
+from graft.git.changes import Change, Folded, Kind, Marker, SubmoduleHead, state_of
 from graft.git.folding import Folding
 from graft.git.ignores import Ignores
 from graft.git.index import Index
@@ -47,10 +47,15 @@ class Scan:
         return sorted({change.path for change in self.changes if change.kind in kinds})
 
     def own_edits(self) -> list[Change]:
-        """Return what the user has edited, staged or added, outside submodules."""
+        """Return what the user has or may have edited, staged or added, outside submodules."""
         submodules = tuple(f"{path}/" for path in self.submodules)
-        edits = (each for each in self.changes if each.kind in (*EDITS, Kind.UNTRACKED))
-        return [each for each in edits if not f"{each.path}/".startswith(submodules)]
+        return [
+            each
+            for each in self.changes
+            if each.kind is not Kind.MISSING
+            and not isinstance(each.state, Folded)
+            and not f"{each.path}/".startswith(submodules)
+        ]
 
 
 class _Directory(NamedTuple):

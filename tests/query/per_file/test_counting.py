@@ -8,7 +8,7 @@ import pytest
 
 import graft
 from graft.query.per_file import counting, planning, workers
-from tests.support import Repo
+from tests.support import Repo, require
 
 
 @pytest.fixture
@@ -84,6 +84,34 @@ def test_what_a_checkout_lacks_makes_no_difference(repo, tmp_path):
     repo.git("update-index", "--cacheinfo", f"100644,{blob},far/b.py")
     repo.git("update-index", "--skip-worktree", "far/b.py")
     assert repo.data("lines") == 1
+
+
+@pytest.mark.parametrize(
+    ("attributes", "edited"),
+    [
+        ("filter=lfs", b"\0large" * 99),
+        ("working-tree-encoding=UTF-16 eol=crlf", "é\r\nb\r\n".encode("utf-16")),
+        ("working-tree-encoding=ISO-8859-1", b"\xe9\n"),
+        ("text ident", b"$Id: 0123 $\r\n"),
+    ],
+)
+def test_an_edited_file_counts_as_git_would_add_it(repo, attributes, edited):
+    require("git-lfs")
+    repo.git("lfs", "install", "--skip-repo")
+    repo.define({"size": {"count": "bytes", "files": "f"}})
+    repo.commit({".gitattributes": f"f {attributes}\n", "f": ""})
+    repo.write({"f": edited})
+    size = repo.data("size")
+    assert size == int(repo.git("cat-file", "-s", f"{repo.commit()}:f"))
+
+
+def test_an_edit_behind_a_filter_driver_is_not_overlooked(repo):
+    repo.git("config", "filter.same.clean", "cat")
+    repo.define({"lines": {"count": "lines", "files": "f"}})
+    repo.commit({".gitattributes": "f filter=same\n", "f": "1\n"})
+    repo.write({"f": "1\n2\n"})
+    done = repo.graft("state", "query", "lines", "--raw")
+    assert (done.stdout, "behind a git filter" in done.stderr) == ("2\n", True)
 
 
 def test_attributes_outside_the_tree_are_part_of_the_key(repo):
