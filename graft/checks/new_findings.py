@@ -10,9 +10,11 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from graft.checks.pairing.messages import follows_edit
+from graft.checks.pairing.messages import edited_words, words_in_phrases
 from graft.checks.pairing.moves import LONG
 from graft.checks.pairing.pool import LineKey, Pool
+from graft.checks.pairing.reflow import reflowed
+from graft.checks.pairing.renames import declares
 from graft.checks.pairing.side import CLAUSE, IMPORT, Side
 from graft.git.patch import Patch
 from graft.parsers.kinds import Finding
@@ -32,6 +34,7 @@ class Unpaired(NamedTuple):
 def compare(old: Sequence[Finding], new: Sequence[Finding], patch: Patch) -> Unpaired:
     pool = Pool(old, new, patch)
     for each_pass in (
+        _on_the_same_word,
         _on_the_same_line,
         _on_an_edited_line,
         _on_a_line_that_moved_alone,
@@ -41,6 +44,16 @@ def compare(old: Sequence[Finding], new: Sequence[Finding], patch: Patch) -> Unp
         if pool.old and pool.new:
             each_pass(pool)
     return Unpaired(list(pool.new), list(pool.old))
+
+
+def _on_the_same_word(pool: Pool) -> None:
+    """Pair findings in code whose words are as they were, however it is now split into lines."""
+    old, new = reflowed(pool.lines)
+    pool.pair(
+        lambda each, at: old.key(at, each.column),
+        lambda each, at: new.key(at, each.column),
+        pool.gist,
+    )
 
 
 def _on_the_same_line(pool: Pool) -> None:
@@ -83,12 +96,10 @@ def _on_an_edited_line(pool: Pool) -> None:
         return grouped
 
     def score(was: _InGap, now: _InGap) -> float:
-        texts = lines.old.lines[was.at], lines.new.lines[now.at]
         same = was.gist == now.gist
-        # To import something else is not to rename it.
-        if not same and (IMPORT.match(texts[0]) or not follows_edit(was.gist, now.gist, *texts)):
-            return 0
-        return pool.edits.score(was.at, now.at, same)
+        return (
+            pool.edits.score(was.at, now.at, same) if same or _follows_edit(pool, was, now) else 0
+        )
 
     removed = by_gap(pool.old, pool.old_findings, lines.forward, lines.old_gap)
     added = by_gap(pool.new, pool.new_findings, lines.backward, lines.new_gap)
@@ -103,6 +114,21 @@ def _on_an_edited_line(pool: Pool) -> None:
             free = was.position in pool.old and now.position in pool.new
             if free and not pool.edits.has_better_successor(was.at, now.at):
                 del pool.old[was.position], pool.new[now.position]
+
+
+def _follows_edit(pool: Pool, was: _InGap, now: _InGap) -> bool:
+    """Tell whether two messages differ only as their lines do, and still name the same thing."""
+    old, new = pool.lines.old, pool.lines.new
+    # To import something else is not to rename it.
+    if IMPORT.match(old.lines[was.at]):
+        return False
+    if (words := edited_words(was.gist, now.gist, old.lines[was.at], new.lines[now.at])) is None:
+        return False
+    lost, gained = words
+    return not lost or all(
+        declares(new, now.at, name) or any(pool.renames.repeats(each, name) for each in lost)
+        for name in gained - words_in_phrases(pool.new_findings[now.position].message)
+    )
 
 
 def _about_as_far_in(olds: list[_InGap], news: list[_InGap]) -> Iterator[tuple[_InGap, _InGap]]:

@@ -140,6 +140,46 @@ CASES = {
         "def f():\n    x = 1  #! F841 `x` is unused\n",
         "def f():\n    total = 1  #! F841 `total` is unused\n",
     ),
+    "parameter renamed": (
+        "def f(\n    first,\n    x,  #! ARG001 `x`\n    last,\n):\n",
+        "def f(\n    first,\n    x_value,  #! ARG001 `x_value`\n    last,\n):\n",
+    ),
+    "function renamed": (
+        "def test_get(app):  #! ANN201 `test_get`\n    run()\n",
+        "def test_put(app):  #! ANN201 `test_put`\n    run()\n",
+    ),
+    "renamed where it is defined, in a file without findings": (
+        {"a.py": "def f():\n    return it._size  #! SLF001 `_size`\n", "b.py": "_size = 1\n"},
+        {"a.py": "def f():\n    return it._count  #! SLF001 `_count`\n", "b.py": "_count = 1\n"},
+    ),
+    "quoted sentence reworded": (
+        'def f():\n    """Returns the old name."""  #! D401 Mood: "Returns the old name."\n',
+        'def f():\n    """Returns the new name."""  #! D401 Mood: "Returns the new name."\n',
+    ),
+    "another undefined name": (
+        "def f():\n    return old_missing()  #- F821 Undefined name `old_missing`\n",
+        "def f():\n    return typo()  #+ F821 Undefined name `typo`\n",
+    ),
+    "another undefined name in an assignment": (
+        "def f():\n    total = add(1, first)  #- F821 Undefined name `first`\n",
+        "def f():\n    total = add(1, second)  #+ F821 Undefined name `second`\n",
+    ),
+    "another argument": (
+        'f("x", 1)  #- arg-type Argument 1 to "f" has type "str"; expected "int"\n',
+        'f(1, "x")  #+ arg-type Argument 2 to "f" has type "str"; expected "int"\n',
+    ),
+    "another argument on an untouched line": (
+        "f(x, y)  #- arg-type Argument 1 is wrong\n",
+        "f(x, y)  #+ arg-type Argument 2 is wrong\n",
+    ),
+    "types swapped": (
+        'f("x", a)  #- arg-type Got "str"; expected "int"\n',
+        'f(1, a)  #+ arg-type Got "int"; expected "str"\n',
+    ),
+    "another magic number": (
+        "assert code == 200  #- PLR2004 Replace `200`\n",
+        "assert code == 404  #+ PLR2004 Replace `404`\n",
+    ),
     "one name mended and the next broken": (
         "add(a, b)  #- F821 Undefined `a`\n",
         "add(a, b, 1)  #+ F821 Undefined `b`\n",
@@ -241,6 +281,23 @@ def test_a_file_saved_another_way_has_nothing_new(repo, encoding):
     files, findings, _ = unmark("# café\n" + LOAD + SEND)
     saved = {"a.py": files["a.py"].replace("\n", "\r\n").encode(encoding)}
     assert compare(findings, findings, between(repo, files, saved)) == ([], [])
+
+
+@pytest.mark.parametrize("edit", ["", "start()\n\n"])
+def test_a_finding_is_followed_through_a_formatter_by_its_column(repo, edit):
+    def places(text):
+        return [
+            Finding("a.py", number, match.start() + 1, match[0], None, "Bad")
+            for number, line in enumerate(text.split("\n"), 1)
+            for match in re.finditer("assert|200|message", line)
+        ]
+
+    joined = 'assert client.get("/auth/register").status_code == 200\n'
+    split = "assert (\n\tclient.get(\n\t\t'/auth/register'\n\t).status_code\n\t== 200\n)\n"
+    old = "import a\n" + joined * 3 + split + 'fail("no" "message")\n'
+    new = edit + "import a\n" + split * 3 + joined + 'fail(\n\t"no"\n\t"message"\n)\n'
+    patch = between(repo, {"a.py": old}, {"a.py": new})
+    assert compare(places(old), places(new), patch) == ([], [])
 
 
 def test_of_twins_on_one_line_the_column_tells_the_new_one(repo):

@@ -31,6 +31,7 @@ class LineMap:
         deleted = sorted(old_paths & patch.deleted)
         self.old = _read(patch.old_text, [*came.values(), *deleted])
         self.new = _read(patch.new_text, [*came, *added])
+        self.hunks: list[list[Hunk]] = []  # of each file, with its lines as the sides index them
         self.kept: dict[int, int] = {}  # what the diff alone says
         self.forward: dict[int, int] = {}
         self.backward: dict[int, int] = {}
@@ -82,12 +83,14 @@ class LineMap:
         return _displaced(self.new, self.old, self.backward, self.forward, self.new_gap(at), at)
 
     def _follow_lines(self, patch: Patch, came: dict[str, str]) -> None:
-        runs = [
-            run
-            for path, origin in came.items()
-            if origin in self.old.spans and path in self.new.spans
-            for run in _unchanged(patch.hunks(path), self.old.spans[origin], self.new.spans[path])
-        ]
+        runs: list[Block] = []
+        for path, origin in came.items():
+            if (old := self.old.spans.get(origin)) and (new := self.new.spans.get(path)):
+                hunks = patch.hunks(path)
+                runs += _unchanged(hunks, old, new)
+                self.hunks.append(
+                    [Hunk(old[a.start : a.stop], new[b.start : b.stop]) for a, b in hunks]
+                )
         self.kept = {was: now for run in runs for was, now in run}
         # A diff also matches stray lines of unrelated code, and the like ends of two functions.
         # So its short runs, and the ends of its long ones, must compete with blocks that moved.

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence
 from graft.checks.pairing.edits import Edits
 from graft.checks.pairing.line_map import LineMap
 from graft.checks.pairing.messages import Messages
+from graft.checks.pairing.renames import Renames
 from graft.checks.pairing.side import Side
 from graft.git.patch import Patch
 from graft.parsers.kinds import Finding
@@ -22,6 +23,7 @@ class Pool:
         self.lines = LineMap(patch, _paths(old), _paths(new))
         self.edits = Edits(self.lines)
         self.messages = Messages(patch.origins)
+        self.renames = Renames(patch)
         self.old_findings, self.new_findings = old, new
         self.old, self.new = _locate(old, self.lines.old), _locate(new, self.lines.new)
 
