@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from graft.config import Query
+from graft.config.model import PLAIN_FORMATS
 from graft.parsers import kinds
 from graft.parsers.kinds import Kind
 from graft.query import report_paths
@@ -23,12 +24,13 @@ def resolve(
     """
     results = list(_with_paths(data))
     paths = {path for result in results for path in _paths_in(result)}
-    found = report_paths.from_root(project, query, subject, paths.difference(done))
-    # jq loses the bytes of a name that is not UTF-8, even if it had been resolved.
-    if lossy := [path for path in paths if "\ufffd" in path and path not in found]:
-        found |= report_paths.for_subject(project, query, subject).resolve_all(lossy)
-    if not found:
+    if any(each.parse in PLAIN_FORMATS for each in project.with_parts(query) if each.reads_tree):
+        pending = [path for path in paths if path not in done]
+    else:  # jq loses the bytes of a name that is not UTF-8
+        pending = [path for path in paths if "\ufffd" in path]
+    if not pending:
         return paths
+    found = report_paths.for_subject(project, query, subject).resolve_all(pending)
     for result in results:
         if kinds.kind_of(result) is Kind.COVERAGE:
             result["files"] = {found.get(path, path): it for path, it in result["files"].items()}
