@@ -11,6 +11,7 @@ import stat
 import time
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from graft.cache.store import DATABASE, Cache, remove
@@ -26,7 +27,7 @@ _SCHEMA = """CREATE TABLE entries (
 _COLUMNS = "SELECT key, value, compressed, made, checksum FROM entries WHERE space = ?"
 _SPACES = "SELECT DISTINCT space FROM entries"
 _SECONDS_TO_WAIT, _SECONDS_BETWEEN_WAITS = 3, 60
-_KEYS_AT_ONCE = 900
+_KEYS_AT_ONCE, _ROWS_AT_ONCE = 900, 150  # an older SQLite takes 999 parameters
 _WORTH_COMPRESSING = 300
 _DERIVED = 0  # in place of the time at which a value was made
 
@@ -100,12 +101,18 @@ class FileStore:
         for key, made, value in rows:
             raw, is_long = os.fsencode(key), len(value) >= _WORTH_COMPRESSING
             stored = zlib.compress(value, 1) if is_long else value
-            packed.append((number, raw, stored, is_long, made, _checksum(number, raw, made, value)))
+            packed.append(
+                (number, raw, stored, +is_long, made, _checksum(number, raw, made, value))
+            )
+        packed.sort()
         for _ in range(2 if packed else 0):  # the second time, into a new database
             try:
                 with self._transaction() as connection:
-                    statement = "INSERT OR REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)"
-                    connection.executemany(statement, packed)
+                    for start in range(0, len(packed), _ROWS_AT_ONCE):
+                        some = packed[start : start + _ROWS_AT_ONCE]
+                        marks = ",".join(["(?,?,?,?,?,?)"] * len(some))
+                        statement = f"INSERT OR REPLACE INTO entries VALUES {marks}"
+                        connection.execute(statement, [*chain.from_iterable(some)])
                 return True
             except _FAILURES as error:
                 if not self._start_afresh(error):
@@ -190,6 +197,7 @@ class FileStore:
             self._connection.text_factory = bytes
             # A kill cannot damage it even so, and checksums catch what a power cut may do.
             self._connection.execute("PRAGMA synchronous = OFF")
+            self._connection.execute("PRAGMA cache_size = -16000")  # KiB
         return self._connection
 
     def _start_afresh(self, error: BaseException) -> bool:

@@ -2,29 +2,22 @@
 
 import functools
 import os
-import re
 import stat
 from collections import defaultdict
 from collections.abc import Callable
-from itertools import islice
 
 from graft.git.objects import Objects
+from graft.git.raw_tree import RawTree
 
 # The .gitattributes files that apply in a directory, outermost first: (directory, blob id).
 RuleFiles = tuple[tuple[str, bytes], ...]
 
-# An entry of a tree is its mode, a space, its name, a NUL and its id.
-_find_entries = re.compile(rb"[0-7]+ [^\0]+\0.{20}", re.DOTALL).findall
-_RULES = b" .gitattributes\0"
-
-
-# These are plain tuples, since a long history makes hundreds of thousands of them.
-Entry = tuple[int, bytes, RuleFiles]  # a regular file's or a link's mode and blob, and its rules
-_Tree = tuple[bytes, set[bytes], RuleFiles]  # its id, its entries, and its own rules if it has any
-
+# A regular file's or a link's mode, blob and rules: a plain tuple, as there are very many.
+Entry = tuple[int, bytes, RuleFiles]
 Changes = dict[str, list[Entry | None]]  # path -> [the old entry, the new one]
 
-_ABSENT: _Tree = b"", set(), ()
+_RULES = b".gitattributes"
+_EMPTY = RawTree(b"")
 
 
 class TreeDiff:
@@ -41,7 +34,7 @@ class TreeDiff:
     ) -> None:
         self._objects, self._matches, self._may_match_below = objects, matches, may_match_below
         # By directory. One commit's new tree is usually the next commit's old one.
-        self._latest: dict[str, _Tree] = {}
+        self._latest: dict[str, tuple[bytes, RawTree]] = {}
         self._names: dict[str, dict[bytes, tuple[int, str]]] = defaultdict(dict)
         self._tree_of = functools.lru_cache(maxsize=16)(objects.tree_of)
 
@@ -52,12 +45,16 @@ class TreeDiff:
         pending = [("", old_tree, self._tree_of(new), RuleFiles(), RuleFiles())]
         while pending:
             directory, old_tree, new_tree, old_rules, new_rules = pending.pop()
-            _, removed, rules = self._read(directory, old_tree) if old_tree else _ABSENT
-            old_rules += rules
-            _, added, rules = self._read(directory, new_tree) if new_tree else _ABSENT
-            new_rules += rules
+            before, after = self._read(directory, old_tree), self._read(directory, new_tree)
+            removed, added = before.changes_to(after)
+            if rules := before.file_id(_RULES):
+                old_rules += ((directory, rules),)
+            if rules := after.file_id(_RULES):
+                new_rules += ((directory, rules),)
+            if old_rules != new_rules:
+                removed, added = before.entries(), after.entries()
             names, subtrees = self._names[directory], dict[str, list[bytes]]()
-            for entry in removed ^ added if old_rules == new_rules else removed | added:
+            for entry in removed | added:
                 mode, path = names.get(entry[:-21]) or self._name(directory, entry[:-21])
                 if not path:
                     continue
@@ -88,14 +85,9 @@ class TreeDiff:
             path = ""
         return self._names[directory].setdefault(start, (mode, path))
 
-    def _read(self, directory: str, id: bytes) -> _Tree:
-        if (known := self._latest.get(directory)) and known[0] == id:
-            return known
-        entries, rules = _find_entries(raw := self._objects.read(id)), RuleFiles()
-        if _RULES in raw:  # as in git, a link of that name does not count
-            named = (each for each in entries if each.startswith(_RULES, 6))
-            rules = tuple(
-                (directory, each[-20:]) for each in islice(named, 1) if each[:3] == b"100"
-            )
-        tree = self._latest[directory] = id, set(entries), rules
-        return tree
+    def _read(self, directory: str, id: bytes) -> RawTree:
+        if not id:
+            return _EMPTY
+        if (known := self._latest.get(directory)) is None or known[0] != id:
+            known = self._latest[directory] = id, RawTree(self._objects.read(id))
+        return known[1]

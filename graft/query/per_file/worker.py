@@ -1,6 +1,7 @@
 """One worker of a per-file sweep, and the same as a separate process for `count` and `match`."""
 
 import contextlib
+import gc
 import pickle
 import select
 import subprocess
@@ -15,7 +16,7 @@ from graft.git import repository as repositories
 from graft.git.repository import Repository
 from graft.query.per_file.counting import Counter
 from graft.query.per_file.measurer import Measurer
-from graft.query.per_file.versions import Step, Versions
+from graft.query.per_file.versions import File, Step, Versions
 
 Pair = tuple[str | None, str]  # the commit that a step starts from, if any, and the one it leads to
 
@@ -63,8 +64,12 @@ class WorkerProcess:
 
     def call(self, method: str, argument: Any) -> Any:
         """Return what the worker's method does, or None if the process has died."""
-        self._send((method, argument))
-        return self._receive()
+        if method != "measure":
+            self._send((method, argument))
+            return self._receive()
+        self._send((method, list(map(tuple, argument))))  # named tuples are slow to pickle
+        values = self._receive()
+        return None if values is None else list(zip(argument, values, strict=True))
 
     def close(self) -> None:
         if process := self._process:
@@ -92,13 +97,16 @@ def serve() -> None:
     """Answer the calls of a `WorkerProcess`."""
     with open(0, "rb") as calls, open(1, "wb") as results:
         git_dir, root, query, prefix = pickle.load(calls)
+        gc.disable()  # it would only search the same caches again and again
         repositories.tune_for_reading_history()
         repository = Repository(git_dir, root)
-        worker, result = (
-            Worker(Versions(repository, query, prefix), Counter(repository, query)),
-            None,
-        )
+        worker = Worker(Versions(repository, query, prefix), Counter(repository, query))
+        result: Any = None
         while True:
             pickle.dump(result, results)
             results.flush()
-            result = worker.call(*pickle.load(calls))
+            method, argument = pickle.load(calls)
+            if method == "measure":
+                result = [value for _, value in worker.measure(list(map(File._make, argument)))]
+            else:
+                result = worker.call(method, argument)
