@@ -56,7 +56,7 @@ function _shtab_graft_using
   test "$_shtab_graft_cmdpath" = "$argv"
 end
 
-set -g _shtab_graft_commands init state 'state query' 'state record' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state push' 'state pull' 'state batch' workspace 'workspace query' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task done' 'task block' 'task reopen' 'task remove' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions
+set -g _shtab_graft_commands init state 'state query' 'state record' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state push' 'state pull' 'state batch' workspace 'workspace query' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task renew' 'task done' 'task block' 'task reopen' 'task remove' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions
 set -g _shtab_graft_opts_with_value \
   :-C \
   :--config \
@@ -190,8 +190,14 @@ set -g _shtab_graft_opts_with_value \
   'task start:-C' \
   'task start:--config' \
   'task start:--by' \
+  'task start:--lease' \
+  'task renew:-C' \
+  'task renew:--config' \
+  'task renew:--by' \
+  'task renew:--lease' \
   'task done:-C' \
   'task done:--config' \
+  'task done:--by' \
   'task done:--output' \
   'task block:-C' \
   'task block:--config' \
@@ -202,11 +208,13 @@ set -g _shtab_graft_opts_with_value \
   'task remove:--config' \
   'task list:-C' \
   'task list:--config' \
+  'task list:--by' \
   'task list:--status' \
   'task list:--change' \
   'task next:-C' \
   'task next:--config' \
   'task next:--by' \
+  'task next:--lease' \
   'task next:--change' \
   'task graph:--format' \
   'task graph:--change' \
@@ -531,13 +539,23 @@ complete -c graft -n '_shtab_graft_using task start' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using task start' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using task start' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using task start' -l by -x -d 'who claims it (default: $USER)'
+complete -c graft -n '_shtab_graft_using task start' -l lease -x -d 'free the task unless it is renewed within, say, 30m (default: never)'
 complete -c graft -n '_shtab_graft_using task start' -l force -d 'although it is claimed or not ready'
 complete -c graft -n '_shtab_graft_using task start; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates tasks)" -d 'the task, such as login/1.2'
+complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a renew -d 'extend the lease of a claim'
+complete -c graft -n '_shtab_graft_using task renew' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using task renew' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using task renew' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using task renew' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using task renew' -l by -x -d 'who holds it (default without an ID: $USER)'
+complete -c graft -n '_shtab_graft_using task renew' -l lease -x -d 'its new length (default: the same again)'
+complete -c graft -n '_shtab_graft_using task renew; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates tasks)" -d 'the task (default: all that WHO holds)'
 complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a done -d 'complete a task'
 complete -c graft -n '_shtab_graft_using task done' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using task done' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using task done' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using task done' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using task done' -l by -x -d 'who did it; refuses a task that another holds'
 complete -c graft -n '_shtab_graft_using task done' -l output -x -d 'a result for the tasks that follow'
 complete -c graft -n '_shtab_graft_using task done' -l check -d 'only if graft state check passes'
 complete -c graft -n '_shtab_graft_using task done; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates tasks)" -d 'the task, such as login/1.2'
@@ -566,6 +584,7 @@ complete -c graft -n '_shtab_graft_using task list' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using task list' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using task list' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using task list' -l ready -d 'only pending ones that wait for nothing'
+complete -c graft -n '_shtab_graft_using task list' -l by -x -d 'only those that WHO holds or completed'
 complete -c graft -n '_shtab_graft_using task list' -l status -xka "pending in_progress completed blocked ready waiting" -d 'only these; a pending task is ready or waiting'
 complete -c graft -n '_shtab_graft_using task list' -l change -xka "(_graft_candidates changes)" -d 'only the tasks of this change'
 complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a next -d 'show or claim a task that is ready'
@@ -575,6 +594,7 @@ complete -c graft -n '_shtab_graft_using task next' -s C -xka "(__fish_complete_
 complete -c graft -n '_shtab_graft_using task next' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using task next' -l claim -d 'claim it in the same step'
 complete -c graft -n '_shtab_graft_using task next' -l by -x -d 'who claims it (default: $USER)'
+complete -c graft -n '_shtab_graft_using task next' -l lease -x -d 'free the task unless it is renewed within, say, 30m (default: never)'
 complete -c graft -n '_shtab_graft_using task next' -l change -xka "(_graft_candidates changes)" -d 'only the tasks of this change'
 complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a graph -d 'show what can run in parallel'
 complete -c graft -n '_shtab_graft_using task graph' -s h -l help -d 'show this help message and exit'

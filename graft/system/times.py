@@ -61,8 +61,12 @@ def ago(text: object) -> str:
     then = moment(text)
     if then is None:
         return "at an unknown time"
-    age = time.time() - then
+    return f"{age} ago" if (age := span(time.time() - then)) else "just now"
+
+
+def span(duration: float) -> str:
+    """Format seconds in their largest whole unit, as in "2 hours". Under a second is ""."""
     for unit, length in _UNITS.items():
-        if unit != "week" and (count := int(age // length)) >= 1:
-            return f"{count} {unit}{'s' * (count != 1)} ago"
-    return "just now"
+        if unit != "week" and (count := int(duration // length)) >= 1:
+            return f"{count} {unit}{'s' * (count != 1)}"
+    return ""

@@ -10,10 +10,11 @@ from graft.errors import GraftError
 from graft.system.text import plural
 from graft.work import repair, resume
 from graft.work.store import Finding, Location, locate, transaction
+from graft.work.tasks import claims
 from graft.work.worktrees import github
 
 _GITHUB_SECONDS = 10
-_ONLY_NOTES = ("other", "unverified", "unresolved", "replaced")
+_ONLY_NOTES = ("other", "unverified", "unresolved", "replaced", "old-claim")
 _COLOURS = {"problem": "red", "mended": "green", "note": "dim"}
 
 
@@ -21,7 +22,8 @@ def doctor(args: argparse.Namespace) -> int:
     location = locate(os.getcwd())
     answers = github.ask(location, _GITHUB_SECONDS)
     with transaction(location, dry_run=not args.repair) as store:
-        repair.repair(store, answers)
+        if graph := repair.repair(store, answers).tasks:
+            store.findings += claims.old_claims(graph)
     rows, lines = [], []
     for each in [*_config_problems(location, args.config), *store.findings]:
         mended = each.mendable and args.repair

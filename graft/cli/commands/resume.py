@@ -11,6 +11,7 @@ from graft.system.text import printable
 from graft.work.records import Json
 from graft.work.resume import Report, TaskSummary, make_report
 from graft.work.store import locate
+from graft.work.tasks import claims
 
 
 def resume(args: argparse.Namespace) -> None:
@@ -76,6 +77,7 @@ def _tasks(tasks: TaskSummary, limit: int) -> Iterator[str]:
     for kind, views in groups.items():
         for view in sorted(views, key=lambda view: view.id != current)[:limit]:
             remark = view.reason or view.assigned_to
+            remark = claims.describe(view) if kind == "in_progress" else remark
             line = f"{kind:<13}{cell(view.id)}  {tables.fit(cell(view.description), 100)}"
             yield line + (f" ({cell(remark)})" if remark else "")
         yield from (f"{kind:<13}{line}" for line in _more(views, limit, "graft task list"))

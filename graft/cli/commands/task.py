@@ -13,7 +13,7 @@ from graft.system import jsonio
 from graft.system.text import brief_list
 from graft.work import names
 from graft.work.records import to_json
-from graft.work.tasks import actions, reconcile
+from graft.work.tasks import actions, claims, reconcile
 from graft.work.tasks.graph import Graph, change_of
 from graft.work.worktrees import drift
 
@@ -56,7 +56,33 @@ def depend(args: argparse.Namespace) -> None:
 
 
 def start(args: argparse.Namespace) -> None:
-    _act(args, lambda graph, id: actions.start(graph, id, args.by, args.force))
+    _act(args, lambda graph, id: actions.start(graph, id, args.by, args.force, args.lease))
+
+
+def renew(args: argparse.Namespace) -> None:
+    by = args.by or claims.default_holder()
+    with _graph(args) as graph:
+        ids = [graph.resolve(args.id)] if args.id else claims.held_by(graph, by)
+        for id in ids:
+            actions.renew(graph, id, args.by if args.id else by, args.lease)
+    if not args.id:
+        _warn_of_lost_claims(graph, by)
+    if not ids:
+        remedy = "Name the holder with --by, or claim a task with `graft task next --claim`."
+        raise GraftError(f"{by} holds no task, so there is no lease to renew", remedy)
+    views = list(map(graph.view, ids))
+    lines = (
+        f"{cell(view.id)}: lease ends in {left}"
+        if (left := claims.time_left(view))
+        else f"{cell(view.id)}: has no lease, so it never expires"
+        for view in views
+    )
+    reply(args, views[0] if args.id else views, lines)
+
+
+def _warn_of_lost_claims(graph: Graph, by: str) -> None:
+    for id, loss in claims.lost_by(graph, by).items():
+        terminal.Console().warn(f"{id}: {loss}")
 
 
 def done(args: argparse.Namespace) -> None:
@@ -67,7 +93,7 @@ def done(args: argparse.Namespace) -> None:
     output = jsonio.loads_to_rewrite(given)
     if args.check:
         _require_checks(args)
-    _act(args, lambda graph, id: actions.done(graph, id, output))
+    _act(args, lambda graph, id: actions.done(graph, id, output, args.by))
 
 
 def _require_checks(args: argparse.Namespace) -> None:
@@ -78,6 +104,7 @@ def _require_checks(args: argparse.Namespace) -> None:
 
     with _graph(args) as graph:
         id = graph.resolve(args.id)
+        claims.require_not_anothers(graph, id, args.by)
     location, start = graph.store.location, os.getcwd()
     there = graph.roots.get(change_of(id) or "") or graph.tasks[id].worktree
     elsewhere = there not in (location.checkout, location.main)
@@ -119,19 +146,28 @@ def list_tasks(args: argparse.Namespace) -> None:
     views = list(map(graph.view, ids))
     views = [v for v in views if args.status in (None, v.status, _status(graph, v.id))]
     views = [view for view in views if view.ready or not args.ready]
+    if args.by:
+        views = [view for view in views if view.assigned_to == args.by]
+        _warn_of_lost_claims(graph, args.by)
     if args.json or not views:
         return reply(args, views, ["No such tasks." if graph.tasks else "No tasks."])
     rows = [[*map(cell, (v.id, _status(graph, v.id), v.assigned_to, v.description))] for v in views]
     completed = sum(graph.tasks[id].status == "completed" for id in ids)
-    lines = tables.table(["task", "status", "by", "description"], rows, whole=(0, 1))
+    head = ["task", "status", "by", "description"]
+    if any(ages := list(map(claims.age, views))):
+        for row, age in zip([head, *rows], ["claimed", *ages], strict=True):
+            row.insert(3, age)
+    lines = tables.table(head, rows, whole=(0, 1))
     terminal.print_lines(*lines, "", f"{completed:,} of {len(ids):,} completed.")
 
 
 def next_task(args: argparse.Namespace) -> None:
+    if args.lease and not args.claim:
+        args.usage_error("--lease needs --claim")
     with _graph(args) as graph:
         id = next(iter(actions.ready(graph, args.change)), None)
         if id and args.claim:
-            actions.start(graph, id, args.by)
+            actions.start(graph, id, args.by, lease=args.lease)
     if id is None:
         raise AnswerIsNo("no task is ready")
     reply(args, view := graph.view(id), [f"{cell(id)}  {cell(view.description)}"])

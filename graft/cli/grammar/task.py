@@ -1,6 +1,8 @@
 """`graft task`."""
 
-from graft.cli.grammar.base import Parser, add_format, work_command
+import argparse
+
+from graft.cli.grammar.base import Parser, add_format, duration, work_command
 
 
 def _task_command(group: Parser, name: str, summary: str) -> Parser:
@@ -21,6 +23,17 @@ def _add_change(parser: Parser) -> None:
 
 def _add_by(parser: Parser) -> None:
     parser.option("--by WHO", "who claims it (default: $USER)")
+
+
+def _lease(text: str) -> float:
+    if not (seconds := duration(text)):
+        raise argparse.ArgumentTypeError("a lease must be longer than 0; try 30m")
+    return seconds
+
+
+def _add_lease(parser: Parser) -> None:
+    help = "free the task unless it is renewed within, say, 30m (default: never)"
+    parser.option("--lease DURATION", help, type=_lease)
 
 
 def declare(group: Parser) -> None:
@@ -47,13 +60,23 @@ def declare(group: Parser) -> None:
     parser.example_with("login/1.2 --by agent-1")
     parser.answer_is_no = "The task waits for others."
     _add_by(parser)
+    _add_lease(parser)
     parser.flag("--force", "although it is claimed or not ready")
+
+    parser = work_command(group, "renew", "extend the lease of a claim")
+    parser.description = """Starts the lease again from now. Fails if the claim has expired or was
+        taken over."""
+    parser.example_with("login/1.2 --by agent-1")
+    parser.argument("ID", "the task (default: all that WHO holds)", nargs="?", completes="tasks")
+    parser.option("--by WHO", "who holds it (default without an ID: $USER)")
+    parser.option("--lease DURATION", "its new length (default: the same again)", type=_lease)
 
     parser = _task_command(group, "done", "complete a task")
     parser.description = """Ticks its box in the copy of tasks.md that counts, and updates the other
         state."""
     parser.example_with("login/1.2 --check")
     parser.answer_is_no = "--check was given and a check is breached."
+    parser.option("--by WHO", "who did it; refuses a task that another holds")
     parser.option("--output JSON", "a result for the tasks that follow")
     parser.flag("--check", "only if graft state check passes")
 
@@ -75,6 +98,7 @@ def declare(group: Parser) -> None:
     parser.description = "Shows the tasks of all changes."
     parser.example_with("--ready")
     parser.flag("--ready", "only pending ones that wait for nothing")
+    parser.option("--by WHO", "only those that WHO holds or completed")
     parser.option(
         "--status",
         "only these; a pending task is ready or waiting",
@@ -89,6 +113,7 @@ def declare(group: Parser) -> None:
     parser.answer_is_no = "No task is ready."
     parser.flag("--claim", "claim it in the same step")
     _add_by(parser)
+    _add_lease(parser)
     _add_change(parser)
 
     parser = group.command("graph", "show what can run in parallel", runs="show_graph")

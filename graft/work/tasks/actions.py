@@ -1,6 +1,5 @@
 """Add, claim, complete, block, reopen and remove tasks."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +7,7 @@ from graft.errors import AnswerIsNo, GraftError
 from graft.system import times
 from graft.system.text import brief_list
 from graft.work.records import as_strings
-from graft.work.tasks import checklist
+from graft.work.tasks import checklist, claims
 from graft.work.tasks.graph import Graph, Task, change_of, new_task
 from graft.work.worktrees import registry
 
@@ -55,20 +54,24 @@ def ready(graph: Graph, change: str | None = None) -> list[str]:
     return sorted(found, key=lambda id: own is None or change_of(id) != own)
 
 
-def start(graph: Graph, id: str, by: str | None, force: bool = False) -> None:
+def start(
+    graph: Graph, id: str, by: str | None, force: bool = False, lease: float | None = None
+) -> None:
     """Claim a task. Repeating a claim needs `by`, since two agents may run as the same user."""
     task, current = graph.tasks[id], graph.current
     _require_open(graph, id)
-    if task.status == "in_progress" and not force and (by is None or by != task.assigned_to):
-        cause = f"the task '{id}' is already claimed by {task.assigned_to or 'someone'}"
+    repeated = by is not None and by == task.assigned_to
+    if task.status == "in_progress" and not force and not repeated:
+        cause = f"the task '{id}' is already claimed by {claims.describe(task)}"
         remedy = f"Take it over with --force, or free it with `graft task reopen {id}`."
         raise GraftError(cause, remedy)
     if (waiting := graph.waiting_for(id)) and not force:
         cause = f"'{id}' is not ready: it waits for {brief_list(waiting)}"
         raise AnswerIsNo(cause, "--force starts it anyway.")
     del task.reason
-    user = os.environ.get("USER") or os.environ.get("LOGNAME") or f"uid {os.getuid()}"
-    task.status, task.assigned_to, task.started_at = "in_progress", by or user, times.stamp()
+    claims.record_takeover(graph, id, by := by or claims.default_holder(), repeated)
+    claims.set_lease(task, lease)
+    task.status, task.assigned_to, task.started_at = "in_progress", by, times.stamp()
     if current.task_id != id:
         current.context = {}
     current.task_id, current.change_name, current.description = id, change_of(id), task.description
@@ -76,8 +79,22 @@ def start(graph: Graph, id: str, by: str | None, force: bool = False) -> None:
     _record_activity(graph, id)
 
 
-def done(graph: Graph, id: str, output: Any) -> None:
+def renew(graph: Graph, id: str, by: str | None, lease: float | None) -> None:
+    """Start a claim's lease again, by default with the same length."""
+    claims.require_renewable(graph, id, by)
+    claims.extend(graph.tasks[id], lease)
+    _record_activity(graph, id)
+
+
+def done(graph: Graph, id: str, output: Any, by: str | None = None) -> None:
+    claims.require_not_anothers(graph, id, by)
+    before = graph.tasks[id]
+    if by and before.status == "completed" and before.assigned_to not in (None, "", by):
+        detail = f"{before.assigned_to} completed it first, and its output stays as it is"
+        graph.store.report("done-twice", id, detail)
+        by = output = None
     task = _set_done(graph, id, True)
+    task.assigned_to = by or task.assigned_to
     if output is not None:
         task.output = output
     _record_activity(graph, id)
@@ -130,6 +147,7 @@ def _set_done(graph: Graph, id: str, done: bool) -> Task:
 
 
 def _record_activity(graph: Graph, id: str) -> None:
+    claims.drop_leftovers(graph.tasks[id])
     graph.refresh()
     if (change := id.partition("/")[0]) in graph.checklists:
         graph.write_worktree_state(change)

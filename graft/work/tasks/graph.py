@@ -24,6 +24,8 @@ class Task(Record):
     worktree: str | None = None
     output: Any = None
     started_at: str | None = None
+    lease: Json | None = None  # when its claim expires: a `claims.Lease`
+    lost_claim: Json | None = None  # a `claims.LostClaim`
     reason: str | None = None  # why it is blocked
     declared: list[str] | None = None  # its dependencies in tasks.md; missing if added by hand
     held: str | None = None  # its status before its box was ticked outside graft
@@ -52,6 +54,7 @@ class CurrentTask(Record):
     started_at: str | None
     updated_at: str | None
     context: dict[str, Any]
+    lease: Json | None = None
 
 
 GRAPH = StateFile("dependency-graph.json", GraphFile.empty())
@@ -219,6 +222,11 @@ class Graph:
             elif (current.status, current.assigned_to) != (task.status, task.assigned_to):
                 current.status, current.assigned_to = task.status, task.assigned_to
                 current.updated_at = times.stamp()
+            del current.lease
+            if task.status == "in_progress" and task.lease:
+                current.lease = task.lease
+        elif not current.task_id:
+            del current.lease
         if self.file.current != current.task_id:
             self.file.current = current.task_id
 
@@ -261,7 +269,7 @@ def change_of(id: str) -> str | None:
 
 def claim_in(record: Task | CurrentTask) -> Json:
     """Return the fields that make up a claim or a block."""
-    fields = ("status", "assigned_to", "started_at", "reason")
+    fields = ("status", "assigned_to", "started_at", "reason", "lease")
     return {key: value for key in fields if (value := vars(record).get(key))}
 
 

@@ -8,7 +8,7 @@ from graft.git import branches, operations
 from graft.system import files
 from graft.work.records import Json, as_strings
 from graft.work.store import Store
-from graft.work.tasks import checklist, renumbering
+from graft.work.tasks import checklist, claims, renumbering
 from graft.work.tasks.checklist import Checklist, Item
 from graft.work.tasks.graph import HELD, Graph, Task, added_needs, claim_in, new_task
 from graft.work.worktrees import registry, state
@@ -45,7 +45,10 @@ def open_graph(store: Store) -> Graph:
             graph.add_needs(dependent, [id])
     graph.reorder(by_change)
     _adopt_current(graph)
+    expired = claims.expire(graph)
     graph.refresh()
+    if expired:  # a command that then fails would log the expiry without storing it
+        store.save()
     return graph
 
 
@@ -185,5 +188,8 @@ def _adopt_current(graph: Graph) -> None:
         # Without `current` in the graph, only the time tells a claim that was freed by hand.
         same_start = task.started_at and task.started_at == current.started_at
         if not (graph.file.current == id if "current" in graph.file else same_start):
+            if any(each.lease == current.lease for each in graph.tasks.values()):
+                del current.lease  # an edit by hand left it over from the task before
+            del task.lease
             vars(task).update(claim_in(current))
             graph.store.report("task-drift", id, f"{task.status} in current-task.json")

@@ -1,0 +1,168 @@
+"""Give claims a lease, renew and expire it, and say who holds a task and since when."""
+
+import os
+import time
+from collections.abc import Iterator
+
+from graft.errors import GraftError
+from graft.system import times
+from graft.work.records import Record
+from graft.work.store import Finding
+from graft.work.tasks.graph import HELD, Graph, Task
+
+_OLD_SECONDS = 2 * 86400
+
+
+class Lease(Record):
+    seconds: float | None = None
+    expires_at: str | None = None
+
+
+class LostClaim(Record):
+    """The last claim on a task that ended against its holder's will."""
+
+    assigned_to: str | None = None
+    ended_at: str | None = None
+    how: str | None = None  # "expired" or "was taken over"
+
+
+def default_holder() -> str:
+    return os.environ.get("USER") or os.environ.get("LOGNAME") or f"uid {os.getuid()}"
+
+
+def _lease(task: Task) -> Lease:
+    return Lease.of(task.lease if isinstance(task.lease, dict) else {})
+
+
+def _lost(task: Task) -> LostClaim:
+    return LostClaim.of(task.lost_claim if isinstance(task.lost_claim, dict) else {})
+
+
+def _length(task: Task) -> float | None:
+    seconds = _lease(task).seconds
+    return seconds if isinstance(seconds, int | float) and seconds > 0 else None
+
+
+def set_lease(task: Task, seconds: float | None) -> None:
+    """Have the claim expire that long from now, or never."""
+    del task.lease
+    if seconds:
+        end = times.stamp(time.time() + seconds, precise=True)
+        task.lease = vars(Lease(seconds=seconds if seconds % 1 else int(seconds), expires_at=end))
+
+
+def drop_leftovers(task: Task) -> None:
+    """Remove the lease of a claim that is over, so that the next claim does not inherit it."""
+    if "in_progress" not in (task.status, task.held):
+        del task.lease
+    if task.status == "completed":
+        del task.lost_claim
+
+
+def expire(graph: Graph) -> bool:
+    """Free the tasks whose leases have run out, and tell whether there were any."""
+    found = False
+    for id, task in graph.tasks.items():
+        if "lease" not in task:
+            continue
+        end = times.moment(ended_at := _lease(task).expires_at)
+        if task.status == "in_progress" and end is not None and end <= time.time():
+            lost = vars(LostClaim(assigned_to=task.assigned_to, ended_at=ended_at, how="expired"))
+            if lost != task.lost_claim:  # an old copy of a file may bring the same claim again
+                detail = f"the lease of {_holder(task)} expired {times.ago(ended_at)}"
+                graph.store.report("claim-expired", id, f"{detail}, so the task is free again")
+            task.status, task.assigned_to, task.lost_claim, found = "pending", None, lost, True
+        drop_leftovers(task)
+    return found
+
+
+def record_takeover(graph: Graph, id: str, by: str, repeated: bool) -> None:
+    """Log it if `by` is about to take the task from its holder."""
+    task = graph.tasks[id]
+    if task.status == "in_progress" and not repeated:
+        detail = f"{by} took it over by force; it was claimed by {describe(task)}"
+        graph.store.report("claim-taken-over", id, detail)
+        lost = LostClaim(assigned_to=task.assigned_to, ended_at=times.stamp(), how="was taken over")
+        task.lost_claim = vars(lost)
+    if _lost(task).assigned_to == by:
+        del task.lost_claim
+
+
+def require_not_anothers(graph: Graph, id: str, by: str | None) -> None:
+    task = graph.tasks[id]
+    if by and task.status in HELD and task.assigned_to not in (None, "", by):
+        cause = f"the task '{id}' is claimed by {describe(task)}"
+        cause += f"; {loss}" if (loss := _loss(task, by)) else f", not by {by}"
+        remedy = f"Leave it to them, or take it over with `graft task start {id} --force`."
+        raise GraftError(cause, f"Nothing was changed. {remedy}")
+
+
+def require_renewable(graph: Graph, id: str, by: str | None) -> None:
+    task = graph.tasks[id]
+    if task.status != "in_progress":
+        free = task.status == "pending"
+        loss = _loss(task, by) if free else None
+        why = loss or ("nobody holds it" if free else f"it is {task.status}")
+        remedy = f"Claim it with `graft task start {id} --lease DURATION`."
+        cause = f"'{id}' has no claim to renew: {why}"
+        raise GraftError(cause, "" if task.status == "completed" else remedy)
+    require_not_anothers(graph, id, by)
+    if not by and (loss := _loss(task, None)) and task.assigned_to != default_holder():
+        cause = f"the task '{id}' is now claimed by {describe(task)}; {loss}"
+        raise GraftError(cause, "Say whose lease to renew with --by.")
+
+
+def extend(task: Task, seconds: float | None) -> None:
+    set_lease(task, seconds or _length(task))
+
+
+def held_by(graph: Graph, by: str) -> list[str]:
+    running = (id for id, task in graph.tasks.items() if task.status == "in_progress")
+    return [id for id in running if graph.tasks[id].assigned_to == by]
+
+
+def lost_by(graph: Graph, by: str) -> dict[str, str]:
+    """Return the open tasks that `by` lost, each with a sentence that says how."""
+    tasks = ((id, task) for id, task in graph.tasks.items() if task.status != "completed")
+    return {id: loss for id, task in tasks if (loss := _loss(task, by))}
+
+
+def _loss(task: Task, by: str | None) -> str | None:
+    lost = _lost(task)
+    if not lost.how or by not in (None, lost.assigned_to):
+        return None
+    return f"the claim of {lost.assigned_to or 'someone'} {lost.how} {times.ago(lost.ended_at)}"
+
+
+def _holder(task: Task) -> str:
+    return str(task.assigned_to or "someone")
+
+
+def age(task: Task) -> str:
+    """Return how long ago a task in progress was claimed, or "" if that is not known."""
+    known = task.status == "in_progress" and times.moment(task.started_at) is not None
+    return times.ago(task.started_at) if known else ""
+
+
+def time_left(task: Task) -> str:
+    """Return how long the lease still runs, as in "5 minutes", or "" if there is none."""
+    end = times.moment(_lease(task).expires_at) if task.lease else None
+    return "" if end is None else times.span(round(end - time.time())) or "0 seconds"
+
+
+def describe(task: Task) -> str:
+    """Describe a claim, as in "ann, 2 hours ago, lease ends in 5 minutes"."""
+    lease = f"lease ends in {left}" if (left := time_left(task)) else ""
+    return ", ".join(filter(None, (_holder(task), age(task), lease)))
+
+
+def old_claims(graph: Graph) -> Iterator[Finding]:
+    """Yield a finding for each claim that was neither made nor renewed in the last two days."""
+    for id, task in graph.tasks.items():
+        if task.status != "in_progress":
+            continue
+        end, length = times.moment(_lease(task).expires_at), _length(task)
+        seen = end - length if end and length else times.moment(task.started_at)
+        if seen is not None and time.time() - seen >= _OLD_SECONDS:
+            detail = f"claimed by {describe(task)}; `graft task reopen {id}` frees it"
+            yield Finding("old-claim", id, detail, mendable=False)
