@@ -35,7 +35,7 @@ ENVIRONMENT = {
     "remote on GitHub.",
     "GITHUB_TOKEN": "Used if GH_TOKEN is not set.",
     "GITHUB_API_URL": "The address of GitHub's API, and the only host that is sent the token. The "
-    "default is https://api.github.com.",
+    "default is https://api.github.com. https://api.NAME.ghe.com serves remotes on NAME.ghe.com.",
     "GIT_CONFIG_GLOBAL": "As for git, and so are GIT_CONFIG_SYSTEM, GIT_CONFIG_NOSYSTEM and "
     "GIT_CONFIG_COUNT. The -c options of a git command that starts a hook do not count.",
     "SSL_CERT_FILE": "The CA certificates for HTTPS, along with those in SSL_CERT_DIR.",

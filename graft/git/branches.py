@@ -44,11 +44,11 @@ def default_tips(repository: Repository) -> dict[str, str]:
     return {name: commit for name, ref in tips.items() if (commit := tip(repository, ref))}
 
 
-def remote_urls(repository: Repository) -> list[str]:
-    """Return the URLs of the remotes, with origin's first."""
+def remote_urls(repository: Repository) -> dict[str, str]:
+    """Return the URLs of the remotes by name, with origin's first."""
     with repository.attempting("list the remotes"):
         remotes = sorted(repository.raw.remotes, key=lambda remote: remote.name != "origin")
-        return [remote.url for remote in remotes if remote.url]
+        return {str(remote.name): remote.url for remote in remotes if remote.url}
 
 
 def created(repository: Repository, branch: str) -> tuple[str, int] | None:

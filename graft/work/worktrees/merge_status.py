@@ -137,7 +137,7 @@ def _merged_on_github(
         return same or pull.state == "open" or since >= began
 
     named = [pull for pull in pulls if str(pull.number) == str(entry.mr).lstrip("#")]
-    if ours := named or sorted(filter(is_ours, pulls), key=lambda pull: pull.state != "open"):
+    if ours := sorted(named or filter(is_ours, pulls), key=lambda pull: pull.state != "open"):
         entry.mr = ours[0].number
         if ours[0].merged_at:
             entry.merged_mr = entry.mr
@@ -145,7 +145,7 @@ def _merged_on_github(
     return None
 
 
-def head_of(pull: Pull, field: Literal["sha", "ref"]) -> Any:
+def head_of(pull: Pull, field: Literal["sha", "ref", "label", "repo"]) -> Any:
     return pull.head.get(field) if isinstance(pull.head, dict) else None
 
 

@@ -2,12 +2,14 @@
 
 import contextlib
 import json
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 
+from graft.work.worktrees.github import served_remotes
 from tests.work.helpers import ask, details, named_then_mended, state, statuses, worktree
 
 TOKEN = "a-token-for-loopback"
@@ -25,17 +27,24 @@ class Api(BaseHTTPRequestHandler):
             return self.reply(*hub.answer)
         if not self.headers["User-Agent"]:
             return self.reply(403)
-        if url.path != PULLS:
-            found = [pull for pull in hub.pulls if url.path == f"{PULLS}/{pull['number']}"]
+        name, listing, number = url.path.removeprefix("/repos/").partition("/pulls")
+        pulls = {"acme/app": hub.pulls, **hub.others}.get(name)
+        if not isinstance(pulls, list):
+            return self.reply(pulls or 404)
+        if not listing:
+            parent = {"parent": {"full_name": hub.parents[name]}} if name in hub.parents else {}
+            return self.reply(200, {}, {"full_name": name, "fork": bool(parent), **parent})
+        if number:
+            found = [pull for pull in pulls if number == f"/{pull['number']}"]
             return self.reply(200, {}, found[0]) if found else self.reply(404)
         head, page = query.get("head", ""), int(query.get("page", 1))
         found = [
             pull
-            for pull in reversed(hub.pulls)
+            for pull in reversed(pulls)
             if ":" not in head or pull["head"]["label"] == head
             if query.get("state", "open") in ("all", pull["state"])
         ]
-        link = f'<{hub.url}{PULLS}?{urlencode(query | {"page": page + 1})}>; rel="next"'
+        link = f'<{hub.url}{url.path}?{urlencode(query | {"page": page + 1})}>; rel="next"'
         headers = {"Link": link} if len(found) > 2 * page else {}
         return self.reply(200, headers, found[2 * page - 2 : 2 * page])
 
@@ -55,6 +64,7 @@ def serving():
     with ThreadingHTTPServer(("127.0.0.1", 0), Api) as hub:
         hub.url = f"http://127.0.0.1:{hub.server_port}"
         hub.pulls, hub.requests, hub.answer, hub.closing = [], [], None, threading.Event()
+        hub.others, hub.parents = {}, {}  # by repository: its pulls or a status, and its parent
         threading.Thread(target=hub.serve_forever, args=[0.01], daemon=True).start()
         try:
             yield hub
@@ -124,7 +134,7 @@ def test_a_reused_branch_name_inherits_no_pull_request(repo, hub, login, by_hand
     hub.pulls = [pull(1, "merged", when="2020-01-01T00:00:00Z"), pull(2, "merged", label="x:login")]
 
     assert resumed(repo) == ("active", None)
-    assert len(hub.requests) == 1
+    assert sum(path.startswith(PULLS) for path, _ in hub.requests) == 1
 
 
 def test_commits_that_a_merged_pull_request_lacks_are_still_unmerged(repo, hub, login):
@@ -179,7 +189,7 @@ def test_github_is_asked_only_with_a_token_and_a_github_remote(repo, hub, login)
     repo.graft("resume", env={"GH_TOKEN": "", "GITHUB_TOKEN": "other"})
     repo.git("remote", "set-url", "origin", "https://example.invalid/acme/app.git")
     repo.graft("resume")
-    assert [token for _, token in hub.requests] == ["Bearer other"]
+    assert [token for _, token in hub.requests] == ["Bearer other"] * 2
 
 
 def test_a_worktree_that_switches_away_and_back_is_merged_again(repo, hub, login):
@@ -199,3 +209,113 @@ def test_a_refusal_does_not_count_as_a_verification(repo, hub, login):
     for answer, kept in (((401,), True), (None, False)):
         hub.answer = answer
         assert (ask(repo, "resume")["worktrees"][0]["lastVerified"] == long_ago) == kept
+
+
+@pytest.fixture(params=["upstream", "canonical", None], ids=lambda name: name or "parent")
+def fork(request, repo, hub, login):
+    """Make origin me/app, a fork of acme/app, which is the remote of that name or no remote."""
+    repo.git("remote", "set-url", "origin", "git@github.com:me/app.git")
+    hub.others["me/app"], hub.parents["me/app"] = [], "acme/app"
+    if request.param:
+        repo.git("remote", "add", request.param, "https://github.com/acme/app")
+    return login
+
+
+def test_a_forks_pull_request_is_found_upstream(repo, hub, fork):
+    hub.pulls = [pull(1, "merged", label="other:login"), pull(2, "merged", label="acme:login")]
+    assert resumed(repo) == ("active", None)
+    hub.pulls.append(pull(3, "open", label="me:login"))
+    hub.others["me/app"] = [pull(3, "merged", label="me:login")]
+    assert resumed(repo) == resumed(repo) == ("active", 3)
+    hub.pulls[-1] = pull(3, "merged", label="me:login")
+    assert resumed(repo) == ("merged", 3)
+
+
+def test_a_pull_request_within_the_fork_is_still_found(repo, hub, fork):
+    hub.others |= {"me/app": [pull(1, "merged", label="me:login")], "acme/app": 404}
+    assert resumed(repo) == ("merged", 1)
+
+
+@pytest.mark.parametrize(
+    ("upstream", "in_fork", "status"),
+    [
+        (("merged", "me:renamed"), ("open", "other:x"), "merged"),
+        (("open", "me:renamed"), ("merged", "me:old"), "active"),
+        (("merged", "other:login"), ("open", "me:login"), "active"),
+        (("merged", "other:login"), ("merged", "other:login"), "active"),
+        (("open", "other:x"), ("merged", "me:old"), "active"),
+    ],
+)
+def test_a_number_means_the_forks_own_pull_request(repo, hub, fork, upstream, in_fork, status):
+    hub.pulls = [pull(7, upstream[0], label=upstream[1])]
+    hub.others["me/app"] = [pull(7, in_fork[0], label=in_fork[1])]
+    repo.graft("worktree", "add", "login", "--pr", 7)
+    assert resumed(repo) == (status, 7)
+
+
+def test_another_persons_pull_request_counts_only_with_the_branchs_commit(repo, hub, fork):
+    hub.pulls = [pull(7, "merged", label="other:x")]
+    repo.graft("worktree", "add", "login", "--pr", 7)
+    assert "acme/app has no pull request #7 from me" in details(ask(repo, "resume")["notes"])
+    hub.pulls = [pull(7, "merged", fork.git("rev-parse", "HEAD"), "other:x")]
+    assert resumed(repo) == ("merged", 7)
+
+
+@pytest.mark.parametrize("status", [404, 502])
+def test_an_upstream_that_refuses_means_not_verified(repo, hub, fork, status):
+    hub.others["acme/app"] = status
+    assert f"not verified: GitHub answered {status}" in details(ask(repo, "resume")["notes"])
+
+
+def test_a_fork_within_an_organisation_is_told_from_its_parent(repo, hub, login):
+    repo.git("remote", "set-url", "origin", "git@github.com:acme/copy.git")
+    hub.others["acme/copy"], hub.parents["acme/copy"] = [], "acme/app"
+    hub.pulls = [pull(1, "merged")]
+    for source, expected in (("acme/app", ("active", None)), ("acme/copy", ("merged", 1))):
+        hub.pulls[0]["head"]["repo"] = {"full_name": source}
+        assert resumed(repo) == expected
+
+
+def test_a_contributors_remote_is_no_upstream(repo, hub, login):
+    repo.git("remote", "add", "guest", "git@github.com:guest/app.git")
+    hub.others["guest/app"] = [pull(7, "merged")]
+    hub.pulls = [pull(7, "open", label="guest:fix")]
+    repo.graft("worktree", "add", "login", "--pr", 7)
+    assert resumed(repo) == ("active", 7)
+    assert not [path for path, _ in hub.requests if "/guest/" in path]
+
+
+@pytest.mark.parametrize(
+    ("url", "served"),
+    [
+        ("https://octo.ghe.com/acme/app.git", True),
+        ("octo@octo.ghe.com:acme/app.git", True),
+        ("ssh://git@Octo.ghe.com:22/acme/app", True),
+        ("https://other.ghe.com/acme/app.git", False),
+        ("https://octo.ghe.com.example.invalid/acme/app.git", False),
+        ("git@github.com:acme/app.git", False),
+    ],
+)
+def test_an_api_on_ghe_com_serves_its_own_site_alone(url, served):
+    expected = {"origin": "acme/app"} if served else {}
+    assert served_remotes("api.octo.ghe.com", {"origin": url}) == expected
+
+
+def test_an_upstream_on_another_site_is_not_asked_about():
+    urls = {"origin": "git@git.example.invalid:me/app", "upstream": "git@github.com:acme/app"}
+    assert served_remotes("git.example.invalid", urls) == {"origin": "me/app"}
+
+
+def test_a_remote_on_ghe_com_is_asked_at_its_api(repo, hub, login, in_process, monkeypatch):
+    dialled, connect = set(), socket.create_connection
+
+    def to_loopback(address, *rest):
+        dialled.add(address[0])
+        return connect(hub.server_address, *rest)
+
+    monkeypatch.setattr(socket, "create_connection", to_loopback)
+    monkeypatch.setenv("GITHUB_API_URL", "http://api.octo.ghe.com")
+    repo.git("remote", "set-url", "origin", "octo@octo.ghe.com:acme/app.git")
+    hub.pulls = [pull(1, "merged")]
+    assert resumed(repo) == ("merged", 1)
+    assert dialled == {"api.octo.ghe.com"}
