@@ -29,6 +29,7 @@ _SPACES = "SELECT DISTINCT space FROM entries"
 _SECONDS_TO_WAIT, _SECONDS_BETWEEN_WAITS = 3, 60
 _KEYS_AT_ONCE, _ROWS_AT_ONCE = 900, 150  # an older SQLite takes 999 parameters
 _WORTH_COMPRESSING = 300
+_ANY_PATH = "surrogateescape"
 _DERIVED = 0  # in place of the time at which a value was made
 
 # Damage can also show as a message that is not UTF-8, or as a value of an absurd size.
@@ -77,7 +78,7 @@ class FileStore:
     def get(self, space: str, keys: Collection[str]) -> dict[str, bytes]:
         """Return the values of those keys that are stored."""
         found: dict[str, bytes] = {}
-        encoded = sorted(map(os.fsencode, keys))
+        encoded = sorted(key.encode(errors=_ANY_PATH) for key in keys)
         for start in range(0, len(encoded), _KEYS_AT_ONCE):
             some = encoded[start : start + _KEYS_AT_ONCE]
             rows = self._select(space, f" AND key IN ({','.join('?' * len(some))})", some)
@@ -99,7 +100,7 @@ class FileStore:
     def put_rows(self, space: str, rows: Iterable[tuple[str, int, bytes]]) -> bool:
         packed, number = [], _number(space)
         for key, made, value in rows:
-            raw, is_long = os.fsencode(key), len(value) >= _WORTH_COMPRESSING
+            raw, is_long = key.encode(errors=_ANY_PATH), len(value) >= _WORTH_COMPRESSING
             stored = zlib.compress(value, 1) if is_long else value
             packed.append(
                 (number, raw, stored, +is_long, made, _checksum(number, raw, made, value))
@@ -128,7 +129,9 @@ class FileStore:
         try:
             with self._transaction() as connection:
                 numbers = [*map(_number, spaces)] or [row[0] for row in connection.execute(_SPACES)]
-                rows = ((number, os.fsencode(key)) for number in numbers for key in keys)
+                rows = (
+                    (number, key.encode(errors=_ANY_PATH)) for number in numbers for key in keys
+                )
                 done = connection.executemany("DELETE FROM entries WHERE space=? AND key=?", rows)
                 derived = connection.execute("DELETE FROM entries WHERE made = ?", [_DERIVED])
                 _new_generation(connection)
@@ -153,7 +156,7 @@ class FileStore:
             except (zlib.error, TypeError):
                 intact = False
             if intact:
-                yield os.fsdecode(key), made, value
+                yield key.decode(errors=_ANY_PATH), made, value
             else:
                 self._warn(f"passing over damaged values in {self.path}")
 

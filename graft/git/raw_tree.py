@@ -6,16 +6,18 @@ from itertools import accumulate
 
 _find_entries = re.compile(rb"[0-7]+ [^\0]+\0.{20}", re.DOTALL).findall
 _ID = 20
+_RULES = b".gitattributes"
 _MOST_REPLACED = 8  # beyond this, parsing the whole tree is quicker
 
 
 class RawTree:
-    __slots__ = ("_ends", "_entries", "_number", "raw")
+    __slots__ = ("_ends", "_entries", "_number", "raw", "rules")
 
     def __init__(self, raw: bytes) -> None:
         self.raw, self._number = raw, int.from_bytes(raw, "little")
         self._entries: set[bytes] | None = None
         self._ends: list[int] | None = None  # where each entry ends
+        self.rules = self._file_id(_RULES) if _RULES in raw else None  # of its .gitattributes
 
     def entries(self) -> set[bytes]:
         if self._entries is None:
@@ -23,7 +25,7 @@ class RawTree:
             self._entries, self._ends = set(listed), [0, *accumulate(map(len, listed))]
         return self._entries
 
-    def file_id(self, name: bytes) -> bytes | None:
+    def _file_id(self, name: bytes) -> bytes | None:
         """Return the id of the regular file with this name, if there is one."""
         clue, at = b" %b\0" % name, -1
         while (at := self.raw.find(clue, at + 1)) >= 0:

@@ -16,7 +16,6 @@ RuleFiles = tuple[tuple[str, bytes], ...]
 Entry = tuple[int, bytes, RuleFiles]
 Changes = dict[str, list[Entry | None]]  # path -> [the old entry, the new one]
 
-_RULES = b".gitattributes"
 _EMPTY = RawTree(b"")
 
 
@@ -42,18 +41,20 @@ class TreeDiff:
         """Compare two commits. Without an old one, every file is new."""
         changes: Changes = {}
         old_tree = self._tree_of(old) if old else b""
-        pending = [("", old_tree, self._tree_of(new), RuleFiles(), RuleFiles())]
+        no_rules: RuleFiles = ()
+        pending = [("", old_tree, self._tree_of(new), no_rules, no_rules)]
         while pending:
             directory, old_tree, new_tree, old_rules, new_rules = pending.pop()
             before, after = self._read(directory, old_tree), self._read(directory, new_tree)
             removed, added = before.changes_to(after)
-            if rules := before.file_id(_RULES):
-                old_rules += ((directory, rules),)
-            if rules := after.file_id(_RULES):
-                new_rules += ((directory, rules),)
+            if before.rules:
+                old_rules += ((directory, before.rules),)
+            if after.rules:
+                new_rules += ((directory, after.rules),)
             if old_rules != new_rules:
                 removed, added = before.entries(), after.entries()
-            names, subtrees = self._names[directory], dict[str, list[bytes]]()
+            names = self._names[directory]
+            subtrees: dict[str, list[bytes]] = {}
             for entry in removed | added:
                 mode, path = names.get(entry[:-21]) or self._name(directory, entry[:-21])
                 if not path:

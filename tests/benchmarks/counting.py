@@ -10,8 +10,8 @@ from tests.benchmarks.measure import Ratio, Side
 from tests.benchmarks.sweeps import cold
 
 PIPELINE = (
-    "git log --first-parent -m --raw --no-abbrev --no-renames --format="
-    r" | awk '/\.py$/ && $4 !~ /^0+$/ {print $4}' | git cat-file --batch > /dev/null"
+    "git log --first-parent -m --raw --no-abbrev"
+    r" | awk '/^:.*\.py$/ && $4 !~ /^0+$/ {print $4}' | git cat-file --batch > /dev/null"
 )
 GREP = """for c in "$@"; do git grep -c '' "$c" -- '*.py'; [ $? -le 1 ] || exit; done"""
 QUERIES = {

@@ -28,5 +28,5 @@ def test_any_series_of_trees():
         new = RawTree(b"".join(entries))
         assert old.changes_to(new) == (old_entries - set(entries), set(entries) - old_entries)
         mode, id = files.get(b".gitattributes", (b"", None))
-        assert new.file_id(b".gitattributes") == (id if mode.startswith(b"100") else None)
+        assert new.rules == (id if mode.startswith(b"100") else None)
         old, old_entries = new, set(entries)

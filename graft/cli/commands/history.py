@@ -96,7 +96,7 @@ def history(args: argparse.Namespace) -> None:
 
     with project, contextlib.closing(found):
         if for_programs:
-            terminal.write(tables.json_rows(map(_as_json, rows()), args.format))
+            terminal.write_soon(tables.json_rows(map(_as_json, rows()), args.format))
         elif in_columns:
             if (breakdown := Breakdown(rows())).rows:
                 lines = _grouped(breakdown, args.format)

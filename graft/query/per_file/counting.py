@@ -11,7 +11,7 @@ from graft.query.per_file.measurer import Batch, Values
 from graft.query.per_file.versions import BINARY, TEXT, File
 from graft.system import jsonio
 
-_BATCH = 1000
+_BATCH = 1500
 _SNIFFED = 8000  # git takes a file for binary if there is a NUL within this many bytes
 
 

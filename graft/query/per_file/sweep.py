@@ -93,8 +93,7 @@ class _Sweep:
         values = FileValues(query, stored, measure, refresh, take_turn=bool(query.each))
         tallies, sums = _Tallies(Tally(query, group_of), pairs), dict[str, bytes]()
         self._stack.callback(stored.add_sums, sums)
-        for moves in stretches:
-            values.request(new_files(moves))
+        for moves in _requested_ahead(stretches, values):
             for base, commit, step in moves:
                 answer: Answer | GraftError
                 if isinstance(step, RepositoryError):
@@ -136,6 +135,16 @@ class _Sweep:
         if self._advance is None:
             progress = self._project.reporter.progress(self._query.name, self._left, self._done)
             self._advance = self._stack.enter_context(progress)
+
+
+def _requested_ahead(stretches: Iterable[list[Move]], values: FileValues) -> Iterator[list[Move]]:
+    """Yield each stretch once the next is being measured, so that no worker is idle meanwhile."""
+    previous: list[Move] = []
+    for moves in stretches:
+        values.request(new_files(moves))
+        yield previous
+        previous = moves
+    yield previous
 
 
 class _Tallies:

@@ -1,6 +1,7 @@
 """Supply the values of files: from the database if it has them, and else by measuring."""
 
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 
 from graft.config import Query
 from graft.errors import GraftError, NotCached
@@ -40,7 +41,8 @@ class FileValues:
         """Look files up, oldest first, and set out to measure those that have no stored value."""
         wanted: dict[str, File] = {}
         for file in files:
-            if (key := key_of(self._query, file.path, file.version)) not in self._known:
+            key = key_of(self._query, file.path, file.version)
+            if key not in self._known and key not in self._measured:
                 wanted.setdefault(key, file)
         if self._refresh:
             self._stored.drop_values(wanted)
@@ -56,7 +58,7 @@ class FileValues:
             self._known |= dict.fromkeys(wanted, self._not_cached)
         elif wanted:
             self._measured.update(wanted)
-            self._arrivals = self._measure(list(wanted.values()))
+            self._arrivals = chain(self._arrivals, self._measure(list(wanted.values())))
 
     def apply(self, step: Step, tally: Tally) -> bool:
         """Take a step whose files were requested. Returns whether all their values were stored."""
