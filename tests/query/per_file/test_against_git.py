@@ -1,4 +1,4 @@
-"""`count` and `match` agree with real git at every commit of generated histories."""
+"""Per-file queries agree with real git at every commit of generated histories."""
 
 import json
 import os
@@ -10,6 +10,7 @@ from collections import Counter
 import pytest
 
 import graft
+from tests.query.per_file.tools import checksums, checksums_on_disk
 from tests.support import seeds
 
 NAMES = [
@@ -144,3 +145,16 @@ def test_every_row_equals_git(repo, seed, monkeypatch):
     staged = json.loads(repo.graft("state", "query", "lines", "--staged", "--raw").stdout)
     committed = totals(git_says(repo, repo.commit()))
     assert (dirty, staged) == (committed, committed["lines"])
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_each_sees_the_files_of_a_fresh_worktree(repo, seed, tmp_path):
+    generate(repo, random.Random(seed))
+    repo.define({"q": checksums()})
+    for row in graft.Project.open(repo.path).history("q", all=True, all_parents=True, jobs=2):
+        repo.git("worktree", "add", "-q", "--detach", fresh := tmp_path / row.commit, row.commit)
+        listed = (
+            each.split("\t", 1) for each in repo.git("ls-tree", "-rz", row.commit).split("\0")[:-1]
+        )
+        paths = [path for info, path in listed if info.startswith("100")]
+        assert (row.error, row.data) == (None, checksums_on_disk(fresh, paths) or 0)
