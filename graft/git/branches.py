@@ -29,6 +29,22 @@ def head(repository: Repository) -> tuple[str | None, str | None]:
     return tip(repository, "HEAD"), None
 
 
+def checked_out(root: str) -> str | None:
+    """Return the branch of a checkout. It has none outside git, or if HEAD is detached."""
+    with contextlib.suppress(RepositoryError):
+        return head(Repository(f"{root}/.git"))[1]
+    return None
+
+
+def head_has(root: str, path: str) -> bool:
+    """Return whether the commit that is checked out at `root` has a path."""
+    with contextlib.suppress(RepositoryError, *FAILURES):
+        repository = Repository(f"{root}/.git")
+        if commit := tip(repository, "HEAD"):
+            return path in repository.commit(commit).tree
+    return False
+
+
 def tip(repository: Repository, ref: str) -> str | None:
     try:
         return str(repository.raw.references[ref].resolve().target)
@@ -92,7 +108,7 @@ def has_deleted(root: str, path: str, since: str) -> bool:
     return False
 
 
-def changes_landed(repository: Repository, commit: str, target: str) -> bool:
+def changes_landed(repository: Repository, commit: str, target: str, ignored: str = "") -> bool:
     """Return whether the target has the commit's changes through a squash or a rebase."""
     base = commits.merge_base(repository, commit, target)
     if base is None or base == target:
@@ -100,6 +116,7 @@ def changes_landed(repository: Repository, commit: str, target: str) -> bool:
     with repository.attempting("look for a squash merge"):
         old, new = repository.commit(base).tree, repository.commit(commit).tree
         paths = [os.fsdecode(delta.new_file.raw_path) for delta in old.diff_to_tree(new).deltas]
+        paths = [path for path in paths if path != ignored]
         before, wanted, last = _files(old, paths), _files(new, paths), None
         for each in islice(commits.walk(repository, [target], base), _SEARCHED) if paths else ():
             found = _files(repository.commit(each.id).tree, paths)

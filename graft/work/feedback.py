@@ -51,10 +51,10 @@ class FeedbackLog:
             if state.exists(root)
         }
         self._applied = {
-            name: set(as_strings(each.feedback_applied))
-            for name, each in self._states.items()
-            if name == _MAIN or not state.is_inherited(store, each, name)
+            change: state.applied(store, root, change) for change, root in present.items()
         }
+        if _MAIN in self._states:
+            self._applied[_MAIN] = as_strings(self._states[_MAIN].feedback_applied)
 
     def get(self, id: str) -> Feedback:
         """Return the entry with this id, which may be given as its number alone."""
@@ -68,6 +68,7 @@ class FeedbackLog:
         # An id that was pruned or lost must not return: worktrees remember having applied it.
         used = [self.file.last_id, *(entry.id for entry in self.entries)]
         used += (id for each in self._states.values() for id in each.feedback_applied)
+        used += (id for ids in self._applied.values() for id in ids)
         numbers = (re.fullmatch(r"feedback-([0-9]{1,9})", str(id)) for id in used)
         id = f"feedback-{max((int(each[1]) for each in numbers if each), default=0) + 1:03}"
         entry = Feedback(id=id, timestamp=times.stamp(), pattern=pattern)
@@ -111,10 +112,27 @@ class FeedbackLog:
             entry.applied_in = list(dict.fromkeys([*as_strings(entry.applied_in), self._here]))
         entry.status, entry.updated_at = "applied", times.stamp()
         if (root := self._roots.get(self._here)) and not operations.unfinished(root):
+            self._set_applied(
+                self._here, [*dict.fromkeys([*self._applied.get(self._here, ()), id])]
+            )
+
+    def _set_applied(self, name: str, ids: list[str]) -> None:
+        if ids == self._applied.get(name):
+            return
+        self._applied[name], root = ids, self._roots[name]
+        if name != _MAIN:
+            state.set_applied(self.store, root, name, ids)
+        else:
             own = state.load(self.store, root)
-            if id not in own.feedback_applied:
-                own.feedback_applied.append(id)
-                own.last_activity = times.stamp()
+            own.feedback_applied, own.last_activity = ids, times.stamp()
+
+    def take_over(self, change: str) -> None:
+        """Record in the log what only the files of a change's worktree say that it applied."""
+        for entry in self.entries:
+            applied = as_strings(entry.applied_in)
+            is_everywhere = entry.status == "applied" and not applied
+            if entry.id in self._applied.get(change, ()) and not is_everywhere:
+                entry.applied_in = list(dict.fromkeys([*applied, change]))
 
     def mark(self, entry: Feedback, status: str) -> None:
         """Set the status for all worktrees. `pending` asks each to apply the entry again."""
@@ -122,9 +140,7 @@ class FeedbackLog:
         id, entry.status, entry.updated_at = str(entry.id), status, times.stamp()
         for name, applied in self._applied.items():
             if status == "pending" and id in applied:
-                applied.remove(id)
-                theirs = self._states[name]
-                theirs.feedback_applied = [each for each in theirs.feedback_applied if each != id]
+                self._set_applied(name, [each for each in applied if each != id])
 
     def prune(self, before: float) -> list[str]:
         """Delete the entries that were settled before that time, and return their ids."""

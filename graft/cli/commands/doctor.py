@@ -10,11 +10,11 @@ from graft.errors import GraftError
 from graft.system.text import plural
 from graft.work import repair, resume
 from graft.work.store import Finding, Location, locate, transaction
-from graft.work.tasks import claims
-from graft.work.worktrees import github
+from graft.work.tasks import claims, recording
+from graft.work.worktrees import github, tracking
 
 _GITHUB_SECONDS = 10
-_ONLY_NOTES = ("other", "unverified", "unresolved", "replaced", "old-claim")
+_ONLY_NOTES = ("other", "unverified", "unresolved", "replaced", "old-claim", "tracked")
 _COLOURS = {"problem": "red", "mended": "green", "note": "dim"}
 
 
@@ -24,6 +24,9 @@ def doctor(args: argparse.Namespace) -> int:
     with transaction(location, dry_run=not args.repair) as store:
         if graph := repair.repair(store, answers).tasks:
             store.findings += claims.old_claims(graph)
+            recording.record_tracked(graph)
+        with store.reporting_unreadable():
+            tracking.check(store)
     rows, lines = [], []
     for each in [*_config_problems(location, args.config), *store.findings]:
         mended = each.mendable and args.repair

@@ -7,7 +7,7 @@ from graft.errors import AnswerIsNo, GraftError
 from graft.system import times
 from graft.system.text import brief_list
 from graft.work.records import as_strings
-from graft.work.tasks import checklist, claims
+from graft.work.tasks import checklist, claims, recording
 from graft.work.tasks.graph import Graph, Task, change_of, new_task
 from graft.work.worktrees import registry
 
@@ -150,6 +150,6 @@ def _record_activity(graph: Graph, id: str) -> None:
     claims.drop_leftovers(graph.tasks[id])
     graph.refresh()
     if (change := id.partition("/")[0]) in graph.checklists:
-        graph.write_worktree_state(change)
+        recording.record(graph, id)
     if (entry := registry.entries(graph.store).get(change)) and vars(entry):
         entry.lastActivity = times.stamp()

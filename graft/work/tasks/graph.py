@@ -12,7 +12,7 @@ from graft.work import names
 from graft.work.records import Json, Record, as_strings
 from graft.work.store import StateFile, Store
 from graft.work.tasks.checklist import Checklist
-from graft.work.worktrees import registry, state
+from graft.work.worktrees import registry, state, tracking
 
 
 class Task(Record):
@@ -230,7 +230,9 @@ class Graph:
         if self.file.current != current.task_id:
             self.file.current = current.task_id
 
-    def write_worktree_state(self, change: str, unless_detached: bool = False) -> None:
+    def write_worktree_state(
+        self, change: str, unless_detached: bool = False, even_if_tracked: bool = False
+    ) -> None:
         """Record a change's progress in its checkout, unless the edit would get in git's way."""
         root, current = self.roots[change], self.current.task_id
         ids = [f"{change}/{label}" for label in self.checklists[change].items]
@@ -248,9 +250,16 @@ class Graph:
             return
         if operations.unfinished(root) or (unless_detached and operations.is_detached(root)):
             return
-        own = root == self.store.location.main or self.roots.get(str(stored.change)) == root
-        if not own and state.is_inherited(self.store, stored, change):
-            state.reset(stored, change)
+        if tracking.is_tracked(root):
+            tracking.prevent_conflicts(self.store)
+            # An edit would conflict with the commit that stopped tracking it.
+            if not (even_if_tracked and tracking.is_tracked_by_default_branch(self.store)):
+                return
+        if root != self.store.location.main and self.roots.get(str(stored.change)) != root:
+            applied = state.applied(self.store, root, change)
+            if state.is_inherited(self.store, root, change):
+                state.reset(stored, change)
+            stored.feedback_applied = applied
         vars(stored).update(wanted, last_activity=times.stamp())
 
 

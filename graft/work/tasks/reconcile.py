@@ -8,7 +8,7 @@ from graft.git import branches, operations
 from graft.system import files
 from graft.work.records import Json, as_strings
 from graft.work.store import Store
-from graft.work.tasks import checklist, claims, renumbering
+from graft.work.tasks import checklist, claims, recording, renumbering
 from graft.work.tasks.checklist import Checklist, Item
 from graft.work.tasks.graph import HELD, Graph, Task, added_needs, claim_in, new_task
 from graft.work.worktrees import registry, state
@@ -33,8 +33,10 @@ def open_graph(store: Store) -> Graph:
     renumbering.retire(graph, _removed(graph, items, is_rebasing))
     new = {id: item.description for id, item in items.items() if id not in graph.tasks}
     returning = renumbering.take_returning(graph, new)
+    recorded = functools.cache(lambda change: recording.recorded_claims(graph, change))
     for id in new:
-        graph.put(id, _restore(graph, id, items[id], returning.get(id, {})))
+        claim = recorded(id.partition("/")[0]).get(id, {})
+        graph.put(id, _restore(graph, id, items[id], claim, returning.get(id, {})))
     for id, item in items.items():
         _apply_box(graph, id, item, is_rebasing)
         _apply_text(graph, id, item)
@@ -126,11 +128,12 @@ def _removed(graph: Graph, items: Container[str], is_rebasing: Callable[[str], b
     }
 
 
-def _restore(graph: Graph, id: str, item: Item, retired: Json) -> Task:
+def _restore(graph: Graph, id: str, item: Item, recorded: Json, retired: Json) -> Task:
     """Make a task that the graph lacks, with any claim that another file remembers."""
     task, root = new_task(""), graph.roots[change := id.partition("/")[0]]
     if id not in graph.renamed:  # or else those files mean the task that had this id before
         own = state.load(graph.store, root) if state.exists(root) else state.EMPTY
+        vars(task).update(claim_in(Task.of(recorded)))
         if own.current_task == id or (own.change == change and own.current_task == item.label):
             task.status = "in_progress"
         if graph.current.task_id == id:

@@ -11,9 +11,10 @@ from graft.git.worktree.linked import Linked
 from graft.system import files
 from graft.system.text import brief_list
 from graft.work import names
+from graft.work.feedback import FeedbackLog
 from graft.work.store import Store
-from graft.work.tasks import checklist, reconcile
-from graft.work.worktrees import drift, merge_status, registry, state
+from graft.work.tasks import checklist, reconcile, recording
+from graft.work.worktrees import branch_state, drift, merge_status, registry, state, tracking
 from graft.work.worktrees.registry import Worktree
 
 
@@ -33,12 +34,23 @@ def add(store: Store, change: str, pull: int | None, base: str | None) -> Worktr
             raise GraftError(cause, "Leave out --base to check it out as it is.")
         entry = _create(store, repository, change, base)
     entry.mr = pull or entry.mr
-    own = state.load(store, registry.path_of(store, entry))
-    # The state file of a new checkout may come from another clone, where feedback has other ids.
-    if state.is_inherited(store, own, change) or (own.change != change and not adopted):
-        state.reset(own, change)
-    own.change = change
-    reconcile.open_graph(store)
+    root, is_new_branch = registry.path_of(store, entry), bool(entry.base and not adopted)
+    own = state.load(store, root)
+    if tracking.is_tracked(root):  # an edit would leave the new worktree dirty
+        tracking.prevent_conflicts(store)
+        if own.change != change:
+            detail = "git tracks it, so it is out of date until a task changes; see `graft doctor`"
+            store.report("tracked", state.FILE, detail, mendable=False)
+    else:
+        applied = [] if is_new_branch else state.applied(store, root, change)
+        if state.is_inherited(store, root, change):
+            state.reset(own, change)
+        own.change, own.feedback_applied = change, applied
+        if is_new_branch:  # what an earlier branch of this name recorded is stale
+            own.claims = {}
+    graph = reconcile.open_graph(store)
+    if not is_new_branch:
+        recording.adopt(graph, root, change)
     return entry
 
 
@@ -76,10 +88,23 @@ def remove(store: Store, change: str, force: bool) -> Worktree:
     if worktree := next((each for each in linked.every(repository) if each.path == path), None):
         if not force and (risk := _risk_of_loss(repository, entry, worktree)):
             raise GraftError(f"the worktree of '{change}' {risk}", "--force removes it anyway.")
+        if worktree.present:
+            _take_over_state(store, change, path)
         linked.remove(repository, worktree)
     del store.open(registry.FILE).worktrees[change]
     store.forget_below(path)
     return entry
+
+
+def _take_over_state(store: Store, change: str, root: str) -> None:
+    """Save centrally what only the worktree's own state files hold."""
+    with store.reporting_unreadable():
+        reconcile.open_graph(store)
+    with store.reporting_unreadable():
+        FeedbackLog(store).take_over(change)
+    if state.exists(root) and vars(state.load(store, root)).keys() - state.FIELDS:
+        kept = store.back_up(f"{root}/{state.FILE}", "kept")
+        store.report("replaced", state.FILE, f"it has fields of your own, and is kept as {kept}")
 
 
 def _risk_of_loss(repository: Repository, entry: Worktree, worktree: Linked) -> str | None:
@@ -101,7 +126,8 @@ def _risk_of_loss(repository: Repository, entry: Worktree, worktree: Linked) -> 
     if tree.error:
         return f"may have uncommitted changes: {tree.error.cause}"
     edits = (c for c in tree.changes if c.kind is not Kind.MISSING and type(c.state) is not Folded)
-    if changed := sorted({change.path for change in edits} - {state.FILE}):
+    paths = {change.path for change in edits} - {state.FILE}
+    if changed := sorted(path for path in paths if not branch_state.is_one(path)):
         return f"has uncommitted changes: {brief_list(changed)}"
     if files.names_in(f"{repository.common_dir}/worktrees/{worktree.name}/modules"):
         return "has submodules, whose commits would go with it"

@@ -20,7 +20,7 @@ def test_add_makes_a_branch_beside_the_main_checkout_from_any_worktree(app):
         app.path.with_name(f"app-{n}") for n in ("login", "search")
     ]
     assert login.git("branch", "--show-current") == "login"
-    assert login.git("status", "--porcelain", "-uall") == "?? .claude/worktree-state.json"
+    assert login.git("status", "--porcelain", "-uall") == ""
     assert app.git("status", "--porcelain") == ""
     assert local(login)["change"] == "login"
     listed = [(e["change"], e["status"], e["mr"]) for e in ask(search, "worktree", "list")]

@@ -54,8 +54,8 @@ def test_files_with_a_merge_conflict_are_left_to_the_user(app):
 
     notes = ask(app, "resume")["notes"]
 
-    assert ["merge conflict" in note["detail"] for note in notes] == [True, True]
-    assert "<<<<<<<" in (app.path / LOCAL).read_text()
+    assert ["merge conflict" in note["detail"] for note in notes] == [True]
+    assert "<<<<<<<" in (app.path / plan("login")).read_text()
     assert tasks(app) == before
 
 
@@ -64,6 +64,7 @@ def test_what_another_clone_applied_hides_no_feedback(app):
     app.write({".claude/state/feedback-log.json": '{"entries": [{"id": "feedback-001"}]}'})
     login = worktree(app, "login")
     assert len(ask(login, "feedback", "list", "--pending")) == 1
+    login.graft("task", "done", "1.1")
     assert local(login)["feedback_applied"] == []
 
 

@@ -1,0 +1,93 @@
+"""Keep .claude/worktree-state.json out of commits, and out of conflicts where it is in them.
+
+The file has one path in every worktree, so two branches that commit it conflict. It is therefore
+ignored. Where git already tracks it, a merge driver settles the conflicts until it is untracked.
+"""
+
+import functools
+import os
+
+from graft.errors import RepositoryError
+from graft.git import branches, local_rules
+from graft.git.repository import Repository
+from graft.system.text import brief_list
+from graft.work.store import Store
+from graft.work.worktrees import registry
+
+FILE = ".claude/worktree-state.json"
+UNTRACK = f"git rm --cached {FILE}"
+
+
+def is_tracked(root: str) -> bool:
+    return branches.head_has(root, FILE)
+
+
+def is_tracked_by_default_branch(store: Store) -> bool:
+    repository = store.location.require_repository()
+    tips = branches.default_tips(repository).values()
+    return all(FILE in repository.commit(tip).tree for tip in tips)
+
+
+@functools.lru_cache(maxsize=1)  # once for each command
+def ignore(store: Store) -> None:
+    """Have git ignore the file in this clone."""
+    repository = store.location.repository
+    if repository and not store.dry_run and not local_rules.excludes(repository, FILE):
+        try:
+            local_rules.exclude(repository, FILE)
+        except OSError as error:
+            detail = f"cannot add it to info/exclude ({error.strerror}); put it in .gitignore"
+            store.report("tracked", FILE, detail, mendable=False)
+        if _tracking(store, repository):
+            prevent_conflicts(store)
+
+
+def prevent_conflicts(store: Store) -> None:
+    """Have merges and rebases in this clone keep one side of the tracked file."""
+    repository = store.location.require_repository()
+    if local_rules.keeps_ours(repository, FILE):
+        return
+    try:
+        if not store.dry_run:
+            local_rules.keep_ours(repository, FILE)
+    except (OSError, RepositoryError) as error:
+        detail = f"git tracks it, and it may conflict, since no merge driver could be set: {error}"
+        store.report("tracked", FILE, detail, mendable=False)
+    else:
+        detail = "git tracks it; a merge driver in this clone's config keeps it from conflicting"
+        store.report("merge-driver", FILE, detail)
+
+
+def check(store: Store) -> None:
+    """Report what is left for the user to do about the file, and mend the rest."""
+    if not (repository := store.location.repository):
+        return
+    if tracking := _tracking(store, repository):
+        prevent_conflicts(store)
+        detail = (
+            f"git tracks it on {brief_list(tracking)}, so it can conflict in other clones. Merge "
+            f"the open branches, then run `{UNTRACK}` on the default branch and commit"
+        )
+        store.report("tracked", FILE, detail, mendable=False)
+    roots = filter(None, [store.location.main, *registry.present(store).values()])
+    for root in roots:
+        if os.path.lexists(f"{root}/{FILE}") and _would_be_added(root):
+            if local_rules.excludes(repository, FILE):
+                detail = f"a `!` rule in a .gitignore lets git add it; end that file with /{FILE}"
+                store.report("tracked", f"{root}/{FILE}", detail, mendable=False)
+            elif store.dry_run:
+                detail = "git does not ignore it yet; any other work command has it ignored"
+                store.report("tracked", FILE, detail, mendable=False)
+
+
+def _tracking(store: Store, repository: Repository) -> list[str]:
+    """Return the branches that track the file, among the main checkout's and the worktrees'."""
+    names = [branches.head(repository)[1], *(e.branch for e in registry.entries(store).values())]
+    tips = {str(name): branches.tip(repository, f"refs/heads/{name}") for name in names if name}
+    return [name for name, tip in tips.items() if tip and FILE in repository.commit(tip).tree]
+
+
+def _would_be_added(root: str) -> bool:
+    from graft.git.ignores import Ignores
+
+    return not is_tracked(root) and FILE not in Ignores(Repository.discover(root))
