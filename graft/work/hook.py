@@ -13,16 +13,20 @@ EVENT = "SessionStart"
 _HOOK = {"type": "command", "command": "graft hook run", "timeout": 10}
 
 
-def set_installed(location: Location, wanted: bool) -> tuple[str, bool]:
-    """Add or remove the hook. Return the path of the settings, and whether they changed."""
+def settings_path(location: Location) -> str:
     if location.checkout is None:
         raise GraftError("there is no working tree here to hold .claude/settings.json")
-    path = f"{location.checkout}/.claude/settings.json"
+    return f"{location.checkout}/.claude/settings.json"
+
+
+def set_installed(location: Location, wanted: bool) -> bool:
+    """Add or remove the hook. Return whether the settings changed."""
+    path = settings_path(location)
     with transaction(location, create=wanted or os.path.exists(path)) as store:
         settings = _read_settings(path)
         groups = settings.get("hooks", {}).get(EVENT, [])
         if any(_is_ours(hook) for group in groups for hook in _hooks_of(group)) == wanted:
-            return path, False
+            return False
         if wanted:
             settings.setdefault("hooks", {})[EVENT] = [*groups, {"hooks": [_HOOK]}]
         else:
@@ -31,7 +35,7 @@ def set_installed(location: Location, wanted: bool) -> tuple[str, bool]:
             store.back_up(path, "kept")
         os.makedirs(os.path.dirname(path), exist_ok=True)
         files.rewrite(path, jsonio.dumps(settings, pretty=True) + b"\n")
-    return path, True
+    return True
 
 
 def _remove_ours(settings: Json, groups: list[Any]) -> None:

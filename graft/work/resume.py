@@ -5,7 +5,7 @@ import time
 
 from graft.errors import GraftError
 from graft.system import files, jsonio
-from graft.work import repair
+from graft.work import briefing, repair
 from graft.work.feedback import FeedbackView
 from graft.work.records import Json, Record
 from graft.work.store import Location, transaction
@@ -28,7 +28,7 @@ class TaskSummary(Record):
     ready: list[TaskView]
 
 
-class Report(Record):
+class Report(briefing.Briefing):
     workflows: list[WorkflowView]
     tasks: TaskSummary
     worktrees: list[registry.WorktreeView]
@@ -44,9 +44,10 @@ def make_report(location: Location, start: str, config_file: str | None) -> Repo
     with transaction(location) as store:
         found = repair.repair(store, answers)
         repair.prune(store, found, before=time.time() - _KEEP_SETTLED_SECONDS)
+        unfinished = [each for each in found.workflows if each.status != "completed"]
+        unfinished.sort(key=lambda each: -each.updated)
+        facts = briefing.gather(store, found, unfinished)
     log = found.feedback_log
-    unfinished = [each for each in found.workflows if each.status != "completed"]
-    unfinished.sort(key=lambda each: -each.updated)
     return Report(
         workflows=[each.view(location) for each in unfinished],
         tasks=_summarise(found.tasks),
@@ -56,6 +57,7 @@ def make_report(location: Location, start: str, config_file: str | None) -> Repo
         notes=[each.view() for each in store.findings if not each.mendable],
         lost=found.lost,
         queries=_cached_results(location, start, config_file),
+        **vars(facts),
     )
 
 

@@ -7,28 +7,66 @@ import select
 
 from graft.cli.commands import workflow
 from graft.cli.commands.resume import in_flight, sections
-from graft.cli.commands.work_session import confirm
+from graft.cli.commands.work_session import reply
 from graft.cli.output import tables, terminal
 from graft.errors import GraftError
 from graft.system import jsonio
-from graft.system.text import plural
-from graft.work import hook, resume
+from graft.system.text import plural, printable
+from graft.work import hook, instructions, resume
+from graft.work.records import Json
 from graft.work.store import locate
 from graft.work.tasks import checklist
 
+_HEADING = "Work in flight in this repository, as recorded by graft:"
 _MAX_OUTPUT = 9500
+# From the fullest report to one that always fits: the items in each section of the briefing, the
+# items in each other section, and the bytes of a line.
+_SIZES = (
+    (30, 8, 1000),
+    (30, 5, 400),
+    (20, 3, 300),
+    (12, 3, 240),
+    (8, 2, 200),
+    (5, 1, 160),
+    (3, 1, 100),
+)
+# By whether it is wanted, and whether the file changed.
+_HOOK_OUTCOMES = {
+    (True, True): "Installed the hook in {}.",
+    (True, False): "The hook is already in {}.",
+    (False, True): "Removed the hook from {}.",
+    (False, False): "The hook is not in {}.",
+}
+_BLOCK_OUTCOMES = {
+    (True, True): "Wrote the instructions to {}.",
+    (True, False): "The instructions are already in {}.",
+    (False, True): "Removed the instructions from {}.",
+    (False, False): "The instructions are not in {}.",
+}
 
 
 def install(args: argparse.Namespace) -> None:
-    path, changed = hook.set_installed(locate(os.getcwd()), True)
-    sentence = f"Installed the hook in {path}." if changed else f"The hook is already in {path}."
-    confirm(args, {"path": path, "installed": True, "changed": changed}, sentence)
+    _set_installed(args, True, settings=True, agents=args.agents)
 
 
 def uninstall(args: argparse.Namespace) -> None:
-    path, changed = hook.set_installed(locate(os.getcwd()), False)
-    sentence = f"Removed the hook from {path}." if changed else f"The hook is not in {path}."
-    confirm(args, {"path": path, "installed": False, "changed": changed}, sentence)
+    _set_installed(args, False, settings=not args.agents, agents=True)
+
+
+def _set_installed(args: argparse.Namespace, wanted: bool, settings: bool, agents: bool) -> None:
+    location = locate(os.getcwd())
+    path, changed, lines = hook.settings_path(location), False, []
+    # Planned first, so that a refusal of either file leaves both as they are.
+    edit = instructions.plan_edit(str(location.checkout), wanted) if agents else None
+    if settings:
+        changed = hook.set_installed(location, wanted)
+        lines.append(_HOOK_OUTCOMES[wanted, changed].format(path))
+    result: Json = {"path": path, "installed": wanted, "changed": changed} if settings else {}
+    if edit and (args.agents or edit.changed):
+        edit.apply()
+        result["agents"] = {"path": edit.path, "installed": wanted, "changed": edit.changed}
+        lines.append(_BLOCK_OUTCOMES[wanted, edit.changed].format(edit.path))
+    reply(args, result, map(printable, lines))
 
 
 def run(args: argparse.Namespace) -> None:
@@ -56,15 +94,25 @@ def _print_report(args: argparse.Namespace) -> None:
     summary = ", ".join(plural(count, noun) for count, noun in counts if count) or "work state"
     if report.workflows:
         summary += f" ({tables.fit(workflow.headline(report.workflows[0])[:200], 100)})"
-    for limit, width in ((8, 300), (5, 200), (3, 120), (1, 60), (0, 20)):
-        lines = ["Work in flight in this repository, as recorded by graft:"]
-        for title, body in sections(report, limit):
-            lines += [title, *(tables.fit(f"  {line}", width) for line in body)]
+    for views in (report.tasks.in_progress, report.tasks.blocked, report.tasks.ready):
+        views.sort(key=lambda view: view.change not in report.changes_here)
+    for briefing_limit, limit, size in _SIZES:
+        lines = [instructions.INSTRUCTIONS, "", _HEADING]
+        for title, body in sections(report, limit, briefing_limit):
+            lines += [title, *(_shortened(f"  {line}", size) for line in body)]
         context = {"hookEventName": hook.EVENT, "additionalContext": "\n".join(lines)}
         output = jsonio.dumps({"hookSpecificOutput": context, "systemMessage": f"graft: {summary}"})
         if len(output) < _MAX_OUTPUT:
             break
     terminal.write([output + b"\n"])
+
+
+def _shortened(line: str, size: int) -> str:
+    """Cut a line to about `size` bytes of JSON, in which one character may take several."""
+    kept = line[:size]
+    while (used := len(jsonio.dumps(kept))) > size:
+        kept = kept[: len(kept) * size // used]
+    return line if kept == line else f"{kept}…"
 
 
 def _event_directory() -> str | None:

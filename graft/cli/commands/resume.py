@@ -4,7 +4,7 @@ import argparse
 import os
 from collections.abc import Iterable, Iterator, Sized
 
-from graft.cli.commands import workflow
+from graft.cli.commands import briefing, workflow
 from graft.cli.commands.work_session import cell, reply
 from graft.cli.output import tables, terminal
 from graft.system.text import printable
@@ -49,21 +49,29 @@ def _first(lines: Iterable[str], limit: int, see: str) -> list[str]:
     return lines[:limit] + _more(lines, limit, see)
 
 
-def sections(report: Report, limit: int) -> Iterator[tuple[str, list[str]]]:
+def sections(
+    report: Report, limit: int, briefing_limit: int = 10
+) -> Iterator[tuple[str, list[str]]]:
     """Yield the title and lines of each section, with about `limit` items at most."""
     tasks = report.tasks
     active_first = sorted(report.worktrees, key=lambda each: each.status != "active")
     worktrees = ("  ".join(map(cell, (w.change, w.status, w.path))) for w in active_first)
-    feedback = (f"{cell(each.id)}  {cell(each.pattern)}" for each in report.feedback)
+    here = {cell(each.id) for each in report.feedback_here}
+    elsewhere = (each for each in report.feedback if cell(each.id) not in here)
+    feedback = (f"{cell(each.id)}  {cell(each.pattern)}" for each in elsewhere)
+    unrecognised = map(briefing.unrecognised_file, report.unrecognised)
+    notes = (each for each in report.notes if each["event"] != "other")  # those are unrecognised
     workflows = [line for w in report.workflows[:limit] for line in workflow.describe(w, limit)]
     found = {
         "Workflows": workflows + _more(report.workflows, limit, "graft workflow list"),
         f"Tasks: {tasks.completed:,} of {tasks.total:,} completed": list(_tasks(tasks, limit)),
+        **briefing.sections(report, briefing_limit),
         "Worktrees": _first(worktrees, limit, "graft worktree list"),
-        "Open feedback": _first(feedback, limit, "graft feedback list"),
+        "Open feedback elsewhere": _first(feedback, limit, "graft feedback list"),
         "Mended": _first(map(_finding, report.drift), 2 * limit, "log.jsonl"),
         "Not recovered": _first(map(cell, report.lost), limit, "graft resume --json"),
-        "Notes": _first(map(_finding, report.notes), limit, "graft doctor"),
+        "Unrecognised state files": _first(unrecognised, limit, "graft resume --json"),
+        "Notes": _first(map(_finding, notes), limit, "graft doctor"),
         "Cached results for HEAD": _first(map(_result, report.queries), limit, "graft state list"),
     }
     return ((title, lines) for title, lines in found.items() if lines)
