@@ -29,11 +29,16 @@ def head(repository: Repository) -> tuple[str | None, str | None]:
     return tip(repository, "HEAD"), None
 
 
+def head_at(root: str) -> tuple[str | None, str | None]:
+    """Return the commit and branch of the checkout at `root`. Either may be None."""
+    with contextlib.suppress(RepositoryError):
+        return head(Repository(f"{root}/.git"))
+    return None, None
+
+
 def checked_out(root: str) -> str | None:
     """Return the branch of a checkout. It has none outside git, or if HEAD is detached."""
-    with contextlib.suppress(RepositoryError):
-        return head(Repository(f"{root}/.git"))[1]
-    return None
+    return head_at(root)[1]
 
 
 def head_has(root: str, path: str) -> bool:
@@ -106,6 +111,21 @@ def has_deleted(root: str, path: str, since: str) -> bool:
             had_it = path in repository.commit(base).tree
             return had_it and path not in repository.commit(theirs).tree
     return False
+
+
+def versions(repository: Repository, since: str, commit: str, path: str) -> list[str]:
+    """Return one commit for each version of a path from `since` to `commit`, both included."""
+    with repository.attempting(f"read the history of {path}"):
+        later = (each.id for each in islice(commits.walk(repository, [commit], since), _SEARCHED))
+        entries = ((id, entry_in(repository.commit(id).tree, path)) for id in (since, *later))
+        return list({entry.id: id for id, entry in entries if entry is not None}.values())
+
+
+def names_in(repository: Repository, commit: str, folder: str) -> list[str]:
+    with repository.attempting(f"list {folder} at {commit[:7]}"):
+        tree = entry_in(repository.commit(commit).tree, folder)
+        names = (each.raw_name for each in tree) if isinstance(tree, pygit2.Tree) else ()
+        return [os.fsdecode(name) for name in names if name]
 
 
 def changes_landed(repository: Repository, commit: str, target: str, ignored: str = "") -> bool:

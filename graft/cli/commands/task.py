@@ -4,7 +4,7 @@ import argparse
 import contextlib
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from graft.cli.commands.work_session import cell, confirm, reply, session
 from graft.cli.output import tables, terminal
@@ -13,7 +13,7 @@ from graft.system import jsonio
 from graft.system.text import brief_list
 from graft.work import names
 from graft.work.records import to_json
-from graft.work.tasks import actions, claims, reconcile
+from graft.work.tasks import actions, claims, reach, reconcile, ticking
 from graft.work.tasks.graph import Graph, change_of
 from graft.work.worktrees import drift
 
@@ -27,14 +27,23 @@ def _graph(args: argparse.Namespace) -> Iterator[Graph]:
         if getattr(args, "change", None) not in (None, *changes):
             raise names.unknown_error("change", args.change, sorted(changes))
         yield graph
+        if "change" in args:  # the commands that list or pick tasks
+            graph.notes += reach.about_plans(graph, args.change)
+    for note in dict.fromkeys(graph.notes):
+        terminal.Console().note(note)
 
 
-def _act(args: argparse.Namespace, action: Callable[[Graph, str], None]) -> None:
+def _act(
+    args: argparse.Namespace,
+    action: Callable[[Graph, str], None],
+    notes: Callable[[Graph, str], Iterable[str]] = lambda graph, id: (),
+) -> None:
     """Do the action to the task that `args` names, and say which tasks that makes ready."""
     with _graph(args) as graph:
         id = graph.resolve(args.id)
         were_ready = set(actions.ready(graph))
         action(graph, id)
+        graph.notes += notes(graph, id)
         view = graph.view(id)
         freed = [each for each in actions.ready(graph) if each not in were_ready and each != id]
     news = f"; now ready: {brief_list(freed)}" if freed else ""
@@ -56,7 +65,11 @@ def depend(args: argparse.Namespace) -> None:
 
 
 def start(args: argparse.Namespace) -> None:
-    _act(args, lambda graph, id: actions.start(graph, id, args.by, args.force, args.lease))
+    _act(
+        args,
+        lambda graph, id: actions.start(graph, id, args.by, args.force, args.lease),
+        reach.about_starting,
+    )
 
 
 def renew(args: argparse.Namespace) -> None:
@@ -93,7 +106,7 @@ def done(args: argparse.Namespace) -> None:
     output = jsonio.loads_to_rewrite(given)
     if args.check:
         _require_checks(args)
-    _act(args, lambda graph, id: actions.done(graph, id, output, args.by))
+    _act(args, lambda graph, id: actions.done(graph, id, output, args.by), reach.about_completing)
 
 
 def _require_checks(args: argparse.Namespace) -> None:
@@ -107,6 +120,8 @@ def _require_checks(args: argparse.Namespace) -> None:
         claims.require_not_anothers(graph, id, args.by)
     location, start = graph.store.location, os.getcwd()
     there = graph.roots.get(change_of(id) or "") or graph.tasks[id].worktree
+    if "declared" in graph.tasks[id] and change_of(id) in graph.checklists:
+        there = ticking.checkout_for(graph, id)
     elsewhere = there not in (location.checkout, location.main)
     if elsewhere and isinstance(there, str) and os.path.isdir(there):
         below = os.path.join(there, os.path.relpath(start, location.checkout or start))
@@ -165,9 +180,14 @@ def next_task(args: argparse.Namespace) -> None:
     if args.lease and not args.claim:
         args.usage_error("--lease needs --claim")
     with _graph(args) as graph:
-        id = next(iter(actions.ready(graph, args.change)), None)
+        ready = actions.ready(graph, args.change)
+        id = next(iter(reach.tasks_here(graph, ready) if args.here else ready), None)
         if id and args.claim:
             actions.start(graph, id, args.by, lease=args.lease)
+        graph.notes += reach.about_starting(graph, id) if id else ()
+    if id is None and ready:
+        cause = "no task is ready in this checkout"
+        raise AnswerIsNo(cause, f"Without --here, {cell(ready[0])} is next.")
     if id is None:
         raise AnswerIsNo("no task is ready")
     reply(args, view := graph.view(id), [f"{cell(id)}  {cell(view.description)}"])

@@ -72,8 +72,8 @@ def declare(group: Parser) -> None:
     parser.option("--lease DURATION", "its new length (default: the same again)", type=_lease)
 
     parser = _task_command(group, "done", "complete a task")
-    parser.description = """Ticks its box in the copy of tasks.md that counts, and updates the other
-        state."""
+    parser.description = """Ticks its box in this worktree's copy of tasks.md, and updates the
+        other state. From the main checkout, a change that has a worktree is ticked there."""
     parser.example_with("login/1.2 --check")
     parser.answer_is_no = "--check was given and a check is breached."
     parser.option("--by WHO", "who did it; refuses a task that another holds")
@@ -112,6 +112,7 @@ def declare(group: Parser) -> None:
     parser.example_with("--claim --by agent-1 --json")
     parser.answer_is_no = "No task is ready."
     parser.flag("--claim", "claim it in the same step")
+    parser.flag("--here", "only the tasks of this checkout")
     _add_by(parser)
     _add_lease(parser)
     _add_change(parser)

@@ -7,7 +7,7 @@ from graft.errors import AnswerIsNo, GraftError
 from graft.system import times
 from graft.system.text import brief_list
 from graft.work.records import as_strings
-from graft.work.tasks import checklist, claims, recording
+from graft.work.tasks import checklist, claims, recording, ticking
 from graft.work.tasks.graph import Graph, Task, change_of, new_task
 from graft.work.worktrees import registry
 
@@ -71,6 +71,7 @@ def start(
     del task.reason
     claims.record_takeover(graph, id, by := by or claims.default_holder(), repeated)
     claims.set_lease(task, lease)
+    task.claimed_in = graph.store.location.checkout
     task.status, task.assigned_to, task.started_at = "in_progress", by, times.stamp()
     if current.task_id != id:
         current.context = {}
@@ -140,8 +141,8 @@ def _set_done(graph: Graph, id: str, done: bool) -> Task:
         if label not in graph.checklists[change].items:
             raise GraftError(f"{source} lacks '{label}'", "Finish the rebase first.")
         del task.held
-        graph.checklists[change].tick(label, done)
-    del task.reason
+        ticking.set_box(graph, id, done)
+    del task.reason, task.claimed_in
     task.status = "completed" if done else "pending"
     return task
 

@@ -42,7 +42,7 @@ class Checklist:
         self.path = path
         try:
             raw = files.read(path, MAX_SIZE)
-            self._encoding = _codec(raw)
+            self._encoding = codec(raw)
             self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
             self._text = raw.decode(self._encoding, self._errors)
         except (OSError, UnicodeError) as error:
@@ -92,7 +92,7 @@ class Checklist:
         return list(takewhile(self.items.__contains__, part.split()))
 
 
-def _codec(raw: bytes) -> str:
+def codec(raw: bytes) -> str:
     """Return a codec that reads a byte order mark as text, so that it is written back unchanged."""
     if (encoding := json.detect_encoding(raw)) in ("utf-16", "utf-32"):
         return encoding + ("-le" if raw[0] == 0xFF else "-be")

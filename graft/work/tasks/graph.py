@@ -29,6 +29,10 @@ class Task(Record):
     reason: str | None = None  # why it is blocked
     declared: list[str] | None = None  # its dependencies in tasks.md; missing if added by hand
     held: str | None = None  # its status before its box was ticked outside graft
+    claimed_in: str | None = None  # the checkout from which it was claimed
+    ticked_in: str | None = None  # the checkout or branch with its tick, if not the plan's own
+    ticked_on: str | None = None  # the branch of that checkout
+    reopened: Json | None = None  # `in` which checkout, `despite` the ticks of which places
     needed_by: list[str] | None = None  # while retired: the tasks that depended on it by hand
 
 
@@ -68,6 +72,7 @@ class Graph:
         self.roots = roots  # change -> the checkout whose copy of its tasks.md counts
         self.checklists: dict[str, Checklist] = {}  # by change, if the file could be read
         self.renamed: dict[str, str] = {}  # old id -> new id, since the graph was opened
+        self.notes: list[str] = []  # what the caller should know about other checkouts
         # Files are written in this order, so the next command completes a claim that is cut short.
         self.current, self.file = store.open(CURRENT), store.open(GRAPH)
         self._set_tasks(self.file.tasks)
@@ -91,7 +96,7 @@ class Graph:
         view = TaskView.of({"id": id, **_DEFAULTS, **vars(task)})
         view.status = str(task.status or "pending")
         view.ready, view.change = self.is_ready(id), change_of(id)
-        del view.declared, view.held
+        del view.declared, view.held, view.reopened, view.claimed_in
         return view
 
     def resolve(self, id: str) -> str:

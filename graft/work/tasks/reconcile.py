@@ -8,7 +8,7 @@ from graft.git import branches, operations
 from graft.system import files
 from graft.work.records import Json, as_strings
 from graft.work.store import Store
-from graft.work.tasks import checklist, claims, recording, renumbering
+from graft.work.tasks import checklist, claims, recording, renumbering, ticks
 from graft.work.tasks.checklist import Checklist, Item
 from graft.work.tasks.graph import HELD, Graph, Task, added_needs, claim_in, new_task
 from graft.work.worktrees import registry, state
@@ -37,8 +37,11 @@ def open_graph(store: Store) -> Graph:
     for id in new:
         claim = recorded(id.partition("/")[0]).get(id, {})
         graph.put(id, _restore(graph, id, items[id], claim, returning.get(id, {})))
+    done = ticks.done_ids(graph)
+    for id in done & new.keys():
+        graph.tasks[id].status = "completed"
     for id, item in items.items():
-        _apply_box(graph, id, item, is_rebasing)
+        _apply_box(graph, id, id in done, is_rebasing)
         _apply_text(graph, id, item)
     for id in returning:
         dependents = as_strings(graph.tasks[id].needed_by)
@@ -148,16 +151,18 @@ def _restore(graph: Graph, id: str, item: Item, recorded: Json, retired: Json) -
     return task
 
 
-def _apply_box(graph: Graph, id: str, item: Item, is_rebasing: Callable[[str], bool]) -> None:
+def _apply_box(graph: Graph, id: str, done: bool, is_rebasing: Callable[[str], bool]) -> None:
     """Complete or reopen the task. A tick may be another branch's, so `held` keeps the claim."""
     task, root = graph.tasks[id], graph.roots[id.partition("/")[0]]
     task.status = task.status or "pending"
-    if item.done and task.status != "completed":
-        graph.store.report("task-drift", id, "ticked in tasks.md, so completed")
+    if done and task.status != "completed":
+        graph.store.report(
+            "task-drift", id, f"ticked in {task.ticked_in or 'tasks.md'}, so completed"
+        )
         if task.status in HELD:
             task.held = task.status
         task.status = "completed"
-    elif task.status == "completed" and not item.done and not is_rebasing(root):
+    elif task.status == "completed" and not done and not is_rebasing(root):
         graph.store.report("task-drift", id, "open in tasks.md")
         task.status = task.held
         del task.held

@@ -13,7 +13,7 @@ from graft.system.text import brief_list
 from graft.work import names
 from graft.work.feedback import FeedbackLog
 from graft.work.store import Store
-from graft.work.tasks import checklist, reconcile, recording
+from graft.work.tasks import checklist, reach, reconcile, recording
 from graft.work.worktrees import branch_state, drift, merge_status, registry, state, tracking
 from graft.work.worktrees.registry import Worktree
 
@@ -51,6 +51,8 @@ def add(store: Store, change: str, pull: int | None, base: str | None) -> Worktr
     graph = reconcile.open_graph(store)
     if not is_new_branch:
         recording.adopt(graph, root, change)
+    for note in reach.missing_plan(graph, change, root):
+        store.report("left-behind", change, note, mendable=False)
     return entry
 
 
@@ -91,7 +93,7 @@ def remove(store: Store, change: str, force: bool) -> Worktree:
         if worktree.present:
             _take_over_state(store, change, path)
         linked.remove(repository, worktree)
-    del store.open(registry.FILE).worktrees[change]
+    registry.unregister(store, change)
     store.forget_below(path)
     return entry
 

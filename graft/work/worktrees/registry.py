@@ -30,9 +30,11 @@ class WorktreeView(Worktree):
 
 class RegistryFile(Record):
     worktrees: Json
+    merged: Json | None = None  # commit -> its pull request, for worktrees that were removed
 
 
 FILE = StateFile("worktrees.json", RegistryFile(worktrees={}))
+_MERGES_KEPT = 20
 
 
 def entries(store: Store) -> dict[str, Worktree]:
@@ -73,6 +75,24 @@ def change_here(store: Store) -> str | None:
     """Return the change whose worktree the caller is in."""
     here = store.location.checkout
     return next((change for change, path in present(store).items() if path == here), None)
+
+
+def merged_on_github(store: Store) -> dict[str, str]:
+    """Return the commits that only GitHub has reported as merged, each with its pull request."""
+    kept = store.open(FILE).merged
+    found = {commit: str(name) for commit, name in kept.items()} if isinstance(kept, dict) else {}
+    for entry in entries(store).values():
+        commit = entry.ended_at or entry.unmerged
+        if entry.merged_mr and commit and not entry.landed_in:
+            found[str(commit)] = f"pull request #{entry.merged_mr}"
+    return {c: name for c, name in found.items() if store.location.require_repository().has(c)}
+
+
+def unregister(store: Store, change: str) -> None:
+    """Delete an entry, but remember its merge, since the main checkout may still lack it."""
+    if entries(store)[change].merged_mr:
+        store.open(FILE).merged = dict([*merged_on_github(store).items()][-_MERGES_KEPT:])
+    del store.open(FILE).worktrees[change]
 
 
 def register(store: Store, change: str, path: str, branch: str | None, status: str) -> Worktree:

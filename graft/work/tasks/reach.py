@@ -1,0 +1,138 @@
+"""Tell which tasks belong to the caller's checkout, and what of a task is out of its reach.
+
+Each note is a sentence or two for stderr that ends with what to do.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from graft.git import branches
+from graft.system.text import brief_list
+from graft.work.tasks import checklist, copies, ticking
+from graft.work.tasks.copies import Copies, Place
+from graft.work.tasks.graph import Graph, change_of
+from graft.work.worktrees import registry
+
+
+def own_changes(graph: Graph) -> set[str]:
+    """Return the changes that the caller's checkout is for. A spare worktree is for none."""
+    named = (registry.change_here(graph.store) or "").rstrip("+")
+    here = graph.store.location.checkout
+    return {change for change, root in graph.roots.items() if root == here or change == named}
+
+
+def tasks_here(graph: Graph, ids: Iterable[str]) -> list[str]:
+    """Keep the tasks of the caller's changes, or in a spare worktree those that have no other."""
+    location, own = graph.store.location, own_changes(graph)
+    here, named = location.checkout, registry.change_here(graph.store)
+    worktrees = {c: root for c, root in registry.present(graph.store).items() if root != here}
+    if here != location.main and own:
+        return [id for id in ids if change_of(id) in {*own, named or ""}]
+    taken = {*worktrees, *(c for c, root in graph.roots.items() if root in worktrees.values())}
+    lacking = graph.roots.keys() - checklist.changes_in(here or "")
+    return [id for id in ids if change_of(id) not in taken and change_of(id) not in lacking]
+
+
+def missing_plan(graph: Graph, change: str, root: str | None) -> Iterator[str]:
+    """Say so if the checkout `root` has no copy of a change's tasks.md."""
+    if root and change in graph.roots and not os.path.isfile(checklist.path_in(root, change)):
+        home = graph.roots[change]
+        yield (
+            f"{root} lacks the tasks.md of '{change}', so its boxes are ticked in {home}. "
+            f"Commit the plan there, and merge {_branch_of(home)} into the worktree."
+        )
+
+
+def unlisted_tasks(graph: Graph, change: str | None) -> Iterator[str]:
+    """Name the tasks that main or the caller's checkout added, and the copy that counts lacks."""
+    location = graph.store.location
+    if not location.repository:
+        return
+    found = Copies(location.repository)
+    for each, source in graph.checklists.items():
+        home = graph.roots[each]
+        for root in dict.fromkeys([location.main, location.checkout]):
+            if root is None or root == home or change not in (None, each):
+                continue
+            theirs = found.items(Place(root), each)
+            added = theirs.keys() - copies.match(theirs, source.items).keys()
+            if added:  # unless the home has dropped them
+                added -= copies.match(theirs, found.at_fork(Place(root), home, each)).keys()
+            if ids := [f"{each}/{x}" for x, item in theirs.items() if x in added and not item.done]:
+                yield (
+                    f"{brief_list(ids)}: added in {root}, and not handed out until {home} has "
+                    f"that too. Commit the plan, and merge {_branch_of(root)} there."
+                )
+
+
+def about_plans(graph: Graph, change: str | None) -> Iterator[str]:
+    """Yield the notes for a command that lists or picks the tasks of one change, or of all."""
+    for each, root in registry.present(graph.store).items():
+        if change in (None, each) and graph.roots.get(each) != root:
+            yield from missing_plan(graph, each, root)
+    yield from unlisted_tasks(graph, change)
+
+
+def about_starting(graph: Graph, id: str) -> Iterator[str]:
+    """Yield the notes for someone who is about to work on a task."""
+    location, change = graph.store.location, change_of(id) or ""
+    if not location.repository or not location.checkout:
+        return
+    yield from _about_owner(graph, id)
+    root = location.checkout
+    if root == location.main:
+        root = graph.roots.get(change, root)
+    elif not _is_of_another_worktree(graph, id):
+        yield from missing_plan(graph, change, root)
+    found, absent = Copies(location.repository), dict[str, list[str]]()
+    for need in graph.needs[id]:
+        (other, _, label), task = need.partition("/"), graph.tasks[need]
+        source = graph.checklists.get(other)
+        if source and task.status == "completed" and label in source.items:
+            where = str(task.ticked_in or graph.roots[other])
+            ours = found.items(Place(root), other) or found.archived(Place(root), other, where)
+            if label not in copies.ticked(source.items, ours):
+                absent.setdefault(task.ticked_on or _branch_of(where), []).append(need)
+    for branch, needs in absent.items():
+        yield (
+            f"{id} depends on {brief_list(needs)}, whose code is on {branch} and not in {root}. "
+            f"Once it is committed, merge {branch} first."
+        )
+
+
+def _about_owner(graph: Graph, id: str) -> Iterator[str]:
+    """Say so if a task belongs to a change that has a worktree, and the caller is not in it."""
+    if _is_of_another_worktree(graph, id):
+        yield (
+            f"{id} belongs to the worktree {graph.roots[id.partition('/')[0]]}. Work on it "
+            "there; `graft task next --here` takes only this checkout's tasks."
+        )
+
+
+def _is_of_another_worktree(graph: Graph, id: str) -> bool:
+    usual = (None, graph.store.location.main, graph.store.location.checkout)
+    return graph.roots.get(change_of(id) or "") not in usual
+
+
+def about_completing(graph: Graph, id: str) -> Iterator[str]:
+    """Yield the notes for someone who has just completed a task."""
+    if waiting := graph.waiting_for(id):
+        yield (
+            f"{id} is completed before {brief_list(waiting)}, which it depends on. "
+            f"If that is a mistake, run `graft task reopen {id}`."
+        )
+    location, change = graph.store.location, change_of(id) or ""
+    if "declared" not in graph.tasks[id] or location.checkout == location.main:
+        return
+    yield from missing_plan(graph, change, location.checkout)
+    if _is_of_another_worktree(graph, id) and ticking.checkout_for(graph, id) == location.checkout:
+        yield (
+            f"{id} belongs to the worktree {graph.roots[change]}, and is ticked here, with your "
+            "work. Commit it here; if the two copies of tasks.md conflict, keep both ticks."
+        )
+
+
+def _branch_of(place: str) -> str:
+    """Return the branch of a checkout. Any other place is named as it is."""
+    commit, branch = branches.head_at(place) if os.path.isabs(place) else (None, None)
+    return branch or (commit or "")[:7] or place

@@ -1,0 +1,127 @@
+"""Find the ticks that have not yet reached the checkout that holds a change's plan.
+
+That checkout is the change's home. A box that is ticked in another checkout, on the default
+branch or in a merged pull request counts too, unless the home or the main checkout has had that
+tick and cleared it. git is asked only about a box that is ticked elsewhere and open at home.
+"""
+
+from graft.git import branches, operations
+from graft.work.records import as_strings
+from graft.work.tasks import copies
+from graft.work.tasks.copies import Copies, Items, Place
+from graft.work.tasks.graph import Graph, Task
+from graft.work.worktrees import registry
+
+
+class Ticks:
+    def __init__(self, graph: Graph) -> None:
+        self.graph, location = graph, graph.store.location
+        self.main, self.repository = location.main, location.require_repository()
+        self.copies = Copies(self.repository)
+        roots = filter(None, [self.main, *registry.present(graph.store).values()])
+        self.checkouts = list(dict.fromkeys(roots))
+        self.places = [*self._merged(), *map(Place, self.checkouts)]
+
+    def _merged(self) -> list[Place]:
+        """Return the commits with merged work that the main checkout may lack."""
+        found = {tip: name for name, tip in branches.default_tips(self.repository).items()}
+        found = registry.merged_on_github(self.graph.store) | found
+        pulled = self.main and self.copies.head(self.main)[0]
+        return [Place(name, commit) for commit, name in found.items() if commit != pulled]
+
+    def items(self, place: Place, change: str) -> Items:
+        home = self.graph.roots[change]
+        return self.copies.items(place, change) or self.copies.archived(place, change, home)
+
+    def elsewhere(self, change: str) -> dict[str, list[Place]]:
+        """Return the places whose tick counts, for each label whose box is open at home."""
+        found: dict[str, list[Place]] = {}
+        home, main = Place(self.graph.roots[change]), Place(self.main or "")
+        content = self.copies.content
+        for place in self.places:
+            usual = (home,) if place == main or not self.main else (main, home)
+            text = content(place, change)
+            if not text or all(text != content(each, change) for each in usual):
+                for label in self._counting(place, change):
+                    found.setdefault(label, []).append(place)
+        return found
+
+    def _counting(self, place: Place, change: str) -> set[str]:
+        """Return the labels that are ticked in a place, open at home, and were not cleared."""
+        plan, home = self.graph.checklists[change].items, self.graph.roots[change]
+        theirs = self.items(place, change)
+        if not any(item.done for item in theirs.values()):
+            return set()
+        labels = {label for label in copies.ticked(plan, theirs) if not plan[label].done}
+        for root in dict.fromkeys(filter(None, [home, self.main])):
+            if labels and root != place.name:
+                now = copies.match(plan, self.copies.items(Place(root), change))
+                is_open = {label for label in labels if label in now and not now[label].done}
+                for version in self.copies.since_fork(place, root, change) if is_open else ():
+                    labels -= is_open & copies.ticked(plan, version)
+        return labels
+
+    def apply(self) -> set[str]:
+        """Record in each task where else it is ticked, and return the ids of the done ones."""
+        done = set()
+        for change, source in self.graph.checklists.items():
+            elsewhere = self.elsewhere(change)
+            for label, item in source.items.items():
+                task = self.graph.tasks[id := f"{change}/{label}"]
+                if label in elsewhere or task.ticked_in or task.reopened:
+                    home = [Place(self.graph.roots[change])] if item.done else []
+                    places = self._not_overruled(task, id, home or elsewhere.get(label, []))
+                    if self._record(task, id, places):
+                        done.add(id)
+                elif item.done:
+                    done.add(id)
+        return done
+
+    def _not_overruled(self, task: Task, id: str, places: list[Place]) -> list[Place]:
+        """Leave out the ticks that `task reopen` set aside, for as long as that reopening holds."""
+        if not isinstance(task.reopened, dict):
+            del task.reopened
+            return places
+        change, _, label = id.partition("/")
+        root, despite = task.reopened.get("in"), as_strings(task.reopened.get("despite"))
+        counting = [place for place in places if place.name not in despite]
+        if root and (root not in self.checkouts or label in self.ticked_at(Place(root), change)):
+            counting = places
+        if counting or not places:
+            del task.reopened
+        return counting
+
+    def ticked_at(self, place: Place, change: str) -> set[str]:
+        return copies.ticked(self.graph.checklists[change].items, self.items(place, change))
+
+    def _record(self, task: Task, id: str, places: list[Place]) -> bool:
+        """Note where the task is ticked, and return whether it is done."""
+        change, _, label = id.partition("/")
+        if not places and self._is_out_of_sight(task, change, label):
+            return True
+        del task.ticked_in, task.ticked_on
+        if places and (place := places[0]).name != self.graph.roots[change]:
+            task.ticked_in = place.name
+            if place.commit is None and (branch := self.copies.head(place.name)[1]):
+                task.ticked_on = branch
+        return bool(places)
+
+    def _is_out_of_sight(self, task: Task, change: str, label: str) -> bool:
+        """Tell whether the checkout with the tick is only in a rebase, or on another branch."""
+        root, branch = str(task.ticked_in), task.ticked_on
+        if root not in self.checkouts or task.status != "completed":
+            return False
+        if operations.unfinished(root) == "rebase":
+            return True
+        if not branch or branch == self.copies.head(root)[1]:
+            return False
+        tip = branches.tip(self.repository, f"refs/heads/{branch}")
+        return bool(tip) and label in self._counting(Place(branch, tip), change)
+
+
+def done_ids(graph: Graph) -> set[str]:
+    """Return the ids of the tasks whose box counts as ticked."""
+    if graph.store.location.repository and graph.checklists:
+        return Ticks(graph).apply()
+    lists = graph.checklists.items()
+    return {f"{c}/{label}" for c, each in lists for label, item in each.items.items() if item.done}
