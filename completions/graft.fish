@@ -56,7 +56,7 @@ function _shtab_graft_using
   test "$_shtab_graft_cmdpath" = "$argv"
 end
 
-set -g _shtab_graft_commands init state 'state query' 'state record' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state push' 'state pull' 'state batch' workspace 'workspace query' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task renew' 'task done' 'task block' 'task reopen' 'task remove' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions
+set -g _shtab_graft_commands init state 'state query' 'state record' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state push' 'state pull' 'state batch' workspace 'workspace query' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task renew' 'task done' 'task block' 'task reopen' 'task remove' 'task show' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions
 set -g _shtab_graft_opts_with_value \
   :-C \
   :--config \
@@ -206,6 +206,8 @@ set -g _shtab_graft_opts_with_value \
   'task reopen:--config' \
   'task remove:-C' \
   'task remove:--config' \
+  'task show:-C' \
+  'task show:--config' \
   'task list:-C' \
   'task list:--config' \
   'task list:--by' \
@@ -578,11 +580,18 @@ complete -c graft -n '_shtab_graft_using task remove' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using task remove' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using task remove' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using task remove; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates tasks)" -d 'the task, such as login/1.2'
+complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a show -d 'show all about one task'
+complete -c graft -n '_shtab_graft_using task show' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using task show' -l json -d 'print JSON'
+complete -c graft -n '_shtab_graft_using task show' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using task show' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using task show; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates tasks)" -d 'the task, such as login/1.2'
 complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0' -a list -d 'show the tasks'
 complete -c graft -n '_shtab_graft_using task list' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using task list' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using task list' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using task list' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using task list' -l in-order -d 'a section waits for the one before, a parent for its sub-steps'
 complete -c graft -n '_shtab_graft_using task list' -l ready -d 'only pending ones that wait for nothing'
 complete -c graft -n '_shtab_graft_using task list' -l by -x -d 'only those that WHO holds or completed'
 complete -c graft -n '_shtab_graft_using task list' -l status -xka "pending in_progress completed blocked ready waiting" -d 'only these; a pending task is ready or waiting'
@@ -592,6 +601,7 @@ complete -c graft -n '_shtab_graft_using task next' -s h -l help -d 'show this h
 complete -c graft -n '_shtab_graft_using task next' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using task next' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using task next' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using task next' -l in-order -d 'a section waits for the one before, a parent for its sub-steps'
 complete -c graft -n '_shtab_graft_using task next' -l claim -d 'claim it in the same step'
 complete -c graft -n '_shtab_graft_using task next' -l here -d 'only the tasks of this checkout'
 complete -c graft -n '_shtab_graft_using task next' -l by -x -d 'who claims it (default: $USER)'
@@ -601,6 +611,7 @@ complete -c graft -n '_shtab_graft_using task; and test $_shtab_graft_npos -eq 0
 complete -c graft -n '_shtab_graft_using task graph' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using task graph' -l format -xka "text mermaid json" -d 'the default is text'
 complete -c graft -n '_shtab_graft_using task graph' -l json -d 'short for --format json'
+complete -c graft -n '_shtab_graft_using task graph' -l in-order -d 'a section waits for the one before, a parent for its sub-steps'
 complete -c graft -n '_shtab_graft_using task graph' -l change -xka "(_graft_candidates changes)" -d 'only the tasks of this change'
 complete -c graft -n '_shtab_graft_using task graph' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using task graph' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'

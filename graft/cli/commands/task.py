@@ -26,6 +26,10 @@ def _graph(args: argparse.Namespace) -> Iterator[Graph]:
         changes = {change for id in graph.tasks if (change := change_of(id))} | set(graph.roots)
         if getattr(args, "change", None) not in (None, *changes):
             raise names.unknown_error("change", args.change, sorted(changes))
+        if getattr(args, "in_order", False):
+            from graft.work.tasks import ordering
+
+            ordering.apply(graph)
         yield graph
         if "change" in args:  # the commands that list or pick tasks
             graph.notes += reach.about_plans(graph, args.change)
@@ -190,7 +194,20 @@ def next_task(args: argparse.Namespace) -> None:
         raise AnswerIsNo(cause, f"Without --here, {cell(ready[0])} is next.")
     if id is None:
         raise AnswerIsNo("no task is ready")
-    reply(args, view := graph.view(id), [f"{cell(id)}  {cell(view.description)}"])
+    if args.json:
+        from graft.work.tasks import details
+
+        return reply(args, details.of(graph, id), ())
+    terminal.print_lines(f"{cell(id)}  {cell(graph.tasks[id].description)}")
+
+
+def show(args: argparse.Namespace) -> None:
+    from graft.cli.commands import task_details
+    from graft.work.tasks import details
+
+    with _graph(args) as graph:
+        view = details.of(graph, graph.resolve(args.id))
+    reply(args, view, task_details.lines(view, _status(graph, view.id)))
 
 
 def show_graph(args: argparse.Namespace) -> None:
@@ -226,3 +243,19 @@ def _mermaid(graph: Graph, waves: list[list[str]]) -> Iterator[str]:
         yield f'  {node}["{label}"]'
     for id, node in nodes.items():
         yield from (f"  {nodes[each]} --> {node}" for each in graph.needs[id] if each in nodes)
+    if graph.implied:
+        yield from _implied_edges(graph, nodes)
+
+
+def _implied_edges(graph: Graph, tasks: dict[str, str]) -> Iterator[str]:
+    """Draw the edges of --in-order dotted. A small circle joins all that many tasks wait for."""
+    nodes: dict[object, str] = dict(tasks.items())
+    drawn: list[object] = [*tasks]
+    for node in drawn:
+        for need in graph.implied[node]:
+            if need not in nodes and not isinstance(need, str):
+                nodes[need] = f"g{len(nodes) - len(tasks)}"
+                drawn.append(need)
+                yield f'  {nodes[need]}((" "))'
+            if need in nodes:
+                yield f"  {nodes[need]} -.-> {nodes[node]}"

@@ -21,6 +21,10 @@ def _add_change(parser: Parser) -> None:
     parser.option("--change", "only the tasks of this change", completes="changes")
 
 
+def _add_in_order(parser: Parser) -> None:
+    parser.flag("--in-order", "a section waits for the one before, a parent for its sub-steps")
+
+
 def _add_by(parser: Parser) -> None:
     parser.option("--by WHO", "who claims it (default: $USER)")
 
@@ -94,9 +98,15 @@ def declare(group: Parser) -> None:
         does."""
     parser.example_with("release")
 
+    parser = _task_command(group, "show", "show all about one task")
+    parser.description = """Shows its whole text, its heading, file and line, and the outputs of its
+        dependencies."""
+    parser.example_with("login/1.2")
+
     parser = work_command(group, "list", "show the tasks", runs="list_tasks")
     parser.description = "Shows the tasks of all changes."
     parser.example_with("--ready")
+    _add_in_order(parser)
     parser.flag("--ready", "only pending ones that wait for nothing")
     parser.option("--by WHO", "only those that WHO holds or completed")
     parser.option(
@@ -108,9 +118,10 @@ def declare(group: Parser) -> None:
 
     parser = work_command(group, "next", "show or claim a task that is ready", runs="next_task")
     parser.description = """Picks the first ready task, preferring the change of this worktree. Two
-        callers never claim the same one."""
+        callers never claim the same one. The JSON has all that `graft task show` tells."""
     parser.example_with("--claim --by agent-1 --json")
     parser.answer_is_no = "No task is ready."
+    _add_in_order(parser)
     parser.flag("--claim", "claim it in the same step")
     parser.flag("--here", "only the tasks of this checkout")
     _add_by(parser)
@@ -121,4 +132,5 @@ def declare(group: Parser) -> None:
     parser.description = "Shows the tasks in waves: those of one wave need only earlier waves."
     parser.example("As a diagram", "graft task graph --format mermaid")
     add_format(parser, "text mermaid json")
+    _add_in_order(parser)
     _add_change(parser)

@@ -1,5 +1,6 @@
 """Add, claim, complete, block, reopen and remove tasks."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -121,8 +122,9 @@ def remove(graph: Graph, id: str) -> None:
 
 
 def _remedy(graph: Graph, id: str) -> str:
-    change = id.partition("/")[0]
-    return f"Take it out of {checklist.path_in(graph.roots[change], change)}."
+    change, _, label = id.partition("/")
+    folder = f"{change}/{os.path.dirname(label)}".rstrip("/")
+    return f"Take it out of {checklist.path_in(graph.roots[change], folder)}."
 
 
 def _require_open(graph: Graph, id: str) -> None:

@@ -12,6 +12,7 @@ from graft.git import operations
 from graft.system import files
 from graft.work.names import mask_credentials
 from graft.work.store import MAX_SIZE, Unreadable
+from graft.work.tasks import task_files
 
 CHANGES = "openspec/changes"
 
@@ -38,19 +39,66 @@ class Item(NamedTuple):
 
 
 class Checklist:
+    """The tasks of a change in one checkout. A label in backend/tasks.md is `backend/1.1`."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path  # the top tasks.md, which a change with nested ones may lack
+        directory = os.path.dirname(path) or "."
+        self.files = {
+            name.removesuffix(task_files.NAME): TaskFile(f"{directory}/{name}")
+            for name in task_files.in_change(directory)
+        } or {"": TaskFile(path)}
+        self.items: dict[str, Item] = {}
+        for prefix in self.files:
+            self._take_items(prefix)
+
+    def _take_items(self, prefix: str) -> None:
+        items = self.files[prefix].items
+        if prefix:
+            items = {prefix + own: each._replace(label=prefix + own) for own, each in items.items()}
+        self.items |= items
+
+    def file_of(self, label: str) -> tuple["TaskFile", str]:
+        """Return the file that holds a task, and the task's label there."""
+        own = label.rpartition("/")[2]
+        return self.files[label.removesuffix(own)], own
+
+    def tick(self, label: str, done: bool) -> None:
+        file, own = self.file_of(label)
+        file.tick(own, done)
+        self._take_items(label.removesuffix(own))
+
+    def dependencies(self, item: Item) -> tuple[list[str], list[str]]:
+        """Return the labels that the item depends on, and the words that name none.
+
+        A label is looked for in the item's own file first.
+        """
+        file, own = self.file_of(item.label)
+        labels, others = file.dependencies(item)
+        if prefix := item.label.removesuffix(own):
+            labels = [prefix + each for each in labels]
+        if others:
+            labels += filter(self.items.__contains__, others)
+            others = [each for each in others if each not in self.items]
+        return labels, others
+
+
+class TaskFile:
+    """One tasks.md."""
+
     def __init__(self, path: str) -> None:
         self.path = path
         try:
             raw = files.read(path, MAX_SIZE)
             self._encoding = codec(raw)
             self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
-            self._text = raw.decode(self._encoding, self._errors)
+            self.text = raw.decode(self._encoding, self._errors)
         except (OSError, UnicodeError) as error:
             why = error.strerror if isinstance(error, OSError) else "its encoding is broken"
             raise Unreadable(f"cannot read {path}: {why}") from None
-        if "<<<<<<<" in self._text and operations.has_conflict(path):
+        if "<<<<<<<" in self.text and operations.has_conflict(path):
             raise Unreadable(f"{path} has a merge conflict")
-        self.items = parse(self._text)
+        self.items = parse(self.text)
         self._order = list(self.items)
         self._position = {label: at for at, label in enumerate(self._order)}
 
@@ -58,12 +106,12 @@ class Checklist:
         """Tick or clear a box, and change no other byte of the file."""
         item = self.items[label]
         if item.done != done:
-            text = self._text[: item.box[0]] + ("x" if done else " ") + self._text[item.box[1] :]
+            text = self.text[: item.box[0]] + ("x" if done else " ") + self.text[item.box[1] :]
             if len(items := parse(text)) != len(self.items):
                 cause = f"ticked, the box of '{label}' in {self.path} would read as a link"
                 raise GraftError(cause, "Put a space after the box.")
             files.rewrite(self.path, text.encode(self._encoding, self._errors))
-            self._text, self.items = text, items
+            self.text, self.items = text, items
 
     def dependencies(self, item: Item) -> tuple[list[str], list[str]]:
         """Return the labels in this file that the item depends on, and the words that name none."""
@@ -141,11 +189,22 @@ def path_in(root: str, change: str) -> str:
     return f"{root}/{CHANGES}/{change}/tasks.md"
 
 
+def exists(root: str, change: str) -> bool:
+    """Tell whether the checkout has a tasks.md for the change, at its top or nested."""
+    path = path_in(root, change)
+    return os.path.isfile(path) or bool(task_files.in_change(os.path.dirname(path)))
+
+
 def changes_in(root: str) -> list[str]:
     found = files.names_in(f"{root}/{CHANGES}")
-    return [name for name in found if name != "archive" and os.path.isfile(path_in(root, name))]
+    return [name for name in found if name != "archive" and exists(root, name)]
 
 
 def archived_in(root: str) -> set[str]:
     found = files.names_in(f"{root}/{CHANGES}/archive")
-    return {re.sub(r"^\d{4}-\d\d-\d\d-", "", name) for name in found}
+    return set(map(undated, found))
+
+
+def undated(name: str) -> str:
+    """Return the name of the change that a directory in the archive holds."""
+    return re.sub(r"^\d{4}-\d\d-\d\d-", "", name)

@@ -1,5 +1,6 @@
 """The task graph, and the files derived from it. Get one from `reconcile.open_graph`."""
 
+import functools
 import graphlib
 from collections.abc import Iterable
 from itertools import pairwise, takewhile
@@ -11,7 +12,7 @@ from graft.system import times
 from graft.work import names
 from graft.work.records import Json, Record, as_strings
 from graft.work.store import StateFile, Store
-from graft.work.tasks.checklist import Checklist
+from graft.work.tasks.checklist import Checklist, archived_in, undated
 from graft.work.worktrees import registry, state, tracking
 
 
@@ -73,6 +74,8 @@ class Graph:
         self.checklists: dict[str, Checklist] = {}  # by change, if the file could be read
         self.renamed: dict[str, str] = {}  # old id -> new id, since the graph was opened
         self.notes: list[str] = []  # what the caller should know about other checkouts
+        self.held_back: set[str] = set()  # the tasks that `ordering.apply` makes wait
+        self.implied: dict[Any, list[Any]] = {}  # the edges that it adds to `needs`
         # Files are written in this order, so the next command completes a claim that is cut short.
         self.current, self.file = store.open(CURRENT), store.open(GRAPH)
         self._set_tasks(self.file.tasks)
@@ -89,7 +92,18 @@ class Graph:
         return [each for each in self.needs[id] if self.tasks[each].status != "completed"]
 
     def is_ready(self, id: str) -> bool:
-        return self.tasks[id].status in ("pending", None, "") and not self.waiting_for(id)
+        pending = self.tasks[id].status in ("pending", None, "")
+        return pending and id not in self.held_back and not self.waiting_for(id)
+
+    def is_archived(self, need: str) -> bool:
+        """Tell whether a dependency names an archived change, or one of its tasks."""
+        change = need.removeprefix("archive/").partition("/")[0]
+        return change not in self.roots and undated(change) in self._archived
+
+    @functools.cached_property
+    def _archived(self) -> set[str]:
+        checkouts = {self.store.location.main, *registry.present(self.store).values()}
+        return {name for root in checkouts if root for name in archived_in(root)}
 
     def view(self, id: str) -> TaskView:
         task = self.tasks[id]
@@ -154,7 +168,8 @@ class Graph:
             raise GraftError(f"that would make a cycle: {cycle}", "Nothing was changed.") from None
 
     def report_unresolved(self, id: str, needs: list[str]) -> None:
-        if self.tasks[id].status != "completed":
+        needs = [each for each in needs if not self.is_archived(each)]
+        if needs and self.tasks[id].status != "completed":
             detail = f"depends on {', '.join(needs)}, which names no task and is not waited for"
             self.store.report("unresolved", id, detail, mendable=False)
 

@@ -68,7 +68,7 @@ def _choose_checkouts(store: Store) -> dict[str, str]:
     for change, root in worktrees.items():
         if change in archived and change not in found and entries[change].status == "merged":
             continue
-        if os.path.isfile(checklist.path_in(root, change)):
+        if checklist.exists(root, change):
             found[change] = root
         elif change in found and change in checklist.archived_in(root):
             del found[change]
@@ -83,7 +83,7 @@ def _choose_checkouts(store: Store) -> dict[str, str]:
 def _began_in(root: str, change: str, main: str | None) -> bool:
     """Tell whether the change is new in this worktree, and not one that main renamed or dropped."""
     path = checklist.path_in(root, change)
-    if change == "archive" or not os.path.isfile(path):
+    if change == "archive" or not checklist.exists(root, change):
         return False
     return not (main and branches.has_deleted(main, path.removeprefix(f"{root}/"), root))
 
@@ -94,7 +94,7 @@ def _read_checklists(graph: Graph) -> None:
             graph.checklists[change] = Checklist(checklist.path_in(root, change))
     # A half-written file that a kill left in a checkout would be committed with the rest.
     written = [f"{root}/{state.FILE}" for root in set(graph.roots.values())]
-    written += (each.path for each in graph.checklists.values())
+    written += (file.path for each in graph.checklists.values() for file in each.files.values())
     for path in () if graph.store.dry_run else written:
         files.clear_abandoned(os.path.dirname(path))
 

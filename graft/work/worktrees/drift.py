@@ -81,4 +81,4 @@ def _guess_change(store: Store, worktree: Linked, taken: Container[object]) -> t
     if isinstance(named, str) and named and "/" not in named and not (inherited or named in taken):
         return named, True
     last = guess.rpartition("/")[2]
-    return (last if os.path.isfile(checklist.path_in(worktree.path, last)) else guess), False
+    return (last if checklist.exists(worktree.path, last) else guess), False

@@ -1,0 +1,63 @@
+"""Gather all that someone needs to do a task. It is read from tasks.md, and never stored."""
+
+import re
+import textwrap
+from typing import Any
+
+from graft.work.names import mask_credentials
+from graft.work.records import Json, Record, as_strings
+from graft.work.tasks import outline
+from graft.work.tasks.graph import Graph, Task, TaskView
+
+_KEY_BLOCK = re.compile(r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY).*?(?:-----END [A-Z ]*-*|\Z)")
+
+
+class Dependency(Record):
+    id: str
+    status: str
+    description: str | None
+    output: Any
+
+
+class TaskDetails(TaskView):
+    text: str
+    heading: str | None
+    file: str | None
+    line: int | None
+    parent: str | None
+    substeps: list[str]
+    dependencies: list[Json]
+
+
+def of(graph: Graph, id: str) -> TaskDetails:
+    view = TaskDetails.of(vars(graph.view(id)))
+    view.text, view.heading, view.file, view.line = str(view.description or ""), None, None, None
+    view.parent, view.substeps = None, []
+    needs = as_strings(view.depends_on)
+    change, _, label = id.partition("/")
+    if (checklist := graph.checklists.get(change)) and (item := checklist.items.get(label)):
+        needs += checklist.dependencies(item)[1]
+        file, own = checklist.file_of(label)
+        entries, prefix = outline.read(file), id.removesuffix(own)
+        entry = entries[own]
+        rest = textwrap.dedent("\n".join(entry.details))
+        view.text = _masked(f"{item.description}\n{rest}".strip())
+        view.heading = entry.heading and _masked(entry.heading)
+        view.file, view.line = file.path, entry.line
+        view.parent = entry.parent and prefix + entry.parent
+        view.substeps = [prefix + each for each in entries if entries[each].parent == own]
+    known = (each for each in needs if each in graph.tasks or graph.is_archived(each))
+    view.dependencies = [vars(_dependency(graph, each)) for each in dict.fromkeys(known)]
+    return view
+
+
+def _masked(text: str) -> str:
+    return mask_credentials(_KEY_BLOCK.sub(r"\1", text))
+
+
+def _dependency(graph: Graph, id: str) -> Dependency:
+    task = graph.tasks.get(id) or next(iter(Task.each_in([graph.retired.get(id)])), Task())
+    status = str(task.status or "pending") if id in graph.tasks else "archived"
+    return Dependency(
+        id=_masked(id), status=status, description=task.description, output=task.output
+    )
