@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from graft.system import files, times
+from graft.system import times
 from graft.work import names
 from graft.work.records import Json, Record, as_list
 from graft.work.store import StateFile, Store
@@ -26,7 +26,7 @@ SHARED = StateFile(
 
 
 def changes(store: Store) -> list[str]:
-    found = files.names_in(store.path("context"))
+    found = store.names_in("context")
     return [name[:-5] for name in found if name.endswith(".json") and name != "shared.json"]
 
 

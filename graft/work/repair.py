@@ -15,13 +15,12 @@ from graft.work.tasks import graph, reconcile
 from graft.work.workflows import actions, workflow
 from graft.work.worktrees import merge_status, registry
 
-# The files that a repair creates, and what each knows that cannot be rebuilt.
-_CORE_FILES: list[tuple[StateFile[Any], str]] = [
-    (graph.GRAPH, "tasks and dependencies added by hand, and tasks' outputs"),
-    (graph.CURRENT, "which task was started last"),
-    (registry.FILE, "pull request numbers, and worktrees that are gone"),
-    (feedback.FILE, "the feedback"),
-    (context.SHARED, "shared preferences and patterns"),
+_CORE_FILES: list[StateFile[Any]] = [
+    graph.GRAPH,
+    graph.CURRENT,
+    registry.FILE,
+    feedback.FILE,
+    context.SHARED,
 ]
 
 
@@ -31,7 +30,6 @@ class Repaired:
 
     workflows: list[workflow.Workflow]
     worktrees: dict[str, registry.Worktree]
-    lost: list[str]  # sentences that say what could not be rebuilt
     tasks: graph.Graph | None = None
     feedback_log: feedback.FeedbackLog | None = None
 
@@ -41,8 +39,9 @@ def repair(store: Store, github: merge_status.GitHubAnswers) -> Repaired:
     for why in dict.fromkeys(github.failures.values()):
         branches = [branch for branch, each in github.failures.items() if each == why]
         store.report("unverified", ", ".join(branches), f"not verified: {why}", mendable=False)
-    was_empty = not set(files.names_in(store.location.directory)) - {".gitignore"}
-    found = Repaired(workflows=list(workflow.load_all(store)), worktrees={}, lost=[])
+    if os.path.isdir(top := store.location.directory) and not os.access(top, os.W_OK):
+        store.give_up(f"cannot write {top}: it is read-only, or another user's")
+    found = Repaired(workflows=list(workflow.load_all(store)), worktrees={})
     with store.reporting_unreadable():
         merge_status.verify(store, github)
         found.worktrees = registry.entries(store)
@@ -56,19 +55,10 @@ def repair(store: Store, github: merge_status.GitHubAnswers) -> Repaired:
             store.inspect(file)
     with store.reporting_unreadable():
         _repair_log(store)
-    for file, _ in _CORE_FILES:
+    for file in _CORE_FILES:
         with store.reporting_unreadable():
             store.ensure(file)
     _repair_permissions(store)
-    if was_empty:
-        found.lost.append(
-            "there was no state, so tasks and worktrees come from git and tasks.md; any workflows, "
-            "feedback, context and tasks added by hand cannot be brought back"
-        )
-    losses = {file.name: loss for file, loss in _CORE_FILES}
-    for name in map(store.name_of, sorted(store.corrupt)):
-        default = "which feedback was applied" if name.startswith("/") else "all that it held"
-        found.lost.append(f"{name}: could not bring back {losses.get(name, default)}")
     return found
 
 
@@ -87,7 +77,7 @@ def _repair_log(store: Store) -> None:
     lines = store.log_lines()
     sound = [line for line in lines if not line.strip() or _logged_at(line) is not None]
     if len(sound) < len(lines):
-        kept = "" if store.dry_run else f"; kept as {store.back_up(store.path(LOG), 'corrupt')}"
+        kept = store.keep_corrupt(store.path(LOG))
         store.report("corrupt", LOG, f"{plural(len(lines) - len(sound), 'line')} of no JSON{kept}")
         store.write_bytes(LOG, b"".join(line + b"\n" for line in sound))
 
@@ -103,7 +93,7 @@ def _logged_at(line: bytes) -> float | None:
 
 def _repair_permissions(store: Store) -> None:
     top = store.location.directory
-    if not os.path.isdir(top):
+    if store.failure or not os.path.isdir(top):
         return
     if not os.path.lexists(store.path(".gitignore")):
         store.report("permissions", ".gitignore", "missing, so git would commit the state")
@@ -111,7 +101,7 @@ def _repair_permissions(store: Store) -> None:
     for folder in (top, f"{top}/archive", f"{top}/context"):
         if not store.dry_run:
             files.clear_abandoned(folder)
-        inside = [f"{folder}/{name}" for name in files.names_in(folder) if ".json" in name]
+        inside = [f"{folder}/{name}" for name in store.names_in(folder) if ".json" in name]
         for path in [folder, *inside]:
             with contextlib.suppress(OSError):
                 mode = os.lstat(path).st_mode

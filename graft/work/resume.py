@@ -8,7 +8,7 @@ from graft.system import files, jsonio
 from graft.work import briefing, repair
 from graft.work.feedback import FeedbackView
 from graft.work.records import Json, Record
-from graft.work.store import Location, transaction
+from graft.work.store import Location, by_urgency, transaction
 from graft.work.tasks import actions
 from graft.work.tasks.graph import CurrentTask, Graph, TaskView
 from graft.work.workflows.workflow import WorkflowView
@@ -41,21 +41,25 @@ class Report(briefing.Briefing):
 
 def make_report(location: Location, start: str, config_file: str | None) -> Report:
     answers = github.ask(location, _GITHUB_SECONDS)
-    with transaction(location) as store:
+    with transaction(location, best_effort=True) as store:
         found = repair.repair(store, answers)
         repair.prune(store, found, before=time.time() - _KEEP_SETTLED_SECONDS)
-        unfinished = [each for each in found.workflows if each.status != "completed"]
+        unfinished = [each for each in found.workflows if not is_over(each.status)]
         unfinished.sort(key=lambda each: -each.updated)
         facts = briefing.gather(store, found, unfinished)
+        lost, store.inventory.untold = store.inventory.untold, []
     log = found.feedback_log
+    findings = [each for each in store.findings if each.event != "lost"]
+    if store.failure:  # then nothing was mended
+        findings = sorted((each._replace(mendable=False) for each in findings), key=by_urgency)
     return Report(
         workflows=[each.view(location) for each in unfinished],
         tasks=_summarise(found.tasks),
         worktrees=[registry.view(*each) for each in found.worktrees.items()],
         feedback=[log.view(entry) for entry in log.entries if log.is_open(entry)] if log else [],
-        drift=[each.view() for each in store.findings if each.mendable],
-        notes=[each.view() for each in store.findings if not each.mendable],
-        lost=found.lost,
+        drift=[each.view() for each in findings if each.mendable],
+        notes=[each.view() for each in findings if not each.mendable],
+        lost=lost,
         queries=_cached_results(location, start, config_file),
         **vars(facts),
     )

@@ -15,6 +15,7 @@ from graft.git import operations
 from graft.git.repository import NoRepository, Repository
 from graft.system import files, jsonio, times
 from graft.system.signals import shielded
+from graft.work.losses import Inventory
 from graft.work.records import Json, Record
 
 MAX_SIZE = 16 << 20
@@ -70,6 +71,14 @@ class Unreadable(GraftError):
     """A file could not be read, and is left as it is."""
 
 
+class TooLarge(Unreadable):
+    """A file is over the size limit."""
+
+
+class Unwritable(GraftError):
+    """A file or the state directory could not be written."""
+
+
 class Finding(NamedTuple):
     """Something that was wrong. It is either mended and logged, or only reported."""
 
@@ -82,11 +91,23 @@ class Finding(NamedTuple):
         return {"event": self.event, "subject": self.subject, "detail": self.detail}
 
 
-class Store:
-    """The state directory. In a dry run, nothing is written."""
+def by_urgency(finding: Finding) -> bool:
+    """Sort first the findings that a shortened list must not leave out."""
+    return finding.event not in ("unwritable", "lost")
 
-    def __init__(self, location: Location, dry_run: bool) -> None:
-        self.location, self.dry_run = location, dry_run
+
+class Store:
+    """The state directory. In a dry run, nothing is written.
+
+    With `best_effort`, the command can do without the directory: the first failure there is
+    reported instead of raised, and nothing more is written to it.
+    """
+
+    inventory: Inventory  # `transaction` reads it once it has the lock
+
+    def __init__(self, location: Location, dry_run: bool, best_effort: bool = False) -> None:
+        self.location, self.dry_run, self._best_effort = location, dry_run, best_effort or dry_run
+        self.failure: str | None = None  # why the directory is not being written
         self.findings: list[Finding] = []
         self.corrupt: set[str] = set()  # paths that did not hold JSON
         self._foreign: set[str] = set()  # paths that hold JSON of another shape
@@ -100,6 +121,35 @@ class Store:
 
     def name_of(self, path: str) -> str:
         return path.removeprefix(f"{self.location.directory}/")
+
+    def _is_central(self, path: str) -> bool:
+        return files.within(path, self.location.directory)
+
+    @property
+    def is_writing(self) -> bool:
+        return not (self.dry_run or self.failure)
+
+    def give_up(self, cause: str) -> None:
+        """Stop writing to the directory. That is an error unless the command can do without it."""
+        if not self._best_effort:
+            remedy = "Make it writable, or give every caller the same GRAFT_WORK_DIR elsewhere."
+            raise Unwritable(cause, remedy)
+        if not self.failure:
+            self.report("unwritable", "state", f"{cause}; nothing is recorded", mendable=False)
+            self.failure = cause
+
+    def require_saving(self) -> None:
+        """End `best_effort`, for a change that only the state directory would hold."""
+        self._best_effort = False
+        if self.failure:
+            self.give_up(self.failure)
+
+    def names_in(self, folder: str) -> list[str]:
+        try:
+            return files.names_in(self.path(folder))
+        except OSError as error:
+            self.give_up(f"cannot read {self.path(folder)}: {error.strerror}")
+            return []
 
     def _make_directory(self) -> None:
         os.makedirs(os.path.dirname(self.location.directory), exist_ok=True)
@@ -128,23 +178,35 @@ class Store:
         except (FileNotFoundError, NotADirectoryError):
             return ABSENT
         except OSError as error:
-            remedy = "Shorten it or move it away." if error.errno == errno.EFBIG else ""
-            raise Unreadable(f"cannot read {path}: {error.strerror}", remedy) from None
+            cause = f"cannot read {path}: {error.strerror}"
+            if error.errno == errno.EFBIG:
+                raise TooLarge(cause, "Shorten it or move it away.") from None
+            raise Unreadable(cause) from None
         except ValueError as error:
             if operations.has_conflict(path):
                 raise Unreadable(f"{path} has a merge conflict; keep either side") from None
             why = f"not {error.encoding.upper()}" if type(error) is UnicodeDecodeError else error
-            kept = "" if self.dry_run else f"; kept as {self.back_up(path, 'corrupt')}"
+            self.corrupt.add(path)
+            kept = self.keep_corrupt(path)
             self.remove(path)
             self.report("corrupt", self.name_of(path), f"not valid JSON ({why}){kept}")
-            self.corrupt.add(path)
+            self.inventory.add_corrupt(self.name_of(path))
+            return ABSENT
+
+    def _read_or_give_up(self, path: str) -> Any:
+        try:
+            return self.read(path)
+        except Unreadable as error:
+            if isinstance(error, TooLarge) or not (self._best_effort and self._is_central(path)):
+                raise
+            self.give_up(error.cause)
             return ABSENT
 
     def open(self, file: StateFile[R]) -> R:
         """Return the file's record. `save` writes back any change made to it."""
         path, empty = self.path(file.name), vars(file.empty)
         if path not in self._open:
-            found = self.read(path)
+            found = self._read_or_give_up(path)
             if found is not ABSENT and not _has_shape(found, empty):
                 detail = "valid JSON of another shape; a copy is kept before anything replaces it"
                 self.report("foreign", self.name_of(path), detail, mendable=False)
@@ -168,18 +230,26 @@ class Store:
         if not os.path.lexists(path):
             self._open[path] = vars(record), b""
 
+    def keep_before_replacing(self, file: StateFile[R]) -> None:
+        """Have `save` copy the file before it writes over it."""
+        self._foreign.add(self.path(file.name))
+
     def forget_below(self, directory: str) -> None:
         """Keep `save` from writing into a directory that has been removed."""
         self._open = {k: v for k, v in self._open.items() if not k.startswith(f"{directory}/")}
 
     def save(self) -> None:
-        """Write the open files that changed, in the order they were opened, and then the log."""
-        for path, (content, before) in self._open.items():
+        """Write the open files that changed, in the order they were opened, and then the log.
+
+        The checkouts' files come last, so that they hold no claim that the directory refused.
+        """
+        for path in sorted(self._open, key=lambda path: not self._is_central(path)):
+            content, before = self._open[path]
             if (now := jsonio.dumps(content)) != before:
                 self._open[path] = content, now
-                if path in self._foreign and not self.dry_run:
+                kept = path in self._foreign and self.is_writing and self.back_up(path, "kept")
+                if kept and self.is_writing:
                     self._foreign.remove(path)
-                    kept = self.back_up(path, "kept")
                     self.report("replaced", self.name_of(path), f"its content is kept as {kept}")
                 self.write(path, content)
         self.write_log()
@@ -202,21 +272,32 @@ class Store:
         self._modify(path := self.path(name), lambda: os.unlink(path))
 
     def move(self, name: str, to: str) -> None:
-        if not self.dry_run:
+        if self.is_writing:
             files.make_private(os.path.dirname(target := self.path(to)))
             self._modify(target, lambda: os.rename(self.path(name), target))
 
     def _modify(self, path: str, change: Callable[[], None]) -> None:
         """Make a change on disk, unless this is a dry run. If it fails, try once more."""
-        if self.dry_run:
+        central = self._is_central(path)
+        # Without the directory, there is nowhere to keep a copy of a file that needs one.
+        if self.dry_run or (self.failure and (central or path in self.corrupt | self._foreign)):
             return
         with contextlib.suppress(OSError):
             return change()
-        time.sleep(0.05)
+        time.sleep(0.05 if central else 0)
         try:
             change()
         except OSError as error:
-            raise GraftError(f"cannot write {path}: {error.strerror}") from None
+            cause = f"cannot write {path}: {error.strerror}"
+            if central:
+                self.give_up(cause)
+            elif not self.failure:  # a checkout's copy, which a later command derives again
+                self.report("unwritable", "worktree state", cause, mendable=False)
+
+    def keep_corrupt(self, path: str) -> str:
+        """Copy a corrupt file, and return a clause that says where, if it could be copied."""
+        kept = self.is_writing and self.back_up(path, "corrupt")
+        return f"; kept as {kept}" if self.is_writing else ""
 
     def back_up(self, path: str, suffix: str) -> str:
         """Copy a file to a free name in the state directory, and return that name."""
@@ -230,9 +311,9 @@ class Store:
     def write_log(self) -> None:
         new = [each.view() for each in self.findings[self._logged :] if each.mendable]
         self._logged = len(self.findings)
-        if new and not self.dry_run:
+        if new and self.is_writing:
             lines = [jsonio.dumps({"timestamp": times.stamp(), **each}) for each in new]
-            with contextlib.suppress(Unreadable):  # the log must never block work
+            with contextlib.suppress(Unreadable, Unwritable):  # the log must never block work
                 log, size = b"\n".join([*self.log_lines(), *lines, b""]), MAX_SIZE // 2
                 self.write_bytes(LOG, log[-size:].partition(b"\n")[2] if len(log) > size else log)
 
@@ -246,20 +327,38 @@ class Store:
 
 
 @contextlib.contextmanager
-def transaction(location: Location, create: bool = True, dry_run: bool = False) -> Iterator[Store]:
+def transaction(
+    location: Location, create: bool = True, dry_run: bool = False, best_effort: bool = False
+) -> Iterator[Store]:
     """Lock the state, and save it if the block succeeds. `create` makes a missing directory."""
-    exists = os.path.isdir(location.directory)
-    store = Store(location, dry_run or not (create or exists))
-    store._modify(location.directory, store._make_directory)
-    unlocked = store.dry_run and not exists
-    with contextlib.nullcontext() if unlocked else files.directory_lock(location.directory):
+    directory = location.directory
+    store = Store(location, dry_run or not (create or os.path.isdir(directory)), best_effort)
+    with contextlib.ExitStack() as stack:
+        if os.path.lexists(directory) and not os.path.isdir(directory):
+            store.give_up(f"cannot write {directory}: it is not a directory")
+        store._modify(directory, store._make_directory)
+        try:
+            if os.path.isdir(directory):
+                stack.enter_context(files.directory_lock(directory))
+        except OSError as error:
+            store.give_up(f"cannot lock {directory}: {error.strerror}")
+        store.inventory = Inventory(directory, location.repository)
+        with contextlib.suppress(OSError):
+            for name, detail in () if store.failure else store.inventory.find_losses().items():
+                store.report("lost", name, detail)
         try:
             yield store
         except GraftError:
             store.write_log()
             raise
-        with shielded():
-            store.save()
+        else:
+            with shielded():
+                store.save()
+        finally:
+            if store.is_writing:
+                store.inventory.save()
+            elif not store.dry_run:
+                store.inventory.note_first_use()
 
 
 def _has_shape(found: object, empty: Json) -> bool:

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from graft.cli.commands.work_session import cell, confirm, parse_values, reply, session
+from graft.cli.commands.work_session import cell, confirm, parse_values, reading, reply, session
 from graft.cli.output import terminal
 from graft.errors import GraftError
 from graft.work import context, names
@@ -45,7 +45,7 @@ def add(args: argparse.Namespace) -> None:
 
 
 def show(args: argparse.Namespace) -> None:
-    with session(args, create=False) as store:
+    with reading(args) as store:
         if args.change:
             names.check_file_name(args.change, "change", ("shared",))
         view = _view(store, _chosen_change(args, store))

@@ -14,7 +14,7 @@ from graft.work.tasks import claims, recording
 from graft.work.worktrees import github, tracking
 
 _GITHUB_SECONDS = 10
-_ONLY_NOTES = ("other", "unverified", "unresolved", "replaced", "old-claim", "tracked")
+_ONLY_NOTES = ("other", "unverified", "unresolved", "replaced", "lost", "old-claim", "tracked")
 _COLOURS = {"problem": "red", "mended": "green", "note": "dim"}
 
 

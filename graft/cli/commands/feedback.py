@@ -4,15 +4,15 @@ import argparse
 import contextlib
 from collections.abc import Iterator
 
-from graft.cli.commands.work_session import cell, confirm, reply, session
+from graft.cli.commands.work_session import cell, confirm, reading, reply, session
 from graft.cli.output import tables, terminal
 from graft.work.feedback import FeedbackLog
 from graft.work.worktrees import drift, registry
 
 
 @contextlib.contextmanager
-def _feedback(args: argparse.Namespace, create: bool = True) -> Iterator[FeedbackLog]:
-    with session(args, create) as store:
+def _feedback(args: argparse.Namespace, read_only: bool = False) -> Iterator[FeedbackLog]:
+    with (reading if read_only else session)(args) as store:
         drift.discover(store)
         yield FeedbackLog(store)
 
@@ -34,7 +34,7 @@ def add(args: argparse.Namespace) -> None:
 
 
 def list_feedback(args: argparse.Namespace) -> None:
-    with _feedback(args, create=False) as log:
+    with _feedback(args, read_only=True) as log:
         entries = [each for each in log.entries if not args.pending or log.is_pending_here(each)]
     views = [view for view in map(log.view, entries) if args.status in (None, view.status)]
     rows = [list(map(cell, (v.id, v.status, v.pattern, ", ".join(v.pending_in)))) for v in views]

@@ -11,29 +11,36 @@ from graft.system import jsonio
 from graft.system.text import printable
 from graft.work import names
 from graft.work.records import Json, to_json
-from graft.work.store import Store, locate, transaction
+from graft.work.store import Store, by_urgency, locate, transaction
 
 _NOT_STORED = ("started_in", "directory", "config", "invocation")
 
 
 @contextlib.contextmanager
-def session(args: Namespace, create: bool = True, dry_run: bool = False) -> Iterator[Store]:
+def session(
+    args: Namespace, create: bool = True, dry_run: bool = False, best_effort: bool = False
+) -> Iterator[Store]:
     """Open a transaction, and afterwards tell the user what it mended or could not read."""
     given = (value for key, value in vars(args).items() if key not in _NOT_STORED)
     names.refuse_credentials(str(value) for value in given if isinstance(value, str | list | dict))
     findings = []
     try:
-        with transaction(locate(os.getcwd()), create, dry_run) as store:
+        with transaction(locate(os.getcwd()), create, dry_run, best_effort) as store:
             findings = store.findings
             yield store
     finally:
         console = terminal.Console()
         shown = [each for each in findings if each.event != "cycle-refused"]
-        for each in shown[:10]:
+        for each in sorted(shown, key=by_urgency)[:10]:
             quiet = each.event in ("task-drift", "worktree-drift", "other")
             (console.note if quiet else console.warn)(f"{each.subject}: {each.detail}")
         if len(shown) > 10:
             console.note(f"and {len(shown) - 10:,} more, which log.jsonl or `graft doctor` lists")
+
+
+def reading(args: Namespace) -> contextlib.AbstractContextManager[Store]:
+    """Open a session for a command that only looks, and so needs no directory to write to."""
+    return session(args, create=False, best_effort=True)
 
 
 def reply(args: Namespace, value: object, lines: Iterable[str]) -> None:

@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Iterator
 
-from graft.cli.commands.work_session import cell, confirm, parse_values, reply, session
+from graft.cli.commands.work_session import cell, confirm, parse_values, reading, reply, session
 from graft.cli.output import tables
 from graft.system import times
 from graft.system.text import plural
@@ -83,7 +83,7 @@ def finish(args: argparse.Namespace) -> None:
 
 
 def list_workflows(args: argparse.Namespace) -> None:
-    with session(args, create=False) as store:
+    with reading(args) as store:
         found = load_all(store, args.archived)
         views = [each.view() for each in found if args.status in (None, each.status)]
     head, rows = ["workflow", "status", "phase", "updated", "next"], []
@@ -95,7 +95,7 @@ def list_workflows(args: argparse.Namespace) -> None:
 
 
 def show(args: argparse.Namespace) -> None:
-    with session(args, create=False) as store:
+    with reading(args) as store:
         if args.archived:
             archived = {each.name: each for each in load_all(store, archived=True)}
             if args.name not in archived:

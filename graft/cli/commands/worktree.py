@@ -2,7 +2,7 @@
 
 import argparse
 
-from graft.cli.commands.work_session import cell, confirm, reply, session
+from graft.cli.commands.work_session import cell, confirm, reading, reply, session
 from graft.cli.output import tables
 from graft.work.worktrees import actions, merge_status, registry
 
@@ -14,7 +14,7 @@ def add(args: argparse.Namespace) -> None:
 
 
 def list_worktrees(args: argparse.Namespace) -> None:
-    with session(args, create=False) as store:
+    with reading(args) as store:
         merge_status.verify(store, merge_status.GitHubAnswers({}, {}))
         views = [registry.view(change, entry) for change, entry in registry.entries(store).items()]
     rows = [list(map(cell, (v.change, v.status, v.branch, v.mr, v.path))) for v in views]

@@ -11,7 +11,7 @@ from typing import Any
 from graft.errors import GraftError, RepositoryError
 from graft.git import branches, commits
 from graft.git.repository import Repository
-from graft.system import files, times
+from graft.system import times
 from graft.system.text import plural
 from graft.work import names
 from graft.work.records import Json, Record, as_strings
@@ -170,7 +170,7 @@ def load(store: Store, name: str, file: str | None = None) -> Workflow | None:
 
 def load_all(store: Store, archived: bool = False) -> Iterator[Workflow]:
     folder = "archive/" if archived else ""
-    for file in files.names_in(store.path(folder)):
+    for file in store.names_in(folder):
         stem = file.removesuffix(".json")
         if stem == file or file.startswith(".") or (stem in RESERVED and not archived):
             continue
@@ -186,7 +186,7 @@ def load_all(store: Store, archived: bool = False) -> Iterator[Workflow]:
 def get(store: Store, name: str) -> Workflow:
     if workflow := load(store, name):
         return workflow
-    past = map(ARCHIVED.fullmatch, files.names_in(store.path("archive")))
+    past = map(ARCHIVED.fullmatch, store.names_in("archive"))
     if any(match and match[1] == name for match in past):
         remedy = f"See it with `graft workflow show {name} --archived`."
         raise GraftError(f"the workflow '{name}' is archived", remedy)
