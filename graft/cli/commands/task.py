@@ -19,8 +19,8 @@ from graft.work.worktrees import drift
 
 
 @contextlib.contextmanager
-def _graph(args: argparse.Namespace) -> Iterator[Graph]:
-    with session(args) as store:
+def _graph(args: argparse.Namespace, best_effort: bool = False) -> Iterator[Graph]:
+    with session(args, best_effort=best_effort) as store:
         drift.discover(store)
         graph = reconcile.open_graph(store)
         changes = {change for id in graph.tasks if (change := change_of(id))} | set(graph.roots)
@@ -41,9 +41,10 @@ def _act(
     args: argparse.Namespace,
     action: Callable[[Graph, str], None],
     notes: Callable[[Graph, str], Iterable[str]] = lambda graph, id: (),
+    best_effort: bool = False,
 ) -> None:
     """Do the action to the task that `args` names, and say which tasks that makes ready."""
-    with _graph(args) as graph:
+    with _graph(args, best_effort) as graph:
         id = graph.resolve(args.id)
         were_ready = set(actions.ready(graph))
         action(graph, id)
@@ -110,7 +111,12 @@ def done(args: argparse.Namespace) -> None:
     output = jsonio.loads_to_rewrite(given)
     if args.check:
         _require_checks(args)
-    _act(args, lambda graph, id: actions.done(graph, id, output, args.by), reach.about_completing)
+    _act(
+        args,
+        lambda graph, id: actions.done(graph, id, output, args.by),
+        reach.about_completing,
+        best_effort=True,
+    )
 
 
 def _require_checks(args: argparse.Namespace) -> None:
@@ -119,7 +125,7 @@ def _require_checks(args: argparse.Namespace) -> None:
     from graft.cli.output import checks
     from graft.query.project import open_project
 
-    with _graph(args) as graph:
+    with _graph(args, best_effort=True) as graph:
         id = graph.resolve(args.id)
         claims.require_not_anothers(graph, id, args.by)
     location, start = graph.store.location, os.getcwd()
@@ -144,7 +150,7 @@ def block(args: argparse.Namespace) -> None:
 
 
 def reopen(args: argparse.Namespace) -> None:
-    _act(args, actions.reopen)
+    _act(args, actions.reopen, best_effort=True)
 
 
 def remove(args: argparse.Namespace) -> None:
@@ -160,7 +166,7 @@ def _status(graph: Graph, id: str) -> str:
 
 
 def list_tasks(args: argparse.Namespace) -> None:
-    with _graph(args) as graph:
+    with _graph(args, best_effort=True) as graph:
         ids = [id for id in graph.tasks if args.change in (None, change_of(id))]
     views = list(map(graph.view, ids))
     views = [v for v in views if args.status in (None, v.status, _status(graph, v.id))]
@@ -183,7 +189,7 @@ def list_tasks(args: argparse.Namespace) -> None:
 def next_task(args: argparse.Namespace) -> None:
     if args.lease and not args.claim:
         args.usage_error("--lease needs --claim")
-    with _graph(args) as graph:
+    with _graph(args, best_effort=not args.claim) as graph:
         ready = actions.ready(graph, args.change)
         id = next(iter(reach.tasks_here(graph, ready) if args.here else ready), None)
         if id and args.claim:
@@ -211,7 +217,7 @@ def show(args: argparse.Namespace) -> None:
 
 
 def show_graph(args: argparse.Namespace) -> None:
-    with _graph(args) as graph:
+    with _graph(args, best_effort=True) as graph:
         chosen = ([id for id in ids if args.change in (None, change_of(id))] for ids in graph.waves)
     waves = list(filter(None, chosen))
     if args.format == "json":

@@ -8,8 +8,8 @@ from graft.errors import AnswerIsNo, GraftError
 from graft.system import times
 from graft.system.text import brief_list
 from graft.work.records import as_strings
-from graft.work.tasks import checklist, claims, recording, ticking
-from graft.work.tasks.graph import Graph, Task, change_of, new_task
+from graft.work.tasks import checklist, claims, other_tools, recording, ticking
+from graft.work.tasks.graph import HELD, Graph, Task, change_of, new_task
 from graft.work.worktrees import registry
 
 
@@ -75,6 +75,7 @@ def start(
     task.claimed_in = graph.store.location.checkout
     task.status, task.assigned_to, task.started_at = "in_progress", by, times.stamp()
     if current.task_id != id:
+        other_tools.keep_current_task(graph)
         current.context = {}
     current.task_id, current.change_name, current.description = id, change_of(id), task.description
     current.started_at = current.updated_at = task.started_at
@@ -136,6 +137,8 @@ def _require_open(graph: Graph, id: str) -> None:
 def _set_done(graph: Graph, id: str, done: bool) -> Task:
     """Complete or reopen a task. Its box is written first, so after a kill the rest follows."""
     task, (change, _, label) = graph.tasks[id], id.partition("/")
+    if "declared" not in task or (not done and task.status in HELD):
+        graph.store.require_saving()  # no box changes, so nothing else would show it
     if "declared" in task:
         source = f"the tasks.md of '{change}'"
         if change not in graph.checklists:

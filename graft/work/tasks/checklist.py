@@ -1,5 +1,6 @@
 """Find tasks.md files, read their checkboxes as OpenSpec counts them, and tick one."""
 
+import contextlib
 import json
 import os
 import re
@@ -103,15 +104,28 @@ class TaskFile:
         self._position = {label: at for at, label in enumerate(self._order)}
 
     def tick(self, label: str, done: bool) -> None:
-        """Tick or clear a box, and change no other byte of the file."""
+        """Tick or clear a box, and change no other byte of the file.
+
+        A caller that could not lock the state may be ticking too, so this locks the file's
+        directory and reads the file again.
+        """
+        with contextlib.ExitStack() as stack:
+            with contextlib.suppress(OSError):  # some file systems have no locks
+                directory = os.path.dirname(os.path.realpath(self.path))
+                stack.enter_context(files.directory_lock(directory))
+            if label not in (fresh := TaskFile(self.path)).items:
+                raise GraftError(f"'{label}' has just left {self.path}", "Ask again.")
+            fresh._write_box(label, done)
+        self.items[label] = self.items[label]._replace(done=done)
+
+    def _write_box(self, label: str, done: bool) -> None:
         item = self.items[label]
         if item.done != done:
             text = self.text[: item.box[0]] + ("x" if done else " ") + self.text[item.box[1] :]
-            if len(items := parse(text)) != len(self.items):
+            if len(parse(text)) != len(self.items):
                 cause = f"ticked, the box of '{label}' in {self.path} would read as a link"
                 raise GraftError(cause, "Put a space after the box.")
             files.rewrite(self.path, text.encode(self._encoding, self._errors))
-            self.text, self.items = text, items
 
     def dependencies(self, item: Item) -> tuple[list[str], list[str]]:
         """Return the labels in this file that the item depends on, and the words that name none."""

@@ -12,7 +12,8 @@ from graft.system.text import printable
 from graft.work.records import Json, Record, as_list
 from graft.work.store import Location, StateFile, Store
 from graft.work.workflows import workflow as workflows
-from graft.work.workflows.workflow import Workflow, WorkflowFile, known_status, phase_number
+from graft.work.workflows.status import known_status, phase_number
+from graft.work.workflows.workflow import Workflow, WorkflowFile
 
 
 class Agent(Record):
@@ -89,6 +90,8 @@ def _set_phase(workflow: Workflow, phase: int) -> None:
     record.current_phase = phase
     if "currentPhase" in record:
         record.currentPhase = phase
+    if phase_number(vars(record).get("phase")) is not None:
+        vars(record)["phase"] = phase
     _list_phases(record, range(1, phase), range(phase + 1, (total or 0) + 1))
 
 

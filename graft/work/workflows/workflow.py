@@ -16,15 +16,10 @@ from graft.system.text import plural
 from graft.work import names
 from graft.work.records import Json, Record, as_strings
 from graft.work.store import ABSENT, Location, Store
+from graft.work.workflows.status import PHASE_FIELDS, known_status, of_workflow, phase_number
 
 RESERVED = ("last-completion", "current-task", "dependency-graph", "feedback-log", "worktrees")
 ARCHIVED = re.compile(r"(.+)-(\d{8}-\d{6})\.json")
-_SYNONYMS = {
-    "in_progress": ("in_progress", "inprogress", "active", "running", "started", "working"),
-    "paused": ("paused", "waiting", "on_hold", "interrupted"),
-    "completed": ("completed", "complete", "done", "finished", "success"),
-    "error": ("error", "failed", "failure"),
-}
 # Fields that make a file a workflow: the marks on their own, the hints together with a status.
 _MARKS = ("phase_status", "current_phase", "currentPhase", "total_phases", "next_steps")
 _HINTS = ("started_at", "last_update", "plan_file", "phases_completed", "phases_pending", "agents")
@@ -71,8 +66,8 @@ class Workflow:
 
     @property
     def phase(self) -> Any:
-        record = self.record
-        written = record.current_phase if "current_phase" in record else record.currentPhase
+        found = map(vars(self.record).get, PHASE_FIELDS)
+        written = next((each for each in found if each is not None), None)
         return written if phase_number(written) is None else phase_number(written)
 
     @property
@@ -82,12 +77,7 @@ class Workflow:
 
     @property
     def status(self) -> str:
-        """One of the four known statuses, or else the file's own words."""
-        if written := self.record.status:
-            return known_status(written) or as_strings(written)[0]
-        status = known_status(self.record.phase_status) or "in_progress"
-        more_to_come = (phase_number(self.phase) or 0) < (self.total_phases or 0)
-        return "in_progress" if status == "completed" and more_to_come else status
+        return of_workflow(vars(self.record), self.phase, self.total_phases)
 
     @property
     def updated(self) -> float:
@@ -136,18 +126,10 @@ def _movement(location: Location, workflow: Workflow) -> Json | None:
     return {"commits": ahead, "dropped": behind, "commit": now, "branch": branch, "summary": words}
 
 
-def known_status(text: object) -> str | None:
-    word = re.sub(r"[\s-]+", "_", str(text).strip().lower())
-    return next((status for status, words in _SYNONYMS.items() if word in words), None)
-
-
-def phase_number(value: object) -> int | None:
-    match = re.fullmatch(r"(?:phase\s*)?([0-9]{1,9})(?:\.0)?", str(value).strip().lower())
-    return int(match[1]) if match else None
-
-
 def _is_workflow(value: Json) -> bool:
     if isinstance(value.get("workflow"), str) or any(mark in value for mark in _MARKS):
+        return True
+    if phase_number(value.get("phase")) is not None:
         return True
     # All kinds of data have a status such as "active" or "success", so that alone is too little.
     status = value.get("status")
