@@ -4,14 +4,15 @@ import contextlib
 import os
 import re
 
-from graft.system import files, times
+from graft.system import times
 from graft.work import context
 from graft.work.feedback import FeedbackView
 from graft.work.records import Json, Record, as_list
 from graft.work.repair import Repaired
 from graft.work.store import LOG, Store
 from graft.work.workflows.actions import Agent
-from graft.work.workflows.workflow import RESERVED, Workflow, known_status, phase_number
+from graft.work.workflows.status import known_status, phase_number
+from graft.work.workflows.workflow import RESERVED, Workflow
 from graft.work.worktrees import registry
 
 _OWN_FILES = {LOG, "archive", "context", *(f"{name}.json" for name in RESERVED)}
@@ -93,7 +94,7 @@ def _unrecognised(store: Store, workflows: list[Workflow]) -> list[Json]:
     foreign = {each.subject for each in store.findings if each.event == "foreign"}
     known = (_OWN_FILES - foreign) | {each.file for each in workflows}
     found = []
-    for name in files.names_in(store.location.directory):
+    for name in store.names_in(""):
         if name not in known and not re.search(r"^\.|\.(corrupt|kept)(\.\d+)?$", name):
             with contextlib.suppress(OSError):
                 modified = times.stamp(os.lstat(store.path(name)).st_mtime)

@@ -42,6 +42,10 @@ class Inventory:
         # Sentences about losses, which wait here until a report has shown them.
         self.untold = as_strings(self._stored[self._source].get("untold")) if self._source else []
 
+    @property
+    def had_files(self) -> bool:
+        return any(each.get("files") for each in self._stored.values())
+
     def find_losses(self) -> dict[str, str]:
         """Return what has gone since the last command: by file, a phrase on what went with it."""
         had = as_strings(self._stored[self._source].get("files")) if self._source else self._infer()

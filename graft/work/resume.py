@@ -53,14 +53,6 @@ def make_report(location: Location, start: str, config_file: str | None) -> Repo
     findings = [each for each in store.findings if each.event != "lost"]
     if store.failure:  # then nothing was mended
         findings = sorted((each._replace(mendable=False) for each in findings), key=by_urgency)
-        unfinished = [each for each in found.workflows if not is_over(each.status)]
-        unfinished.sort(key=lambda each: -each.updated)
-        facts = briefing.gather(store, found, unfinished)
-        lost, store.inventory.untold = store.inventory.untold, []
-    log = found.feedback_log
-    findings = [each for each in store.findings if each.event != "lost"]
-    if store.failure:  # then nothing was mended
-        findings = sorted((each._replace(mendable=False) for each in findings), key=by_urgency)
     return Report(
         workflows=[each.view(location) for each in unfinished],
         tasks=_summarise(found.tasks),
@@ -80,7 +72,9 @@ def _summarise(graph: Graph | None) -> TaskSummary:
     return TaskSummary(
         total=len(graph.tasks),
         completed=sum(task.status == "completed" for task in graph.tasks.values()),
-        current=graph.current if graph.current.task_id and not is_over(graph.current.status) else None,
+        current=graph.current
+        if graph.current.task_id and not is_over(graph.current.status)
+        else None,
         in_progress=[graph.view(id) for id, t in graph.tasks.items() if t.status == "in_progress"],
         blocked=[graph.view(id) for id, t in graph.tasks.items() if t.status == "blocked"],
         ready=[graph.view(id) for id in actions.ready(graph)],

@@ -225,7 +225,7 @@ class Store:
     def ensure(self, file: StateFile[R]) -> None:
         """Have `save` create the file if it is missing."""
         record, path = self.open(file), self.path(file.name)
-        if os.path.isfile(folder := os.path.dirname(path)):
+        if not self.failure and os.path.isfile(folder := os.path.dirname(path)):
             raise Unreadable(f"cannot create {path}: {folder} is not a directory")
         if not os.path.lexists(path):
             self._open[path] = vars(record), b""
@@ -320,7 +320,7 @@ class Store:
     def log_lines(self) -> list[bytes]:
         try:
             return files.read(self.path(LOG), MAX_SIZE).splitlines()
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:
             raise Unreadable(f"cannot read {self.path(LOG)}: {error.strerror}") from None

@@ -27,7 +27,8 @@ def fill(login):
     login.graft("task", "list")
     login.graft("feedback", "add", "A lesson")
     login.graft("context", "add", "--note", "n", "--preference", "p")
-    login.graft("workflow", "start", "migrate", status=None)
+    if not ask(login, "workflow", "list"):
+        login.graft("workflow", "start", "migrate")
 
 
 def as_released(repo):

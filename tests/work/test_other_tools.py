@@ -70,7 +70,7 @@ def test_phase_is_read_and_kept_up_to_date(repo):
 def test_anothers_current_task_is_copied_once(app, theirs):
     put(app, {"current-task.json": theirs})
     for command in ("list", "start login/1.1", "start login/1.3", "done login/1.3", "next --claim"):
-        app.graft("task", *command.split(), status=None)
+        app.graft("task", *command.split())
     app.graft("task", "done", "login/1.1")
     app.graft("task", "start", "login/1.2")
     assert [path.name for path in state(app).glob("*.kept*")] == ["current-task.json.kept"]

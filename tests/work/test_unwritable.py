@@ -1,6 +1,7 @@
 """Work goes on where the state directory cannot be created, locked or written."""
 
 import errno
+import functools
 import json
 import os
 
@@ -13,14 +14,14 @@ from tests.work.helpers import PLAN, ask, plan, put, state, tasks, tree, worktre
 
 def refuse(monkeypatch, directory, functions, code):
     """Have functions of `files` fail below a directory. Modes would not stop a test run by root."""
+
+    def refusing(real, path, *args, **options):
+        if files.within(path, str(directory)):
+            raise OSError(code, os.strerror(code), path)
+        return real(path, *args, **options)
+
     for name in functions:
-
-        def refusing(path, *args, real=getattr(files, name), **options):
-            if files.within(path, str(directory)):
-                raise OSError(code, os.strerror(code), path)
-            return real(path, *args, **options)
-
-        monkeypatch.setattr(files, name, refusing)
+        monkeypatch.setattr(files, name, functools.partial(refusing, getattr(files, name)))
 
 
 OBSTACLES = {
@@ -58,7 +59,13 @@ def test_commands_that_look_still_answer(login):
     assert tasks(login)["login/1.3"]["assigned_to"] == "ann"
     assert ask(login, "task", "next")["id"] == "login/1.1"
     assert ask(login, "resume")["tasks"]["total"] == 3
-    for command in ("task graph", "workflow list", "feedback list", "context show", "worktree list"):
+    for command in (
+        "task graph",
+        "workflow list",
+        "feedback list",
+        "context show",
+        "worktree list",
+    ):
         login.graft(*command.split())
 
 

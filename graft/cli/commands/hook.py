@@ -13,6 +13,7 @@ from graft.errors import GraftError
 from graft.system import jsonio
 from graft.system.text import plural, printable
 from graft.work import hook, instructions, resume
+from graft.work.losses import Inventory
 from graft.work.records import Json
 from graft.work.store import locate
 from graft.work.tasks import checklist
@@ -81,10 +82,12 @@ def _print_report(args: argparse.Namespace) -> None:
     start = _event_directory() or os.getcwd()
     location = locate(start)
     roots = filter(None, (location.checkout, location.main))
-    if not os.path.isdir(location.directory) and not any(map(checklist.changes_in, roots)):
+    in_use = os.path.isdir(location.directory) or any(map(checklist.changes_in, roots))
+    if not in_use and not Inventory(location.directory, location.repository).had_files:
         return  # a project that does not use work state gets no directory for it
     report = resume.make_report(location, start, args.config)
-    if not in_flight(report) and not any(each["event"] == "corrupt" for each in report.drift):
+    damaged = report.lost or any(each["event"] == "corrupt" for each in report.drift)
+    if not in_flight(report) and not damaged:
         return
     counts = (
         (len(report.workflows), "unfinished workflow"),

@@ -103,6 +103,7 @@ def _update(store: Store, root: str, folder: str, field: str, value: Json | list
     path = _path(root, folder) if value else _existing(root, folder)
     if not path or os.path.islink(path) or operations.unfinished(root):
         return
+    store.save()  # first, so that a branch records nothing that the state directory refuses
     try:
         found = store.read(path)
         if not isinstance(old := {} if found is ABSENT else found, dict):
