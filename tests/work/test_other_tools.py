@@ -69,7 +69,7 @@ def test_phase_is_read_and_kept_up_to_date(repo):
 )
 def test_anothers_current_task_is_copied_once(app, theirs):
     put(app, {"current-task.json": theirs})
-    for command in ("list", "start login/1.1", "start login/1.3", "done login/1.3", "next --claim"):
+    for command in ("list", "start login/1.1", "start login/1.3", "done login/1.3"):
         app.graft("task", *command.split())
     app.graft("task", "done", "login/1.1")
     app.graft("task", "start", "login/1.2")

@@ -62,7 +62,8 @@ def test_odd_types_in_every_field(repo, odd):
         next_steps context description plan_file phases_completed files_modified agents commit
         branch start_commit checkpoint_in"""
     put(repo, {"w.json": dict.fromkeys(fields.split(), odd)})
-    assert "  w: " in repo.graft("resume").stdout
+    is_idle = odd is None
+    assert ("  w: " in repo.graft("resume").stdout) != is_idle
     assert repo.graft("workflow", "show", "w").stdout.startswith("w: ")
     assert ask(repo, "workflow", "finish", "w")["status"] == "success"
 
