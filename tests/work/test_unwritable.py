@@ -8,7 +8,7 @@ import os
 import pytest
 
 from graft.system import files
-from graft.work.tasks.checklist import Checklist
+from graft.work.tasks.checklist import TaskFile
 from tests.work.helpers import PLAN, ask, plan, put, state, tasks, tree, worktree
 
 
@@ -117,7 +117,7 @@ def test_the_hook_answers_and_doctor_names_the_cause(app):
 
 
 def test_a_tick_keeps_one_made_since_the_file_was_read(app):
-    first, second = (Checklist(str(app.path / plan("login"))) for _ in range(2))
+    first, second = (TaskFile(str(app.path / plan("login"))) for _ in range(2))
     first.tick("1.1", True)
     second.tick("1.3", True)
     assert (app.path / plan("login")).read_text().count("[x]") == 2
