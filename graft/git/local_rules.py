@@ -6,7 +6,9 @@ from graft.git import settings
 from graft.git.repository import Repository
 from graft.system import files
 
-_DRIVER = "graft-ours"
+_DRIVER = settings.MERGE_DRIVER
+# In a rebase, HEAD is detached and the branch's own side is the other one.
+_KEEP_OWN = "git symbolic-ref -q HEAD >/dev/null || cp %B %A"
 
 
 def excludes(repository: Repository, path: str) -> bool:
@@ -18,15 +20,15 @@ def exclude(repository: Repository, path: str) -> None:
     _add_line(f"{repository.common_dir}/info/exclude", f"/{path}")
 
 
-def keeps_ours(repository: Repository, path: str) -> bool:
+def keeps_own_side(repository: Repository, path: str) -> bool:
     has_rule = _has_line(f"{repository.common_dir}/info/attributes", f"/{path} merge={_DRIVER}")
     return has_rule and bool(repository.setting(f"merge.{_DRIVER}.driver"))
 
 
-def keep_ours(repository: Repository, path: str) -> None:
-    """Have git keep our side where both changed a path. Raises OSError or RepositoryError."""
+def keep_own_side(repository: Repository, path: str) -> None:
+    """Have git keep a branch's side if both changed a path. Raises OSError, RepositoryError."""
     with repository.attempting("define a merge driver"):
-        repository.raw.config[f"merge.{_DRIVER}.driver"] = "exit 0"
+        repository.raw.config[f"merge.{_DRIVER}.driver"] = _KEEP_OWN
     _add_line(f"{repository.common_dir}/info/attributes", f"/{path} merge={_DRIVER}")
 
 

@@ -8,6 +8,8 @@ from graft.git.configuration import user_config_file
 from graft.git.repository import Repository
 from graft.system import files
 
+MERGE_DRIVER = "graft-work-state"
+
 
 def read_rules(path: str) -> bytes:
     """Return an ignore, attribute or config file. As in git, an unreadable one counts as empty."""
@@ -47,7 +49,10 @@ def binary_drivers(repository: Repository) -> dict[str, bool]:
 def outer_attributes(repository: Repository) -> bytes:
     """Return all that lies outside the tree and shapes files' attributes. It is usually empty."""
     drivers = (f"{name}={is_binary}" for name, is_binary in binary_drivers(repository).items())
-    rules = [*map(read_rules, attribute_files(repository)), *map(os.fsencode, drivers)]
+    # The line that `local_rules` adds changes no file, and must not change any result's key.
+    own = re.compile(rf"(?m)^\S+ merge={MERGE_DRIVER}\n".encode())
+    rules = [own.sub(b"", read_rules(path)) for path in attribute_files(repository)]
+    rules += map(os.fsencode, drivers)
     return b"\0".join(rules) if any(rules) else b""
 
 

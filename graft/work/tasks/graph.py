@@ -7,7 +7,7 @@ from itertools import pairwise, takewhile
 from typing import Any
 
 from graft.errors import GraftError
-from graft.git import operations
+from graft.git import branches, operations
 from graft.system import times
 from graft.work import names
 from graft.work.records import Json, Record, as_strings
@@ -270,7 +270,7 @@ class Graph:
             return
         if operations.unfinished(root) or (unless_detached and operations.is_detached(root)):
             return
-        if tracking.is_tracked(root):
+        if tracked := tracking.is_tracked(root):
             tracking.prevent_conflicts(self.store)
             # An edit would conflict with the commit that stopped tracking it.
             if not (even_if_tracked and tracking.is_tracked_by_default_branch(self.store)):
@@ -280,6 +280,9 @@ class Graph:
             if state.is_inherited(self.store, root, change):
                 state.reset(stored, change)
             stored.feedback_applied = applied
+        del stored.branch
+        if tracked:
+            stored.branch = branches.checked_out(root)
         vars(stored).update(wanted, last_activity=times.stamp())
 
 

@@ -33,10 +33,10 @@ def open_graph(store: Store) -> Graph:
     renumbering.retire(graph, _removed(graph, items, is_rebasing))
     new = {id: item.description for id, item in items.items() if id not in graph.tasks}
     returning = renumbering.take_returning(graph, new)
-    recorded = functools.cache(lambda change: recording.recorded_claims(graph, change))
+    recall = functools.cache(lambda change: recording.recall(graph, change))
     for id in new:
-        claim = recorded(id.partition("/")[0]).get(id, {})
-        graph.put(id, _restore(graph, id, items[id], claim, returning.get(id, {})))
+        remembered = recall(id.partition("/")[0])
+        graph.put(id, _restore(graph, id, items[id], remembered, returning.get(id, {})))
     done = ticks.done_ids(graph)
     for id in done & new.keys():
         graph.tasks[id].status = "completed"
@@ -131,11 +131,13 @@ def _removed(graph: Graph, items: Container[str], is_rebasing: Callable[[str], b
     }
 
 
-def _restore(graph: Graph, id: str, item: Item, recorded: Json, retired: Json) -> Task:
+def _restore(
+    graph: Graph, id: str, item: Item, remembered: recording.Remembered, retired: Json
+) -> Task:
     """Make a task that the graph lacks, with any claim that another file remembers."""
-    task, root = new_task(""), graph.roots[change := id.partition("/")[0]]
+    task, change = new_task(""), id.partition("/")[0]
     if id not in graph.renamed:  # or else those files mean the task that had this id before
-        own = state.load(graph.store, root) if state.exists(root) else state.EMPTY
+        own, recorded = remembered.own, remembered.claims.get(id, {})
         vars(task).update(claim_in(Task.of(recorded)))
         if own.current_task == id or (own.change == change and own.current_task == item.label):
             task.status = "in_progress"

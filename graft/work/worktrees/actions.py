@@ -48,6 +48,7 @@ def add(store: Store, change: str, pull: int | None, base: str | None) -> Worktr
         own.change, own.feedback_applied = change, applied
         if is_new_branch:  # what an earlier branch of this name recorded is stale
             own.claims = {}
+            store.save()
     graph = reconcile.open_graph(store)
     if not is_new_branch:
         recording.adopt(graph, root, change)

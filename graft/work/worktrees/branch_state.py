@@ -17,7 +17,6 @@ from graft.work.tasks import checklist
 
 _WITHOUT_PLAN = ".claude"  # where the file lies if the change has no tasks.md
 _PATH = re.compile(rf"({checklist.CHANGES}/.+|{re.escape(_WITHOUT_PLAN)})/work-state\.[^/]+\.json")
-_IDENTITY = ("status", "assigned_to", "started_at", "reason")  # renewing a lease changes none
 
 
 class BranchState(Record):
@@ -59,7 +58,8 @@ def write_feedback(store: Store, root: str, change: str, ids: list[str]) -> None
 
 
 def _is_same(old: Json, new: Json) -> bool:
-    return old.keys() == new.keys() and all(old.get(key) == new.get(key) for key in _IDENTITY)
+    """Compare two claims. Renewing a lease is no change, or each heartbeat would need a commit."""
+    return old.keys() == new.keys() and all(old[key] == new[key] for key in old.keys() - {"lease"})
 
 
 def _claims(state: BranchState) -> dict[str, Json]:

@@ -2,6 +2,7 @@
 
 import os
 
+from graft.git import branches
 from graft.system import times
 from graft.work.records import Json, Record, as_strings
 from graft.work.store import StateFile, Store
@@ -16,6 +17,7 @@ class WorktreeState(Record):
     last_activity: str | None
     feedback_applied: list[str]
     claims: Json | None = None  # the claimed and blocked tasks, by id
+    branch: str | None = None  # the branch that wrote it, if git tracks the file
 
 
 FILE = tracking.FILE
@@ -39,6 +41,12 @@ def is_inherited(store: Store, root: str, change: str) -> bool:
     """Tell whether the state is another worktree's, and came here with a branch or a merge."""
     named = load(store, root).change
     return named != change and (str(named) in registry.entries(store) or tracking.is_tracked(root))
+
+
+def claims_source(store: Store, root: str) -> WorktreeState:
+    """Open the state to read claims from. Those that a merge brought here are stale."""
+    own = load(store, root) if exists(root) else EMPTY
+    return EMPTY if own.branch and own.branch != branches.checked_out(root) else own
 
 
 def reset(state: WorktreeState, change: str) -> None:

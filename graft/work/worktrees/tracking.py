@@ -15,7 +15,7 @@ from graft.work.store import Store
 from graft.work.worktrees import registry
 
 FILE = ".claude/worktree-state.json"
-UNTRACK = f"git rm --cached {FILE}"
+_UNTRACK = f"git rm --cached {FILE}"
 
 
 def is_tracked(root: str) -> bool:
@@ -43,13 +43,13 @@ def ignore(store: Store) -> None:
 
 
 def prevent_conflicts(store: Store) -> None:
-    """Have merges and rebases in this clone keep one side of the tracked file."""
+    """Have merges and rebases in this clone keep the branch's own side of the tracked file."""
     repository = store.location.require_repository()
-    if local_rules.keeps_ours(repository, FILE):
+    if local_rules.keeps_own_side(repository, FILE):
         return
     try:
         if not store.dry_run:
-            local_rules.keep_ours(repository, FILE)
+            local_rules.keep_own_side(repository, FILE)
     except (OSError, RepositoryError) as error:
         detail = f"git tracks it, and it may conflict, since no merge driver could be set: {error}"
         store.report("tracked", FILE, detail, mendable=False)
@@ -64,10 +64,11 @@ def check(store: Store) -> None:
         return
     if tracking := _tracking(store, repository):
         prevent_conflicts(store)
-        detail = (
-            f"git tracks it on {brief_list(tracking)}, so it can conflict in other clones. Merge "
-            f"the open branches, then run `{UNTRACK}` on the default branch and commit"
-        )
+        if is_tracked_by_default_branch(store):
+            remedy = f"Merge the open branches, then commit `{_UNTRACK}` on the default branch"
+        else:
+            remedy = f"Commit `{_UNTRACK}` there, and then merge rather than rebase"
+        detail = f"git tracks it on {brief_list(tracking)}, so it can conflict. {remedy}"
         store.report("tracked", FILE, detail, mendable=False)
     roots = filter(None, [store.location.main, *registry.present(store).values()])
     for root in roots:
