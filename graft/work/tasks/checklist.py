@@ -50,14 +50,8 @@ class Checklist:
             for name in task_files.in_change(directory)
         } or {"": TaskFile(path)}
         self.items: dict[str, Item] = {}
-        for prefix in self.files:
-            self._take_items(prefix)
-
-    def _take_items(self, prefix: str) -> None:
-        items = self.files[prefix].items
-        if prefix:
-            items = {prefix + own: each._replace(label=prefix + own) for own, each in items.items()}
-        self.items |= items
+        for prefix, file in self.files.items():
+            self.items |= prefixed(prefix, file.items)
 
     def file_of(self, label: str) -> tuple["TaskFile", str]:
         """Return the file that holds a task, and the task's label there."""
@@ -67,7 +61,7 @@ class Checklist:
     def tick(self, label: str, done: bool) -> None:
         file, own = self.file_of(label)
         file.tick(own, done)
-        self._take_items(label.removesuffix(own))
+        self.items |= prefixed(label.removesuffix(own), file.items)
 
     def dependencies(self, item: Item) -> tuple[list[str], list[str]]:
         """Return the labels that the item depends on, and the words that name none.
@@ -193,6 +187,13 @@ def parse(text: str) -> dict[str, Item]:
         for label, item in items.items():
             items[label] = item._replace(description=mask_credentials(item.description))
     return items
+
+
+def prefixed(prefix: str, items: dict[str, Item]) -> dict[str, Item]:
+    """Return a file's tasks under the labels that they have in their change."""
+    if not prefix:
+        return items
+    return {prefix + own: item._replace(label=prefix + own) for own, item in items.items()}
 
 
 def without_needs(description: str) -> str:

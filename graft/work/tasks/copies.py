@@ -12,9 +12,10 @@ from graft.git.repository import Repository
 from graft.system import files
 from graft.work.store import MAX_SIZE
 from graft.work.tasks import checklist
-from graft.work.tasks.checklist import Item
+from graft.work.tasks.checklist import Checklist, Item
 
 Items = dict[str, Item]  # by label
+Content = tuple[tuple[str, bytes], ...]  # each tasks.md of a change, after its labels' prefix
 
 
 class Place(NamedTuple):
@@ -25,10 +26,13 @@ class Place(NamedTuple):
 
 
 class Copies:
-    """Reads and parses each copy once. One that is missing or unreadable has no tasks."""
+    """Reads and parses each copy once. One that is missing or unreadable has no tasks.
 
-    def __init__(self, repository: Repository) -> None:
-        self._repository = repository
+    Of a change's nested files, it reads those that the copy in `plans` has.
+    """
+
+    def __init__(self, repository: Repository, plans: dict[str, Checklist]) -> None:
+        self._repository, self._plans = repository, plans
         self.head = functools.cache(branches.head_at)
         self.content = functools.cache(self._content)
         self._parse = functools.cache(_parse)
@@ -43,7 +47,7 @@ class Copies:
         """Return the tasks of a change that a place has archived, and the checkout `home` not."""
         names = self._archives(place).get(change, [])
         new = [name for name in names if name not in self._archives(Place(home)).get(change, [])]
-        return self.items(place, f"archive/{new[-1]}") if new else {}
+        return self._parse(self.content(place, change, f"archive/{new[-1]}")) if new else {}
 
     def at_fork(self, place: Place, root: str, change: str) -> Items:
         """Return the tasks as they were when a place and the checkout `root` last met."""
@@ -63,11 +67,18 @@ class Copies:
         ours, theirs = self.head(root)[0], place.commit or self.head(place.name)[0]
         return self._fork(ours, theirs) if ours and theirs else None
 
-    def _content(self, place: Place, change: str) -> bytes:
+    def _content(self, place: Place, change: str, folder: str = "") -> Content:
+        return tuple(
+            (prefix, raw)
+            for prefix in self._plans[change].files
+            if (raw := self._read(place, f"{folder or change}/{prefix}".rstrip("/")))
+        )
+
+    def _read(self, place: Place, folder: str) -> bytes:
         try:
             if place.commit is None:
-                return files.read(checklist.path_in(place.name, change), MAX_SIZE)
-            path = checklist.path_in("", change)[1:]
+                return files.read(checklist.path_in(place.name, folder), MAX_SIZE)
+            path = checklist.path_in("", folder)[1:]
             return commits.read_file(self._repository, place.commit, path) or b""
         except (OSError, RepositoryError):
             return b""
@@ -80,12 +91,16 @@ class Copies:
             else:
                 names = files.names_in(f"{place.name}/{folder}")
             for name in names:
-                found.setdefault(re.sub(r"^\d{4}-\d\d-\d\d-", "", name), []).append(name)
+                found.setdefault(checklist.undated(name), []).append(name)
         return found
 
 
-def _parse(content: bytes) -> Items:
-    return checklist.parse(content.decode(checklist.codec(content), "replace"))
+def _parse(content: Content) -> Items:
+    items: Items = {}
+    for prefix, raw in content:
+        text = raw.decode(checklist.codec(raw), "replace")
+        items |= checklist.prefixed(prefix, checklist.parse(text))
+    return items
 
 
 def match(ours: Items, theirs: Items) -> dict[str, Item]:
@@ -114,4 +129,6 @@ def ticked(ours: Items, theirs: Items) -> set[str]:
 
 
 def _words(item: Item) -> tuple[str, ...]:
-    return tuple(re.findall(r"\w+", checklist.without_needs(item.description).casefold()))
+    """Return the folder of an item's file, and then its words."""
+    words = re.findall(r"\w+", checklist.without_needs(item.description).casefold())
+    return item.label.rpartition("/")[0], *words

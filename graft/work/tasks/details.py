@@ -1,12 +1,15 @@
 """Gather all that someone needs to do a task. It is read from tasks.md, and never stored."""
 
+import contextlib
 import re
 import textwrap
 from typing import Any
 
 from graft.work.names import mask_credentials
-from graft.work.records import Json, Record, as_strings
-from graft.work.tasks import outline
+from graft.work.records import Json, Record
+from graft.work.store import Unreadable
+from graft.work.tasks import copies, outline, ticking
+from graft.work.tasks.checklist import Checklist, path_in
 from graft.work.tasks.graph import Graph, Task, TaskView
 
 _KEY_BLOCK = re.compile(r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY).*?(?:-----END [A-Z ]*-*|\Z)")
@@ -33,22 +36,32 @@ def of(graph: Graph, id: str) -> TaskDetails:
     view = TaskDetails.of(vars(graph.view(id)))
     view.text, view.heading, view.file, view.line = str(view.description or ""), None, None, None
     view.parent, view.substeps = None, []
-    needs = as_strings(view.depends_on)
     change, _, label = id.partition("/")
     if (checklist := graph.checklists.get(change)) and (item := checklist.items.get(label)):
-        needs += checklist.dependencies(item)[1]
         file, own = checklist.file_of(label)
         entries, prefix = outline.read(file), id.removesuffix(own)
         entry = entries[own]
         rest = textwrap.dedent("\n".join(entry.details))
         view.text = _masked(f"{item.description}\n{rest}".strip())
         view.heading = entry.heading and _masked(entry.heading)
-        view.file, view.line = file.path, entry.line
+        view.file, view.line = _callers_copy(graph, id) or (file.path, entry.line)
         view.parent = entry.parent and prefix + entry.parent
         view.substeps = [prefix + each for each in entries if entries[each].parent == own]
-    known = (each for each in needs if each in graph.tasks or graph.is_archived(each))
-    view.dependencies = [vars(_dependency(graph, each)) for each in dict.fromkeys(known)]
+    needs = graph.needs[id] + graph.archived_needs(id)
+    view.dependencies = [vars(_dependency(graph, each)) for each in needs]
     return view
+
+
+def _callers_copy(graph: Graph, id: str) -> tuple[str, int] | None:
+    """Return the task's file and line in the caller's checkout, if it is ticked there instead."""
+    change, _, label = id.partition("/")
+    if (root := ticking.checkout_for(graph, id)) != graph.roots[change]:
+        with contextlib.suppress(Unreadable):
+            copy = Checklist(path_in(root, change))
+            if item := copies.match(graph.checklists[change].items, copy.items).get(label):
+                file, own = copy.file_of(item.label)
+                return file.path, outline.read(file)[own].line
+    return None
 
 
 def _masked(text: str) -> str:

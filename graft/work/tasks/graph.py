@@ -98,12 +98,20 @@ class Graph:
     def is_archived(self, need: str) -> bool:
         """Tell whether a dependency names an archived change, or one of its tasks."""
         change = need.removeprefix("archive/").partition("/")[0]
-        return change not in self.roots and undated(change) in self._archived
+        return change not in self.roots and undated(change) in self.archives
+
+    def archived_needs(self, id: str) -> list[str]:
+        """Return the task's dependencies on archived changes. They are met, so not in `needs`."""
+        needs, (change, _, label) = as_strings(self.tasks[id].depends_on), id.partition("/")
+        if (plan := self.checklists.get(change)) and label in plan.items:
+            needs += plan.dependencies(plan.items[label])[1]
+        return [n for n in dict.fromkeys(needs) if n not in self.tasks and self.is_archived(n)]
 
     @functools.cached_property
-    def _archived(self) -> set[str]:
-        checkouts = {self.store.location.main, *registry.present(self.store).values()}
-        return {name for root in checkouts if root for name in archived_in(root)}
+    def archives(self) -> dict[str, str]:
+        """Map each archived change to a checkout that has archived it, the main one if it has."""
+        checkouts = [*registry.present(self.store).values(), self.store.location.main]
+        return {name: root for root in checkouts if root for name in archived_in(root)}
 
     def view(self, id: str) -> TaskView:
         task = self.tasks[id]

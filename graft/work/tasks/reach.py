@@ -35,7 +35,7 @@ def tasks_here(graph: Graph, ids: Iterable[str]) -> list[str]:
 
 def missing_plan(graph: Graph, change: str, root: str | None) -> Iterator[str]:
     """Say so if the checkout `root` has no copy of a change's tasks.md."""
-    if root and change in graph.roots and not os.path.isfile(checklist.path_in(root, change)):
+    if root and change in graph.roots and not checklist.exists(root, change):
         home = graph.roots[change]
         yield (
             f"{root} lacks the tasks.md of '{change}', so its boxes are ticked in {home}. "
@@ -48,7 +48,7 @@ def unlisted_tasks(graph: Graph, change: str | None) -> Iterator[str]:
     location = graph.store.location
     if not location.repository:
         return
-    found = Copies(location.repository)
+    found = Copies(location.repository, graph.checklists)
     for each, source in graph.checklists.items():
         home = graph.roots[each]
         for root in dict.fromkeys([location.main, location.checkout]):
@@ -84,7 +84,7 @@ def about_starting(graph: Graph, id: str) -> Iterator[str]:
         root = graph.roots.get(change, root)
     elif not _is_of_another_worktree(graph, id):
         yield from missing_plan(graph, change, root)
-    found, absent = Copies(location.repository), dict[str, list[str]]()
+    found, absent = Copies(location.repository, graph.checklists), dict[str, list[str]]()
     for need in graph.needs[id]:
         (other, _, label), task = need.partition("/"), graph.tasks[need]
         source = graph.checklists.get(other)
@@ -93,6 +93,10 @@ def about_starting(graph: Graph, id: str) -> Iterator[str]:
             ours = found.items(Place(root), other) or found.archived(Place(root), other, where)
             if label not in copies.ticked(source.items, ours):
                 absent.setdefault(task.ticked_on or _branch_of(where), []).append(need)
+    for need in graph.archived_needs(id):
+        other = checklist.undated(need.removeprefix("archive/").partition("/")[0])
+        if other not in checklist.archived_in(root):
+            absent.setdefault(_branch_of(graph.archives[other]), []).append(need)
     for branch, needs in absent.items():
         yield (
             f"{id} depends on {brief_list(needs)}, whose code is on {branch} and not in {root}. "

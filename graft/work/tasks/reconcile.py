@@ -8,7 +8,7 @@ from graft.git import branches, operations
 from graft.system import files
 from graft.work.records import Json, as_strings
 from graft.work.store import Store
-from graft.work.tasks import checklist, claims, recording, renumbering, ticks
+from graft.work.tasks import checklist, claims, recording, renumbering, task_files, ticks
 from graft.work.tasks.checklist import Checklist, Item
 from graft.work.tasks.graph import HELD, Graph, Task, added_needs, claim_in, new_task
 from graft.work.worktrees import registry, state
@@ -82,10 +82,10 @@ def _choose_checkouts(store: Store) -> dict[str, str]:
 
 def _began_in(root: str, change: str, main: str | None) -> bool:
     """Tell whether the change is new in this worktree, and not one that main renamed or dropped."""
-    path = checklist.path_in(root, change)
-    if change == "archive" or not checklist.exists(root, change):
+    folder = f"{checklist.CHANGES}/{change}"
+    if change == "archive" or not (names := task_files.in_change(f"{root}/{folder}")):
         return False
-    return not (main and branches.has_deleted(main, path.removeprefix(f"{root}/"), root))
+    return not (main and branches.has_deleted(main, f"{folder}/{names[0]}", root))
 
 
 def _read_checklists(graph: Graph) -> None:

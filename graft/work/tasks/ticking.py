@@ -23,7 +23,7 @@ def checkout_for(graph: Graph, id: str) -> str:
     is_claimed_at_home = task.status == "in_progress" and task.claimed_in == home != location.main
     if is_claimed_at_home and here in graph.roots.values():
         return home
-    own = copies.Copies(location.repository).items(Place(str(here)), change)
+    own = copies.Copies(location.repository, graph.checklists).items(Place(str(here)), change)
     return str(here) if label in copies.match(graph.checklists[change].items, own) else home
 
 

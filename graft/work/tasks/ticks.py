@@ -17,7 +17,7 @@ class Ticks:
     def __init__(self, graph: Graph) -> None:
         self.graph, location = graph, graph.store.location
         self.main, self.repository = location.main, location.require_repository()
-        self.copies = Copies(self.repository)
+        self.copies = Copies(self.repository, graph.checklists)
         roots = filter(None, [self.main, *registry.present(graph.store).values()])
         self.checkouts = list(dict.fromkeys(roots))
         self.places = [*self._merged(), *map(Place, self.checkouts)]

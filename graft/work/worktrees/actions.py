@@ -13,7 +13,7 @@ from graft.system.text import brief_list
 from graft.work import names
 from graft.work.feedback import FeedbackLog
 from graft.work.store import Store
-from graft.work.tasks import checklist, reach, reconcile, recording
+from graft.work.tasks import checklist, reach, reconcile, recording, task_files
 from graft.work.worktrees import branch_state, drift, merge_status, registry, state, tracking
 from graft.work.worktrees.registry import Worktree
 
@@ -74,10 +74,12 @@ def _create(store: Store, repository: Repository, change: str, base: str | None)
     entry = registry.register(store, change, path, change, "active")
     entry.base = start if is_new and not published else None
     if entry.base and not base and (here := store.location.checkout):
-        old, new = checklist.path_in(here, change), checklist.path_in(path, change)
-        if os.path.isfile(old) and os.path.isfile(new) and not filecmp.cmp(old, new, shallow=False):
-            detail = f"its uncommitted edits are not in {new}, which counts from now on"
-            store.report("left-behind", old, detail, mendable=False)
+        folder = f"{checklist.CHANGES}/{change}"
+        for file in task_files.in_change(f"{here}/{folder}"):
+            old, new = f"{here}/{folder}/{file}", f"{path}/{folder}/{file}"
+            if os.path.isfile(new) and not filecmp.cmp(old, new, shallow=False):
+                detail = f"its uncommitted edits are not in {new}, which counts from now on"
+                store.report("left-behind", old, detail, mendable=False)
     return entry
 
 

@@ -30,7 +30,7 @@ def is_one(path: str) -> bool:
 
 
 def has_plan(root: str, change: str) -> bool:
-    return os.path.isfile(checklist.path_in(root, change))
+    return checklist.exists(root, change)
 
 
 def claims(store: Store, root: str, change: str) -> dict[str, Json]:

@@ -123,3 +123,24 @@ def test_a_dependency_on_an_archived_change_is_met(app):
     assert note["detail"].startswith("depends on logout/1, which")
     (need,) = ask(app, "task", "show", "b/1")["dependencies"]
     assert (need["id"], need["status"], need["output"]) == ("login/1.1", "archived", 7)
+
+
+def test_a_nested_task_is_shown_and_ticked_in_the_callers_copy(repo):
+    same = "- [ ] 1 Test\n"
+    repo.commit({plan("a/back"): same, plan("a/front"): same, plan("b"): same})
+    home, other = worktree(repo, "a"), worktree(repo, "b")
+    other.write({plan("a/front"): "\n" + same})
+    shown = ask(other, "task", "show", "a/front/1")
+    assert (shown["file"], shown["line"]) == (str(other.path / plan("a/front")), 2)
+    other.graft("task", "done", "a/front/1")
+    assert (other.path / plan("a/front")).read_text() == "\n- [x] 1 Test\n"
+    assert (home.path / plan("a/front")).read_text() == same
+    assert list(tasks(home, "--status", "completed")) == ["a/front/1"]
+
+
+def test_an_archive_that_this_checkout_lacks_gets_a_note(app):
+    app.commit({plan("b"): "- [ ] 1 Use (depends on old/1)\n"})
+    tree = worktree(app, "b")
+    app.commit({plan("archive/2026-01-31-old"): "- [x] 1 Make\n"})
+    said = tree.graft("task", "next").stderr
+    assert "depends on old/1, whose code is on" in said and "names no task" not in said
