@@ -179,8 +179,8 @@ def list_tasks(args: argparse.Namespace) -> None:
     rows = [[*map(cell, (v.id, _status(graph, v.id), v.assigned_to, v.description))] for v in views]
     completed = sum(graph.tasks[id].status == "completed" for id in ids)
     head = ["task", "status", "by", "description"]
-    if any(ages := list(map(claims.age, views))):
-        for row, age in zip([head, *rows], ["claimed", *ages], strict=True):
+    if any(ages := [claims.age(view).removesuffix(" ago") for view in views]):
+        for row, age in zip([head, *rows], ["age", *ages], strict=True):
             row.insert(3, age)
     lines = tables.table(head, rows, whole=(0, 1))
     terminal.print_lines(*lines, "", f"{completed:,} of {len(ids):,} completed.")

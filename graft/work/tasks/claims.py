@@ -92,7 +92,7 @@ def require_not_anothers(graph: Graph, id: str, by: str | None) -> None:
     task = graph.tasks[id]
     if by and task.status in HELD and task.assigned_to not in (None, "", by):
         cause = f"the task '{id}' is claimed by {describe(task)}"
-        cause += f"; {loss}" if (loss := _loss(task, by)) else f", not by {by}"
+        cause += f"; {loss}" if (loss := _loss(task, by)) else f"; {by} does not hold it"
         remedy = f"Leave it to them, or take it over with `graft task start {id} --force`."
         raise GraftError(cause, f"Nothing was changed. {remedy}")
 

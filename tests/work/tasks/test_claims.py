@@ -159,7 +159,7 @@ def test_ages_are_shown_and_doctor_notes_old_claims(app, wait):
     assert ask(app, "doctor") == []
     wait(3 * 24 * 60)
     app.graft("task", "renew", "login/1.3")
-    assert "ann  3 days ago" in app.graft("task", "list").stdout
+    assert "ann  3 days" in app.graft("task", "list").stdout
     assert "ann, 3 days ago" in app.graft("resume").stdout
     (note,) = ask(app, "doctor")
     assert (note["level"], note["subject"]) == ("note", ID)
