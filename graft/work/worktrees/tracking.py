@@ -82,8 +82,9 @@ def check(store: Store) -> None:
 
 
 def _tracking(store: Store, repository: Repository) -> list[str]:
-    """Return the branches that track the file, among the main checkout's and the worktrees'."""
-    names = [branches.head(repository)[1], *(e.branch for e in registry.entries(store).values())]
+    """Return the branches that track the file, of the main checkout and unmerged worktrees."""
+    unmerged = (each for each in registry.entries(store).values() if each.status != "merged")
+    names = [branches.head(repository)[1], *(each.branch for each in unmerged)]
     tips = {str(name): branches.tip(repository, f"refs/heads/{name}") for name in names if name}
     return [name for name, tip in tips.items() if tip and FILE in repository.commit(tip).tree]
 
