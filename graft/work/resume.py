@@ -9,7 +9,7 @@ from graft.work import briefing, repair
 from graft.work.feedback import FeedbackView
 from graft.work.records import Json, Record
 from graft.work.store import Location, by_urgency, transaction
-from graft.work.tasks import actions
+from graft.work.tasks import actions, reach
 from graft.work.tasks.graph import CurrentTask, Graph, TaskView
 from graft.work.workflows.status import is_over
 from graft.work.workflows.workflow import WorkflowView
@@ -44,6 +44,8 @@ def make_report(location: Location, start: str, config_file: str | None) -> Repo
     answers = github.ask(location, _GITHUB_SECONDS)
     with transaction(location, best_effort=True) as store:
         found = repair.repair(store, answers)
+        for note in reach.about_plans(found.tasks, None) if found.tasks else ():
+            store.report("out-of-reach", "tasks.md", note, mendable=False)
         repair.prune(store, found, before=time.time() - _KEEP_SETTLED_SECONDS)
         unfinished = [each for each in found.workflows if not is_over(each.status)]
         unfinished.sort(key=lambda each: -each.updated)

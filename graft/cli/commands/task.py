@@ -30,10 +30,19 @@ def _graph(args: argparse.Namespace, best_effort: bool = False) -> Iterator[Grap
             from graft.work.tasks import ordering
 
             ordering.apply(graph)
-        yield graph
+        try:
+            yield graph
+        except GraftError:
+            if "id" in args and not any(id.endswith(args.id or "") for id in graph.tasks):
+                _print_notes(reach.about_plans(graph, change_of(args.id or "")))
+            raise
         if "change" in args:  # the commands that list or pick tasks
             graph.notes += reach.about_plans(graph, args.change)
-    for note in dict.fromkeys(graph.notes):
+    _print_notes(graph.notes)
+
+
+def _print_notes(notes: Iterable[str]) -> None:
+    for note in dict.fromkeys(notes):
         terminal.Console().note(note)
 
 

@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 from graft.errors import RepositoryError
 from graft.git import branches, commits
-from graft.git.repository import Repository
 from graft.system import files
 from graft.work.store import MAX_SIZE
 from graft.work.tasks import checklist
-from graft.work.tasks.checklist import Checklist, Item
+from graft.work.tasks.checklist import Item
+from graft.work.tasks.graph import Graph
 
 Items = dict[str, Item]  # by label
 Content = tuple[tuple[str, bytes], ...]  # each tasks.md of a change, after its labels' prefix
+
+_MAYBE_TICKED = re.compile(rb"\[\0*[xX]")
 
 
 class Place(NamedTuple):
@@ -26,28 +28,46 @@ class Place(NamedTuple):
 
 
 class Copies:
-    """Reads and parses each copy once. One that is missing or unreadable has no tasks.
+    """Reads each copy once. One that is missing or unreadable has no tasks."""
 
-    Of a change's nested files, it reads those that the copy in `plans` has.
-    """
-
-    def __init__(self, repository: Repository, plans: dict[str, Checklist]) -> None:
-        self._repository, self._plans = repository, plans
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._repository = repository = graph.store.location.require_repository()
         self.head = functools.cache(branches.head_at)
         self.content = functools.cache(self._content)
-        self._parse = functools.cache(_parse)
         self._archives = functools.cache(self._list_archives)
         self._fork = functools.cache(functools.partial(commits.merge_base, repository))
         self._versions = functools.cache(functools.partial(branches.versions, repository))
 
     def items(self, place: Place, change: str) -> Items:
-        return self._parse(self.content(place, change))
-
-    def archived(self, place: Place, change: str, home: str) -> Items:
-        """Return the tasks of a change that a place has archived, and the checkout `home` not."""
+        """Return a change's tasks in a place, even if that has archived it and its home not."""
+        if content := self.content(place, change):
+            return _parse(content)
         names = self._archives(place).get(change, [])
-        new = [name for name in names if name not in self._archives(Place(home)).get(change, [])]
-        return self._parse(self.content(place, change, f"archive/{new[-1]}")) if new else {}
+        old = self._archives(Place(self._graph.roots[change])).get(change, [])
+        new = [name for name in names if name not in old]
+        return _parse(self._content(place, change, f"archive/{new[-1]}")) if new else {}
+
+    def ticked(self, place: Place, change: str) -> set[str]:
+        """Return the labels of the change's home whose box is ticked in a place."""
+        content = self.content(place, change)
+        if content and not any(_MAYBE_TICKED.search(raw) for _, raw in content):
+            return set()
+        return ticked(self._graph.checklists[change].items, self.items(place, change))
+
+    def has_same_plan(self, place: Place, change: str) -> bool:
+        """Tell quickly that a copy differs from the home's in nothing but its ticks."""
+        ours, theirs = (
+            [(prefix, raw.replace(b"[x]", b"[ ]")) for prefix, raw in self.content(each, change)]
+            for each in (Place(self._graph.roots[change]), place)
+        )
+        return ours == theirs
+
+    def shares_tick(self, place: Place, root: str, id: str) -> bool:
+        """Tell whether a task was already ticked when a place and the checkout `root` last met."""
+        change, _, label = id.partition("/")
+        plan = self._graph.checklists[change].items
+        return label in ticked(plan, self.at_fork(place, root, change))
 
     def at_fork(self, place: Place, root: str, change: str) -> Items:
         """Return the tasks as they were when a place and the checkout `root` last met."""
@@ -67,21 +87,17 @@ class Copies:
         ours, theirs = self.head(root)[0], place.commit or self.head(place.name)[0]
         return self._fork(ours, theirs) if ours and theirs else None
 
-    def _content(self, place: Place, change: str, folder: str = "") -> Content:
-        return tuple(
-            (prefix, raw)
-            for prefix in self._plans[change].files
-            if (raw := self._read(place, f"{folder or change}/{prefix}".rstrip("/")))
-        )
-
-    def _read(self, place: Place, folder: str) -> bytes:
-        try:
-            if place.commit is None:
-                return files.read(checklist.path_in(place.name, folder), MAX_SIZE)
-            path = checklist.path_in("", folder)[1:]
-            return commits.read_file(self._repository, place.commit, path) or b""
-        except (OSError, RepositoryError):
-            return b""
+    def _content(self, place: Place, change: str, folder: str | None = None) -> Content:
+        """Read the files that the change's home has, from its directory or from `folder`."""
+        found = []
+        for prefix in self._graph.checklists[change].files:
+            path = f"{checklist.CHANGES}/{folder or change}/{prefix}tasks.md"
+            with contextlib.suppress(OSError, RepositoryError):
+                if place.commit is None:
+                    found.append((prefix, files.read(f"{place.name}/{path}", MAX_SIZE)))
+                elif raw := commits.read_file(self._repository, place.commit, path):
+                    found.append((prefix, raw))
+        return tuple(found)
 
     def _list_archives(self, place: Place) -> dict[str, list[str]]:
         folder, found = f"{checklist.CHANGES}/archive", dict[str, list[str]]()
@@ -95,6 +111,7 @@ class Copies:
         return found
 
 
+@functools.lru_cache(maxsize=32)
 def _parse(content: Content) -> Items:
     items: Items = {}
     for prefix, raw in content:
@@ -129,6 +146,6 @@ def ticked(ours: Items, theirs: Items) -> set[str]:
 
 
 def _words(item: Item) -> tuple[str, ...]:
-    """Return the folder of an item's file, and then its words."""
+    """Return the directory of a task's file, and then its words."""
     words = re.findall(r"\w+", checklist.without_needs(item.description).casefold())
     return item.label.rpartition("/")[0], *words

@@ -32,7 +32,7 @@ class Task(Record):
     held: str | None = None  # its status before its box was ticked outside graft
     claimed_in: str | None = None  # the checkout from which it was claimed
     ticked_in: str | None = None  # the checkout or branch with its tick, if not the plan's own
-    ticked_on: str | None = None  # the branch of that checkout
+    ticked_on: str | None = None  # the branch on which a worktree ticked it
     reopened: Json | None = None  # `in` which checkout, `despite` the ticks of which places
     needed_by: list[str] | None = None  # while retired: the tasks that depended on it by hand
 
@@ -68,8 +68,9 @@ HELD = ("in_progress", "blocked")  # the statuses that a checkbox cannot show
 
 
 class Graph:
-    def __init__(self, store: Store, roots: dict[str, str]) -> None:
+    def __init__(self, store: Store, roots: dict[str, str], main: str | None) -> None:
         self.store = store
+        self.main = main  # the main checkout, or what stands in for it in a bare repository
         self.roots = roots  # change -> the checkout whose copy of its tasks.md counts
         self.checklists: dict[str, Checklist] = {}  # by change, if the file could be read
         self.renamed: dict[str, str] = {}  # old id -> new id, since the graph was opened

@@ -3,18 +3,20 @@
 Each note is a sentence or two for stderr that ends with what to do.
 """
 
+import contextlib
 import os
 from collections.abc import Iterable, Iterator
 
 from graft.git import branches
 from graft.system.text import brief_list
-from graft.work.tasks import checklist, copies, ticking
+from graft.work.store import Unreadable
+from graft.work.tasks import checklist, copies, task_files, ticking
 from graft.work.tasks.copies import Copies, Place
 from graft.work.tasks.graph import Graph, change_of
 from graft.work.worktrees import registry
 
 
-def own_changes(graph: Graph) -> set[str]:
+def _own_changes(graph: Graph) -> set[str]:
     """Return the changes that the caller's checkout is for. A spare worktree is for none."""
     named = (registry.change_here(graph.store) or "").rstrip("+")
     here = graph.store.location.checkout
@@ -23,10 +25,10 @@ def own_changes(graph: Graph) -> set[str]:
 
 def tasks_here(graph: Graph, ids: Iterable[str]) -> list[str]:
     """Keep the tasks of the caller's changes, or in a spare worktree those that have no other."""
-    location, own = graph.store.location, own_changes(graph)
-    here, named = location.checkout, registry.change_here(graph.store)
-    worktrees = {c: root for c, root in registry.present(graph.store).items() if root != here}
-    if here != location.main and own:
+    here, named = graph.store.location.checkout, registry.change_here(graph.store)
+    own, present = _own_changes(graph), registry.present(graph.store)
+    worktrees = {c: root for c, root in present.items() if root not in (here, graph.main)}
+    if here != graph.main and own:
         return [id for id in ids if change_of(id) in {*own, named or ""}]
     taken = {*worktrees, *(c for c, root in graph.roots.items() if root in worktrees.values())}
     lacking = graph.roots.keys() - checklist.changes_in(here or "")
@@ -43,18 +45,18 @@ def missing_plan(graph: Graph, change: str, root: str | None) -> Iterator[str]:
         )
 
 
-def unlisted_tasks(graph: Graph, change: str | None) -> Iterator[str]:
+def _unlisted_tasks(graph: Graph, change: str | None) -> Iterator[str]:
     """Name the tasks that main or the caller's checkout added, and the copy that counts lacks."""
     location = graph.store.location
     if not location.repository:
         return
-    found = Copies(location.repository, graph.checklists)
+    found = Copies(graph)
     for each, source in graph.checklists.items():
         home = graph.roots[each]
-        for root in dict.fromkeys([location.main, location.checkout]):
+        for root in dict.fromkeys([graph.main, location.checkout]):
             if root is None or root == home or change not in (None, each):
                 continue
-            theirs = found.items(Place(root), each)
+            theirs = _tasks_in(graph, found, root, each)
             added = theirs.keys() - copies.match(theirs, source.items).keys()
             if added:  # unless the home has dropped them
                 added -= copies.match(theirs, found.at_fork(Place(root), home, each)).keys()
@@ -65,12 +67,25 @@ def unlisted_tasks(graph: Graph, change: str | None) -> Iterator[str]:
                 )
 
 
+def _tasks_in(graph: Graph, found: Copies, root: str, change: str) -> copies.Items:
+    """Return the tasks of a checkout's copy, or none if it plainly has the plan of the home."""
+    path = checklist.path_in(root, change)
+    prefixes = {
+        name.removesuffix("tasks.md") for name in task_files.in_change(os.path.dirname(path))
+    }
+    is_known = prefixes <= graph.checklists[change].files.keys()
+    if prefixes and not (is_known and found.has_same_plan(Place(root), change)):
+        with contextlib.suppress(Unreadable):
+            return checklist.Checklist(path).items
+    return {}
+
+
 def about_plans(graph: Graph, change: str | None) -> Iterator[str]:
     """Yield the notes for a command that lists or picks the tasks of one change, or of all."""
     for each, root in registry.present(graph.store).items():
         if change in (None, each) and graph.roots.get(each) != root:
             yield from missing_plan(graph, each, root)
-    yield from unlisted_tasks(graph, change)
+    yield from _unlisted_tasks(graph, change)
 
 
 def about_starting(graph: Graph, id: str) -> Iterator[str]:
@@ -80,18 +95,17 @@ def about_starting(graph: Graph, id: str) -> Iterator[str]:
         return
     yield from _about_owner(graph, id)
     root = location.checkout
-    if root == location.main:
+    if root == graph.main:
         root = graph.roots.get(change, root)
     elif not _is_of_another_worktree(graph, id):
         yield from missing_plan(graph, change, root)
-    found, absent = Copies(location.repository, graph.checklists), dict[str, list[str]]()
+    found, absent = Copies(graph), dict[str, list[str]]()
     for need in graph.needs[id]:
         (other, _, label), task = need.partition("/"), graph.tasks[need]
         source = graph.checklists.get(other)
         if source and task.status == "completed" and label in source.items:
             where = str(task.ticked_in or graph.roots[other])
-            ours = found.items(Place(root), other) or found.archived(Place(root), other, where)
-            if label not in copies.ticked(source.items, ours):
+            if label not in found.ticked(Place(root), other):
                 absent.setdefault(task.ticked_on or _branch_of(where), []).append(need)
     for need in graph.archived_needs(id):
         other = checklist.undated(need.removeprefix("archive/").partition("/")[0])
@@ -100,7 +114,7 @@ def about_starting(graph: Graph, id: str) -> Iterator[str]:
     for branch, needs in absent.items():
         yield (
             f"{id} depends on {brief_list(needs)}, whose code is on {branch} and not in {root}. "
-            f"Once it is committed, merge {branch} first."
+            "Merge that in first, once it is committed."
         )
 
 
@@ -114,7 +128,7 @@ def _about_owner(graph: Graph, id: str) -> Iterator[str]:
 
 
 def _is_of_another_worktree(graph: Graph, id: str) -> bool:
-    usual = (None, graph.store.location.main, graph.store.location.checkout)
+    usual = (None, graph.main, graph.store.location.checkout)
     return graph.roots.get(change_of(id) or "") not in usual
 
 
@@ -126,7 +140,7 @@ def about_completing(graph: Graph, id: str) -> Iterator[str]:
             f"If that is a mistake, run `graft task reopen {id}`."
         )
     location, change = graph.store.location, change_of(id) or ""
-    if "declared" not in graph.tasks[id] or location.checkout == location.main:
+    if "declared" not in graph.tasks[id] or location.checkout == graph.main:
         return
     yield from missing_plan(graph, change, location.checkout)
     if _is_of_another_worktree(graph, id) and ticking.checkout_for(graph, id) == location.checkout:

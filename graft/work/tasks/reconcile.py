@@ -18,7 +18,8 @@ _SYNONYMS = {"done": "completed", "complete": "completed", "finished": "complete
 
 
 def open_graph(store: Store) -> Graph:
-    graph = Graph(store, _choose_checkouts(store))
+    main = store.location.main or _default_worktree(store)
+    graph = Graph(store, _choose_checkouts(store, main), main)
     _read_checklists(graph)
     _normalise_statuses(graph)
     _adopt_blocks(graph)
@@ -57,12 +58,16 @@ def open_graph(store: Store) -> Graph:
     return graph
 
 
-def _choose_checkouts(store: Store) -> dict[str, str]:
-    """Return, for each active change, the top of the checkout whose tasks.md counts."""
+def _default_worktree(store: Store) -> str | None:
+    """Return the worktree of the default branch, which is a bare repository's main checkout."""
     worktrees, entries = registry.present(store), registry.entries(store)
-    if not (main := store.location.main):  # in a bare repository, the default branch stands in
-        targets = branches.default_tips(store.location.require_repository())
-        main = next((worktrees[c] for c in worktrees if str(entries[c].branch) in targets), None)
+    targets = branches.default_tips(store.location.require_repository())
+    return next((worktrees[c] for c in worktrees if str(entries[c].branch) in targets), None)
+
+
+def _choose_checkouts(store: Store, main: str | None) -> dict[str, str]:
+    """Return, for each active change, its home: the top of the checkout that holds its plan."""
+    worktrees, entries = registry.present(store), registry.entries(store)
     found = dict.fromkeys(checklist.changes_in(main), main) if main else {}
     archived = checklist.archived_in(main) if main else set()
     for change, root in worktrees.items():

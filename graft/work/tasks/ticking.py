@@ -1,5 +1,6 @@
 """Tick or clear a task's box: in the caller's own copy, and elsewhere only if that must be."""
 
+from graft.git import branches
 from graft.work.tasks import checklist, copies, ticks
 from graft.work.tasks.checklist import Checklist
 from graft.work.tasks.copies import Place
@@ -17,13 +18,13 @@ def checkout_for(graph: Graph, id: str) -> str:
     """
     (change, _, label), location = id.partition("/"), graph.store.location
     home, here = graph.roots[change], location.checkout
-    if here in (None, home, location.main) or not location.repository:
+    if here in (None, home, graph.main) or not location.repository:
         return home
     task = graph.tasks[id]
-    is_claimed_at_home = task.status == "in_progress" and task.claimed_in == home != location.main
+    is_claimed_at_home = task.status == "in_progress" and task.claimed_in == home != graph.main
     if is_claimed_at_home and here in graph.roots.values():
         return home
-    own = copies.Copies(location.repository, graph.checklists).items(Place(str(here)), change)
+    own = copies.Copies(graph).items(Place(str(here)), change)
     return str(here) if label in copies.match(graph.checklists[change].items, own) else home
 
 
@@ -34,13 +35,16 @@ def set_box(graph: Graph, id: str, done: bool) -> None:
         return graph.checklists[change].tick(label, done)
     home, root = graph.roots[change], checkout_for(graph, id)
     # A second tick would only leave main, or a checkout that is not the caller's, with an edit.
-    is_own = root == graph.store.location.checkout != graph.store.location.main
+    is_own = root == graph.store.location.checkout != graph.main
     changed = (is_own or not (done and task.ticked_in)) and _write(graph, root, id, done)
     if done:
         reopened_in = task.reopened.get("in") if isinstance(task.reopened, dict) else None
         if reopened_in in Ticks(graph).checkouts:  # or its merge would clear the box again
             _write(graph, str(reopened_in), id, True)
         del task.reopened
+        if changed and root == home != graph.main and (branch := branches.checked_out(home)):
+            del task.ticked_in
+            task.ticked_on = branch
         if id not in ticks.done_ids(graph):
             _write(graph, home, id, True)
     else:
@@ -55,24 +59,21 @@ def _clear_elsewhere(graph: Graph, id: str, cleared_in: str | None) -> None:
     source, home = graph.checklists[change], graph.roots[change]
 
     def shares_tick(place: Place) -> bool:
-        fork = found.copies.at_fork(place, cleared_in, change) if cleared_in else {}
-        return label in copies.ticked(source.items, fork)
+        return cleared_in is not None and found.copies.shares_tick(place, cleared_in, id)
 
     if source.items[label].done and not shares_tick(Place(home)):
         _write(graph, home, id, False)
         found = Ticks(graph)
     places = [Place(home)] if source.items[label].done else found.elsewhere(change).get(label, [])
     despite = []
-    for place in places:
-        if shares_tick(place):
-            despite.append(place.name)
-        elif place.commit or not _write(graph, place.name, id, False):
+    for place in (each for each in places if not shares_tick(each)):
+        if place.commit or not _write(graph, place.name, id, False):
             despite.append(place.name)
             graph.notes.append(
                 f"{id} stays ticked in {place.name}, and is completed again when that is merged "
                 "or pulled. Run `graft task reopen` once more then."
             )
-    if despite:
+    if places:
         graph.tasks[id].reopened = {"in": cleared_in, "despite": despite}
 
 
@@ -81,7 +82,7 @@ def _write(graph: Graph, root: str, id: str, done: bool) -> bool:
     change, _, label = id.partition("/")
     source = plan = graph.checklists[change]
     if root != graph.roots[change]:
-        if change not in checklist.changes_in(root):
+        if not checklist.exists(root, change):
             return False
         source = Checklist(checklist.path_in(root, change))
     item = copies.match(plan.items, source.items).get(label)

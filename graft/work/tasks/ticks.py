@@ -8,16 +8,15 @@ tick and cleared it. git is asked only about a box that is ticked elsewhere and 
 from graft.git import branches, operations
 from graft.work.records import as_strings
 from graft.work.tasks import copies
-from graft.work.tasks.copies import Copies, Items, Place
+from graft.work.tasks.copies import Copies, Place
 from graft.work.tasks.graph import Graph, Task
 from graft.work.worktrees import registry
 
 
 class Ticks:
     def __init__(self, graph: Graph) -> None:
-        self.graph, location = graph, graph.store.location
-        self.main, self.repository = location.main, location.require_repository()
-        self.copies = Copies(self.repository, graph.checklists)
+        self.graph, self.main, self.copies = graph, graph.main, Copies(graph)
+        self.repository = graph.store.location.require_repository()
         roots = filter(None, [self.main, *registry.present(graph.store).values()])
         self.checkouts = list(dict.fromkeys(roots))
         self.places = [*self._merged(), *map(Place, self.checkouts)]
@@ -29,19 +28,14 @@ class Ticks:
         pulled = self.main and self.copies.head(self.main)[0]
         return [Place(name, commit) for commit, name in found.items() if commit != pulled]
 
-    def items(self, place: Place, change: str) -> Items:
-        home = self.graph.roots[change]
-        return self.copies.items(place, change) or self.copies.archived(place, change, home)
-
     def elsewhere(self, change: str) -> dict[str, list[Place]]:
         """Return the places whose tick counts, for each label whose box is open at home."""
         found: dict[str, list[Place]] = {}
         home, main = Place(self.graph.roots[change]), Place(self.main or "")
         content = self.copies.content
+        usual = {content(home, change), content(main, change) if self.main else ()} - {()}
         for place in self.places:
-            usual = (home,) if place == main or not self.main else (main, home)
-            text = content(place, change)
-            if not text or all(text != content(each, change) for each in usual):
+            if place != home and (place == main or content(place, change) not in usual):
                 for label in self._counting(place, change):
                     found.setdefault(label, []).append(place)
         return found
@@ -49,10 +43,7 @@ class Ticks:
     def _counting(self, place: Place, change: str) -> set[str]:
         """Return the labels that are ticked in a place, open at home, and were not cleared."""
         plan, home = self.graph.checklists[change].items, self.graph.roots[change]
-        theirs = self.items(place, change)
-        if not any(item.done for item in theirs.values()):
-            return set()
-        labels = {label for label in copies.ticked(plan, theirs) if not plan[label].done}
+        labels = {label for label in self.copies.ticked(place, change) if not plan[label].done}
         for root in dict.fromkeys(filter(None, [home, self.main])):
             if labels and root != place.name:
                 now = copies.match(plan, self.copies.items(Place(root), change))
@@ -68,7 +59,7 @@ class Ticks:
             elsewhere = self.elsewhere(change)
             for label, item in source.items.items():
                 task = self.graph.tasks[id := f"{change}/{label}"]
-                if label in elsewhere or task.ticked_in or task.reopened:
+                if label in elsewhere or task.ticked_in or task.ticked_on or task.reopened:
                     home = [Place(self.graph.roots[change])] if item.done else []
                     places = self._not_overruled(task, id, home or elsewhere.get(label, []))
                     if self._record(task, id, places):
@@ -85,22 +76,24 @@ class Ticks:
         change, _, label = id.partition("/")
         root, despite = task.reopened.get("in"), as_strings(task.reopened.get("despite"))
         counting = [place for place in places if place.name not in despite]
-        if root and (root not in self.checkouts or label in self.ticked_at(Place(root), change)):
+        if root in self.checkouts and label not in self.copies.ticked(Place(root), change):
+            counting = [each for each in counting if not self.copies.shares_tick(each, root, id)]
+        elif root:  # the box is ticked there again, or the worktree is gone
             counting = places
         if counting or not places:
             del task.reopened
         return counting
-
-    def ticked_at(self, place: Place, change: str) -> set[str]:
-        return copies.ticked(self.graph.checklists[change].items, self.items(place, change))
 
     def _record(self, task: Task, id: str, places: list[Place]) -> bool:
         """Note where the task is ticked, and return whether it is done."""
         change, _, label = id.partition("/")
         if not places and self._is_out_of_sight(task, change, label):
             return True
+        place, home = next(iter(places), None), self.graph.roots[change]
+        if place and place.name == home != self.main and not task.ticked_in:
+            return True  # and `ticked_on` stays, for when its worktree switches branch
         del task.ticked_in, task.ticked_on
-        if places and (place := places[0]).name != self.graph.roots[change]:
+        if place and place.name != home:
             task.ticked_in = place.name
             if place.commit is None and (branch := self.copies.head(place.name)[1]):
                 task.ticked_on = branch
@@ -108,15 +101,17 @@ class Ticks:
 
     def _is_out_of_sight(self, task: Task, change: str, label: str) -> bool:
         """Tell whether the checkout with the tick is only in a rebase, or on another branch."""
-        root, branch = str(task.ticked_in), task.ticked_on
+        root, branch = task.ticked_in or self.graph.roots[change], task.ticked_on
         if root not in self.checkouts or task.status != "completed":
+            return False
+        if not task.ticked_in and (root == self.main or not branch):
             return False
         if operations.unfinished(root) == "rebase":
             return True
         if not branch or branch == self.copies.head(root)[1]:
             return False
         tip = branches.tip(self.repository, f"refs/heads/{branch}")
-        return bool(tip) and label in self._counting(Place(branch, tip), change)
+        return bool(tip) and label in self._counting(Place(str(branch), tip), change)
 
 
 def done_ids(graph: Graph) -> set[str]:

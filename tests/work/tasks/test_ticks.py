@@ -64,8 +64,9 @@ def test_the_tick_of_an_abandoned_worktree_ends_with_it(app):
     assert done(app) == []
 
 
-def test_a_tick_outlasts_a_rebase_and_a_switch_of_branch(app):
-    agent = spare(app)
+@pytest.mark.parametrize("name", ["agent", "login"])
+def test_a_tick_outlasts_a_rebase_and_a_switch_of_branch(app, name):
+    agent = spare(app, name)
     agent.commit({"file": "theirs\n"})
     agent.graft("task", "done", "login/1.1")
     agent.commit()
@@ -75,7 +76,7 @@ def test_a_tick_outlasts_a_rebase_and_a_switch_of_branch(app):
     agent.git("rebase", "--abort")
     agent.git("switch", "-qc", "next", "main")
     assert done(app) == done(app) == ["login/1.1"]
-    agent.git("branch", "-D", "agent")
+    agent.git("branch", "-D", name)
     assert done(app) == []
 
 
@@ -84,6 +85,19 @@ def test_a_tick_follows_its_text_when_the_plan_is_renumbered(app):
     app.commit({LOGIN: "- [ ] 1.1 Review\n- [ ] 1.2 Model\n"})
     agent.graft("task", "done", "login/1.2")
     assert (text(agent), done(app)) == (FIRST, ["login/1.2"])
+
+
+def test_nested_files_with_equal_texts_are_told_apart(app):
+    app.commit({plan("login/api"): PLAN})
+    agent = spare(app)
+    agent.graft("task", "done", "login/api/1.1")
+    assert (text(agent), done(app)) == (PLAN, ["login/api/1.1"])
+    assert app.git("status", "--porcelain") == ""
+
+
+def test_a_tick_in_a_utf_16_copy_counts(app):
+    spare(app).write({LOGIN: FIRST.encode("utf-16")})
+    assert done(app) == ["login/1.1"]
 
 
 def test_a_worktree_that_archived_the_change_keeps_its_ticks(app):

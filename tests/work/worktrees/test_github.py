@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import pytest
 
 from graft.work.worktrees.github import served_remotes
-from tests.work.helpers import ask, details, named_then_mended, state, statuses, worktree
+from tests.work.helpers import ask, details, named_then_mended, plan, state, statuses, worktree
 
 TOKEN = "a-token-for-loopback"
 PULLS = "/repos/acme/app/pulls"
@@ -115,6 +115,21 @@ def test_a_merged_pull_request_is_found_on_a_later_page(repo, hub, login):
     assert {token for _, token in hub.requests} == {f"Bearer {TOKEN}"}
     assert not any(TOKEN in path.read_text() for path in state(repo).glob("*.json*"))
     repo.graft("worktree", "remove", "login")
+
+
+def test_work_merged_on_github_stays_done_without_its_worktree_or_branch(repo, hub, login):
+    repo.commit({plan("login"): "- [ ] 1 Form\n"})
+    login.git("merge", "main")
+    hub.pulls = [pull(1, "merged", login.commit({plan("login"): "- [x] 1 Form\n"}))]
+    repo.graft("resume")
+    repo.graft("worktree", "remove", "login")
+    repo.git("branch", "-D", "login")
+
+    assert ask(repo, "task", "list")[0]["ticked_in"] == "pull request #1"
+
+    repo.commit({plan("login"): "- [x] 1 Form\n"})
+    repo.commit({plan("login"): "- [ ] 1 Form\n"})
+    assert ask(repo, "task", "next")["id"] == "login/1"
 
 
 def test_a_closed_pull_request_gives_way_to_the_next(repo, hub, login):
