@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 
 from graft.cli.commands.work_session import cell, reply
-from graft.cli.output import terminal
+from graft.cli.output import terminal, wrapping
 from graft.errors import GraftError
 from graft.system.text import plural
 from graft.work import repair, resume
@@ -32,8 +32,8 @@ def doctor(args: argparse.Namespace) -> int:
         mended = each.mendable and args.repair
         level = "note" if each.event in _ONLY_NOTES else "mended" if mended else "problem"
         rows.append({"level": level, **each.view(), "mendable": each.mendable})
-        label = terminal.styled(level.ljust(7), _COLOURS[level])
-        lines.append(f"{label}  {cell(each.subject)}: {cell(each.detail)}")
+        first, *rest = wrapping.wrap(f"{'':9}{cell(each.subject)}: {cell(each.detail)}", 9)
+        lines += [terminal.styled(level.ljust(7), _COLOURS[level]) + first[7:], *rest]
     problems = [row for row in rows if row["level"] == "problem"]
     verdict = f"{plural(len(problems), 'problem')}." if problems else "No problems."
     if mendable := sum(row["mendable"] for row in problems):

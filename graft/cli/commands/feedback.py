@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Iterator
 
 from graft.cli.commands.work_session import cell, confirm, reading, reply, session
-from graft.cli.output import tables, terminal
+from graft.cli.output import terminal, wrapping
 from graft.work.feedback import FeedbackLog
 from graft.work.worktrees import drift, registry
 
@@ -38,7 +38,7 @@ def list_feedback(args: argparse.Namespace) -> None:
         entries = [each for each in log.entries if not args.pending or log.is_pending_here(each)]
     views = [view for view in map(log.view, entries) if args.status in (None, view.status)]
     rows = [list(map(cell, (v.id, v.status, v.pattern, ", ".join(v.pending_in)))) for v in views]
-    lines = tables.table(["id", "status", "pattern", "pending in"], rows, whole=(0,))
+    lines = wrapping.listing(["id", "status", "pattern", "pending in"], rows, prose=2)
     nothing = "No feedback is pending here." if args.pending else "No feedback."
     reply(args, views, lines if rows else [nothing])
 

@@ -2,11 +2,11 @@
 
 import argparse
 import os
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sized
 
 from graft.cli.commands import briefing, workflow
 from graft.cli.commands.work_session import cell, reply
-from graft.cli.output import tables, terminal
+from graft.cli.output import tables, terminal, wrapping
 from graft.system.text import printable
 from graft.work.records import Json
 from graft.work.resume import Report, TaskSummary, make_report
@@ -19,18 +19,10 @@ def resume(args: argparse.Namespace) -> None:
     if args.json:
         return reply(args, report, ())
     lines = [] if in_flight(report) else ["Nothing is in flight."]
-    for title, body in sections(report, 5):
-        lines += [terminal.styled(title, "bold"), *(_wrapped(f"  {line}") for line in body)]
+    for title, body in sections(report, 5, show_path=wrapping.short_path):
+        lines.append(terminal.styled(title, "bold"))
+        lines += (part for line in body for part in wrapping.wrap(f"  {line}", limit=5))
     reply(args, report, lines)
-
-
-def _wrapped(line: str) -> str:
-    if len(line) <= (width := tables.screen_width()):
-        return line
-    import textwrap
-
-    margin = " " * (len(line) - len(line.lstrip()) + 2)
-    return textwrap.fill(line, width, subsequent_indent=margin, max_lines=3, placeholder=" …")
 
 
 def in_flight(report: Report) -> bool:
@@ -50,12 +42,14 @@ def _first(lines: Iterable[str], limit: int, see: str) -> list[str]:
 
 
 def sections(
-    report: Report, limit: int, briefing_limit: int = 10
+    report: Report, limit: int, briefing_limit: int = 10, show_path: Callable[[str], str] = str
 ) -> Iterator[tuple[str, list[str]]]:
     """Yield the title and lines of each section, with about `limit` items at most."""
     tasks = report.tasks
     active_first = sorted(report.worktrees, key=lambda each: each.status != "active")
-    worktrees = ("  ".join(map(cell, (w.change, w.status, w.path))) for w in active_first)
+    worktrees = (
+        f"{cell(w.change)}  {cell(w.status)}  {show_path(cell(w.path))}" for w in active_first
+    )
     here = {cell(each.id) for each in report.feedback_here}
     elsewhere = (each for each in report.feedback if cell(each.id) not in here)
     feedback = (f"{cell(each.id)}  {cell(each.pattern)}" for each in elsewhere)
@@ -87,7 +81,7 @@ def _tasks(tasks: TaskSummary, limit: int) -> Iterator[str]:
             remark = view.reason or view.assigned_to
             remark = claims.describe(view) if kind == "in_progress" else remark
             line = f"{kind:<13}{cell(view.id)}  {tables.fit(cell(view.description), 100)}"
-            yield line + (f" ({cell(remark)})" if remark else "")
+            yield line + (f"  ({cell(remark)})" if remark else "")
         yield from (f"{kind:<13}{line}" for line in _more(views, limit, "graft task list"))
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from graft.cli.commands.work_session import cell, confirm, reply, session
-from graft.cli.output import tables, terminal
+from graft.cli.output import tables, terminal, wrapping
 from graft.errors import AnswerIsNo, GraftError
 from graft.system import jsonio
 from graft.system.text import brief_list
@@ -191,7 +191,7 @@ def list_tasks(args: argparse.Namespace) -> None:
     if any(ages := [claims.age(view).removesuffix(" ago") for view in views]):
         for row, age in zip([head, *rows], ["age", *ages], strict=True):
             row.insert(3, age)
-    lines = tables.table(head, rows, whole=(0, 1))
+    lines = wrapping.listing(head, rows, prose=len(head) - 1)
     terminal.print_lines(*lines, "", f"{completed:,} of {len(ids):,} completed.")
 
 
@@ -220,7 +220,7 @@ def show(args: argparse.Namespace) -> None:
     from graft.cli.commands import task_details
     from graft.work.tasks import details
 
-    with _graph(args) as graph:
+    with _graph(args, best_effort=True) as graph:
         view = details.of(graph, graph.resolve(args.id))
     reply(args, view, task_details.lines(view, _status(graph, view.id)))
 
@@ -243,10 +243,24 @@ def _waves(graph: Graph, waves: list[list[str]]) -> Iterator[str]:
         width = f": {len(wave)} in parallel" if len(wave) > 1 else ""
         yield terminal.styled(f"Wave {number}{width}", "bold")
         for id in wave:
-            description = cell(graph.tasks[id].description)
-            after = f" (after {brief_list(graph.needs[id])})" if graph.needs[id] else ""
-            line = f"  {_status(graph, id):<12}{cell(id)}{after}  {description}"
-            yield tables.fit(line, tables.screen_width())
+            yield from _in_wave(graph, id)
+
+
+def _in_wave(graph: Graph, id: str) -> list[str]:
+    """Return a task's line. If that is too long, name its change once and break it in two."""
+
+    def headline(needs: list[str]) -> str:
+        after = f" (after {brief_list(needs)})" if needs else ""
+        return f"  {_status(graph, id):<12}{cell(id)}{after}"
+
+    description, screen = cell(graph.tasks[id].description), tables.screen_width()
+    if tables.width(line := f"{headline(graph.needs[id])}  {description}") <= screen:
+        return [line]
+    short = headline([each.removeprefix(f"{change_of(id)}/") for each in graph.needs[id]])
+    if tables.width(short) <= screen // 2:
+        return [tables.fit(f"{short}  {description}", screen)]
+    below = [tables.fit(f"{'':14}{description}", screen)] if description else []
+    return [*wrapping.wrap(short, 14), *below]
 
 
 def _mermaid(graph: Graph, waves: list[list[str]]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 
 from graft.cli.commands.work_session import cell, confirm, parse_values, reading, reply, session
-from graft.cli.output import tables
+from graft.cli.output import wrapping
 from graft.system import times
 from graft.system.text import plural
 from graft.work import names
@@ -91,7 +91,7 @@ def list_workflows(args: argparse.Namespace) -> None:
         phase, age = _phase(view).removeprefix("phase "), times.ago(view.last_update)
         step = next(iter(view.next_steps), "")
         rows.append([*map(cell, (view.name, view.status, phase, age, step))])
-    reply(args, views, tables.table(head, rows, whole=(0,)) if rows else ["No workflows."])
+    reply(args, views, wrapping.listing(head, rows, prose=4) if rows else ["No workflows."])
 
 
 def show(args: argparse.Namespace) -> None:

@@ -21,7 +21,9 @@ def declare(group: Parser) -> None:
 
     parser = work_command(group, "list", "show the worktrees", runs="list_worktrees")
     parser.description = """Shows each worktree as active, merged, abandoned or unknown, as far as
-        git can tell."""
+        git can tell, whether it has uncommitted changes, and how many commits it is
+        ahead of and behind the default branch. It is ready to merge if it is clean and ahead, its
+        tasks are done, and it would not conflict."""
     parser.example_with("--json")
 
     parser = work_command(group, "remove", "remove the worktree of a change")

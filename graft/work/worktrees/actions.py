@@ -14,7 +14,7 @@ from graft.work import names
 from graft.work.feedback import FeedbackLog
 from graft.work.store import Store
 from graft.work.tasks import checklist, reach, reconcile, recording, task_files
-from graft.work.worktrees import branch_state, drift, merge_status, registry, state, tracking
+from graft.work.worktrees import drift, merge_status, registry, state, tracking
 from graft.work.worktrees.registry import Worktree
 
 
@@ -114,8 +114,8 @@ def _take_over_state(store: Store, change: str, root: str) -> None:
 
 def _risk_of_loss(repository: Repository, entry: Worktree, worktree: Linked) -> str | None:
     """Say why removing the worktree could lose work, or return None."""
-    from graft.git.changes import Folded, Kind
     from graft.git.scan import Scanner
+    from graft.work.worktrees.readiness import uncommitted
 
     if worktree.locked:
         return "is locked"
@@ -130,9 +130,7 @@ def _risk_of_loss(repository: Repository, entry: Worktree, worktree: Linked) -> 
     tree = Scanner().scan(Repository.discover(worktree.path))
     if tree.error:
         return f"may have uncommitted changes: {tree.error.cause}"
-    edits = (c for c in tree.changes if c.kind is not Kind.MISSING and type(c.state) is not Folded)
-    paths = {change.path for change in edits} - {state.FILE}
-    if changed := sorted(path for path in paths if not branch_state.is_one(path)):
+    if changed := uncommitted(tree):
         return f"has uncommitted changes: {brief_list(changed)}"
     if files.names_in(f"{repository.common_dir}/worktrees/{worktree.name}/modules"):
         return "has submodules, whose commits would go with it"

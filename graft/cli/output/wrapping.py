@@ -1,0 +1,92 @@
+"""Lay out long names and sentences on a narrow screen, so that no name is cut."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from graft.cli.output import tables, terminal
+
+_READABLE = 24  # the fewest columns in which the start of a sentence says something
+
+
+def wrap(line: str, margin: int | None = None, limit: int | None = None) -> list[str]:
+    """Break a line to fit the screen, into at most `limit` lines, the later ones at `margin`.
+
+    Two spaces set off a field, which starts a new line if it would be broken with much before it.
+    Unlike `textwrap`, this counts wide characters twice.
+    """
+    screen = tables.screen_width()
+    if tables.width(line) <= screen:
+        return [line]
+    indent = len(line) - len(line.lstrip())
+    start, lines = " " * (indent + 2 if margin is None else margin), [" " * indent]
+    shown = line.strip()[: limit and (limit + 1) * screen]
+    for field in re.split(r"(?<=\S)(?=  )", shown):
+        if tables.width(lines[-1]) > _READABLE and tables.width(lines[-1] + field) > screen:
+            lines.append(start)
+        for word in _words(field, screen - len(start)):
+            if lines[-1].strip() and tables.width(lines[-1] + word) > screen:
+                lines.append(start)
+            lines[-1] += word if lines[-1].strip() else word.lstrip()
+    if limit and len(lines) > limit:
+        lines[limit - 1 :] = [tables.fit(f"{lines[limit - 1]} {lines[limit].strip()}…", screen)]
+    return lines
+
+
+def _words(text: str, size: int) -> Iterator[str]:
+    """Yield each word with the spaces before it, and in pieces if it is wider than `size`."""
+    for word in re.findall(r" *[^ ]+", text):
+        while tables.width(word.lstrip()) > size:
+            piece = tables.fit(word, size + 1)[:-1]
+            yield piece
+            word = word[len(piece) :]
+        yield word
+
+
+def short_path(path: str, share: float = 0.5) -> str:
+    """Return a path that takes more than that share of the screen as a relative one, if shorter."""
+    if not os.path.isabs(path) or len(path) <= tables.screen_width() * share:
+        return path
+    return min(path, os.path.relpath(path), key=len)
+
+
+def listing(head: Sequence[str], rows: Sequence[Sequence[str]], prose: int) -> list[str]:
+    """Return a table in which only the column `prose` is cut, or else put that below each row."""
+    sizes = tables.widths([head, *rows])
+    sizes[prose] = min(sizes[prose], _READABLE)
+    others = [at for at in range(len(head)) if at != prose]
+    if fits(sizes):
+        return tables.table(head, rows, whole=others)
+    kept = [[row[at] for at in others] for row in (head, *rows)]
+    return stacked(kept[0], kept[1:], [row[prose] for row in rows])
+
+
+def fits(sizes: Sequence[int]) -> bool:
+    return sum(sizes) + 2 * (len(sizes) - 1) <= tables.screen_width()
+
+
+def stacked(
+    head: Sequence[str],
+    rows: Sequence[Sequence[str]],
+    below: Sequence[str],
+    right: Collection[str] = (),
+) -> list[str]:
+    """Return a table with a text below each row. A long first cell is let out of its column."""
+    used = [at for at in range(1, len(head)) if any(row[at] for row in rows)]
+    sizes = tables.widths([head, *rows])
+    room = tables.screen_width() - sum(min(sizes[at], _READABLE // 2) + 2 for at in used)
+    cells = [
+        [row[0] if tables.width(row[0]) <= room else "", *(row[at] for at in used)] for row in rows
+    ]
+    titles = [head[0], *(head[at] for at in used)]
+    aligned = [at for at, title in enumerate(titles) if title in right]
+    lines = (table := tables.table(titles, cells, aligned, whole=(0,)))[:1]
+    for row, shown, line, text in zip(rows, cells, table[1:], below, strict=True):
+        if shown[0] == row[0]:
+            lines.append(line)
+        elif right:  # a number needs its heading above it
+            lines += [*wrap(row[0]), line]
+        else:
+            lines += wrap("  ".join(filter(None, row)))
+        lines += (terminal.styled(each, "dim") for each in wrap(f"  {text}", 2, 2) if text)
+    return lines
