@@ -65,6 +65,13 @@ def default_tips(repository: Repository) -> dict[str, str]:
     return {name: commit for name, ref in tips.items() if (commit := tip(repository, ref))}
 
 
+def upstream_tips(repository: Repository, branch: str) -> dict[str, str]:
+    """Return a branch's tips on the remote that it tracks and on `upstream`, by name."""
+    remotes = filter(None, [repository.setting(f"branch.{branch}.remote"), "upstream"])
+    names = (f"{remote}/{branch}" for remote in remotes)
+    return {name: commit for name in names if (commit := tip(repository, f"refs/remotes/{name}"))}
+
+
 def remote_urls(repository: Repository) -> dict[str, str]:
     """Return the URLs of the remotes by name, with origin's first."""
     with repository.attempting("list the remotes"):
@@ -114,10 +121,10 @@ def has_deleted(root: str, path: str, since: str) -> bool:
 
 
 def versions(repository: Repository, since: str, commit: str, path: str) -> list[str]:
-    """Return one commit for each version of a path from `since` to `commit`, both included."""
+    """Return one commit for each version of a path from `commit` back to `since`, both included."""
     with repository.attempting(f"read the history of {path}"):
         later = (each.id for each in islice(commits.walk(repository, [commit], since), _SEARCHED))
-        entries = ((id, entry_in(repository.commit(id).tree, path)) for id in (since, *later))
+        entries = ((id, entry_in(repository.commit(id).tree, path)) for id in (*later, since))
         return list({entry.id: id for id, entry in entries if entry is not None}.values())
 
 

@@ -43,10 +43,24 @@ class Copies:
         """Return a change's tasks in a place, even if that has archived it and its home not."""
         if content := self.content(place, change):
             return _parse(content)
-        names = self._archives(place).get(change, [])
-        old = self._archives(Place(self._graph.roots[change])).get(change, [])
-        new = [name for name in names if name not in old]
-        return _parse(self._content(place, change, f"archive/{new[-1]}")) if new else {}
+        home = self._graph.roots[change]
+        if new := self.archived_since(Place(home), place, change):
+            return _parse(self._content(place, change, f"archive/{max(new)}"))
+        return {}
+
+    def archived_since(self, old: Place, new: Place, change: str) -> set[str]:
+        """Return the change's directories in the archive that only the place `new` has."""
+        return {*self._archives(new).get(change, ())} - {*self._archives(old).get(change, ())}
+
+    def before_deletion(self, place: Place, change: str) -> Place:
+        """Return the last commit with a change that a commit has deleted, or else the place."""
+        if place.commit and not self.content(place, change) and not self.items(place, change):
+            with contextlib.suppress(RepositoryError):
+                fork = self._fork_of(place, self._graph.roots[change])
+                if fork and self.content(Place(fork, fork), change):
+                    found = self._versions(fork, place.commit, f"{checklist.CHANGES}/{change}")
+                    return Place(place.name, found[0])
+        return place
 
     def ticked(self, place: Place, change: str) -> set[str]:
         """Return the labels of the change's home whose box is ticked in a place."""

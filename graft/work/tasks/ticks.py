@@ -23,7 +23,11 @@ class Ticks:
 
     def _merged(self) -> list[Place]:
         """Return the commits with merged work that the main checkout may lack."""
-        found = {tip: name for name, tip in branches.default_tips(self.repository).items()}
+        tips = branches.default_tips(self.repository)
+        tips |= branches.upstream_tips(
+            self.repository, next(iter(tips), "").removeprefix("origin/")
+        )
+        found = {tip: name for name, tip in tips.items()}
         found = registry.merged_on_github(self.graph.store) | found
         pulled = self.main and self.copies.head(self.main)[0]
         return [Place(name, commit) for commit, name in found.items() if commit != pulled]
@@ -43,7 +47,10 @@ class Ticks:
     def _counting(self, place: Place, change: str) -> set[str]:
         """Return the labels that are ticked in a place, open at home, and were not cleared."""
         plan, home = self.graph.checklists[change].items, self.graph.roots[change]
+        place = self.copies.before_deletion(place, change)
         labels = {label for label in self.copies.ticked(place, change) if not plan[label].done}
+        if labels and self.copies.archived_since(place, Place(home), change):
+            return set()  # they are the ticks of an earlier change with this name
         for root in dict.fromkeys(filter(None, [home, self.main])):
             if labels and root != place.name:
                 now = copies.match(plan, self.copies.items(Place(root), change))

@@ -197,9 +197,22 @@ def test_merged_work_stays_done_until_main_clears_its_box(app, hub, how):
     assert done(app) == []
 
 
-def test_work_that_the_remote_archived_stays_done(app, hub):
+def test_work_merged_upstream_of_a_fork_stays_done(app, hub):
     merge_remotely(app, hub)
-    hub.commit({LOGIN: None, plan("archive/2026-01-01-login"): FIRST})
+    app.git("remote", "rename", "origin", "upstream")
+    assert tasks(app)["login/1.1"]["ticked_in"] == "upstream/main"
+
+
+def test_a_new_change_takes_no_ticks_from_an_archived_one_of_its_name(app):
+    spare(app).commit({LOGIN: FIRST})
+    app.commit({LOGIN: "- [ ] 1.1 Passkeys\n", plan("archive/2025-01-01-login"): FIRST})
+    assert done(app) == []
+
+
+@pytest.mark.parametrize("archive", [{plan("archive/2026-01-01-login"): FIRST}, {}])
+def test_work_that_the_remote_archived_or_deleted_stays_done(app, hub, archive):
+    merge_remotely(app, hub)
+    hub.commit({LOGIN: None, **archive})
     app.git("fetch", "-q")
     assert done(app) == ["login/1.1"]
 
