@@ -71,19 +71,9 @@ class Inventory:
     def save(self) -> None:
         with contextlib.suppress(OSError):
             content = {"files": self._present(), "untold": self.untold}
-            for path in self._paths:
-                self._write(path, content)
-
-    def note_first_use(self) -> None:
-        """Record that there never was a state directory, whatever the checkouts' files suggest."""
-        if self._repository and not self._source and not os.path.isdir(self._directory):
-            with contextlib.suppress(OSError):
-                self._write(self._paths[-1], {"files": []})
-
-    def _write(self, path: str, content: Json) -> None:
-        if self._stored[path] != content:
-            with files.replacing(path) as file:
-                file.write(jsonio.dumps(content) + b"\n")
+            for path in (path for path in self._paths if self._stored[path] != content):
+                with files.replacing(path) as file:
+                    file.write(jsonio.dumps(content) + b"\n")
 
     def _present(self) -> list[str]:
         """List the files worth missing. Other tools delete their own workflows as they please."""

@@ -159,6 +159,8 @@ class Store:
                 file.write(b"*\n")
 
     def report(self, event: str, subject: str, detail: str, mendable: bool = True) -> None:
+        if self.failure and event == "worktree-drift":
+            return  # it cannot be mended, and may only come of not having read the registry
         if (finding := Finding(event, subject, detail, mendable)) not in self.findings[-200:]:
             self.findings.append(finding)
 
@@ -168,7 +170,8 @@ class Store:
         try:
             yield
         except Unreadable as error:
-            self.report("unreadable", subject, error.cause, mendable=False)
+            if not (self.failure and self.location.directory in error.cause):
+                self.report("unreadable", subject, error.cause, mendable=False)
 
     def read(self, name: str) -> Any:
         """Return the file's JSON, or ABSENT. A corrupt file is moved aside, and so is absent."""
@@ -244,6 +247,8 @@ class Store:
         The checkouts' files come last, so that they hold no claim that the directory refused.
         """
         for path in sorted(self._open, key=lambda path: not self._is_central(path)):
+            if self.failure and not (self.inventory.had_files or os.path.isdir(self.path(""))):
+                break  # a checkout's file would later suggest that there was a directory to lose
             content, before = self._open[path]
             if (now := jsonio.dumps(content)) != before:
                 self._open[path] = content, now
@@ -357,8 +362,6 @@ def transaction(
         finally:
             if store.is_writing:
                 store.inventory.save()
-            elif not store.dry_run:
-                store.inventory.note_first_use()
 
 
 def _has_shape(found: object, empty: Json) -> bool:

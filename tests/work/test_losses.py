@@ -1,10 +1,11 @@
 """`graft resume` reports each lost file once, and no loss that did not happen."""
 
+import json
 import shutil
 
 import pytest
 
-from tests.support import Repo
+from tests.support import Repo, graft
 from tests.work.helpers import ask, put, state, worktree
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -75,6 +76,14 @@ def test_a_lost_directory_is_reported_after_another_command_made_a_new_one(app, 
     [sentence] = lost(app)
     assert "migrate.json" in sentence
     assert lost(app) == []
+
+
+def test_the_hook_reports_a_loss_although_nothing_is_in_flight(repo):
+    repo.graft("feedback", "add", "A lesson")
+    shutil.rmtree(state(repo))
+    [told, again] = (graft("hook", "run", cwd=repo.path).stdout for _ in range(2))
+    assert "feedback-log.json" in json.loads(told)["hookSpecificOutput"]["additionalContext"]
+    assert again == ""
 
 
 def test_a_corrupt_file_that_another_command_rebuilt_is_reported(app, login):

@@ -116,6 +116,15 @@ def test_the_hook_answers_and_doctor_names_the_cause(app):
     assert ask(app, "resume")["lost"] == []
 
 
+def test_state_that_could_never_be_created_is_no_loss(app, in_process, monkeypatch):
+    app.git("worktree", "add", "-q", "-b", "login", "../app-login")
+    with monkeypatch.context() as sandbox:
+        refuse(sandbox, app.path, ["make_private", "replacing"], errno.EPERM)
+        app.graft("task", "done", "login/1.1", cwd="../app-login")
+    report = ask(app, "resume")
+    assert (report["lost"], report["tasks"]["completed"]) == ([], 1)
+
+
 def test_a_tick_keeps_one_made_since_the_file_was_read(app):
     first, second = (TaskFile(str(app.path / plan("login"))) for _ in range(2))
     first.tick("1.1", True)

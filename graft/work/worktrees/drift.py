@@ -37,7 +37,8 @@ def _rebuild_if_lost(store: Store) -> None:
     """Rebuild a missing or corrupt registry, since it decides which copy of a tasks.md counts."""
     known, path = registry.entries(store), store.path(registry.FILE.name)
     repository = store.location.repository
-    if not known and repository and (path in store.corrupt or not os.path.lexists(path)):
+    is_lost = path in store.corrupt or store.failure or not os.path.lexists(path)
+    if not known and repository and is_lost:
         _register(store, linked.every(repository), rebuilding=True)
 
 
