@@ -13,6 +13,7 @@ from graft.parsers import kinds
 from graft.parsers.kinds import Finding, Kind
 from graft.query.comparison import Comparison
 from graft.query.evaluation import Options
+from graft.query.groups import owners
 from graft.query.groups.naming import grouper
 from graft.query.project import Project
 from graft.system import files, jqlang, text, values
@@ -31,7 +32,9 @@ def run(
     chosen = _chosen(project, names)
     sides = Sides(project, base, staged, Options(cached_only=cached_only))
     if staged:
-        sides.warn_of_unstaged_definitions()
+        sides.warn_if_unstaged(project.config.path)
+        for place in owners.PLACES if any(check.by == "owner" for check in chosen) else ():
+            sides.warn_if_unstaged(f"{project.repository.root}/{place}")
     # Relative checks go first: a run in place may leave files that their worktree would copy.
     in_order = sorted(chosen, key=lambda check: not check.relative)
     verdicts = {check.name: _run_one(project, check, sides) for check in in_order}

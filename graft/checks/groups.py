@@ -70,7 +70,7 @@ def _judge_known(
         return {key: n for key, n in numbers.items() if n is not None and key[0] not in lacking}
 
     if lacking:
-        note = f"These groups have no number to judge: {text.brief_list(sorted(lacking))}."
+        note = f"Passing over {text.brief_list(sorted(lacking))}, with no number to judge."
         verdict = verdict._replace(notes=[*verdict.notes, note])
     return limits.judge_each(verdict, known(new), None if old is None else known(old))
 

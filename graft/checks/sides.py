@@ -73,9 +73,9 @@ class Sides:
             self._current[isolated] = Side(project, subject, where, self._options)
         return self._current[isolated]
 
-    def warn_of_unstaged_definitions(self) -> None:
-        """Warn if graft.yaml, which is read from the working tree, differs from the staged one."""
-        repository, file = self._project.repository, os.path.realpath(self._project.config.path)
+    def warn_if_unstaged(self, file: str) -> None:
+        """Warn if a file that is read from the working tree differs from the staged one."""
+        repository, file = self._project.repository, os.path.realpath(file)
         if (path := file.removeprefix(f"{repository.root}/")) == file:
             return
         with contextlib.suppress(GraftError, OSError):  # each check reports an unreadable index

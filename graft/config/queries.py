@@ -83,6 +83,8 @@ def _check_per_file_keys(nodes: dict[str, Node], values: dict[str, Any], what: s
             remedy = "Add `count:`, `match:` or `each:`. For `run:`, list files in `cache.inputs`."
             raise nodes[key].error(f"{what} has '{key}' but is not a per-file query", remedy)
         return
+    if values.get("files") == ():
+        raise nodes["files"].error(f"'files' of {what} is empty", "To measure all, leave it out.")
     because = f"{what} has '{ways[0]}'"
     _refuse(nodes, [*ways[1:], *_NOT_PER_FILE], because)
     if ways[0] != "each":

@@ -47,8 +47,9 @@ class Scan:
         return sorted({change.path for change in self.changes if change.kind in kinds})
 
     def own_edits(self) -> list[Change]:
-        """Return what the user has or may have edited, staged or added, outside submodules."""
-        submodules = tuple(f"{path}/" for path in self.submodules)
+        """Return what the user may have edited, staged or added, outside other repositories."""
+        nested = (each.path for each in self.changes if each.state is Marker.NESTED_REPOSITORY)
+        submodules = (*(f"{path}/" for path in self.submodules), *(path[:-4] for path in nested))
         return [
             each
             for each in self.changes

@@ -71,6 +71,7 @@ class Definitions:
 
             self.selection(query)
             Matcher(query)
+            self._warn_of_absent_needs(query)
         if schema := self.schema(query):
             output.validator(schema, query.lines["schema"])
         if query.jq:
@@ -78,6 +79,27 @@ class Definitions:
                 jqlang.check(query.jq)
             except GraftError as error:
                 raise ConfigError(f"{query.lines['jq']}: {error.cause}") from None
+
+    def _warn_of_absent_needs(self, query: Query) -> None:
+        """Name `needs` that HEAD lacks, if they lie uncommitted on the disk or if it has none."""
+        if not query.needs or (query.name, True) in self._patterns_checked:
+            return
+        self._patterns_checked.add((query.name, True))
+        with contextlib.suppress(RepositoryError):  # HEAD has no commit yet
+            head, on_disk = self.repository.resolve("HEAD"), {}
+            patterns = [each for each in query.needs if not each.startswith("!")]
+            for pattern in patterns:
+                alone = Inputs(query._replace(inputs=(pattern,)), self.prefix)
+                if not alone.hasher.selects_any(self.repository, head):
+                    paths = (f"{self.repository.root}/{path}" for path in alone.literal_paths)
+                    on_disk[pattern] = any(map(os.path.lexists, paths))
+            for pattern in (
+                on_disk if len(on_disk) == len(patterns) else filter(on_disk.get, on_disk)
+            ):
+                self.reporter.warn(
+                    f"{query.lines['needs']}: '{pattern}' in the needs of '{query.name}' matches "
+                    "no file of HEAD, and each commit is measured with its own"
+                )
 
     def read_tool(self, query: Query, path: str) -> bytes:
         try:

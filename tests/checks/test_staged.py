@@ -58,3 +58,11 @@ def test_unstaged_definitions_are_used_with_a_warning(repo):
     assert "unstaged" not in check(repo).stderr
     repo.git("add", "graft.yaml")
     assert "unstaged" not in check(repo, "--staged").stderr
+
+
+def test_unstaged_owners_are_used_with_a_warning(repo):
+    checks = {"teams": {"query": "lines", "by": "owner", "max": 9}}
+    repo.define({"lines": {"count": "lines", "files": "*.py"}}, checks=checks)
+    repo.commit({"a.py": "", "CODEOWNERS": "* @a\n"})
+    repo.write({"CODEOWNERS": "* @b\n"})
+    assert "CODEOWNERS has unstaged changes" in check(repo, "--staged").stderr

@@ -12,7 +12,7 @@ from graft.git.repository import Repository
 from graft.system import files
 from graft.system.reporter import Reporter
 
-_PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
+PLACES = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
 _LARGEST = 3 << 20  # GitHub loads no larger file
 _WORD = re.compile(r"(?:\\.|\S)+")
 _OWNER = re.compile(r"@[\w.-]+(/[\w.-]+)?|[^@]+@[^@]+")
@@ -59,7 +59,7 @@ class Owners:
 
 def load(repository: Repository, reporter: Reporter) -> Owners:
     """Read the working tree's CODEOWNERS or, in a bare repository, that of HEAD."""
-    for place in _PLACES:
+    for place in PLACES:
         if (text := _read(repository, place)) is not None:
             return Owners(text, place, reporter)
     reporter.warn("no file has an owner, as there is no CODEOWNERS in .github/, the root or docs/")

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from graft.config import Query
 from graft.errors import NotCached, QueryFailed
 from graft.query import output
+from graft.query.per_file.sums import Findings
 from graft.query.per_file.tally import Tally
 from graft.query.project import Project
 from graft.system import jsonio, text
@@ -32,7 +33,10 @@ class Shaper:
         Raises the error of a file that has no value. All calls must name the same groups.
         """
         require_values(tally)
-        self.latest_sum = whole = tally.total.to_json(self._summaries)
+        try:
+            self.latest_sum = whole = tally.total.to_json(self._summaries)
+        except QueryFailed as error:
+            raise QueryFailed(f"{error.cause}: {_shapes(tally)}", error.remedy) from None
         total = self.finish(whole)
         if groups is None:
             return total
@@ -65,6 +69,17 @@ def _zero_like(total: bytes) -> bytes:
     if re.match(rb'\{"count":\d+,"findings":\[', total):
         return _NO_FINDINGS
     return jsonio.dumps(dict.fromkeys(jsonio.loads(total), 0))
+
+
+def _shapes(tally: Tally) -> str:
+    """Name a file for each shape of value."""
+    examples: dict[str, str] = {}
+    for path, value in sorted(tally.values.items()):
+        if isinstance(value, Findings):
+            examples.setdefault("findings", path)
+        elif value:
+            examples.setdefault("a number" if None in value else "an object", path)
+    return ", ".join(f"{path} has {shape}" for shape, path in examples.items())
 
 
 def require_values(tally: Tally) -> None:

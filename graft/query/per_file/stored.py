@@ -54,7 +54,10 @@ class Stored:
     def add_values(self, values: dict[str, bytes]) -> bool:
         project, query = self._project, self._query
         if query.tools and project.definitions.resolve(query, {}) != self._definition:
-            project.reporter.warn(f"the values are not cached: a tool of '{query.name}' changed")
+            project.reporter.warn(
+                f"a tool of '{query.name}' changed, so the values are not cached, and the output "
+                "may mix those of both versions; ask again"
+            )
             self.store.healthy = False
             return False
         return self.store.put(self._draft_space if self._draft else self.value_space, values)

@@ -114,6 +114,14 @@ def test_an_edit_behind_a_filter_driver_is_not_overlooked(repo):
     assert (done.stdout, "behind a git filter" in done.stderr) == ("2\n", True)
 
 
+def test_an_untracked_repository_is_no_more_counted_than_a_submodule(repo):
+    repo.define({"files": {"count": "files", "files": "*.py"}})
+    repo.commit({"a.py": ""})
+    Repo.init(repo.path / "nested").commit({"b.py": ""})
+    repo.write({"nested.py": ""})
+    assert repo.data("files") == 2
+
+
 def test_attributes_outside_the_tree_are_part_of_the_key(repo):
     repo.define({"lines": {"count": "lines", "files": "*.py"}})
     repo.commit({"a.py": "1\n"})
@@ -168,6 +176,7 @@ def test_several_workers_give_the_same_rows_even_if_their_processes_die(repo, mo
         (r"match: {a: '(?=x)'}", "look-around"),
         ("match: [a-z]", "in quotes"),
         ("match: ''", "match"),
+        ("count: lines\n    files: []", "is empty"),
         ("count: line", "Did you mean 'lines'"),
         ("count: lines\n    files: '*.@(js|ts)'", "extended glob"),
         ("count: lines\n    files: '../../x'", "leaves the repository"),

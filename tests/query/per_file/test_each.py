@@ -124,3 +124,22 @@ def test_no_value_comes_from_files_that_a_cleaner_deleted(repo):
     repo.define({"q": {"files": "*.n", "each": 'rm -rf "$TMPDIR"/graft-tmp-*; echo {}'}})
     repo.commit({"a.n": ""})
     assert "deleted during the run" in repo.graft("state", "query", "q", status=1).stderr
+
+
+def test_needs_that_no_commit_gets_are_named(repo):
+    def warned(*needs):
+        repo.define({"q": numbers(needs=list(needs))})
+        return repo.graft("state", "history", "q").stderr
+
+    repo.commit({"a.n": "1", "committed.toml": ""})
+    repo.write({"new.toml": ""})
+    assert warned("committed.toml", "optional.toml") == ""
+    assert "'typo.toml'" in warned("typo.toml")
+    assert "'new.toml'" in warned("committed.toml", "new.toml")
+
+
+def test_values_of_different_shapes_name_their_files(repo):
+    repo.define({"q": python("{p: 1 if p == 'a.n' else {'x': 1} for p in paths}", files="*.n")})
+    repo.commit({"a.n": "", "b.n": ""})
+    error = repo.graft("state", "query", "q", status=1).stderr
+    assert "a.n has a number, b.n has an object" in error

@@ -11,7 +11,7 @@ from graft.query.per_file import matching
 PATTERNS = ("ab", "^a", "b$", "^$", "$", "x*", r"\bb\b", r"\Aa+\z", "[^a]{2}")
 
 
-@pytest.mark.parametrize("close_enough", [1, 4, 256])
+@pytest.mark.parametrize("close_enough", [1, 4, 32])
 def test_any_series_of_edits_gives_the_counts_of_a_fresh_search(monkeypatch, close_enough):
     monkeypatch.setattr(matching, "_CLOSE_ENOUGH", close_enough)
     chance, text = random.Random(close_enough), b""
