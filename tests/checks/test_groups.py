@@ -48,7 +48,7 @@ def test_a_group_without_a_number_is_named_but_a_mistyped_value_is_an_error(repo
     define(repo, c={"value": ".percent", **limits}, typo={"value": ".precent", **limits})
     repo.commit({"n": coverage({"x/a": "+-", "y/a": "++++", "z/a": ""})})
     found = verdicts(repo, status=1)
-    assert broken(found["c"]) == [("x", "min", 10)] and found["c"]["notes"][0].endswith(": z.")
+    assert broken(found["c"]) == [("x", "min", 10)] and "over z," in found["c"]["notes"][0]
     assert "missing" in found["typo"]["error"]
 
 
