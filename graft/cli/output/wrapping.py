@@ -82,11 +82,12 @@ def stacked(
     aligned = [at for at, title in enumerate(titles) if title in right]
     lines = (table := tables.table(titles, cells, aligned, whole=(0,)))[:1]
     for row, shown, line, text in zip(rows, cells, table[1:], below, strict=True):
+        unaligned = "  ".join(filter(None, row))
         if shown[0] == row[0]:
             lines.append(line)
-        elif right:  # a number needs its heading above it
-            lines += [*wrap(row[0]), line]
+        elif not right and fits([tables.width(unaligned)]):  # a number needs its heading above it
+            lines.append(unaligned)
         else:
-            lines += wrap("  ".join(filter(None, row)))
+            lines += [*wrap(row[0]), line]
         lines += (terminal.styled(each, "dim") for each in wrap(f"  {text}", 2, 2) if text)
     return lines
