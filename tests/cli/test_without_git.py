@@ -81,6 +81,8 @@ def use_tasks(graft):
     assert graft.json("task block login/1")["status"] == "blocked"
     assert graft.json("task reopen login/1")["status"] == "pending"
     assert graft.json("task start login/1 --by ann")["assigned_to"] == "ann"
+    assert graft.json("task renew login/1 --by ann --lease 1h")["lease"]["seconds"] == 3600
+    assert graft.json("task show login/1")["line"] == 1
     assert graft.json("task done login/1")["status"] == "completed"
     assert "ship" in graft.text("task graph")
     graft.text("task remove ship")

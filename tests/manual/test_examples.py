@@ -23,6 +23,7 @@ QUERIES = {
     "lines": "wc -l < app.py",
     "lint": """printf '{"count": %d, "findings": []}' "$(cat findings)" """,
     "coverage": """echo '{"percent": 90}'""",
+    "python": {"files": "*.py", "count": "lines"},
     "build-seconds": {"source": "recorded"},
     "tests": """echo '{"failed": 1}'""",
 }

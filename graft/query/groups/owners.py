@@ -31,7 +31,7 @@ class Owners:
     def __init__(self, text: str, where: str, reporter: Reporter) -> None:
         # Each rule is filed under a name that a path must contain to match it, or else under "".
         self._rules: dict[str, list[_Rule]] = defaultdict(list)
-        for number, line in enumerate(text.split("\n"), 1):
+        for number, line in enumerate(re.split(r"\r\n?|\n", text), 1):
             if words := _WORD.findall(re.split(r"(?:^|(?<!\\)\s)#", line)[0]):
                 try:
                     self._add(number, *words)
