@@ -43,7 +43,8 @@ def _names(kind: str, line: list[str]) -> list[str]:
 
 def _work_names(kind: str) -> list[str]:
     from graft.work import feedback
-    from graft.work.store import Store, locate
+    from graft.work.location import locate
+    from graft.work.store import Store
     from graft.work.tasks import reconcile
     from graft.work.workflows import workflow
     from graft.work.worktrees import drift, registry

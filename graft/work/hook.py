@@ -6,8 +6,9 @@ from typing import Any
 
 from graft.errors import GraftError
 from graft.system import files, jsonio
+from graft.work.location import Location
 from graft.work.records import Json
-from graft.work.store import MAX_SIZE, Location, transaction
+from graft.work.store import MAX_SIZE, transaction
 
 EVENT = "SessionStart"
 _HOOK = {"type": "command", "command": "graft hook run", "timeout": 10}

@@ -7,8 +7,9 @@ from graft.errors import GraftError
 from graft.system import files, jsonio
 from graft.work import briefing, repair
 from graft.work.feedback import FeedbackView
+from graft.work.location import Location
 from graft.work.records import Json, Record
-from graft.work.store import Location, by_urgency, transaction
+from graft.work.store import by_urgency, transaction
 from graft.work.tasks import actions, reach
 from graft.work.tasks.graph import CurrentTask, Graph, TaskView
 from graft.work.workflows.status import is_over

@@ -1,4 +1,4 @@
-"""Find the state directory, and read, change and write back its files under one lock."""
+"""Read, change and write back the files of the state directory, under one lock."""
 
 import contextlib
 import copy
@@ -12,9 +12,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from graft.errors import GraftError
 from graft.git import operations
-from graft.git.repository import NoRepository, Repository
 from graft.system import files, jsonio, times
 from graft.system.signals import shielded
+from graft.work.location import Location
 from graft.work.losses import Inventory
 from graft.work.records import Json, Record
 
@@ -22,44 +22,6 @@ MAX_SIZE = 16 << 20
 LOG = "log.jsonl"
 ABSENT: Any = object()
 R = TypeVar("R", bound=Record)
-
-
-class Location(NamedTuple):
-    directory: str  # the state directory
-    checkout: str | None  # the top of the caller's checkout
-    main: str | None  # the top of the main checkout
-    repository: Repository | None
-
-    def require_repository(self) -> Repository:
-        if self.repository is None:
-            raise NoRepository("not a git repository", "Run graft inside one, or use -C DIR.")
-        return self.repository
-
-
-def locate(start: str) -> Location:
-    """Find the state directory, which all worktrees of a repository share."""
-    try:
-        repository = Repository.discover(start)
-    except NoRepository:
-        top = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or start)
-        return Location(_directory(top), top, top, None)
-    common, checkout = repository.owner_dir, repository.root
-    linked, repository = repository.git_dir != common, repository.owner()
-    main = Repository(common).root if linked else checkout
-    # A git directory kept elsewhere does not tell linked worktrees where its checkout is.
-    if main and common != f"{main}/.git" and not repository.setting("core.worktree"):
-        return Location(_directory(common), checkout, None if linked else main, repository)
-    return Location(_directory(main or common), checkout, main, repository)
-
-
-def _directory(top: str) -> str:
-    chosen = os.environ.get("GRAFT_WORK_DIR")
-    if not chosen:
-        return f"{top}/.claude/state"
-    if os.path.lexists(f"{(chosen := os.path.abspath(os.path.expanduser(chosen)))}/.git"):
-        remedy = "Give work state a directory of its own."
-        raise GraftError(f"GRAFT_WORK_DIR names the checkout {chosen}", remedy)
-    return chosen
 
 
 class StateFile(NamedTuple, Generic[R]):

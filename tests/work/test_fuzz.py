@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from graft.system import times
 from graft.work import store
-from graft.work.store import Location
+from graft.work.location import Location
 from graft.work.tasks import checklist
 from graft.work.tasks.reconcile import open_graph
 from graft.work.workflows import actions

@@ -9,7 +9,8 @@ from graft.cli.output import terminal, wrapping
 from graft.errors import GraftError
 from graft.system.text import plural
 from graft.work import repair, resume
-from graft.work.store import Finding, Location, locate, transaction
+from graft.work.location import Location, locate
+from graft.work.store import Finding, transaction
 from graft.work.tasks import claims, recording
 from graft.work.worktrees import github, tracking
 

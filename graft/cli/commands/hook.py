@@ -13,9 +13,9 @@ from graft.errors import GraftError
 from graft.system import jsonio
 from graft.system.text import plural, printable
 from graft.work import hook, instructions, resume
+from graft.work.location import locate
 from graft.work.losses import Inventory
 from graft.work.records import Json
-from graft.work.store import locate
 from graft.work.tasks import checklist
 
 _HEADING = "Work in flight in this repository, as recorded by graft:"

@@ -8,9 +8,9 @@ from graft.cli.commands import briefing, workflow
 from graft.cli.commands.work_session import cell, reply
 from graft.cli.output import tables, terminal, wrapping
 from graft.system.text import printable
+from graft.work.location import locate
 from graft.work.records import Json
 from graft.work.resume import Report, TaskSummary, make_report
-from graft.work.store import locate
 from graft.work.tasks import claims
 
 

@@ -10,8 +10,9 @@ from graft.cli.output import tables, terminal
 from graft.system import jsonio
 from graft.system.text import printable
 from graft.work import names
+from graft.work.location import locate
 from graft.work.records import Json, to_json
-from graft.work.store import Store, by_urgency, locate, transaction
+from graft.work.store import Store, by_urgency, transaction
 
 _NOT_STORED = ("started_in", "directory", "config", "invocation")
 

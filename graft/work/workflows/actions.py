@@ -9,8 +9,9 @@ from graft.errors import GraftError, RepositoryError
 from graft.git import branches, commits
 from graft.system import times
 from graft.system.text import printable
+from graft.work.location import Location
 from graft.work.records import Json, Record, as_list
-from graft.work.store import Location, StateFile, Store
+from graft.work.store import StateFile, Store
 from graft.work.workflows import workflow as workflows
 from graft.work.workflows.status import known_status, phase_number
 from graft.work.workflows.workflow import Workflow, WorkflowFile

@@ -14,8 +14,9 @@ from graft.git.repository import Repository
 from graft.system import times
 from graft.system.text import plural
 from graft.work import names
+from graft.work.location import Location
 from graft.work.records import Json, Record, as_strings
-from graft.work.store import ABSENT, Location, Store
+from graft.work.store import ABSENT, Store
 from graft.work.workflows.status import PHASE_FIELDS, known_status, of_workflow, phase_number
 
 RESERVED = ("last-completion", "current-task", "dependency-graph", "feedback-log", "worktrees")

@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 from graft.git import branches
 from graft.git.worktree import linked
-from graft.work.store import Location, Unreadable, transaction
+from graft.work.location import Location
+from graft.work.store import Unreadable, transaction
 from graft.work.worktrees import drift, registry
 from graft.work.worktrees.merge_status import GitHubAnswers
 
