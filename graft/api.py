@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from graft.cache import entry
+from graft.cache.entry import Result as _Entry
 from graft.errors import GraftError, NotCached
 from graft.git.worktree.temporary import Worktrees
 from graft.history import rows, sweep
@@ -52,6 +53,12 @@ class Result:
     def envelope(self, pretty: bool = False) -> Iterator[bytes]:
         """Yield the JSON that `graft state query` prints, a piece at a time."""
         return entry.envelope(self.metadata, self.json, pretty)
+
+    @classmethod
+    def read(cls, entry: bytes) -> Result:
+        """Return the result in the bytes of a cache entry. Raises ValueError if it is damaged."""
+        metadata, json, cached = _Entry.from_entry(entry)
+        return cls(metadata.to_json(), json, cached)
 
 
 class Project:

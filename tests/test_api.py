@@ -86,3 +86,11 @@ def test_an_open_project_sees_a_shallow_clone_deepen(repo, tmp_path):
     assert len(project.history("one")) == 1
     repo.git("-C", tmp_path / "clone", "fetch", "-q", "--unshallow")
     assert len(project.history("one")) == 3
+
+
+def test_a_result_can_be_read_from_its_entry(repo):
+    repo.define({"q": "echo 1"})
+    repo.commit()
+    answer = graft.Project.open(repo.path).query("q")
+    stored = graft.Result.read(repo.entries()[0].read_bytes())
+    assert (stored.metadata, stored.data) == (answer.metadata, 1)

@@ -4,6 +4,7 @@ import contextlib
 import enum
 import os
 import shutil
+import tempfile
 import threading
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -20,7 +21,7 @@ from graft.query.dirty_tree import RelevantChanges
 from graft.query.project import Project
 from graft.query.shell import Shell, parts_as_json
 from graft.query.subject import NO_COMMIT, Request
-from graft.system import text
+from graft.system import files, text
 
 
 class Doubt(enum.Flag):
@@ -61,7 +62,7 @@ def run(
 def _in_place(shell: Shell, before: RelevantChanges) -> Run:
     project, name, reporter = shell.project, shell.request.query.name, shell.project.reporter
     with contextlib.closing(movement.Observer(project.repository, before)) as observer:
-        with Scratch(project.repository) as scratch:
+        with _scratch_outside_the_tree(project) as scratch:
             variables = _users_git_variables(project, scratch)
             data, _ = shell.run(project.repository.root or "", variables, scratch)
         after, problem, written, transient = observer.finish()
@@ -81,7 +82,7 @@ def _in_place(shell: Shell, before: RelevantChanges) -> Run:
         return _in_worktree(shell)._replace(after=after)
     if problem:
         reporter.warn(
-            f"the result of '{name}' is not cached: {problem} during the run. "
+            f"the result of '{name}' is not cached: {problem} while it ran. "
             "If the command did that, have it write only to ignored paths or to $TMPDIR."
         )
         return done._replace(doubt=Doubt.CHANGED)
@@ -91,6 +92,16 @@ def _in_place(shell: Shell, before: RelevantChanges) -> Run:
             "add them to .gitignore; if you did, ask again with --refresh."
         )
     return done._replace(provisional=bool(unclear))
+
+
+def _scratch_outside_the_tree(project: Project) -> Scratch:
+    """Return a temporary directory that will not pass for a change, even if TMPDIR would."""
+    if files.within(os.path.realpath(tempfile.gettempdir()), project.repository.root):
+        with contextlib.suppress(OSError):
+            project.cache.prepare()
+            files.make_private(staging := files.staging_in(project.cache.root))
+            return Scratch(project.repository, staging)
+    return Scratch(project.repository)
 
 
 def _users_git_variables(project: Project, scratch: str) -> dict[str, str]:

@@ -31,7 +31,7 @@ def test_a_query_that_leaves_a_file_hits_on_its_repeat_and_is_listed(repo):
 def test_a_file_that_was_there_before_has_to_be_rewritten_twice(repo):
     start_with(repo, LITTERING)
     repo.write({"coverage.json": "from a run by hand"})
-    assert "coverage.json changed during the run" in repo.graft("state", "query", "q").stderr
+    assert "coverage.json changed while it ran" in repo.graft("state", "query", "q").stderr
     assert repo.entries() == []
     assert (repo.data("q"), repo.data("q"), repo.runs()) == (1, 1, 2)
 

@@ -88,3 +88,11 @@ def test_ruffs_paths_are_from_the_root_wherever_it_ran(repo, format):
     for flags in ((), ("--commit", "HEAD~")):
         (finding,) = repo.data("lint", *flags, cwd="web")["findings"]
         assert (finding["path"], finding["line"], finding["rule"]) == ("web/a b.py", 1, "F401")
+
+
+def test_the_output_directory_is_no_change_even_if_tmpdir_is_in_the_checkout(repo):
+    repo.define({"q": COUNT + 'echo 1 > "$GRAFT_OUTPUT/value"'})
+    repo.commit({"tmp/.keep": ""})
+    for _ in range(2):
+        answer = repo.query("q", env={"TMPDIR": str(repo.path / "tmp")})
+        assert (answer["data"], answer["metadata"]["dirty"], repo.runs()) == (1, False, 1)

@@ -89,13 +89,13 @@ def _output(rows: list[Row], args: argparse.Namespace) -> Iterable[bytes]:
     rows = [{key: value for key, value in row.items() if key != "problem"} for row in rows]
     if not args.aggregate and args.format in ("json", "jsonl"):
         return tables.json_rows(rows, args.format)
-    data = {
-        row["repository"]: kinds.summary(jsonio.loads(row["data"].document))
-        for row in rows
-        if "data" in row
-    }
+    whole = {row["repository"]: jsonio.loads(row["data"].document) for row in rows if "data" in row}
+    data = {name: kinds.summary(each) for name, each in whole.items()}
     if args.aggregate:
-        total = values.aggregate(args.aggregate, data)
+        try:
+            total = values.aggregate(args.aggregate, whole)
+        except GraftError:  # the details of tests, coverage and findings seldom add up
+            total = values.aggregate(args.aggregate, data)
         return [jsonio.dumps(total, pretty=args.format != "jsonl") + b"\n"]
     flat = {name: values.flatten(each) for name, each in data.items()}
     paths = list(dict.fromkeys(path for each in flat.values() for path in each))
