@@ -71,9 +71,9 @@ def start(
         raise AnswerIsNo(cause, "--force starts it anyway.")
     del task.reason
     claims.record_takeover(graph, id, by := by or claims.default_holder(), repeated)
-    claims.set_lease(task, lease)
     task.claimed_in = graph.store.location.checkout
     task.status, task.assigned_to, task.started_at = "in_progress", by, times.stamp()
+    claims.set_lease(task, lease)
     if current.task_id != id:
         other_tools.keep_current_task(graph)
         current.context = {}

@@ -14,8 +14,12 @@ _OLD_SECONDS = 2 * 86400
 
 
 class Lease(Record):
+    """When a claim expires. It names that claim, since an editor may replace one and not both."""
+
     seconds: float | None = None
     expires_at: str | None = None
+    assigned_to: str | None = None
+    started_at: str | None = None
 
 
 class LostClaim(Record):
@@ -48,7 +52,15 @@ def set_lease(task: Task, seconds: float | None) -> None:
     del task.lease
     if seconds:
         end = times.stamp(time.time() + seconds, precise=True)
-        task.lease = vars(Lease(seconds=seconds if seconds % 1 else int(seconds), expires_at=end))
+        lease = Lease(seconds=seconds if seconds % 1 else int(seconds), expires_at=end)
+        lease.assigned_to, lease.started_at = task.assigned_to, task.started_at
+        task.lease = vars(lease)
+
+
+def _has_anothers_lease(task: Task) -> bool:
+    lease = _lease(task)
+    is_same = (lease.assigned_to, lease.started_at) == (task.assigned_to, task.started_at)
+    return "assigned_to" in lease and not is_same
 
 
 def drop_leftovers(task: Task) -> None:
@@ -65,6 +77,8 @@ def expire(graph: Graph) -> bool:
     for id, task in graph.tasks.items():
         if "lease" not in task:
             continue
+        if _has_anothers_lease(task):
+            del task.lease
         end = times.moment(ended_at := _lease(task).expires_at)
         if task.status == "in_progress" and end is not None and end <= time.time():
             lost = vars(LostClaim(assigned_to=task.assigned_to, ended_at=ended_at, how="expired"))

@@ -9,10 +9,12 @@ import pytest
 
 from tests.work.helpers import (
     GRAPH,
+    LOCAL,
     PLAN,
     ask,
     days_ago,
     holders,
+    local,
     plan,
     put,
     state,
@@ -193,3 +195,23 @@ def test_an_expired_task_goes_to_one_of_many_callers(app):
         got = list(pool.map(lambda by: ask(app, "task", "next", "--claim", "--by", by), "vwxyz"))
     assert sorted(task["id"] for task in got) == [ID, "login/1.3", "spare-0", "spare-1", "spare-2"]
     assert len(logged(app, "claim-expired")) == 1
+
+
+@pytest.mark.parametrize("edit", [{"assigned_to": "bob"}, {"started_at": days_ago(1)}])
+@pytest.mark.parametrize("restored", [False, True])
+def test_a_lease_does_not_pass_to_a_claim_made_outside_graft(app, wait, edit, restored):
+    login = worktree(app, "login")
+    claim(login, "ann", "--lease", "1m")
+    if restored:
+        own = local(login)
+        own["claims"][ID] |= edit
+        login.write({LOCAL: json.dumps(own)})
+        shutil.rmtree(state(app))
+    else:
+        graph = stored(app, GRAPH)
+        graph["tasks"][ID] |= edit
+        put(app, {GRAPH: graph})
+    wait(2)
+    task = tasks(app)[ID]
+    assert (task["status"], "lease" in task) == ("in_progress", False)
+    assert task.items() >= edit.items()
