@@ -72,6 +72,15 @@ def upstream_tips(repository: Repository, branch: str) -> dict[str, str]:
     return {name: commit for name in names if (commit := tip(repository, f"refs/remotes/{name}"))}
 
 
+def ref_names(repository: Repository) -> list[str]:
+    """Return the full names of the local and then the remote-tracking branches."""
+    with contextlib.suppress(*FAILURES):
+        names = map(os.fsdecode, repository.raw.raw_listall_references())
+        found = (name for name in names if name.startswith(("refs/heads/", "refs/remotes/")))
+        return sorted(name for name in found if not name.endswith("/HEAD"))
+    return []
+
+
 def remote_urls(repository: Repository) -> dict[str, str]:
     """Return the URLs of the remotes by name, with origin's first."""
     with repository.attempting("list the remotes"):

@@ -15,7 +15,8 @@ same after a restart. Each command takes --json.
 
 - `graft task list --by WHO` shows the tasks that WHO holds or has completed.
 - `graft task next --claim --by WHO --lease 30m --here --in-order` claims the next task of this
-  checkout. Exit status 3 means that none is ready.
+  checkout. Exit status 3 means that none is ready here. If the message names another worktree,
+  run the command there, or leave out --here.
 - `graft task show ID` gives a task's whole text and the outputs of its dependencies.
 - `graft task renew ID --by WHO` extends the lease. An expired claim goes to another agent.
 - `graft task done ID --by WHO` completes the task and ticks its box in tasks.md.

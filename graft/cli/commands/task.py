@@ -159,7 +159,7 @@ def block(args: argparse.Namespace) -> None:
 
 
 def reopen(args: argparse.Namespace) -> None:
-    _act(args, actions.reopen, best_effort=True)
+    _act(args, actions.reopen, reach.about_earlier_work, best_effort=True)
 
 
 def remove(args: argparse.Namespace) -> None:
@@ -206,7 +206,10 @@ def next_task(args: argparse.Namespace) -> None:
         graph.notes += reach.about_starting(graph, id) if id else ()
     if id is None and ready:
         cause = "no task is ready in this checkout"
-        raise AnswerIsNo(cause, f"Without --here, {cell(ready[0])} is next.")
+        remedy = f"Without --here, {cell(ready[0])} is next."
+        if home := graph.tasks[ready[0]].worktree:
+            remedy += f" It belongs to the worktree {cell(home)}."
+        raise AnswerIsNo(cause, remedy)
     if id is None:
         raise AnswerIsNo("no task is ready")
     if args.json:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from graft.git import branches
 from graft.system.text import brief_list
 from graft.work.store import Unreadable
-from graft.work.tasks import checklist, copies, task_files, ticking
+from graft.work.tasks import checklist, copies, task_files, ticking, ticks
 from graft.work.tasks.copies import Copies, Place
 from graft.work.tasks.graph import Graph, change_of
 from graft.work.worktrees import registry
@@ -94,6 +94,7 @@ def about_starting(graph: Graph, id: str) -> Iterator[str]:
     if not location.repository or not location.checkout:
         return
     yield from _about_owner(graph, id)
+    yield from about_earlier_work(graph, id)
     root = location.checkout
     if root == graph.main:
         root = graph.roots.get(change, root)
@@ -115,6 +116,18 @@ def about_starting(graph: Graph, id: str) -> Iterator[str]:
         yield (
             f"{id} depends on {brief_list(needs)}, whose code is on {branch} and not in {root}. "
             "Merge that in first, once it is committed."
+        )
+
+
+def about_earlier_work(graph: Graph, id: str) -> Iterator[str]:
+    """Name a branch on which an open task is already done."""
+    change, _, label = id.partition("/")
+    plan = graph.checklists.get(change)
+    has_box = graph.store.location.repository and plan and label in plan.items
+    if has_box and (branch := ticks.Ticks(graph).branch_with(id)):
+        yield (
+            f"{id} is open, but the branch {branch} has its tick and its work. "
+            "Look there before you do it again."
         )
 
 

@@ -38,11 +38,15 @@ def open_graph(store: Store) -> Graph:
     for id in new:
         remembered = recall(id.partition("/")[0])
         graph.put(id, _restore(graph, id, items[id], remembered, returning.get(id, {})))
+    ticked_in = {id: task.ticked_in for id, task in graph.tasks.items() if task.ticked_in}
     done = ticks.done_ids(graph)
     for id in done & new.keys():
         graph.tasks[id].status = "completed"
+    finder = functools.cache(lambda: ticks.Ticks(graph))
     for id, item in items.items():
-        _apply_box(graph, id, id in done, is_rebasing)
+        if _apply_box(graph, id, id in done, is_rebasing):
+            branch = finder().branch_with(id) if store.location.repository else None
+            _report_reopening(graph, id, ticked_in.get(id), branch)
         _apply_text(graph, id, item)
     for id in returning:
         dependents = as_strings(graph.tasks[id].needed_by)
@@ -158,23 +162,37 @@ def _restore(
     return task
 
 
-def _apply_box(graph: Graph, id: str, done: bool, is_rebasing: Callable[[str], bool]) -> None:
-    """Complete or reopen the task. A tick may be another branch's, so `held` keeps the claim."""
+def _apply_box(graph: Graph, id: str, done: bool, is_rebasing: Callable[[str], bool]) -> bool:
+    """Complete or reopen the task, and return whether it was reopened.
+
+    A tick may be another branch's, so `held` keeps the claim.
+    """
     task, root = graph.tasks[id], graph.roots[id.partition("/")[0]]
     task.status = task.status or "pending"
     if done and task.status != "completed":
-        graph.store.report(
-            "task-drift", id, f"ticked in {task.ticked_in or 'tasks.md'}, so completed"
-        )
+        detail = f"ticked in {task.ticked_in or 'tasks.md'}, so completed"
+        if task.status == "in_progress" and task.ticked_in not in (None, task.claimed_in):
+            detail += f", while {task.assigned_to or 'someone'} held it from elsewhere"
+        graph.store.report("task-drift", id, detail)
         if task.status in HELD:
             task.held = task.status
         task.status = "completed"
     elif task.status == "completed" and not done and not is_rebasing(root):
-        graph.store.report("task-drift", id, "open in tasks.md")
         task.status = task.held
         del task.held
         if task.status not in HELD:
             task.status, task.assigned_to = "pending", None
+        return True
+    return False
+
+
+def _report_reopening(graph: Graph, id: str, ticked_in: str | None, branch: str | None) -> None:
+    detail = "open in tasks.md, so this completed task is reopened"
+    if branch:
+        detail += f"; the branch {branch} still has its tick and its work"
+    elif ticked_in:
+        detail += f"; its tick in {ticked_in} was cleared, stashed or deleted"
+    graph.store.report("task-drift", id, detail)
 
 
 def _apply_text(graph: Graph, id: str, item: Item) -> None:

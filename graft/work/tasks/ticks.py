@@ -2,8 +2,10 @@
 
 That checkout is the change's home. A box that is ticked in another checkout, on the default
 branch or in a merged pull request counts too, unless the home or the main checkout has had that
-tick and cleared it. git is asked only about a box that is ticked elsewhere and open at home.
+tick and cleared it. So does a checkout's tick that it left behind on its branch.
 """
+
+import functools
 
 from graft.git import branches, operations
 from graft.work.records import as_strings
@@ -11,6 +13,8 @@ from graft.work.tasks import copies
 from graft.work.tasks.copies import Copies, Place
 from graft.work.tasks.graph import Graph, Task
 from graft.work.worktrees import registry
+
+_BRANCHES_SEARCHED = 200
 
 
 class Ticks:
@@ -20,6 +24,8 @@ class Ticks:
         roots = filter(None, [self.main, *registry.present(graph.store).values()])
         self.checkouts = list(dict.fromkeys(roots))
         self.places = [*self._merged(), *map(Place, self.checkouts)]
+        self._refs = functools.cache(lambda: branches.ref_names(self.repository))
+        self._left_on = functools.cache(self._ticks_left_on)
 
     def _merged(self) -> list[Place]:
         """Return the commits with merged work that the main checkout may lack."""
@@ -99,6 +105,10 @@ class Ticks:
         place, home = next(iter(places), None), self.graph.roots[change]
         if place and place.name == home != self.main and not task.ticked_in:
             return True  # and `ticked_on` stays, for when its worktree switches branch
+        at_home = place and place.name == home == self.main and task.ticked_in and task.ticked_on
+        if at_home and task.ticked_on == self.copies.head(home)[1]:
+            task.ticked_in = task.ticked_on  # the main checkout has only switched to that branch
+            return True
         del task.ticked_in, task.ticked_on
         if place and place.name != home:
             task.ticked_in = place.name
@@ -107,18 +117,47 @@ class Ticks:
         return bool(places)
 
     def _is_out_of_sight(self, task: Task, change: str, label: str) -> bool:
-        """Tell whether the checkout with the tick is only in a rebase, or on another branch."""
+        """Tell whether the tick's checkout is only in a rebase, or has left it on a branch."""
         root, branch = task.ticked_in or self.graph.roots[change], task.ticked_on
-        if root not in self.checkouts or task.status != "completed":
+        was_done = task.status == "completed"
+        if not task.ticked_in and (root == self.main or not branch or not was_done):
             return False
-        if not task.ticked_in and (root == self.main or not branch):
-            return False
-        if operations.unfinished(root) == "rebase":
+        if was_done and root in self.checkouts and operations.unfinished(root) == "rebase":
             return True
-        if not branch or branch == self.copies.head(root)[1]:
-            return False
-        tip = branches.tip(self.repository, f"refs/heads/{branch}")
-        return bool(tip) and label in self._counting(Place(str(branch), tip), change)
+        name = self._left_on(str(branch), change).get(label) if branch else None
+        if name and root not in self.checkouts:
+            task.ticked_in = name
+        return bool(name)
+
+    def _ticks_left_on(self, branch: str, change: str) -> dict[str, str]:
+        """Map the labels ticked on a branch to its name: the local one, or else a remote's."""
+        for root in self.checkouts:
+            if self.copies.head(root)[1] == branch:
+                return {}  # that checkout's files decide
+        refs = [ref for ref in self._refs() if _branch_in(ref) == branch]
+        places = self._tips([ref for ref in refs if ref.startswith("refs/heads/")] or refs)
+        return {label: each.name for each in places for label in self._counting(each, change)}
+
+    def _tips(self, refs: list[str]) -> list[Place]:
+        tips = ((ref.split("/", 2)[2], branches.tip(self.repository, ref)) for ref in refs)
+        return [Place(name, tip) for name, tip in tips if tip]
+
+    def branch_with(self, id: str) -> str | None:
+        """Return a branch that has committed the tick of an open task, whether or not it counts."""
+        change, _, label = id.partition("/")
+        at_home = self.copies.content(Place(self.graph.roots[change]), change)
+        refs = sorted(self._refs(), key=lambda ref: not ref.endswith(f"/{change}"))
+        for place in self._tips(refs[:_BRANCHES_SEARCHED]):
+            differs = self.copies.content(place, change) != at_home
+            is_ticked = differs and label in self.copies.ticked(place, change)
+            if is_ticked and label in self._counting(place, change):
+                return place.name
+        return None
+
+
+def _branch_in(ref: str) -> str:
+    """Return `login` for both refs/heads/login and refs/remotes/origin/login."""
+    return ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]
 
 
 def done_ids(graph: Graph) -> set[str]:

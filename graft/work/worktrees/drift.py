@@ -66,7 +66,10 @@ def _register(store: Store, worktrees: list[Linked], rebuilding: bool) -> None:
         if began := branches.created(store.location.require_repository(), worktree.branch or ""):
             entry.base, entry.created = began[0], times.stamp(began[1])
         detail = "rebuilt from git" if status == "active" else "unknown: git has it, graft did not"
-        store.report("worktree-drift", change, f"{detail} ({worktree.path})")
+        detail += f" ({worktree.path})"
+        if status == "unknown":
+            detail += "; this worktree is now registered"
+        store.report("worktree-drift", change, detail)
 
 
 def _guess_change(store: Store, worktree: Linked, taken: Container[object]) -> tuple[str, bool]:

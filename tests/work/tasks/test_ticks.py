@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from tests.support import Repo
-from tests.work.helpers import PLAN, ask, conflict, plan, state, tasks, worktree
+from tests.work.helpers import GRAPH, PLAN, ask, conflict, plan, put, state, stored, tasks, worktree
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -56,12 +56,83 @@ def test_the_ticks_of_several_worktrees_add_up_and_outlast_their_merges(app):
     assert done(app) == ["login/1.1", "login/1.3"]
 
 
-def test_the_tick_of_an_abandoned_worktree_ends_with_it(app):
+def test_an_uncommitted_tick_ends_with_its_worktree(app):
     agent = spare(app)
     agent.graft("task", "done", "login/1.1")
-    agent.commit()
     shutil.rmtree(agent.path)
     assert done(app) == []
+
+
+def finish_and_remove(app, name="agent"):
+    agent = spare(app, name)
+    agent.graft("task", "done", "login/1.1")
+    agent.commit()
+    app.git("update-ref", f"refs/remotes/origin/{name}", name)
+    app.git("worktree", "remove", str(agent.path))
+
+
+def test_a_committed_tick_counts_for_as_long_as_its_branch_exists(app):
+    finish_and_remove(app)
+    assert ask(app, "task", "next", "--claim")["id"] == "login/1.2"
+    assert tasks(app)["login/1.1"]["ticked_in"] == "agent"
+    for branch in ("agent", "main"):
+        app.git("switch", "-q", branch)
+        assert done(app) == ["login/1.1"]
+    app.git("branch", "-D", "agent")
+    assert tasks(app)["login/1.1"]["ticked_in"] == "origin/agent"
+    app.git("branch", "-rD", "origin/agent")
+    assert "this completed task is reopened" in app.graft("task", "list").stderr
+    assert done(app) == []
+
+
+def test_a_branchs_tick_counts_again_after_the_previous_release_reopened_the_task(app):
+    finish_and_remove(app)
+    graph = stored(app, GRAPH)
+    graph["tasks"]["login/1.1"]["status"] = "pending"
+    put(app, {GRAPH: graph})
+    assert done(app) == ["login/1.1"]
+
+
+def test_main_decides_once_it_has_merged_a_removed_worktrees_branch(app):
+    finish_and_remove(app)
+    app.git("merge", "agent")
+    app.commit({LOGIN: PLAN})
+    assert "the branch" not in app.graft("task", "next").stderr
+    assert done(app) == []
+
+
+def test_reopening_and_handing_out_name_the_branch_with_the_work(app):
+    finish_and_remove(app)
+    for command in (["reopen", "login/1.1"], ["next"], ["start", "login/1.1"]):
+        assert "the branch agent has its tick" in app.graft("task", *command).stderr
+    assert done(app) == []
+
+
+def test_removing_a_changes_own_worktree_reopens_and_names_its_branch(app):
+    login = worktree(app, "login")
+    login.graft("task", "done", "1.1")
+    login.commit()
+    said = app.graft("worktree", "remove", "login", "--force").stderr
+    said += app.graft("task", "list").stderr
+    assert "is reopened; the branch login still has its tick" in said
+    assert "the branch login has its tick" in app.graft("task", "next", "--claim").stderr
+
+
+def test_a_stashed_tick_reopens_the_task_and_says_so(app):
+    agent = spare(app)
+    agent.graft("task", "done", "login/1.1")
+    agent.git("stash", "-q")
+    said = app.graft("task", "next", "--claim", "--by", "bob").stderr
+    assert f"is reopened; its tick in {agent.path} was cleared, stashed or deleted" in said
+    agent.git("stash", "pop", "-q")
+    assert "so completed, while bob held it" in app.graft("task", "list").stderr
+
+
+def test_a_spare_worktree_is_announced_and_told_where_the_tasks_are(app):
+    login = worktree(app, "login")
+    said = spare(app).graft("task", "next", "--here", status=3).stderr
+    assert "this worktree is now registered" in said
+    assert f"It belongs to the worktree {login.path}." in said
 
 
 @pytest.mark.parametrize("name", ["agent", "login"])
