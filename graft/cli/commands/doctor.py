@@ -15,7 +15,16 @@ from graft.work.tasks import claims, recording
 from graft.work.worktrees import github, tracking
 
 _GITHUB_SECONDS = 10
-_ONLY_NOTES = ("other", "unverified", "unresolved", "replaced", "lost", "old-claim", "tracked")
+_ONLY_NOTES = (
+    "other",
+    "other-checkout",
+    "unverified",
+    "unresolved",
+    "replaced",
+    "lost",
+    "old-claim",
+    "tracked",
+)
 _COLOURS = {"problem": "red", "mended": "green", "note": "dim"}
 
 

@@ -33,7 +33,7 @@ def session(
         console = terminal.Console()
         shown = [each for each in findings if each.event != "cycle-refused"]
         for each in sorted(shown, key=by_urgency)[:10]:
-            quiet = each.event in ("task-drift", "worktree-drift", "other")
+            quiet = each.event in ("task-drift", "worktree-drift", "other", "other-checkout")
             (console.note if quiet else console.warn)(f"{each.subject}: {each.detail}")
         if len(shown) > 10:
             console.note(f"and {len(shown) - 10:,} more, which log.jsonl or `graft doctor` lists")

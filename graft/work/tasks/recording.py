@@ -1,65 +1,61 @@
 """Record claims in the checkouts, and bring them back from there when the graph lacks them."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from graft.work.records import Json
+from graft.work.tasks import checklist
 from graft.work.tasks.graph import HELD, Graph, Task, claim_in
 from graft.work.worktrees import branch_state, registry, state, tracking
-from graft.work.worktrees.branch_state import has_plan
 
 
 class Remembered(NamedTuple):
     """What the checkouts remember of one change's claims."""
 
     own: state.WorktreeState  # of the checkout that counts
-    claims: dict[str, Json]  # from the branches' files, unless `own` is up to date
+    claims: dict[str, Json]  # from its branch's file, unless `own` is up to date
 
 
 def record(graph: Graph, id: str) -> None:
-    """Write what a command did to a task into the checkout that will commit it."""
+    """Write what a command did to a task into the home of its change."""
     store, change = graph.store, id.partition("/")[0]
     root, here = graph.roots[change], store.location.checkout
-    target = here if here and here != store.location.main and has_plan(here, change) else root
-    # An agent in another worktree must not leave the main checkout with something to commit.
-    may_dirty = target == here or target != store.location.main
-    graph.write_worktree_state(change, even_if_tracked=may_dirty and target == root)
-    if may_dirty:
-        _write_branch_state(graph, target, change, id)
-    if here and here != target:
-        _write_branch_state(graph, here, change, None)
+    # An agent that works on the task in another worktree leaves the home nothing to commit.
+    works_elsewhere = here and here != store.location.main and checklist.exists(here, change)
+    may_dirty = here == root or not (works_elsewhere or root == store.location.main)
+    graph.write_worktree_state(change, even_if_tracked=may_dirty)
+    if may_dirty and branch_state.is_own_worktree(store, root, change):
+        _record_all(graph, root, change)
+    elif id in (recorded := _branch_claims(graph, root, change)):  # or it would come back
+        branch_state.write_claims(store, root, change, _held(graph, recorded))
 
 
 def record_tracked(graph: Graph) -> None:
     """Copy what each worktree's tracked state file holds, so that git can stop tracking it."""
     for change, root in registry.present(graph.store).items():
-        if change in graph.checklists and tracking.is_tracked(root):
-            _write_branch_state(graph, root, change, None)
+        is_tracked = change in graph.checklists and tracking.is_tracked(root)
+        if is_tracked and branch_state.is_own_worktree(graph.store, root, change):
+            _record_all(graph, root, change)
 
 
-def _write_branch_state(graph: Graph, root: str, change: str, acted_on: str | None) -> None:
-    """Record all claims in the checkout that counts, and in another only those made there."""
-    store = graph.store
-    ids = [f"{change}/{label}" for label in graph.checklists[change].items]
-    if root != graph.roots[change]:
-        made_here = {acted_on, *_branch_claims(graph, root, change)}
-        ids = [id for id in ids if id in made_here]
-    held = {id: task for id in ids if (task := graph.tasks[id]).status in HELD}
-    claims = {id: {"description": task.description, **claim_in(task)} for id, task in held.items()}
-    branch_state.write_claims(store, root, change, claims)
-    if registry.present(store).get(change) == root:
-        branch_state.write_feedback(store, root, change, state.applied(store, root, change))
+def _record_all(graph: Graph, root: str, change: str) -> None:
+    store, ids = graph.store, (f"{change}/{label}" for label in graph.checklists[change].items)
+    branch_state.write_claims(store, root, change, _held(graph, ids))
+    branch_state.write_feedback(store, root, change, state.applied(store, root, change))
+
+
+def _held(graph: Graph, ids: Iterable[str]) -> dict[str, Json]:
+    held = {id: task for id in ids if (task := graph.tasks.get(id)) and task.status in HELD}
+    return {id: {"description": task.description, **claim_in(task)} for id, task in held.items()}
 
 
 def recall(graph: Graph, change: str) -> Remembered:
-    store, root = graph.store, graph.roots[change]
-    own = state.claims_source(store, root)
-    found: dict[str, Json] = {}
+    root = graph.roots[change]
+    own = state.claims_source(graph.store, root)
     is_current = isinstance(own.claims, dict) and graph.roots.get(str(own.change)) == root
-    if not is_current or tracking.is_tracked(root):
-        roots = dict.fromkeys([*registry.present(store).values(), store.location.main])
-        for each in filter(None, [*(other for other in roots if other != root), root]):
-            found |= _branch_claims(graph, each, change)
-    return Remembered(own, found)
+    if is_current and not tracking.is_tracked(root):
+        return Remembered(own, {})
+    return Remembered(own, _branch_claims(graph, root, change))
 
 
 def _branch_claims(graph: Graph, root: str, change: str) -> dict[str, Json]:

@@ -1,22 +1,23 @@
 """Read and write work-state.BRANCH.json: what a branch commits of its work on a change.
 
 The file lies beside the change's tasks.md, whose boxes are the progress, and holds the claims and
-the applied feedback. Only the branch in its name writes or believes it. So no two branches
-conflict over it, and a claim that a merge carries to another branch means nothing there.
+the applied feedback. It begins only in the change's own worktree, and only the branch in its name
+writes or believes it. So no two branches conflict over it, and a claim that a merge carries to
+another branch means nothing there. For a branch that has changed its name, see `other_names`.
 """
 
 import os
 import re
-import zlib
 
 from graft.errors import GraftError
 from graft.git import branches, operations
 from graft.work.records import Json, Record, as_strings
 from graft.work.store import ABSENT, Store
 from graft.work.tasks import checklist
+from graft.work.worktrees import other_names, registry
 
 _WITHOUT_PLAN = ".claude"  # where the file lies if the change has no tasks.md
-_PATH = re.compile(rf"({checklist.CHANGES}/.+|{re.escape(_WITHOUT_PLAN)})/work-state\.[^/]+\.json")
+_PATH = re.compile(rf"({checklist.CHANGES}/.+|\{_WITHOUT_PLAN})/{other_names.NAME.pattern}")
 
 
 class BranchState(Record):
@@ -29,30 +30,37 @@ def is_one(path: str) -> bool:
     return bool(_PATH.fullmatch(path))
 
 
-def has_plan(root: str, change: str) -> bool:
-    return checklist.exists(root, change)
-
-
 def claims(store: Store, root: str, change: str) -> dict[str, Json]:
     """Return the claimed and blocked tasks that the branch at `root` has recorded, by id."""
-    return _claims(_read(store, _existing(root, _beside_plan(root, change))))
+    return _claims(_believed(store, root, _beside_plan(root, change)))
 
 
 def feedback_applied(store: Store, root: str, change: str) -> list[str]:
     folders = (_beside_plan(root, change), f"{root}/{_WITHOUT_PLAN}")
-    found = (_read(store, _existing(root, folder)).feedback_applied for folder in folders)
+    found = (_believed(store, root, folder).feedback_applied for folder in folders)
     return list(dict.fromkeys(id for ids in found for id in as_strings(ids)))
 
 
+def is_own_worktree(store: Store, root: str, change: str) -> bool:
+    """Tell whether graft made or adopted the checkout for the change, and may add files to it."""
+    is_registered = registry.present(store).get(change) == root != store.location.main
+    return is_registered and registry.entries(store)[change].status != "unknown"
+
+
 def write_claims(store: Store, root: str, change: str, wanted: dict[str, Json]) -> None:
-    if has_plan(root, change):
+    if checklist.exists(root, change):
         old = claims(store, root, change)
         kept = {id: old[id] for id in wanted.keys() & old if _is_same(old[id], wanted[id])}
         _update(store, root, _beside_plan(root, change), "claims", wanted | kept)
 
 
 def write_feedback(store: Store, root: str, change: str, ids: list[str]) -> None:
-    if planned := has_plan(root, change):
+    """Record the applied feedback. Outside the change's own worktree, only take some out."""
+    if not is_own_worktree(store, root, change):
+        recorded = feedback_applied(store, root, change)
+        if (ids := [id for id in recorded if id in ids]) == recorded:
+            return
+    if planned := checklist.exists(root, change):
         _update(store, root, _beside_plan(root, change), "feedback_applied", ids)
     _update(store, root, f"{root}/{_WITHOUT_PLAN}", "feedback_applied", [] if planned else ids)
 
@@ -72,26 +80,24 @@ def _beside_plan(root: str, change: str) -> str:
 
 
 def _path(root: str, folder: str) -> str | None:
-    if not (branch := branches.checked_out(root)):
-        return None
-    raw = os.fsencode(branch)
-    name = re.sub(rb"[^\w.-]", lambda match: b"%%%02X" % match[0][0], raw).decode()
-    if len(name) > 100:
-        name = f"{name[:100]}-{zlib.crc32(raw):08x}"
-    return f"{folder}/work-state.{name}.json"
+    branch = branches.checked_out(root)
+    return f"{folder}/{other_names.name_for(branch)}" if branch else None
 
 
-def _existing(root: str, folder: str) -> str | None:
-    """Return the branch's file in a folder. Most folders have none, and then git is not asked."""
-    try:
-        names = os.listdir(folder)
-    except (OSError, ValueError):
-        return None
-    return _path(root, folder) if any(name.startswith("work-state.") for name in names) else None
+def _source(root: str, path: str) -> str:
+    """Return the file that speaks for the branch: its own, or else one under an earlier name."""
+    others = () if os.path.lexists(path) else other_names.unmerged(root, path)
+    return next((each.path for each in others if each.is_stray), path)
 
 
-def _read(store: Store, path: str | None) -> BranchState:
-    if path and not os.path.islink(path):
+def _believed(store: Store, root: str, folder: str) -> BranchState:
+    """Read the branch's file in a folder. Most folders have none, and then git is not asked."""
+    path = other_names.names_in(folder) and _path(root, folder)
+    return _read(store, _source(root, path)) if path else BranchState()
+
+
+def _read(store: Store, path: str) -> BranchState:
+    if not os.path.islink(path):
         with store.reporting_unreadable(path):
             if isinstance(found := store.read(path), dict):
                 return BranchState.of(found)
@@ -100,18 +106,38 @@ def _read(store: Store, path: str | None) -> BranchState:
 
 def _update(store: Store, root: str, folder: str, field: str, value: Json | list[str]) -> None:
     """Set a field, and delete a file that this leaves empty. A failure is only reported."""
-    path = _path(root, folder) if value else _existing(root, folder)
+    path = (value or other_names.names_in(folder)) and _path(root, folder)
     if not path or os.path.islink(path) or operations.unfinished(root):
         return
     store.save()  # first, so that a branch records nothing that the state directory refuses
     try:
-        found = store.read(path)
-        if not isinstance(old := {} if found is ABSENT else found, dict):
-            raise GraftError("it holds JSON of another shape, and is left as it is")
-        new = {key: each for key, each in (old | {field: value}).items() if key != field or value}
-        if new and new != old:
-            store.write(path, new)
-        elif old and not new:
-            store.remove(path)
+        changed = _rewrite(store, root, path, {field: value})
     except GraftError as error:
         store.report("not-recorded", path, error.cause, mendable=False)
+    else:
+        if changed and root != store.location.checkout and not store.dry_run:
+            detail = f"its {os.path.relpath(path, root)} was changed from here; commit that there"
+            store.report("other-checkout", root, detail, mendable=False)
+
+
+def _rewrite(store: Store, root: str, path: str, fields: Json) -> bool:
+    """Write the branch's file, undo its strays, and return whether any file changed."""
+    found = store.read(source := _source(root, path))
+    if not isinstance(old := {} if found is ABSENT else found, dict):
+        raise GraftError("it holds JSON of another shape, and is left as it is")
+    known = BranchState.__annotations__
+    new = {key: each for key, each in (old | fields).items() if each or key not in known}
+    others = other_names.unmerged(root, path)
+    for stray in (strays := [each for each in others if each.is_stray]):
+        if stray.original is None:
+            store.remove(stray.path)
+        else:
+            store.write_bytes(stray.path, stray.original)
+    if not new and any(_claims(_read(store, each.path)) for each in others):
+        new = {"claims": {}}  # or a clone that lacks their branch would take them for this one's
+    if differs := new != (old if source == path else {}):
+        if new:
+            store.write(path, new)
+        else:
+            store.remove(path)
+    return differs or bool(strays)

@@ -45,16 +45,15 @@ def ignore(store: Store) -> None:
 def prevent_conflicts(store: Store) -> None:
     """Have merges and rebases in this clone keep the branch's own side of the tracked file."""
     repository = store.location.require_repository()
-    if local_rules.keeps_own_side(repository, FILE):
+    if store.dry_run or local_rules.keeps_own_side(repository, FILE):
         return
     try:
-        if not store.dry_run:
-            local_rules.keep_own_side(repository, FILE)
+        local_rules.keep_own_side(repository, FILE)
     except (OSError, RepositoryError) as error:
         detail = f"git tracks it, and it may conflict, since no merge driver could be set: {error}"
         store.report("tracked", FILE, detail, mendable=False)
     else:
-        detail = "git tracks it; a merge driver in this clone's config keeps it from conflicting"
+        detail = "git tracks it, so a merge driver was set that settles its conflicts in this clone"
         store.report("merge-driver", FILE, detail)
 
 
@@ -67,8 +66,12 @@ def check(store: Store) -> None:
         if is_tracked_by_default_branch(store):
             remedy = f"Merge the open branches, then commit `{_UNTRACK}` on the default branch"
         else:
-            remedy = f"Commit `{_UNTRACK}` there, and then merge rather than rebase"
-        detail = f"git tracks it on {brief_list(tracking)}, so it can conflict. {remedy}"
+            remedy = f"Commit `{_UNTRACK}` on each branch named, and then merge rather than rebase"
+        if local_rules.keeps_own_side(repository, FILE):
+            risk = "on a server, which lacks this clone's merge driver"
+        else:
+            risk = "until `graft doctor --repair` sets a merge driver, and on a server even then"
+        detail = f"git tracks it on {brief_list(tracking)}, so it can conflict {risk}. {remedy}"
         store.report("tracked", FILE, detail, mendable=False)
     roots = filter(None, [store.location.main, *registry.present(store).values()])
     for root in roots:

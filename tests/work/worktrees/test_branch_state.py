@@ -18,6 +18,15 @@ def status(tree):
     return tree.git("status", "--porcelain", "-uall")
 
 
+def copies(tree):
+    return sorted(path.name for path in tree.path.rglob("work-state.*"))
+
+
+def plain(app, name="w"):
+    app.git("worktree", "add", "-q", f"../{name}")
+    return Repo(app.path.with_name(name))
+
+
 def clone(app, *options):
     app.git("clone", "-q", *options, ".", "../clone")
     return Repo(app.path.with_name("clone"))
@@ -59,9 +68,9 @@ def test_two_branches_work_on_one_change(app):
         tree.graft("task", "start", f"login/{label}", "--by", tree.path.name)
         tree.commit()
     assert status(app) == ""
-    assert (two.path / "openspec/changes/login/work-state.agent%2Ftwo.json").exists()
+    assert copies(one) == copies(two) == []
     before = holders(app)
-    shutil.rmtree(app.path / ".claude")
+    shutil.rmtree(state(app))
     assert holders(app) == before and len(before) == 2
     app.git("merge", "one")
     two.git("rebase", "main")
@@ -153,6 +162,124 @@ def test_removing_a_worktree_keeps_what_its_files_held(app):
 
 @pytest.mark.parametrize("content", ["[1]", '{"claims": {"login/1.1": 3}}', '{"claims": []}'])
 def test_a_copy_of_another_shape_blocks_nothing(app, content):
-    app.write({COPY.replace("state.login", "state.main"): content})
-    app.graft("task", "start", "login/1.1", "--by", "ann")
+    login = worktree(app, "login")
+    login.write({COPY: content})
+    login.graft("task", "start", "login/1.1", "--by", "ann")
     assert holders(app) == ANNS
+
+
+@pytest.fixture(params=["main", "plain", "own"])
+def anywhere(app, request):
+    """The main checkout, a worktree that git made, or the change's own."""
+    if request.param == "own":
+        return worktree(app, "login")
+    return plain(app) if request.param == "plain" else app
+
+
+def claim_then_branch(tree, label, ending):
+    """Claim a task, end it on a new branch, and go back."""
+    tree.graft("task", "start", f"login/{label}", "--by", "ann")
+    tree.git("checkout", "-qb", f"t{label}")
+    tree.commit({label: "work"})
+    for verb in ending:
+        tree.graft("task", verb, f"login/{label}")
+    tree.commit({label: "more work"})
+    tree.git("checkout", "-q", "-")
+
+
+def test_branches_that_began_after_their_claims_merge(app, anywhere):
+    for label in ("1.1", "1.3"):
+        claim_then_branch(anywhere, label, ["done"])
+    for label in ("1.1", "1.3"):
+        app.git("merge", f"t{label}")
+    assert copies(app) == []
+
+
+def test_a_later_claim_does_not_stop_the_merge_of_such_a_branch(anywhere):
+    claim_then_branch(anywhere, "1.1", ["done"])
+    anywhere.graft("task", "start", "login/1.3", "--by", "bob")
+    anywhere.git("merge", "t1.1")
+    assert holders(anywhere)["login/1.3"] == ("in_progress", "bob")
+
+
+def test_a_claim_that_was_freed_on_such_a_branch_stays_free(app, anywhere):
+    claim_then_branch(anywhere, "1.1", ["done", "reopen"])
+    anywhere.git("merge", "t1.1")
+    assert holders(clone(app, "-b", anywhere.git("branch", "--show-current"))) == {}
+
+
+def test_such_a_branch_gives_back_the_committed_copy_as_it_was(app, login):
+    claim_then_branch(login, "1.3", ["done"])
+    assert login.git("diff", "login", "t1.3", "--", COPY) == ""
+    login.graft("task", "block", "1.1")
+    login.commit()
+    login.git("merge", "t1.3")
+
+
+def test_a_claim_that_a_later_branch_freed_stays_free_in_its_clone(app):
+    login = worktree(app, "login")
+    login.graft("task", "start", "1.1", "--by", "ann")
+    login.commit()
+    login.git("checkout", "-qb", "later")
+    login.graft("task", "reopen", "1.1")
+    login.commit()
+    assert holders(clone(app, "-b", "later")) == {}
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "task block login/1.3",
+        "task start login/1.3",
+        "task reopen login/1.1",
+        "feedback mark 1 pending",
+    ],
+)
+def test_changing_another_checkouts_copy_gets_a_note(app, login, command):
+    told = " ".join(app.graft(*command.split()).stderr.split())
+    assert status(login) == f"M {COPY}"
+    assert COPY in told and str(login.path) in told
+    assert COPY not in login.graft("task", "block", "login/1.2").stderr
+
+
+def test_another_worktree_touches_the_copy_only_to_end_its_claim(app, login):
+    other = plain(app)
+    other.graft("task", "start", "login/1.3")
+    assert status(login) == status(other) == ""
+    assert COPY in other.graft("task", "reopen", "login/1.1").stderr
+    assert "claims" not in json.loads((login.path / COPY).read_text())
+
+
+@pytest.mark.parametrize("name", ["w", "login"])
+def test_git_removes_its_own_worktree_after_a_claim(app, name):
+    tree = plain(app, name)
+    tree.graft("task", "start", "login/1.1", "--by", "ann")
+    feedback(tree)
+    app.git("worktree", "remove", str(tree.path))
+    assert holders(app) == ANNS
+
+
+def test_a_claim_on_main_leaves_nothing_behind_when_the_change_is_archived(app):
+    other = clone(app)
+    other.graft("task", "start", "login/1.1")
+    (app.path / "openspec/changes/archive").mkdir()
+    app.git("mv", "openspec/changes/login", "openspec/changes/archive/2026-01-01-login")
+    app.commit()
+    other.git("pull", "-q")
+    other.graft("resume")
+    assert not (other.path / "openspec/changes/login").exists()
+
+
+@pytest.mark.parametrize("was_pushed", [False, True])
+def test_a_renamed_branch_keeps_its_claims_and_then_moves_them(app, login, was_pushed):
+    if was_pushed:
+        app.git("update-ref", "refs/remotes/origin/login", "login")
+    login.git("branch", "-m", "feat/login")
+    login.graft("resume")
+    other = clone(app, "-b", "feat/login")
+    assert holders(other) == ANNS
+    login.graft("task", "block", "1.3")
+    assert copies(login) == ["work-state.feat%2Flogin.json"]
+    other.graft("task", "reopen", "login/1.1")
+    other.git("clean", "-fdxq", ".claude")
+    assert holders(other) == {}

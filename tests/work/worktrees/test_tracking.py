@@ -96,3 +96,18 @@ def test_the_merge_driver_changes_no_cache_key(app, old):
     app.graft("resume")
     assert "merge=" in (app.path / ".git/info/attributes").read_text()
     assert settings.outer_attributes(Repository.discover(str(app.path))) == b""
+
+
+def test_doctor_speaks_of_the_merge_driver_only_as_it_is(app):
+    login = worktree(app, "login")
+    app.graft("resume")
+    login.git("add", "-f", LOCAL)
+    login.commit()
+    (before,) = ask(app, "doctor")
+    assert before["level"] == "note" and "until `graft doctor --repair` sets" in before["detail"]
+    assert "a merge driver was set" in details(ask(app, "doctor", "--repair"))
+    (after,) = ask(app, "doctor")
+    assert "lacks this clone's merge driver" in after["detail"]
+    login.git("rm", "-q", "--cached", LOCAL)
+    login.commit()
+    assert ask(app, "doctor") == []
