@@ -4,7 +4,6 @@ import contextlib
 import enum
 import os
 import shutil
-import tempfile
 import threading
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -96,7 +95,8 @@ def _in_place(shell: Shell, before: RelevantChanges) -> Run:
 
 def _scratch_outside_the_tree(project: Project) -> Scratch:
     """Return a temporary directory that will not pass for a change, even if TMPDIR would."""
-    if files.within(os.path.realpath(tempfile.gettempdir()), project.repository.root):
+    # Not `tempfile.gettempdir`, which tries the directory out by writing a file there.
+    if files.within(os.path.realpath(os.environ.get("TMPDIR") or "/tmp"), project.repository.root):
         with contextlib.suppress(OSError):
             project.cache.prepare()
             files.make_private(staging := files.staging_in(project.cache.root))
