@@ -13,7 +13,7 @@ from graft.work import context, feedback
 from graft.work.store import LOG, StateFile, Store
 from graft.work.tasks import graph, reconcile
 from graft.work.workflows import actions, workflow
-from graft.work.worktrees import merge_status, registry
+from graft.work.worktrees import branch_state, merge_status, registry
 
 _CORE_FILES: list[StateFile[Any]] = [
     graph.GRAPH,
@@ -49,6 +49,7 @@ def repair(store: Store, github: merge_status.GitHubAnswers) -> Repaired:
         found.tasks = reconcile.open_graph(store)
     with store.reporting_unreadable():
         found.feedback_log = feedback.FeedbackLog(store)
+        branch_state.clear_left_behind(store)
     optional: list[StateFile[Any]] = [*map(context.file_of, context.changes(store))]
     for file in (*optional, actions.LAST_COMPLETION):
         with store.reporting_unreadable():

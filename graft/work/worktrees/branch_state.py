@@ -6,6 +6,7 @@ writes or believes it. So no two branches conflict over it, and a claim that a m
 another branch means nothing there. For a branch that has changed its name, see `other_names`.
 """
 
+import contextlib
 import os
 import re
 
@@ -63,6 +64,21 @@ def write_feedback(store: Store, root: str, change: str, ids: list[str]) -> None
     if planned := checklist.exists(root, change):
         _update(store, root, _beside_plan(root, change), "feedback_applied", ids)
     _update(store, root, f"{root}/{_WITHOUT_PLAN}", "feedback_applied", [] if planned else ids)
+
+
+def clear_left_behind(store: Store) -> None:
+    """Delete the directory of a change that git took away, if only uncommitted copies keep it."""
+    for change, root in registry.present(store).items():
+        names = other_names.names_in(folder := _beside_plan(root, change))
+        inside = os.path.relpath(folder, root)
+        with contextlib.suppress(OSError):
+            is_left = names and names == sorted(os.listdir(folder)) and not os.path.islink(folder)
+            if is_left and not (branches.head_has(root, inside) or operations.unfinished(root)):
+                store.report("left-over", folder, "only its work state outlasted the change")
+                for name in names:
+                    store.remove(f"{folder}/{name}")
+                if not store.dry_run:
+                    os.rmdir(folder)
 
 
 def _is_same(old: Json, new: Json) -> bool:

@@ -283,3 +283,17 @@ def test_a_renamed_branch_keeps_its_claims_and_then_moves_them(app, login, was_p
     other.graft("task", "reopen", "login/1.1")
     other.git("clean", "-fdxq", ".claude")
     assert holders(other) == {}
+
+
+@pytest.mark.parametrize("beside", [{}, {"openspec/changes/login/notes.md": "mine"}])
+def test_an_uncommitted_copy_alone_does_not_outlast_its_change(app, beside):
+    login = worktree(app, "login")
+    login.graft("task", "start", "1.1")
+    login.write(beside)
+    app.git("rm", "-rq", "openspec/changes/login")
+    app.commit()
+    login.git("merge", "main")
+    login.graft("doctor", status=3)
+    assert (login.path / COPY).exists()
+    login.graft("resume")
+    assert (login.path / COPY).parent.exists() == bool(beside)
