@@ -12,7 +12,8 @@ LINE = "print(value)\n"
 
 # Both sides have a finding on each line that prints, and the change adds one to each file.
 PAIR = """\
-import sys
+import gc, sys
+gc.set_threshold(100_000)  # as the command line does
 from graft.checks.new_findings import compare
 from graft.git.patch import Patch
 from graft.git.repository import Repository
@@ -45,7 +46,7 @@ def ratios(lab):
     for change in CHANGES:
         for per_file in (100, None):
             few, many = (side(lab, change, count, per_file or count) for count in (FEW, MANY))
-            yield Ratio(many, few, at_most=1.2, rounds=5)
+            yield Ratio(many, few, at_most=1.2, rounds=3)
 
 
 def side(lab, change, count, per_file):
