@@ -24,7 +24,8 @@ def resolve(
     """
     results = list(_with_paths(data))
     paths = {path for result in results for path in _paths_in(result)}
-    if any(each.parse in PLAIN_FORMATS for each in project.with_parts(query) if each.reads_tree):
+    sources = (each for each in project.with_parts(query) if each.run or each.recorded)
+    if any(each.parse in PLAIN_FORMATS for each in sources):
         pending = [path for path in paths if path not in done]
     else:  # jq loses the bytes of a name that is not UTF-8
         pending = [path for path in paths if "\ufffd" in path]

@@ -36,6 +36,7 @@ def test_each_version_is_measured_once_whatever_is_asked(repo, measured):
     repo.commit({"a.py": "1\n", "copy.py": "1\n2\n"})
     project = graft.Project.open(repo.path)
     assert [row.data for row in project.history("lines")] == [3, 5, 5]
+    assert project.history("lines", by="file")[1].data["by"] == {"a.py": 3, "b.py": 2, "copy.py": 0}
     assert len(measured) == 3
     assert [row.cached for row in project.history("lines", cached=True)] == [True] * 3
     assert project.query("lines", "HEAD~").cached

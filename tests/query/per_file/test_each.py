@@ -1,5 +1,6 @@
 """How `each` is started: its batches, directory, arguments and variables."""
 
+import json
 import os
 import signal
 from pathlib import Path
@@ -143,3 +144,14 @@ def test_values_of_different_shapes_name_their_files(repo):
     repo.commit({"a.n": "", "b.n": ""})
     error = repo.graft("state", "query", "q", status=1).stderr
     assert "a.n has a number, b.n has an object" in error
+
+
+def test_the_paths_of_findings_are_resolved_only_once(repo):
+    query = python("{'count': 1, 'findings': [{'path': paths[0], 'rule': 'R'}]}", files="/a.n")
+    repo.commit({"web/graft.yaml": json.dumps({"state": {"q": query}}), "web/web/a.n": ""})
+    repo.commit({"web/a.n": ""})
+    assert repo.data("q", cwd="web")["findings"][0]["path"] == "web/a.n"
+    repo.write(
+        {"web/graft.yaml": json.dumps({"state": {"q": query, "all": {"compose": "q", "jq": ".q"}}})}
+    )
+    assert list(repo.data("all", "--by", "file", cwd="web")["by"]) == ["web/a.n"]
