@@ -196,7 +196,7 @@ class FileStore:
             if identity and not os.path.isfile(self.path):
                 raise _NotAFile("it is not a regular file")
             seconds = _SECONDS_TO_WAIT if self._is_patient() else 0
-            self._connection = sqlite3.connect(self.path, seconds, isolation_level=None)
+            self._connection = sqlite3.connect(self.path, timeout=seconds, isolation_level=None)
             self._connection.text_factory = bytes
             # A kill cannot damage it even so, and checksums catch what a power cut may do.
             self._connection.execute("PRAGMA synchronous = OFF")
