@@ -21,7 +21,8 @@ from graft.system import jqlang, jsonio, values
 Row = dict[str, Any]
 
 
-def _members(args: argparse.Namespace, console: Console) -> list[Member]:
+def members_of(args: argparse.Namespace, console: Console) -> list[Member]:
+    """Return the repositories that `-w` and `--tag` select."""
     members, warnings = workspace.load(workspace.find(os.getcwd(), args.workspace))
     for warning in warnings:
         console.warn(warning)
@@ -41,7 +42,7 @@ def query(args: argparse.Namespace) -> int:
         dependencies.getenv("COLUMNS")
         if not all(map(jqlang.is_pure, programs)):
             dependencies.mark_uncacheable()
-        members = _members(args, console)
+        members = members_of(args, console)
         with console.busy(f"asking {len(members)} repositories"):
             answers = workspaces.query(
                 members, args.name, cached_only, args.jobs, args.config, console, scanner
@@ -130,7 +131,7 @@ def _table(rows: list[Row], columns: list[str], format: str) -> Iterable[str]:
 def list_members(args: argparse.Namespace) -> int:
     console = Console()
     rows: list[Row] = []
-    for member in _members(args, console):
+    for member in members_of(args, console):
         rows.append({"repository": member.name, "path": member.path, "tags": list(member.tags)})
         try:
             project = workspaces.open_member(member, args.config, console)

@@ -1,0 +1,54 @@
+"""The sparse columns of a history hold what flattening each row would give."""
+
+import json
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from graft.cli.output.columns import ABSENT, Column, Columns
+from graft.history.rows import Row
+from graft.system import values
+
+GAP = object()
+SCALARS = st.sampled_from([0, 0.0, -0.0, False, 1, 1.0, True, None, "1", "\ud800", 2**70, 2.5])
+DATA = st.recursive(
+    SCALARS,
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["a", "0", "b c"]), inner)
+    ),
+    max_leaves=8,
+)
+
+
+def rows_of(series):
+    for at, data in enumerate(series):
+        document, error = (None, "failed") if data is GAP else (json.dumps(data).encode(), None)
+        yield Row(f"{at:040}", "2026-01-01T00:00:00Z", "step", [], document, error, True)
+
+
+@given(st.lists(DATA | st.just(GAP), max_size=6))
+def test_replay_gives_each_row_flattened(series):
+    history = Columns(rows_of(series), grouped=False)
+    flats = [None if data is GAP else values.flatten(data) for data in series]
+    paths = list(dict.fromkeys(path for flat in flats for path in flat or ()))
+    assert history.columns == [Column(None, path) for path in paths]
+    last = [repr(ABSENT)] * len(paths)
+    for flat, step in zip(flats, history.replay(), strict=True):
+        assert (step is None) == (flat is None)
+        if step:
+            now = [repr(flat.get(path, ABSENT)) for path in paths]
+            assert list(map(repr, step[0])) == now
+            assert sorted(step[1]) == [at for at, each in enumerate(now) if each != last[at]]
+            last = now
+    assert list(map(repr, history.latest)) == last
+    assert all(row.json is None for row in history.rows)
+
+
+def test_groups_have_paths_of_their_own():
+    series = [
+        {"total": {"n": 1}, "by": {"src": {"n": 1}, "total": 0}},
+        {"total": {"n": 3}, "by": {"src": {"n": 1}, "total": {"n": 2}}},
+    ]
+    history = Columns(rows_of(series), grouped=True)
+    assert history.columns == [(None, ".n"), ("src", ".n"), ("total", "."), ("total", ".n")]
+    assert history.latest == [3, 1, ABSENT, 2]
