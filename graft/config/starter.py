@@ -4,49 +4,59 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable
 
 from graft.config import nodes, parse
 from graft.errors import ConfigError
 from graft.system import files
 
 _LANGUAGES = {
-    "python": "py", "javascript": "js jsx mjs cjs", "typescript": "ts tsx", "go": "go",
-    "rust": "rs", "c": "c h", "cpp": "cc cpp cxx hpp", "java": "java", "kotlin": "kt",
-    "csharp": "cs", "ruby": "rb", "php": "php", "swift": "swift", "scala": "scala",
-    "shell": "sh bash", "lua": "lua", "elixir": "ex exs", "haskell": "hs", "zig": "zig",
+    "Python": "py", "JavaScript": "js jsx mjs cjs", "TypeScript": "ts tsx", "Go": "go",
+    "Rust": "rs", "C": "c h", "C++": "cc cpp cxx hpp", "Java": "java", "Kotlin": "kt",
+    "C#": "cs", "Ruby": "rb", "PHP": "php", "Swift": "swift", "Scala": "scala",
+    "shell": "sh bash", "Lua": "lua", "Elixir": "ex exs", "Haskell": "hs", "Zig": "zig",
+    "Vue": "vue", "Svelte": "svelte",
 }  # fmt: skip
 
 _EMPTY_SECTION = re.compile(r"^state *:[ \t]*(\{ *\}|~|null)?[ \t]*(#[^\r\n]*)?(\r?\n|\Z)", re.M)
-_GENERAL = """\
-state:
+_QUERIES = r"""state:
   files:
-    description: Number of tracked files
-    run: git ls-files | wc -l
+    description: Number of files
+    unit: files
+    count: files
+    by: extension
   todos:
     description: Lines that say TODO or FIXME
-    run: git grep -IwE 'TODO|FIXME' -- . ':!graft.yaml' | wc -l
+    unit: lines
+    files: ["*", "!graft.yaml"]
+    match: '\b(TODO|FIXME)\b'
+    by: {by}
+  lines:
+    description: Lines of {counted}
+    unit: lines
+    files: {patterns}
+    count: lines
+    by: {by}
 """
 
 
-def section_for(paths: Iterable[str]) -> str:
-    """Return queries that need only git and a shell, for the commonest languages in the paths."""
+def section_for(paths: list[str], prefix: str) -> str:
+    """Return per-file queries that suit the paths, which are relative to the directory `prefix`."""
     by_suffix = {suffix: name for name, all in _LANGUAGES.items() for suffix in all.split()}
-    used = Counter(by_suffix.get(os.path.splitext(path)[1][1:], "") for path in paths)
-    del used[""]
-    patterns = {
-        name: " ".join(f"'*.{suffix}'" for suffix in _LANGUAGES[name].split())
-        for name, _ in used.most_common(5)
-    } or {"text": ". ':!graft.yaml'"}
-    fields = ", ".join(f'"{name}": %d' for name in patterns)
-    counts = "".join(f' \\\n        "$(count {each})"' for each in patterns.values())
-    return _GENERAL + (
-        "  lines:\n"
-        "    description: Lines in tracked files, by language\n"
-        "    run: |\n"
-        "      count() { git grep -Ihc '' -- \"$@\" | awk '{n += $1} END {print n + 0}'; }\n"
-        f"      printf '{{{fields}}}'{counts}\n"
+    code = {path: name for path in paths if (name := by_suffix.get(os.path.splitext(path)[1][1:]))}
+    languages = [name for name, _ in Counter(code.values()).most_common(5)]
+    patterns = [f"*.{suffix}" for name in languages for suffix in _LANGUAGES[name].split()]
+    depth = prefix.count("/") + _telling_depth(list(code) or paths)
+    return _QUERIES.format(
+        counted=", ".join(languages) or "text",
+        patterns=json.dumps(patterns or ["*", "!graft.yaml"]),
+        by="directory" if depth == 1 else f"directory:{depth}",
     )
+
+
+def _telling_depth(paths: list[str]) -> int:
+    """Return 2 if most paths lie deep in one directory, such as packages/, and otherwise 1."""
+    nested = Counter(path.partition("/")[0] for path in paths if path.count("/") > 1)
+    return 2 if 3 * max(nested.values(), default=0) > 2 * len(paths) else 1
 
 
 def add_section(path: str, section: str) -> None:

@@ -31,22 +31,39 @@ def answers(repo, *flags):
 def test_the_queries_measure_the_repositorys_language(repo, language):
     repo.commit(PROJECTS[language])
     repo.graft("init")
-    assert answers(repo) == {"files": 3, "todos": 700, "lines": {language: 731}}
+    assert answers(repo) == {"files": 3, "todos": 700, "lines": 731}
     assert repo.git("status", "--porcelain") == "?? graft.yaml"
+
+
+@pytest.mark.parametrize(
+    ("folder", "paths", "groups"),
+    [
+        (".", ["src/a/x.py", "tests/x.py"], {"src", "tests"}),
+        (".", ["packages/a/x.ts", "packages/b/x.ts"], {"packages/a", "packages/b"}),
+        ("app", ["app/src/x.go", "app/cmd/x.go", "other/x.go"], {"app/src", "app/cmd"}),
+    ],
+)
+def test_lines_are_grouped_at_the_depth_where_the_code_divides(repo, folder, paths, groups):
+    repo.commit(dict.fromkeys(paths, "x\n"))
+    here = repo.path / folder
+    graft("init", cwd=here)
+    by = defined(repo, folder)["state"]["lines"]["by"]
+    grouped = graft("state", "query", "lines", "--raw", "--by", by, cwd=here).stdout
+    assert json.loads(grouped)["by"] == dict.fromkeys(groups, 1)
 
 
 def test_the_queries_work_at_a_commit_that_has_no_files(repo):
     empty = repo.commit()
     repo.commit(PROJECTS["python"] | PROJECTS["go"])
     repo.graft("init")
-    expected = {"files": 0, "todos": 0, "lines": {"python": 0, "go": 0}}
+    expected = {"files": 0, "todos": 0, "lines": 0}
     assert answers(repo, "--commit", empty) == expected
 
 
 def test_a_repository_without_commits_gets_queries_too(repo):
     repo.graft("init")
     repo.commit()
-    assert answers(repo) == {"files": 1, "todos": 0, "lines": {"text": 0}}
+    assert answers(repo) == {"files": 1, "todos": 0, "lines": 0}
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,7 @@ def test_the_tour_works_in_a_repository_of_one_commit_with_edits(repo):
     repo.commit({"notes.txt": "one\n"})
     repo.write({"notes.txt": "one\ntwo\n"})
     (tour,) = (block for block in blocks("sh") if block.heading == "A tour")
-    assert '{"text":2}' in re.sub(r"\s", "", shell(tour.script, repo.path))
+    assert '"data":2}' in re.sub(r"\s", "", shell(tour.script, repo.path))
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,9 @@ def init(args: argparse.Namespace) -> None:
         raise GraftError("there is no working tree here", "Name the file with --config FILE.")
     path = os.path.abspath(args.config or config.FILE_NAME)
     prefix = "" if args.config else f"{here}/".removeprefix(f"{repository.root}/")
-    paths = (each for each in commits.tracked_paths(repository) if each.startswith(prefix))
-    starter.add_section(path, starter.section_for(paths))
+    tracked = commits.tracked_paths(repository)
+    paths = [each.removeprefix(prefix) for each in tracked if each.startswith(prefix)]
+    starter.add_section(path, starter.section_for(paths, prefix))
     names = list(config.load(path).queries)
     added = f"Added the queries {', '.join(names)} to {printable(files.display_path(path))}."
     lines = [added, "Try: graft state query lines"]
