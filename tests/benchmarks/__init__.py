@@ -14,6 +14,7 @@ MODULES = [
     "reports",
     "sweeps",
     "cached_history",
+    "wide_history",
     "counting",
     "scaling",
     "each",

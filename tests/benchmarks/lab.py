@@ -37,7 +37,7 @@ def install():
         output(*pip, "wheel", "--no-deps", "--wheel-dir", scratch, ROOT)
         (wheel,) = Path(scratch).glob("*.whl")
         output(*pip, "install", "--force-reinstall", "--no-deps", wheel)
-        output(*pip, "install", f"{wheel}[cluster]")
+        output(*pip, "install", f"{wheel}[cluster,report]")
     return python.parent
 
 
