@@ -16,6 +16,7 @@ MODULES = [
     "cached_history",
     "wide_history",
     "counting",
+    "first_report",
     "scaling",
     "each",
     "sharing",
