@@ -46,10 +46,13 @@ FILES = {
     "graft.yaml": "The queries. Found in the current directory or the nearest one above it, up to "
     "the root of the repository. See graft.yaml(5).",
     "~/.cache/graft/WORKSPACE/REPOSITORY/state/NAME/COMMIT.json": "The result of the query NAME "
-    "at a commit. The cache is private to the user, and safe to delete.",
+    "at a commit. The cache is private to the user. It is safe to delete, except for results of "
+    "graft state record that were not pushed.",
     ".claude/state": "Work state: workflows, tasks, worktrees, feedback and context, as JSON. It "
     "is in the main checkout, shared by all worktrees, private to the user and never committed.",
-    ".claude/worktree-state.json": "The progress of the change in a worktree, for you to commit.",
+    ".claude/worktree-state.json": "The progress of the change in a worktree. Git ignores it.",
+    "openspec/changes/CHANGE/work-state.BRANCH.json": "The claims and the applied feedback of a "
+    "change's branch, for you to commit.",
     "openspec/changes/CHANGE/tasks.md": "The tasks of a change. Its boxes decide what is done.",
 }
 

@@ -54,8 +54,8 @@ class Query(NamedTuple):
     lines: dict[str, str]  # key -> "graft.yaml:12", for errors that show only when the query runs
     run: Annotated[str, Key(readers.script)] = ""
     """A command that prints one JSON value, or what `parse` names. Its stdin is empty unless the
-    query is composed. Write it as a block (`run: |`) if it has a colon and a space, or a space and
-    `#`, or if it starts with a quote, a brace or `!`."""
+    query is composed. YAML needs a block (`run: |`) if the command contains a colon before a space
+    or a space before `#`, or if it starts with a quote, a brace or `!`."""
     description: Annotated[str, Key(readers.text, shapes=False)] = ""
     """What the query measures, for `graft state list`."""
     shell: Annotated[Texts, Key(readers.shell)] = ("/bin/sh",)
@@ -83,18 +83,20 @@ class Query(NamedTuple):
     """Untracked paths, such as `.venv`, that [survive between the commits](#kept-paths) of a sweep.
     They lie below graft.yaml's directory, and have no globs. `setup` must bring them up to date."""
     deterministic: Annotated[bool, Key(readers.boolean, "cache.deterministic")] = True
-    """Whether the same content always gives the same result. It is recorded in the metadata.
-    Without `cache.ttl`, results are cached by commit either way."""
+    """Whether the same content always gives the same result. This is only recorded in the
+    metadata, and `false` does not stop caching. For that, set `cache.ttl`."""
     ttl: Annotated[float | None, Key(readers.duration, "cache.ttl")] = None
-    """How long a result stays valid, written like `timeout`; unset, for ever. `0` never caches."""
+    """How long a result stays valid, written like `timeout`. If unset, it never expires. With
+    `0`, nothing is cached."""
     inputs: Annotated[Texts, Key(readers.patterns, "cache.inputs")] = ()
-    """Gitignore [patterns](#inputs), from graft.yaml's directory, of the files that the result
-    depends on; all files if unset. An edit or a commit outside them runs nothing."""
+    """The files that the result depends on, as gitignore [patterns](#inputs) relative to
+    graft.yaml; all files if unset. After a change to any other file, the result is reused."""
     tools: Annotated[Texts, Key(readers.file_names, "cache.tools", shapes=False)] = ()
-    """Files of today's checkout whose contents join the cache key at every commit, such as the
-    scripts that a command reaches through `GRAFT_ROOT`."""
+    """Files in your checkout that the command uses at every commit, such as scripts that it
+    reaches through `GRAFT_ROOT`. When one changes, the query runs again."""
     cache_env: Annotated[Texts, Key(readers.variable_names, "cache.env", shapes=False)] = ()
-    """Variables whose values join the cache key. Only a digest of them is stored."""
+    """Environment variables that the result depends on. When a value changes, the query runs
+    again. Only a digest of the values is stored."""
     parse: Annotated[str, Key(readers.one_of(FORMATS))] = "json"
     """The [format](#report-formats) of what the command prints, or leaves in `$GRAFT_OUTPUT`:
     `json`, `jsonl`, `lines`, `junit`, `cobertura`, `lcov`, `jacoco`, `gocover`, `sarif`,
@@ -170,7 +172,7 @@ class IndirectKeys:
     schema: Annotated[Node, Key(readers.unread({"type": ["object", "string", "boolean"]}))]
     """A [JSON Schema](#schemas) that the result must meet after `jq`: inline, or a file's path."""
     entity: Annotated[Node, Key(readers.unread({}))]
-    """Belongs to other tools, and is passed over."""
+    """Ignored. It belongs to other tools that read this file."""
 
 
 class CommandKeys:
@@ -179,7 +181,7 @@ class CommandKeys:
     run: Annotated[str, Key(readers.script)]
     """The shell command."""
     env: Annotated[tuple[tuple[str, str], ...], Key(readers.variables)]
-    """Variables to set. The query's own `env` is laid over them."""
+    """Variables to set. The query's own `env` overrides them."""
     working_dir: Annotated[str, Key(readers.directory)]
     """Where the command runs, relative to graft.yaml."""
 
@@ -191,12 +193,13 @@ class Check(NamedTuple):
     query: Annotated[str, Key(readers.text)]
     """The name of the query to measure."""
     value: Annotated[str, Key(readers.text)] = "."
-    """A jq expression that picks what to judge: a number, or an object of numbers whose every key
-    is held to the limits. For `max_new` and `min_patch`, it picks findings, tests or coverage."""
+    """A jq expression that picks what to judge: a number, or an object of numbers, each of
+    which must meet the limits. For `max_new` and `min_patch`, it picks findings, tests or
+    coverage."""
     description: Annotated[str, Key(readers.text)] = ""
     """What the check is for."""
     by: Annotated[str, Key(readers.grouping)] = ""
-    """Holds each [group](#per-file-queries) of files to the limits on its own: `directory`,
+    """Applies the limits to each [group](#per-file-queries) of files separately: `directory`,
     `directory:DEPTH`, `extension`, `owner` or `file`."""
 
     @property
@@ -222,8 +225,7 @@ class LimitKeys:
     max_decrease: Annotated[str, Key(readers.number_or_share)]
     """How far the value may fall from the merge base's: a number, or a share such as `2%`."""
     max_new: Annotated[str, Key(readers.count)]
-    """How many findings there may be that the merge base does not have, or how many tests may fail
-    that did not fail there."""
+    """How many findings may be new since the merge base, or how many tests may newly fail."""
     min_patch: Annotated[str, Key(readers.percentage)]
     """The lowest percentage of the lines changed since the merge base that must be covered. Only
     lines that the coverage report measures count."""
@@ -235,12 +237,12 @@ class FileKeys:
     name: Annotated[Node, Key(readers.unread(readers.TEXT))]
     """The repository's name in the cache; if unset, that of the main checkout's directory."""
     metadata: Annotated[Node, Key(readers.unread({}))]
-    """Belongs to other tools, except that `metadata.name` stands in for `name`."""
+    """Belongs to other tools. graft reads only `metadata.name`, in place of a missing `name`."""
     commands: Annotated[Node, Key(readers.unread({"$ref": "#/definitions/commands"}))]
     """[Shared commands](#shared-commands) by name. Only those that a `source` names are read."""
     state: Annotated[Node, Key(readers.unread({"$ref": "#/definitions/queries"}))]
-    """The queries by name. Names are taken as written, even `on` and `1.0`, but one that could
-    lead out of the cache directory is an error."""
+    """The queries by name. A name is always text, even `on` or `1.0`. One that could lead out of
+    the cache directory, such as `../x`, is an error."""
     checks: Annotated[Node, Key(readers.unread({"$ref": "#/definitions/checks"}))]
     """The limits for `graft state check`, by name."""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 _FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 
 
@@ -30,6 +30,11 @@ class Block(NamedTuple):
         return self.text if self.language == "sh" else ""
 
 
+def name_of(page):
+    """Such as README.md, config.md or guides/agents.md."""
+    return page.relative_to(ROOT).as_posix().removeprefix("docs/")
+
+
 def prose(text):
     return _FENCE.sub("", text)
 
@@ -45,7 +50,7 @@ def blocks(*languages):
         for match in _FENCE.finditer(text):
             before = text[: match.start()]
             line = before.count("\n") + 1
-            found.append(Block(page.name, line, headings(before)[-1], *match.groups()))
+            found.append(Block(name_of(page), line, headings(before)[-1], *match.groups()))
     return [block for block in found if block.language in languages]
 
 

@@ -11,7 +11,7 @@ import yaml
 
 from graft import config
 from graft.cli import grammar
-from tests.manual.pages import PAGES, blocks, calls, headings, prose
+from tests.manual.pages import PAGES, blocks, calls, headings, name_of, prose
 from tests.support import ROOT, Repo, require
 
 # These install, start servers or are for another shell; tests/shipping and tests/history have them.
@@ -70,7 +70,7 @@ def load(document, directory):
 
 
 def is_definitions(block):
-    other_files = {"steps", "graft", "repos", "repositories"}  # CI jobs, pre-commit, a workspace
+    other_files = {"jobs", "steps", "graft", "repos", "repositories"}  # CI, hooks, a workspace
     return not other_files & set(yaml.safe_load(block.text) or ["steps"])
 
 
@@ -144,6 +144,7 @@ def test_the_tour_works_in_a_repository_of_one_commit_with_edits(repo):
         if "graft " in block.script
         and block.heading != "A tour"
         and block.page != "performance.md"
+        and not block.page.startswith("guides/")  # test_guides.py follows these
         and not CANNOT_RUN.search(block.script)
     ],
     ids=str,
@@ -169,7 +170,18 @@ def test_the_recipes_that_need_no_download_run(repo):
     assert [each["rule"] for each in repo.data("lint")["findings"]] == ["F401"]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_coverage_recipe_gives_the_percentage(repo):
+    pytest.importorskip("pytest_cov")
+    recipe, ignored = (b.text for b in blocks("yaml", "gitignore") if b.heading == "Coverage alone")
+    test = "def test_one():\n    assert True\n\ndef unused():\n    pass\n"
+    definitions = "state:\n" + textwrap.indent(recipe, "  ")
+    repo.commit({"graft.yaml": definitions, ".gitignore": ignored, "test_app.py": test})
+    done = repo.graft("state", "query", "coverage", "--raw")
+    assert (float(done.stdout), done.stderr) == (75, "")
+    assert repo.data("coverage", "--cached") == 75
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page.read_text())):
         target = page.parent / path if path else page
@@ -181,4 +193,4 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     table = PAGES[0].read_text().partition("## Manual")[2]
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in table] == []
+    assert [name for name in map(name_of, PAGES[1:]) if f"(docs/{name})" not in table] == []

@@ -19,11 +19,11 @@ def _number(text: str) -> float:
 
 def declare(parser: Parser) -> None:
     parser.description = """Finds the first commit, along first parents, where the value changes,
-        passes a limit or the query fails. It uses cached results first, and steps over failing
-        commits by halving. Like git bisect, it takes for granted that the result turns only once,
-        but it says so when known results show otherwise. For findings, tests and coverage, a change
-        is whatever `graft state diff` would list, and a limit is on count, failed + errors or
-        percent."""
+        passes a limit or the query fails. It uses cached results first, and skips commits where the
+        query fails. Like git bisect, it assumes that the result changes only once, and it says so
+        if cached results show otherwise. For findings, tests and coverage, a change is whatever
+        `graft state diff` would list. --above and --below then apply to the number of findings, the
+        number of failing tests, or the percentage covered."""
     parser.example("When did coverage drop?", "graft state bisect coverage v1.0..HEAD --below 80")
     parser.example(
         "What broke a test?",

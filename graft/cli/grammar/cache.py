@@ -39,8 +39,9 @@ def _size(text: str) -> int:
 
 def declare_prune(parser: Parser) -> None:
     parser.description = """Removes expired results and those of repositories that no longer exist,
-        and whatever else the limits ask for. It covers the whole cache, and works from anywhere.
-        The limits spare the results of queries with source: recorded, which no run can replace."""
+        and then whatever --older-than and --max-size ask for. It covers the caches of all
+        repositories, and works from any directory. Those two flags spare the results of queries
+        with source: recorded, which no run could bring back."""
     parser.example("Keep a month, within 1 GiB", "graft state prune --older-than 30d --max-size 1G")
     parser.option(
         "--older-than AGE",

@@ -4,8 +4,8 @@ from graft.cli.grammar.base import Parser, pair, work_command
 
 
 def declare(group: Parser) -> None:
-    group.description = """Preferences and patterns are shared; decisions, files and notes belong to
-        one change."""
+    group.description = """Context is what a later agent or colleague should know. Decisions, files
+        and notes belong to one change. Preferences and patterns are shared by all changes."""
     group.example("What is known here?", "graft context show")
 
     show = work_command(group, "show", "show what has been learnt")

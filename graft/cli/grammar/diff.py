@@ -8,8 +8,7 @@ def declare(parser: Parser) -> None:
         delta. For findings, tests and coverage it shows the summary, and then the new and fixed
         findings, the tests whose status changed, or the files whose coverage changed. For a
         per-file query it names the files that moved the number, and with --by the groups. Both
-        sides are measured in a temporary worktree, the working tree with its changes laid over
-        HEAD."""
+        sides are measured in a temporary worktree, so your ignored files affect neither."""
     parser.example("What have my edits done?", "graft state diff lint HEAD")
     parser.example("For a pull request", "graft state diff coverage main...HEAD --format markdown")
     add_query_name(parser)

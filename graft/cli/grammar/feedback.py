@@ -6,13 +6,13 @@ _STATUSES = ["pending", "applied", "rejected", "superseded", "reverted"]
 
 
 def declare(group: Parser) -> None:
-    group.description = """Feedback that is logged in one worktree is pending in each until it is
-        applied there."""
+    group.description = """Feedback is a lesson, such as a review comment, that every worktree
+        should apply. It stays pending in each worktree until it is applied there."""
     group.example("What is left to apply here?", "graft feedback list --pending")
 
     parser = work_command(group, "add", "log feedback")
-    parser.description = """Logs the lesson and prints its id. Nobody's own words are stored without
-        --quote."""
+    parser.description = """Logs the lesson and prints its id. A reviewer's own words are stored
+        only if you pass them with --quote."""
     parser.example_with("'Errors name their remedy' --pr 42")
     parser.argument("PATTERN", "the lesson, in your words")
     parser.option("--quote TEXT", "what was said, word for word")
@@ -34,8 +34,8 @@ def declare(group: Parser) -> None:
     parser.argument("ID", "the entry", completes="feedback")
 
     parser = work_command(group, "mark", "set the status of feedback for all worktrees")
-    parser.description = """Settles an entry everywhere or, with pending, asks every worktree to
-        apply it again."""
+    parser.description = """Sets an entry's status in all worktrees at once. The status pending asks
+        every worktree to apply it again."""
     parser.example_with("feedback-001 rejected")
     parser.argument("ID", "the entry", completes="feedback")
     parser.argument("status", "its new status", choices=_STATUSES)

@@ -6,12 +6,12 @@ from graft.cli.grammar.base import Parser, add_by, add_jq, add_query_name
 def declare(parser: Parser) -> None:
     parser.description = """Answers a query about the working tree, or with --commit about any
         commit, and prints its metadata and data. The command runs only if no valid result is
-        cached. A result from a tree with uncommitted changes says "dirty": true and is never filed
-        under the commit. Other commits are checked out in a temporary worktree."""
+        cached. A result from a tree with uncommitted changes says "dirty": true and is never taken
+        for the commit's. Other commits are checked out in a temporary worktree."""
     parser.example("Ask about the working tree", "graft state query coverage")
     parser.example("Only the data, at a release", "graft state query coverage --commit v1.0 --raw")
     parser.example(
-        "For a prompt: instant, or nothing", "graft state query lint --cached --jq .count"
+        "For a shell prompt: a cached answer or none", "graft state query lint --cached --jq .count"
     )
     parser.example("Whose findings are they?", "graft state query lint --by owner --raw")
     parser.answer_is_no = "--cached found no valid result, or --verify found values that differ."

@@ -12,10 +12,11 @@ def _add_remote(parser: Parser, local: str) -> None:
 
 
 def declare_push(parser: Parser) -> None:
-    parser.description = """Sends the unexpired results that were computed in worktrees, in refs
-        under refs/notes/graft/. It never forces. SSH uses the agent; HTTPS uses GRAFT_TOKEN or, for
+    parser.description = """Sends cached results to a git remote, as refs under refs/notes/graft/.
+        It sends those that were recorded or measured in a temporary worktree, as by history, and
+        have not expired. It never forces. SSH uses the agent; HTTPS uses GRAFT_TOKEN or, for
         GitHub, GH_TOKEN or GITHUB_TOKEN."""
-    parser.example("Share a sweep", "graft state history coverage && graft state push")
+    parser.example("Share a history", "graft state history coverage && graft state push")
     _add_remote(parser, "only write the refs, for your own git push")
 
 

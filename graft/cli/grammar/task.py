@@ -65,7 +65,7 @@ def declare(group: Parser) -> None:
     parser.answer_is_no = "The task waits for others."
     _add_by(parser)
     _add_lease(parser)
-    parser.flag("--force", "although it is claimed or not ready")
+    parser.flag("--force", "claim it even if another holds it or it is not ready")
 
     parser = work_command(group, "renew", "extend the lease of a claim")
     parser.description = """Starts the lease again from now. Fails if the claim has expired or was
@@ -82,7 +82,7 @@ def declare(group: Parser) -> None:
     parser.answer_is_no = "--check was given and a check is breached."
     parser.option("--by WHO", "who did it; refuses a task that another holds")
     parser.option("--output JSON", "a result for the tasks that follow")
-    parser.flag("--check", "only if graft state check passes")
+    parser.flag("--check", "complete it only if graft state check passes")
 
     parser = _task_command(group, "block", "mark a task as blocked")
     parser.description = "Keeps a task from being handed out until it is reopened or started."
@@ -94,8 +94,8 @@ def declare(group: Parser) -> None:
     parser.example_with("login/1.2")
 
     parser = _task_command(group, "remove", "remove a task that was added by hand")
-    parser.description = """Removes it and the edges to it. A task of a tasks.md goes when its line
-        does."""
+    parser.description = """Removes the task and the dependencies on it. To remove a task that is in
+        a tasks.md, delete its line there."""
     parser.example_with("release")
 
     parser = _task_command(group, "show", "show all about one task")
@@ -111,7 +111,7 @@ def declare(group: Parser) -> None:
     parser.option("--by WHO", "only those that WHO holds or completed")
     parser.option(
         "--status",
-        "only these; a pending task is ready or waiting",
+        "only tasks with this status; pending means ready or waiting",
         choices=["pending", "in_progress", "completed", "blocked", "ready", "waiting"],
     )
     _add_change(parser)

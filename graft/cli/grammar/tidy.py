@@ -8,9 +8,9 @@ def _age(text: str) -> float:
 
 
 def declare(parser: Parser) -> None:
-    parser.description = """Archives idle workflows, empties the archive of old ones, prunes settled
-        feedback and the log, and lists worktrees that are over. It deletes no worktree. An AGE is
-        days, or such as 12h or 2w."""
+    parser.description = """Archives idle workflows, and deletes old archived workflows, old log
+        lines and old feedback that is no longer pending. It lists merged and abandoned worktrees,
+        but deletes none. An AGE is a number of days, or a duration such as 12h or 2w."""
     parser.example("See what would go", "graft tidy --dry-run --idle 14d")
     for flag, days, purpose in (
         ("--idle", 7, "archive workflows idle for this long"),

@@ -26,7 +26,7 @@ def declare(group: Parser) -> None:
     group.example("Begin", "graft workflow start migrate --phases 5 --next 'List the callers'")
 
     parser = _workflow_command(group, "start", "begin a workflow")
-    parser.description = "Begins a workflow at phase 1, with a checkpoint of the commit and branch."
+    parser.description = "Begins a workflow at phase 1, and notes the current commit and branch."
     parser.example_with("migrate --phases 5 --plan docs/plan.md")
     parser.option("--phases N", "how many phases it has", type=count)
     parser.option("--plan FILE", "the file that holds its plan", completes="file")
@@ -34,7 +34,9 @@ def declare(group: Parser) -> None:
     _add_notes(parser)
 
     parser = _workflow_command(group, "update", "record progress")
-    parser.description = "Changes what is given, keeps all else, and takes a new checkpoint."
+    parser.description = (
+        "Changes the fields that you give, and notes the current commit and branch."
+    )
     parser.example_with("migrate --phase 3 --next 'Drop the old column' --set tests_passed=true")
     parser.option("--phase N", "the phase that it has reached", type=count)
     parser.option("--status", "its status", choices=STATUSES)
@@ -44,13 +46,13 @@ def declare(group: Parser) -> None:
     )
 
     parser = _workflow_command(group, "pause", "set a workflow aside")
-    parser.description = "Marks it paused, with a checkpoint."
+    parser.description = "Marks the workflow paused, and notes the current commit and branch."
     parser.example_with("migrate")
     _add_notes(parser)
 
     parser = _workflow_command(group, "resume", "go on with a workflow")
     parser.description = """Prints the phase, the next steps, the context and how the repository has
-        moved since the checkpoint, then marks the workflow in progress."""
+        moved since the last update, then marks the workflow in progress."""
     parser.example_with("migrate")
 
     parser = _workflow_command(group, "finish", "end a workflow")

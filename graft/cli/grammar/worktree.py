@@ -4,8 +4,9 @@ from graft.cli.grammar.base import Parser, count, work_command
 
 
 def declare(group: Parser) -> None:
-    group.description = """A change can have a worktree of its own, whose copy of tasks.md is the
-        one that counts."""
+    group.description = """A change is one piece of work, planned in
+        openspec/changes/CHANGE/tasks.md. It can have a branch and a worktree of its own. graft then
+        reads its tasks from there."""
     group.example("Start on a change", 'cd "$(graft worktree add login)"')
 
     parser = work_command(group, "add", "give a change a branch and a worktree")
@@ -31,4 +32,4 @@ def declare(group: Parser) -> None:
         uncommitted or unmerged work. The branch stays."""
     parser.example_with("login")
     parser.argument("CHANGE", "the change", completes="changes")
-    parser.flag("--force", "although work would be lost")
+    parser.flag("--force", "remove it even if work would be lost")
