@@ -8,6 +8,7 @@ from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 _FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
+_HERE_DOCUMENT = re.compile(r"<<'EOF'\n.*?^EOF$", re.M | re.S)
 
 
 class Block(NamedTuple):
@@ -56,6 +57,7 @@ def blocks(*languages):
 
 def calls(script):
     """The arguments of each `graft` in a script, in pipes and substitutions too."""
+    script = _HERE_DOCUMENT.sub("", script)
     for line in script.replace("\\\n", " ").splitlines():
         for inner in re.findall(r"\$\((graft [^)]*)\)", line):
             yield from calls(inner)
