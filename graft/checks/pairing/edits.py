@@ -18,7 +18,6 @@ _RIVAL_LINES = 8
 _WORD_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_]+")
 _SIGN = re.compile(r"[^\w\s'\",;]")
 _SIGN_WEIGHT = 0.3
-_BRACKETS = str.maketrans("", "", "()")
 
 
 class _Tokens(NamedTuple):
@@ -51,6 +50,7 @@ class Edits:
         self._old, self._new = lines.old, lines.new
         self._tokens = functools.lru_cache(4096)(_Tokens.of)
         self._context = functools.lru_cache(4096)(self._read_context)
+        self._fit = functools.lru_cache(4096)(self._measure_fit)
 
     def score(self, was: int, now: int, same_message: bool) -> float:
         """Return how likely it is that one line became the other. Zero means that it did not."""
@@ -130,7 +130,7 @@ class Edits:
             return False
         return statement.likeness(whole) >= _CLOSE or whole.is_part_of(statement)
 
-    def _fit(self, was: int, now: int) -> float:
+    def _measure_fit(self, was: int, now: int) -> float:
         """Add the likeness of two lines to that of the lines around them."""
         old, new = self._context(self._old, was), self._context(self._new, now)
         above, alike, below = map(_Tokens.likeness, old, new)
@@ -154,14 +154,18 @@ def _spans(text: str, side: Side, at: int) -> bool:
     """Tell whether a text holds both a line and the line before or after it, but for brackets."""
     if at in side.edges:
         return False
-    above, line, below = side.bare[at - 1 : at + 2]
-    return any(
-        a.translate(table)
-        and b.translate(table)
-        and (a + b).translate(table) in text.translate(table)
-        for a, b in ((line, below), (above, line))
-        for table in ({}, _BRACKETS)
-    )
+    lines = side.bare[at - 1 : at + 2]
+    if _unbracketed(lines[1]) not in _unbracketed(text):
+        return False
+    return _joins(text, *lines) or _joins(*map(_unbracketed, [text, *lines]))
+
+
+def _joins(text: str, above: str, line: str, below: str) -> bool:
+    return bool(line and ((below and line + below in text) or (above and above + line in text)))
+
+
+def _unbracketed(text: str) -> str:
+    return text.replace("(", "").replace(")", "")
 
 
 def _around(at: int, gap: range) -> range:
