@@ -32,6 +32,8 @@ class Tally:
             self.gaps.pop(path, None)
 
     def put(self, path: str, version: str, value: Value | GraftError) -> None:
+        if self.values.get(path) == value:  # most edits change no count of files or of matches
+            return
         self.remove(path)
         if isinstance(value, GraftError):
             self.gaps[path] = version, value
