@@ -22,5 +22,6 @@ MODULES = [
     "sharing",
     "pairing",
     "work",
+    "checklists",
     "cluster",
 ]

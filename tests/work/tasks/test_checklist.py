@@ -1,7 +1,5 @@
 """The forms that a tasks.md takes, and ticking a box in each."""
 
-import time
-
 import pytest
 
 from graft.errors import GraftError
@@ -135,22 +133,3 @@ def test_a_legacy_encoding_is_listed_and_kept(repo):
     assert [task["id"] for task in ask(repo, "task", "list")] == ["menu/1.1"]
     repo.graft("task", "done", "menu/1.1")
     assert (repo.path / name).read_bytes() == b"- [x] 1.1 Caf\xe9\n"
-
-
-HOSTILE = {
-    "blanks": "- [" + " " * 200_000,
-    "label": "- [ ] " + "1." * 100_000 + "!",
-    "unclosed": "- [ ] a " + "(depends on " * 20_000,
-    "nested": "- [ ] a (depends on " + "(depends on 1)" * 20_000,
-    "repeats": "- [ ] a\n" * 20_000,
-    "ranges": "".join(f"- [ ] {number} a (depends on 1-2)\n" for number in range(40_000)),
-}
-
-
-@pytest.mark.parametrize("name", HOSTILE)
-def test_hostile_lines_cost_little(name, path):
-    start = time.process_time()
-    tasks = read(path, HOSTILE[name])
-    for item in tasks.items.values():
-        tasks.dependencies(item)
-    assert time.process_time() - start < 5
