@@ -1,5 +1,6 @@
 """The entry point: replay a receipt if there is a valid one, else run the command line."""
 
+import os
 import sys
 
 from graft import fastpath
@@ -8,6 +9,9 @@ from graft import fastpath
 def main() -> int:
     try:
         fastpath.replay(sys.argv[1:])
+        if sys.getfilesystemencoding() == "ascii":
+            # Names and commands in graft.yaml may be any text. UTF-8 mode can only be set at start.
+            os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
 
         from graft.cli.main import run
 

@@ -21,6 +21,7 @@ from graft.query.per_file.versions import File, Step, Versions
 Pair = tuple[str | None, str]  # the commit that a step starts from, if any, and the one it leads to
 
 _START = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__} as worker; worker.serve()"
+_UTF8_MODE = f"utf8={sys.flags.utf8_mode}"  # both processes must decode paths alike
 
 
 class Worker:
@@ -46,7 +47,7 @@ class WorkerProcess:
         self._process = None
         with contextlib.suppress(OSError):
             self._process = subprocess.Popen(
-                [sys.executable, "-c", _START, *sys.path],
+                [sys.executable, "-X", _UTF8_MODE, "-c", _START, *sys.path],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
