@@ -129,10 +129,10 @@ def test_the_parser_accepts_its_own_examples():
                 accept(arguments)
 
 
-def test_the_tour_works_in_a_repository_of_one_commit_with_edits(repo):
+def test_the_readmes_commands_work_in_a_repository_of_one_commit_with_edits(repo):
     repo.commit({"notes.txt": "one\n"})
     repo.write({"notes.txt": "one\ntwo\n"})
-    (tour,) = (block for block in blocks("sh") if block.heading == "A tour")
+    (tour,) = (block for block in blocks("sh") if block.heading == "Run")
     assert '"data":2}' in re.sub(r"\s", "", shell(tour.script, repo.path))
 
 
@@ -142,8 +142,7 @@ def test_the_tour_works_in_a_repository_of_one_commit_with_edits(repo):
         block
         for block in blocks("sh", "console")
         if "graft " in block.script
-        and block.heading != "A tour"
-        and block.page != "performance.md"
+        and block.page not in ("README.md", "performance.md")
         and not block.page.startswith("guides/")  # test_guides.py follows these
         and not CANNOT_RUN.search(block.script)
     ],
@@ -192,5 +191,5 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    table = PAGES[0].read_text().partition("## Manual")[2]
+    table = PAGES[0].read_text().partition("## Guides")[2]
     assert [name for name in map(name_of, PAGES[1:]) if f"(docs/{name})" not in table] == []

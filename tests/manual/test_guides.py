@@ -1,6 +1,9 @@
 """Follow each guide in one shell, as a reader would, and compare what it prints with the page.
 
 An `sh` block must succeed. Each command of a `console` block must print what stands below it.
+
+One guide clones Flask. It runs on a stand-in, and its output is compared only if GRAFT_TEST_FLASK
+names a clone of Flask.
 """
 
 import os
@@ -10,7 +13,7 @@ import subprocess
 import pytest
 
 from tests.manual.pages import blocks
-from tests.support import require
+from tests.support import OUTER_ENVIRONMENT, Repo, require
 
 END_OF_STEP = "=== end of step ==="
 
@@ -32,6 +35,7 @@ def comparable(output):
 
 
 def follow(page, directory):
+    """Run a page's steps, and return (script, the output on the page, the real one) for each."""
     told = list(steps(page))
     mark = f'status=$?; echo "{END_OF_STEP}"; (exit $status)'  # keeps $? for the next step
     script = "".join(f"{commands}\n{mark}\n" for commands, _ in told)
@@ -45,17 +49,52 @@ def follow(page, directory):
         timeout=300,
     ).stdout.replace(str(directory), "/src")
     *outputs, rest = printed.split(f"{END_OF_STEP}\n")
-    for (commands, expected), output in zip(told, outputs, strict=False):
+    assert len(outputs) == len(told) > 0, rest
+    return [(*step, output) for step, output in zip(told, outputs, strict=True)]
+
+
+def compare(page, directory):
+    for commands, expected, output in follow(page, directory):
         if expected is not None:
             assert comparable(output) == comparable(expected), f"$ {commands}\n{output}"
-    assert len(outputs) == len(told) > 0, rest
+
+
+def stand_in_for_flask(path, tmp_path):
+    setting = f"url.{path}.insteadOf"
+    Repo(tmp_path).git("config", "--global", setting, "https://github.com/pallets/flask")
 
 
 def test_gate_pull_requests(tmp_path):
     pytest.importorskip("pytest_cov")
     require("ruff")
-    follow("guides/pull-requests.md", tmp_path)
+    compare("guides/pull-requests.md", tmp_path)
 
 
 def test_run_agents_in_parallel(tmp_path):
-    follow("guides/agents.md", tmp_path)
+    compare("guides/agents.md", tmp_path)
+
+
+def test_track_a_migration(repo, tmp_path):
+    for tag, uses in {"1.1.0": 83, "2.0.0": 59, "2ac8988": 47}.items():
+        repo.commit({"tests/conftest.py": "os.path.join()\n" * uses}, f"Release {tag}")
+        repo.git("tag", tag)
+    stand_in_for_flask(repo.path, tmp_path)
+    printed = "".join(output for _, _, output in follow("guides/migration.md", tmp_path))
+    assert "error" not in printed
+    assert printed.startswith("47\n") and "83 → 59" in printed and "broken by 1" in printed
+    assert "Lines that still use os.path" in (tmp_path / "report.html").read_text("utf-8")
+
+
+@pytest.mark.skipif("GRAFT_TEST_FLASK" not in OUTER_ENVIRONMENT, reason="needs a clone of Flask")
+def test_track_a_migration_in_flask(tmp_path, monkeypatch):
+    stand_in_for_flask(OUTER_ENVIRONMENT["GRAFT_TEST_FLASK"], tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+    compare("guides/migration.md", tmp_path)
+
+
+def test_the_readme_opens_with_a_step_of_the_migration_guide():
+    query, step = (block.text for block in blocks("yaml", "console") if block.page == "README.md")
+    guide = "".join(b.text for b in blocks("sh", "console") if b.page == "guides/migration.md")
+    assert step in guide
+    files, match = re.search(r"\{(files: .*), (match: .*)\}", query).groups()
+    assert f"{files}\n    {match}\n" in guide
