@@ -6,6 +6,7 @@ import pytest
 
 import graft.git  # noqa: F401 - it imports pygit2, even on a machine with no CA certificates
 from tests import support
+from tests.forks import forget_home
 from tests.support import OUTER_ENVIRONMENT, START_UP_VARIABLES, Repo, sealed_environment
 
 
@@ -33,16 +34,6 @@ def sealed(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(tmp_path)
     forget_home()
-
-
-def forget_home():
-    """Make libgit2 look for the user's files again. It remembers the HOME it was imported in."""
-    import pygit2
-    from pygit2.enums import ConfigLevel, Option
-
-    pygit2.option(Option.SET_HOMEDIR, None)
-    for level in (ConfigLevel.XDG, ConfigLevel.GLOBAL):
-        pygit2.option(Option.SET_SEARCH_PATH, level, None)
 
 
 @pytest.fixture

@@ -90,11 +90,19 @@ def serve(channel):
         os.write(1, b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 
 
-def become_graft(argv, cwd, env, streams):
-    """Take on what a new process would start with, run the launcher and exit."""
-    import pygit2
+def forget_home():
+    """Make libgit2 look for the user's files again. It remembers the HOME it was imported in."""
     from pygit2.enums import ConfigLevel, Option
 
+    from graft.git import workarounds
+
+    workarounds.swap_home(None)
+    for level in (ConfigLevel.XDG, ConfigLevel.GLOBAL):  # pygit2 1.17 cannot pass NULL
+        assert workarounds.call("git_libgit2_opts", Option.SET_SEARCH_PATH, level, None) == 0
+
+
+def become_graft(argv, cwd, env, streams):
+    """Take on what a new process would start with, run the launcher and exit."""
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
         os.close(stream)
@@ -102,10 +110,7 @@ def become_graft(argv, cwd, env, streams):
     os.environ.clear()
     os.environ.update(env)
     time.tzset()
-    # libgit2 looked for these when it was imported. None makes it look again.
-    pygit2.option(Option.SET_HOMEDIR, None)
-    for level in (ConfigLevel.XDG, ConfigLevel.GLOBAL):
-        pygit2.option(Option.SET_SEARCH_PATH, level, None)
+    forget_home()
     sys.argv = argv
     try:
         runpy.run_path(argv[0], run_name="__main__")

@@ -13,7 +13,7 @@ from pygit2.enums import FileMode
 from graft.errors import RepositoryError
 from graft.git import commits
 from graft.git.repository import Repository, entry_in
-from graft.git.workarounds import FAILURES
+from graft.git.workarounds import FAILURES, merge_file
 
 _SEARCHED = 2000  # how many commits of the target are searched for a squash or a rebase
 _MAKES_A_COMMIT = ("commit", "cherry-pick", "revert", "am")
@@ -178,7 +178,5 @@ def _has_change(repository: Repository, path: str, before: File, found: File, wa
         return False
     sides = (pygit2.IndexEntry(path, id, FileMode(mode)) for id, mode in (before, found, wanted))
     with contextlib.suppress(*FAILURES):
-        merged = repository.raw.merge_file_from_index(*sides, use_deprecated=False)  # type: ignore[call-overload]
-        if merged.automergeable:
-            return bool(merged.contents.encode() == repository.raw[found[0]].read_raw())
+        return merge_file(repository.raw, sides) == repository.raw[found[0]].read_raw()
     return False

@@ -12,11 +12,14 @@ import sys
 from graft.errors import GraftError
 from graft.system import files
 
+# A directory with no certificate. It must exist for mbedTLS, which Debian's libgit2 uses.
+PLACEHOLDER = os.path.dirname(__file__)
+
 
 def import_pygit2() -> None:
     """Import pygit2, hiding the machine's certificates from it. No variable is changed."""
     find = ssl.get_default_verify_paths
-    nowhere = find()._replace(cafile=None, capath=os.devnull)  # type: ignore[arg-type]
+    nowhere = find()._replace(cafile=None, capath=PLACEHOLDER)  # type: ignore[arg-type]
     ssl.get_default_verify_paths = lambda: nowhere
     try:
         import pygit2  # noqa: F401
@@ -40,7 +43,7 @@ def _load() -> bool:
     """Load the certificates, and return whether there are any."""
     import pygit2
 
-    if pygit2.settings.ssl_cert_dir != os.devnull:
+    if pygit2.settings.ssl_cert_dir != PLACEHOLDER:
         return True  # they are loaded already, or kept by the system as on macOS
     paths = ssl.get_default_verify_paths()
     for file in (paths.cafile, None):  # a file with no certificate in it is an error

@@ -76,8 +76,8 @@ def _included_files(
 ) -> list[str]:
     """Return the files that one level of a configuration includes, whatever the condition."""
     return [
-        os.path.join(directory, os.path.expanduser(os.fsdecode(entry.raw_value or b"")))
-        for entry in config
+        os.path.join(directory, os.path.expanduser(entry.value or ""))
+        for entry in workarounds.config_entries(config)
         if entry.level == level and re.fullmatch(r"include.*\.path", entry.name)
     ]
 

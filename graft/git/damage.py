@@ -19,7 +19,7 @@ def explain(raw: pygit2.Repository, error: Exception) -> tuple[str, str]:
     """Return a cause, and a remedy if the error is about a missing or corrupt object."""
     if not (missing := workarounds.missing_object(error)):
         return message_of(error), _REPAIR if workarounds.is_corrupt_object(error) else ""
-    for entry in raw.config:
+    for entry in workarounds.config_entries(raw.config):
         if entry.name.startswith("remote.") and entry.name.endswith(".partialclonefilter"):
             remote = shlex.quote(entry.name.partition(".")[2].rpartition(".")[0])
             return (

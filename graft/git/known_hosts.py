@@ -15,7 +15,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 from urllib.parse import unquote
 
-import pygit2
+from graft.git.workarounds import swap_home
 
 FILES = (
     "~/.ssh/known_hosts",
@@ -116,12 +116,11 @@ def trusting(host: Host | None, directory: str) -> Iterator[None]:
         if host:  # with the port even if it is 22, since libssh2 takes a bare name for any port
             name = os.fsencode(f"[{host.name}]:{host.port}")
             file.writelines(b"%s %s\n" % (name, key) for key in host.trusted_keys())
-    home = pygit2.settings.homedir
-    pygit2.settings.homedir = os.fsencode(directory)
+    home = swap_home(directory)
     try:
         yield
     finally:
-        pygit2.settings.homedir = os.fsencode(home or "")
+        swap_home(home)
 
 
 def _entries(name: str) -> Iterator[_Entry]:

@@ -6,6 +6,7 @@ import pygit2
 
 from graft.git import commits
 from graft.git.repository import Repository, entry_in
+from graft.git.workarounds import merge_file
 from graft.system import files
 
 
@@ -32,5 +33,4 @@ def _merges(repository: Repository, trees: list[pygit2.Tree], path: str) -> bool
     if len(blobs) < 3:
         return False
     sides = (pygit2.IndexEntry("file", each.id, each.filemode) for each in blobs)
-    merged = repository.raw.merge_file_from_index(*sides, use_deprecated=False)  # type: ignore[call-overload]
-    return bool(merged.automergeable)
+    return merge_file(repository.raw, sides) is not None

@@ -3,7 +3,7 @@
 from pygit2 import Oid
 
 from graft.git.repository import Repository
-from graft.git.workarounds import FAILURES
+from graft.git.workarounds import FAILURES, object_size
 
 
 class Objects:
@@ -28,7 +28,7 @@ class Objects:
     def size(self, id: bytes) -> int:
         oid = Oid(raw=id)
         with self._repository.attempting(f"read the object {oid}"):
-            return self._database.read_header(oid)[1]
+            return object_size(self._repository.raw, oid)
 
     def tree_of(self, commit: str) -> bytes:
         return bytes.fromhex(self.read(bytes.fromhex(commit))[5:45].decode())

@@ -52,8 +52,7 @@ def common_dir_of(git_dir: str) -> str:
 
 
 def extension(config: pygit2.Config, name: str) -> str | None:
-    key = f"extensions.{name}"
-    return config[key] if key in config else None  # noqa: SIM401
+    return workarounds.config_value(config, f"extensions.{name}")
 
 
 def _unreadable_extension(git_dir: str) -> _Refusal | None:
@@ -64,8 +63,8 @@ def _unreadable_extension(git_dir: str) -> _Refusal | None:
         if extension(config, "objectformat") not in (None, "sha1"):
             return _NOT_SHA1
         if config.get_int("core.repositoryformatversion") == 1:  # before that, none is binding
-            known = pygit2.option(pygit2.enums.Option.GET_EXTENSIONS)
-            for entry in config:
+            known = workarounds.known_extensions()
+            for entry in workarounds.config_entries(config):
                 section, _, name = entry.name.partition(".")
                 if section == "extensions" and name not in known:
                     return _refusal_of(name, entry.value)
@@ -99,11 +98,12 @@ def _foreign_owner(raw: pygit2.Repository, opened_as: str) -> _Refusal | None:
     if all(str(os.stat(path).st_uid) in users for path in paths):
         return None
     configuration.track(configuration.outer_files(raw))
-    entries = (each for each in raw.config if each.name == "safe.directory")
+    entries = workarounds.config_entries(raw.config)
     safe = False
+    by_owner = (ConfigLevel.LOCAL, ConfigLevel.WORKTREE)
     for entry in sorted(entries, key=lambda each: each.level):
-        if entry.level not in (ConfigLevel.LOCAL, ConfigLevel.WORKTREE):  # the owner wrote those
-            value = os.path.expanduser(os.fsdecode(entry.raw_value or b""))
+        if entry.name == "safe.directory" and entry.level not in by_owner:
+            value = os.path.expanduser(entry.value or "")
             safe = bool(value) and (safe or value in ("*", top))  # an empty one clears the list
     if safe:
         return None

@@ -1,7 +1,12 @@
-"""Compile gitignore patterns, for ignore files and for `cache.inputs`."""
+"""Compile gitignore patterns. This is the only importer of pathspec.
+
+pathspec's regular expressions are edited here, which tests/git/test_patterns.py guards.
+"""
 
 import functools
 import re
+
+_AND_BELOW = "(?:/|$)"
 
 
 @functools.lru_cache(maxsize=4096)
@@ -10,13 +15,36 @@ def compile_pattern(pattern: str, below: bool) -> re.Pattern[str]:
 
     With `below`, a pattern that matches a directory also matches everything in it.
     """
-    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
+    import pathspec
 
-    source, _ = GitIgnoreBasicPattern.pattern_to_regex(pattern)
-    if source is None:
+    translate = _translate_before_1_0 if pathspec.__version__.startswith("0.") else _translate
+    if (source := translate(pattern)) is None:
         raise ValueError("it can match nothing")
     try:
-        # pathspec has no option for this. tests/git/test_workarounds.py guards the replacement.
-        return re.compile(source if below else source.replace("(?:/|$)", "$"), re.DOTALL)
+        return re.compile(source if below else source.replace(_AND_BELOW, "$"), re.DOTALL)
     except re.error as error:
         raise ValueError(error) from None
+
+
+def _translate(pattern: str) -> str | None:
+    from pathspec.patterns.gitignore.basic import GitIgnoreBasicPattern
+
+    source: str | None = GitIgnoreBasicPattern.pattern_to_regex(pattern)[0]
+    return source
+
+
+def _translate_before_1_0(pattern: str) -> str | None:
+    """Translate with pathspec 0.12, and mend each case in which pathspec 1 differs."""
+    from pathspec.patterns.gitwildmatch import GitWildMatchPattern
+
+    if re.fullmatch(r"!?/\s*", pattern):
+        return "."
+    if re.fullmatch(r"!?(/?\*\*)(/\*\*)*/\s*", pattern):
+        return "/"
+    kept = re.sub(r"^\s+(?=\S)", r"\\\g<0>", pattern)  # it would strip leading white space
+    source: str | None = GitWildMatchPattern.pattern_to_regex(kept)[0]
+    if source is None:
+        return None
+    # `dir/*` matches what is in the directory, and nothing deeper.
+    source = re.sub(r"(?<=\[\^/]\+)\(\?:\(\?P<ps_d>/\)\.\*\)\?\$$", "/?$", source)
+    return source.replace("(?:(?P<ps_d>/).*)?$", _AND_BELOW)

@@ -16,7 +16,13 @@ from pygit2.enums import CredentialType
 from graft.errors import GraftError, RepositoryError, suggest
 from graft.git import certificates, known_hosts, shared_refs
 from graft.git.repository import Repository
-from graft.git.workarounds import FAILURES, is_failed_key_exchange, message_of, raw_path
+from graft.git.workarounds import (
+    FAILURES,
+    is_failed_key_exchange,
+    message_of,
+    raw_path,
+    set_timeouts,
+)
 from graft.git.worktree.scratch import Scratch
 
 _CONNECT_SECONDS, _SILENT_SECONDS = 8, 20
@@ -180,8 +186,7 @@ def connect(repository: Repository, name: str) -> Iterator[Remote]:
 
     libgit2's fetch would otherwise rewrite the user's FETCH_HEAD and a shallow clone's boundary.
     """
-    pygit2.settings.server_connect_timeout = _CONNECT_SECONDS * 1000
-    pygit2.settings.server_timeout = _SILENT_SECONDS * 1000
+    set_timeouts(_CONNECT_SECONDS, _SILENT_SECONDS)
     with Scratch(repository) as scratch:
         with repository.attempting("prepare the transfer"):
             pygit2.init_repository(path := f"{scratch}/transfer.git", bare=True)

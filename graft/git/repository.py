@@ -124,8 +124,7 @@ class Repository:
     def setting(self, name: str) -> str | None:
         self.track_config()
         with self.attempting("read the git configuration"):
-            config = self.raw.config
-            return config[name] if name in config else None  # noqa: SIM401
+            return workarounds.config_value(self.raw.config, name)
 
     def enabled(self, name: str, default: bool) -> bool:
         self.track_config()
@@ -275,6 +274,7 @@ def limit_object_cache() -> None:
 
 def tune_for_reading_history() -> None:
     """Suit this whole process to reading through large packs, which by default all stay mapped."""
-    pygit2.settings.enable_strict_hash_verification(False)  # as in git, zlib's checksum will do
+    # As in git, zlib's checksum will do.
+    pygit2.option(pygit2.enums.Option.ENABLE_STRICT_HASH_VERIFICATION, False)
     pygit2.settings.mwindow_size = 8 << 20
     pygit2.settings.mwindow_mapped_limit = 64 << 20

@@ -6,6 +6,7 @@ import re
 from graft.fastpath import dependencies
 from graft.git.configuration import user_config_file
 from graft.git.repository import Repository
+from graft.git.workarounds import config_entries
 from graft.system import files
 
 MERGE_DRIVER = "graft-work-state"
@@ -38,7 +39,8 @@ def binary_drivers(repository: Repository) -> dict[str, bool]:
     """Return the diff drivers whose configuration says whether their files are binary."""
     repository.track_config()
     with repository.attempting("read the git configuration"):
-        found = [re.fullmatch(r"diff\.(.+)\.binary", each.name) for each in repository.raw.config]
+        entries = config_entries(repository.raw.config)
+    found = [re.fullmatch(r"diff\.(.+)\.binary", each.name) for each in entries]
     return {
         match[1]: repository.enabled(match[0], False)
         for match in filter(None, found)

@@ -12,7 +12,7 @@ import pygit2
 from pygit2.enums import FileMode
 
 from graft.git.repository import Repository
-from graft.git.workarounds import FAILURES
+from graft.git.workarounds import FAILURES, object_size
 from graft.system.files import directory_lock, remove
 
 PREFIX = "refs/notes/graft/"
@@ -59,7 +59,7 @@ def listing(
 def read(repository: Repository, blob: pygit2.Oid) -> bytes:
     """Return a blob's content. Raises ValueError if it is unreadable or too large to load."""
     try:
-        size = repository.raw.odb.read_header(blob)[1]
+        size = object_size(repository.raw, blob)
         content = repository.raw.odb.read(blob)[1] if size <= MAX_BLOB else None
     except FAILURES:
         raise ValueError("git cannot read it") from None

@@ -3,17 +3,17 @@
 Each function says why it is needed. tests/git/test_workarounds.py fails when a library changes.
 """
 
-import contextlib
 import os
 import re
 import struct
 import sys
 import threading
-from functools import partial
+from collections.abc import Iterable
+from functools import cache, partial
 from typing import Any, NamedTuple, cast
 
 import pygit2
-from pygit2.enums import ConfigLevel, RepositoryOpenFlag
+from pygit2.enums import ConfigLevel, Option, RepositoryOpenFlag
 from pygit2.errors import check_error
 from pygit2.ffi import C, ffi
 
@@ -35,9 +35,23 @@ _UNSUPPORTED = {
     ),
 }
 
+# The numbers of some global options in libgit2 1.9.
+_OPTIONS = {
+    "GET_EXTENSIONS": 33,
+    "GET_HOMEDIR": 37,
+    "SET_HOMEDIR": 38,
+    "SET_SERVER_CONNECT_TIMEOUT": 39,
+    "SET_SERVER_TIMEOUT": 41,
+}
+
 _C: Any = C
 _ffi: Any = ffi
 _OPENING = threading.Lock()
+
+# Before 1.20, pygit2's Python half raises on a path that is not UTF-8. Make it pass one through.
+if _to_bytes := getattr(pygit2.utils, "to_bytes", None):
+    _to_bytes.__defaults__ = ("utf-8", "surrogateescape")
+    vars(pygit2.index)["to_str"] = os.fsdecode
 
 
 def message_of(error: Exception) -> str:
@@ -82,11 +96,59 @@ def open_for_any_owner(git_dir: str, flags: RepositoryOpenFlag) -> pygit2.Reposi
         return pygit2.Repository(git_dir, flags)
     except FAILURES:
         with _OPENING:
-            checked, pygit2.settings.owner_validation = pygit2.settings.owner_validation, False
+            checked = pygit2.option(Option.GET_OWNER_VALIDATION)
+            pygit2.option(Option.SET_OWNER_VALIDATION, False)
             try:
                 return pygit2.Repository(git_dir, flags)
             finally:
-                pygit2.settings.owner_validation = checked
+                pygit2.option(Option.SET_OWNER_VALIDATION, checked)
+
+
+@cache
+def _library() -> Any:
+    import ctypes
+
+    library = ctypes.CDLL(sys.modules["pygit2._libgit2"].__file__)
+    library.git_libgit2_opts.argtypes = [ctypes.c_int]  # the rest are variadic, which ARM must know
+    return library
+
+
+def call(function: str, *arguments: Any) -> int:
+    """Call a function of libgit2 that pygit2 does not declare. Pointers may be cffi's."""
+    from ctypes import c_void_p
+
+    converted = (
+        c_void_p(int(_ffi.cast("uintptr_t", each))) if isinstance(each, _ffi.CData) else each
+        for each in arguments
+    )
+    return int(getattr(_library(), function)(*converted))
+
+
+def _option(name: str, argument: Any) -> None:
+    """Use a global option of libgit2 that pygit2 offers only from 1.18.2 on."""
+    check_error(call("git_libgit2_opts", getattr(Option, name, _OPTIONS[name]), argument))
+
+
+def known_extensions() -> list[str]:
+    """Return the names of the `extensions.*` settings that libgit2 supports."""
+    _option("GET_EXTENSIONS", names := _ffi.new("git_strarray *"))
+    found = [_text(names.strings[at]) for at in range(names.count)]
+    _C.git_strarray_dispose(names)
+    return found
+
+
+def swap_home(directory: str | None) -> str:
+    """Set libgit2's home directory, and return the previous one. None makes it read HOME again."""
+    _option("GET_HOMEDIR", buffer := _ffi.new("git_buf *"))
+    previous = _text(buffer.ptr) if buffer.size else ""
+    _C.git_buf_dispose(buffer)
+    _option("SET_HOMEDIR", None if directory is None else os.fsencode(directory))
+    return previous
+
+
+def set_timeouts(connect_seconds: int, silent_seconds: int) -> None:
+    _option("SET_SERVER_CONNECT_TIMEOUT", connect_seconds * 1000)
+    _option("SET_SERVER_TIMEOUT", silent_seconds * 1000)
 
 
 def set_config_file(raw: pygit2.Repository, level: ConfigLevel, path: str) -> None:
@@ -97,14 +159,39 @@ def set_config_file(raw: pygit2.Repository, level: ConfigLevel, path: str) -> No
     """
     import ctypes
 
-    set_write_order = ctypes.CDLL(sys.modules["pygit2._libgit2"].__file__).git_config_set_writeorder
     config = raw.config
     check_error(
-        _C.git_config_add_file_ondisk(config._c_config, os.fsencode(path), level, raw._repo, True)
+        _C.git_config_add_file_ondisk(_pointer(config), os.fsencode(path), level, raw._repo, True)
     )
-    address = ctypes.c_void_p(int(_ffi.cast("uintptr_t", config._c_config)))
-    only_local = ctypes.byref(ctypes.c_int(ConfigLevel.LOCAL))
-    check_error(set_write_order(address, only_local, ctypes.c_size_t(1)))
+    only_local = _ffi.new("int[]", [ConfigLevel.LOCAL])
+    check_error(call("git_config_set_writeorder", _pointer(config), only_local, ctypes.c_size_t(1)))
+
+
+def object_size(raw: pygit2.Repository, id: pygit2.Oid) -> int:
+    """Return an object's size without loading it, which pygit2 can do only from 1.19.2 on."""
+    if hasattr(pygit2.Odb, "read_header"):
+        return raw.odb.read_header(id)[1]
+    database, size, kind = _ffi.new("void **"), _ffi.new("size_t *"), _ffi.new("int *")
+    check_error(call("git_repository_odb", database, raw._repo))
+    try:
+        check_error(call("git_odb_read_header", size, kind, database[0], id.raw))
+    finally:
+        call("git_odb_free", database[0])
+    return int(size[0])
+
+
+def merge_file(raw: pygit2.Repository, sides: Iterable[pygit2.IndexEntry]) -> bytes | None:
+    """Merge a file's base, our and their version. Return the content, or None for a conflict.
+
+    pygit2 fails on content that is not UTF-8, and before 1.18.1 does not report a conflict.
+    """
+    result = _ffi.new("git_merge_file_result *")
+    entries = [side._to_c() for side in sides]  # each with the buffer that holds its path
+    pointers = (entry for entry, _ in entries)
+    check_error(_C.git_merge_file_from_index(result, raw._repo, *pointers, ffi.NULL))
+    content = _ffi.buffer(result.ptr, result.len)[:] if result.automergeable else None
+    _C.git_merge_file_result_free(result)
+    return content
 
 
 def raw_path(path: str) -> str:
@@ -189,18 +276,41 @@ class ConfigEntry(NamedTuple):
 
 
 def config_entries(config: pygit2.Config) -> list[ConfigEntry]:
-    """Return the entries in the order of each file. pygit2's own do not say what included them."""
-    iterator: Any = iter(config)
+    """Return the entries in the order of each file.
+
+    pygit2's own do not say what included them. They also fail on a name that is not UTF-8 and,
+    before pygit2 1.19.2, on a key with no value.
+    """
+    iterator, entry = _ffi.new("git_config_iterator **"), _ffi.new("git_config_entry **")
+    check_error(_C.git_config_iterator_new(iterator, _pointer(config)))
     found = []
-    with contextlib.suppress(StopIteration):
-        while True:
-            with contextlib.suppress(UnicodeDecodeError):  # a name need not be UTF-8
-                next(iterator)
-            each = iterator._c_entry_ptr[0]
+    try:
+        while (status := _C.git_config_next(entry, iterator[0])) != _C.GIT_ITEROVER:
+            check_error(status)
+            each = entry[0]
             value = _text(each.value) if each.value else None
             file = _text(each.origin_path) if each.origin_path else ""
             found.append(ConfigEntry(_text(each.name), value, each.level, each.include_depth, file))
+    finally:
+        _C.git_config_iterator_free(iterator[0])
     return found
+
+
+def config_value(config: pygit2.Config, name: str) -> str | None:
+    """Return a setting, or None. Before 1.19.2, pygit2 fails on a key with no value."""
+    entry = _ffi.new("git_config_entry **")
+    status = _C.git_config_get_entry(entry, _pointer(config), os.fsencode(name))
+    if status == _C.GIT_ENOTFOUND:
+        return None
+    check_error(status)
+    value = _text(entry[0].value) if entry[0].value else None
+    _C.git_config_entry_free(entry[0])
+    return value
+
+
+def _pointer(config: Any) -> Any:
+    """Return the `git_config *`, whose attribute had another name in pygit2 1.17."""
+    return config._c_config if hasattr(config, "_c_config") else config._config
 
 
 def _text(pointer: Any) -> str:

@@ -12,17 +12,41 @@ _IMPURE_BUILTINS = re.compile(
 )
 
 
+@functools.cache
+def _is_old() -> bool:
+    """Return whether the library is libjq 1.7, which does not tell its version."""
+    import jq
+
+    try:
+        jq.compile("trim")
+    except ValueError:
+        return True
+    return False
+
+
+def _error(cause: str) -> GraftError:
+    """Name the library if it is old, since libjq 1.8 accepts more syntax and deeper values."""
+    doubtful = re.search("syntax error|not defined|depth limit|too deeply", cause)
+    note = " (this is libjq 1.7; some programs and deep values need 1.8)"
+    return GraftError(cause + note if doubtful and _is_old() else cause)
+
+
 @functools.lru_cache(maxsize=64)
 def _compiled(program: str) -> Any:
     import jq
 
+    program = program if program.strip() else "."
     try:
+        if _is_old():
+            from graft.system import old_jq
+
+            program = old_jq.adapt(program)
         jq.compile(program)
         # `tojson` keeps the digits of numbers that the program only passes on.
-        return jq.compile(f"({program}\n) | tojson" if program.strip() else "tojson")
+        return jq.compile(f"({program}\n) | tojson")
     except ValueError as error:
         cause = str(error).splitlines()[0].removeprefix("jq: error: ").rstrip(":")
-        raise GraftError(f"bad jq program: {cause.replace(' at <top-level>,', ' at')}") from None
+        raise _error(f"bad jq program: {cause.replace(' at <top-level>,', ' at')}") from None
 
 
 def check(program: str) -> None:
@@ -37,7 +61,7 @@ def apply(program: str, document: bytes) -> Iterator[bytes]:
                 raise ValueError("the result is nested too deeply for jq to print")
             yield output.encode()
     except ValueError as error:
-        raise GraftError(f"jq failed: {str(error)[:500]}") from None
+        raise _error(f"jq failed: {str(error)[:500]}") from None
 
 
 def is_pure(program: str) -> bool:

@@ -112,7 +112,7 @@ def test_someone_elses_repository_needs_safe_directory(repo, configure, monkeypa
     assert "safe.directory" in refusal(repo, "count", env=configure("safe.directory", "/other"))
     monkeypatch.setenv("SUDO_UID", "12345")
     assert Repository.discover(str(repo.path)).root == str(repo.path)
-    assert pygit2.settings.owner_validation
+    assert pygit2.option(pygit2.enums.Option.GET_OWNER_VALIDATION)
 
 
 @only_root

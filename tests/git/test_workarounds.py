@@ -6,10 +6,10 @@ import sys
 
 import pygit2
 import pytest
-from pygit2.enums import ConfigLevel
+from pygit2.enums import ConfigLevel, FileMode
+from pygit2.ffi import ffi
 
-from graft.git import workarounds
-from graft.git.patterns import compile_pattern
+from graft.git import certificates, workarounds
 
 
 def entries(repo):
@@ -114,11 +114,50 @@ def test_only_the_command_line_puts_off_loading_certificates(tmp_path, first, lo
     code = f"import {first}, graft.git, pygit2; print(pygit2.settings.ssl_cert_dir)"
     env = os.environ | {"SSL_CERT_DIR": str(tmp_path)}
     said = subprocess.check_output([sys.executable, "-c", code], env=env, text=True).strip()
-    assert said == (str(tmp_path) if loaded else os.devnull)
+    assert said == (str(tmp_path) if loaded else certificates.PLACEHOLDER)
 
 
-@pytest.mark.parametrize("pattern", ["build", "/build", "b*d", "**/build"])
-def test_a_pattern_can_be_kept_from_matching_below_a_directory(pattern):
-    assert compile_pattern(pattern, below=True).search("build/file")
-    assert compile_pattern(pattern, below=False).search("build")
-    assert not compile_pattern(pattern, below=False).search("build/file")
+def test_a_key_with_no_value_and_text_that_is_not_utf_8_can_be_read(repo):
+    repo.write({"config": b'[a]\nflag\ntext = caf\xe9\n[b "\xe9"]\nc = 1\n'})
+    config = pygit2.Config(str(repo.path / "config"))
+    expected = {"a.flag": None, "a.text": "caf\udce9", "b.\udce9.c": "1"}
+    assert {each.name: each.value for each in workarounds.config_entries(config)} == expected
+    expected["a.absent"] = None
+    assert {name: workarounds.config_value(config, name) for name in expected} == expected
+
+
+def test_an_index_takes_and_gives_a_path_that_is_not_utf_8(repo):
+    repo.commit({"caf\udce9": ""})
+    index = pygit2.Repository(repo.path).index
+    index.add(pygit2.IndexEntry("th\udce9", index["caf\udce9"].id, FileMode.BLOB))
+    index.remove("caf\udce9")
+    assert [entry.path for entry in index] == ["th\udce9"]
+
+
+def test_global_options_reach_libgit2():
+    assert "worktreeconfig" in workarounds.known_extensions()
+    home = workarounds.swap_home("/elsewhere")
+    assert (home, workarounds.swap_home(home)) == (os.environ["HOME"], "/elsewhere")
+    workarounds.set_timeouts(8, 20)
+    found = [ffi.new("int *"), ffi.new("int *")]
+    for get_timeout, value in zip((40, 42), found, strict=True):
+        workarounds.call("git_libgit2_opts", get_timeout, value)
+    assert [value[0] for value in found] == [8000, 20000]
+
+
+def test_the_size_of_an_object(repo):
+    raw = pygit2.Repository(repo.path)
+    assert workarounds.object_size(raw, raw.create_blob(b"x" * 70_000)) == 70_000
+    with pytest.raises(workarounds.FAILURES) as raised:
+        workarounds.object_size(raw, pygit2.Oid(hex="1" * 40))
+    assert workarounds.missing_object(raised.value) == "1" * 40
+
+
+@pytest.mark.parametrize(
+    ("theirs", "merged"), [(b"1\n\xe9\nB\n", b"A\n\xe9\nB\n"), (b"B\n\xe9\n3\n", None)]
+)
+def test_a_file_merges_or_conflicts_in_any_encoding(repo, theirs, merged):
+    raw = pygit2.Repository(repo.path)
+    blobs = map(raw.create_blob, (b"1\n\xe9\n3\n", b"A\n\xe9\n3\n", theirs))
+    sides = (pygit2.IndexEntry("file", blob, FileMode.BLOB) for blob in blobs)
+    assert workarounds.merge_file(raw, sides) == merged

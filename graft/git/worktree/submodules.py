@@ -11,7 +11,7 @@ from graft.errors import RepositoryError
 from graft.fastpath import dependencies
 from graft.fastpath.dependencies import Dependencies
 from graft.git.repository import Repository
-from graft.git.workarounds import FAILURES
+from graft.git.workarounds import FAILURES, config_entries
 from graft.git.worktree.snapshot import object_directories
 
 _answers: WeakKeyDictionary[Repository, dict[tuple[str, str], tuple[bool, Dependencies]]]
@@ -53,7 +53,7 @@ def find_store(source: Repository, path: str, commit: str, name: str = "") -> Re
 def name_of(root: str, path: str) -> str:
     """Return the name that the .gitmodules in `root` gives to a submodule, or else its path."""
     with contextlib.suppress(*FAILURES):
-        for entry in pygit2.Config(f"{root}/.gitmodules"):
+        for entry in config_entries(pygit2.Config(f"{root}/.gitmodules")):
             if entry.name.endswith(".path") and entry.value == path:
                 return entry.name.removeprefix("submodule.").removesuffix(".path")
     return path

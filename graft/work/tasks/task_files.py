@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from graft.errors import GraftError
+from graft.git.patterns import compile_pattern
 from graft.system import files
 from graft.work.store import MAX_SIZE
 
@@ -23,9 +24,10 @@ def in_change(directory: str) -> list[str]:
     distinct = [name for name in found if name in first.values()]
     if (pattern := _tracked_pattern(directory)) is None:
         return distinct
-    import pathspec
-
-    tracked = list(pathspec.GitIgnoreSpec.from_lines([f"/{pattern}"]).match_files(distinct))
+    try:
+        tracked = list(filter(compile_pattern(f"/{pattern}", below=True).search, distinct))
+    except ValueError:
+        return distinct
     return tracked or [name for name in distinct if name == NAME]
 
 
