@@ -13,7 +13,7 @@ _shtab_graft_worktree_subparsers=(add list remove)
 _shtab_graft_feedback_subparsers=(add list apply mark)
 _shtab_graft_context_subparsers=(show add)
 _shtab_graft_hook_subparsers=(install uninstall run)
-_shtab_graft_subparsers=(init state workspace resume workflow task worktree feedback context doctor tidy hook completions)
+_shtab_graft_subparsers=(init state workspace resume workflow task worktree feedback context doctor tidy hook completions help)
 
 _shtab_graft_init_option_strings=(-h --help --json -C --config)
 _shtab_graft_state_query_option_strings=(-h --help -c --commit --staged -r --refresh --cached --verify --allow-dirty --raw --by --jq -p --pretty --no-pretty -v --verbose -C --config)
@@ -74,6 +74,7 @@ _shtab_graft_hook_uninstall_option_strings=(-h --help --json -C --config --agent
 _shtab_graft_hook_run_option_strings=(-h --help -C --config)
 _shtab_graft_hook_option_strings=(-h --help)
 _shtab_graft_completions_option_strings=(-h --help -C --config)
+_shtab_graft_help_option_strings=(-h --help -C --config)
 _shtab_graft_option_strings=(-h --help -C --config --version)
 
 _shtab_graft_init__C_COMPGEN=_shtab_compgen_dirs
@@ -246,6 +247,9 @@ _shtab_graft_hook_run__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft_hook_run___config_COMPGEN=_shtab_compgen_files
 _shtab_graft_completions__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft_completions___config_COMPGEN=_shtab_compgen_files
+_shtab_graft_help_pos_0_COMPGEN=_graft_topics
+_shtab_graft_help__C_COMPGEN=_shtab_compgen_dirs
+_shtab_graft_help___config_COMPGEN=_shtab_compgen_files
 _shtab_graft__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft___config_COMPGEN=_shtab_compgen_files
 
@@ -273,7 +277,7 @@ _shtab_graft_feedback_pos_0_choices=(add list apply mark)
 _shtab_graft_context_pos_0_choices=(show add)
 _shtab_graft_hook_pos_0_choices=(install uninstall run)
 _shtab_graft_completions_pos_0_choices=(bash zsh fish)
-_shtab_graft_pos_0_choices=(init state workspace resume workflow task worktree feedback context doctor tidy hook completions)
+_shtab_graft_pos_0_choices=(init state workspace resume workflow task worktree feedback context doctor tidy hook completions help)
 
 _shtab_graft_init__h_nargs=0
 _shtab_graft_init___help_nargs=0
@@ -509,6 +513,9 @@ _shtab_graft_hook__h_nargs=0
 _shtab_graft_hook___help_nargs=0
 _shtab_graft_completions__h_nargs=0
 _shtab_graft_completions___help_nargs=0
+_shtab_graft_help_pos_0_nargs='*'
+_shtab_graft_help__h_nargs=0
+_shtab_graft_help___help_nargs=0
 _shtab_graft_pos_0_nargs=A...
 _shtab_graft__h_nargs=0
 _shtab_graft___help_nargs=0
@@ -612,6 +619,7 @@ _graft_workflows() { _graft_candidates workflows "$1"; }
 _graft_tasks() { _graft_candidates tasks "$1"; }
 _graft_changes() { _graft_candidates changes "$1"; }
 _graft_feedback() { _graft_candidates feedback "$1"; }
+_graft_topics() { _graft_candidates topics "$1"; }
 # End Custom Preamble
 
 # $1=COMP_WORDS[1]

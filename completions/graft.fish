@@ -6,7 +6,9 @@
 
 # Custom Preamble
 function _graft_candidates --argument-names kind
-  command graft __complete $kind (commandline -op) 2>/dev/null
+  # After a space, add the empty word that is being completed, as bash and zsh do.
+  set -l empty (commandline -ct | string match -r '^$')
+  command graft __complete $kind (commandline -op) $empty 2>/dev/null
 end
 
 # End Custom Preamble
@@ -56,7 +58,7 @@ function _shtab_graft_using
   test "$_shtab_graft_cmdpath" = "$argv"
 end
 
-set -g _shtab_graft_commands init state 'state query' 'state record' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state push' 'state pull' 'state batch' workspace 'workspace query' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task renew' 'task done' 'task block' 'task reopen' 'task remove' 'task show' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions
+set -g _shtab_graft_commands init state 'state query' 'state record' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state push' 'state pull' 'state batch' workspace 'workspace query' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task renew' 'task done' 'task block' 'task reopen' 'task remove' 'task show' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions help
 set -g _shtab_graft_opts_with_value \
   :-C \
   :--config \
@@ -272,7 +274,9 @@ set -g _shtab_graft_opts_with_value \
   'hook run:-C' \
   'hook run:--config' \
   completions:-C \
-  completions:--config
+  completions:--config \
+  help:-C \
+  help:--config
 
 complete -c graft -e
 complete -c graft -f
@@ -729,3 +733,8 @@ complete -c graft -n '_shtab_graft_using completions' -s h -l help -d 'show this
 complete -c graft -n '_shtab_graft_using completions' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using completions' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using completions; and test $_shtab_graft_npos -eq 0' -ka "bash zsh fish" -d 'the shell to complete in'
+complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a help -d 'open the manual page of a command, or of graft.yaml'
+complete -c graft -n '_shtab_graft_using help' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using help' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using help' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using help; and test $_shtab_graft_npos -ge 0' -ka "(_graft_candidates topics)" -d 'a command, or graft.yaml (default: graft itself)'

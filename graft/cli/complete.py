@@ -6,7 +6,7 @@ A key press waits for this module, so each kind imports only what it needs.
 import os
 
 _WORK_KINDS = ("workflows", "tasks", "changes", "feedback")
-KINDS = ("queries", "checks", "refs", "remotes", "groupings", *_WORK_KINDS)
+KINDS = ("queries", "checks", "refs", "remotes", "groupings", "topics", *_WORK_KINDS)
 
 
 def candidates(argv: list[str]) -> int:
@@ -28,6 +28,8 @@ def candidates(argv: list[str]) -> int:
 def _names(kind: str, line: list[str]) -> list[str]:
     if kind == "groupings":
         return ["directory", "extension", "owner", "file"]
+    if kind == "topics":
+        return _topics(line)
     if kind in ("queries", "checks"):
         from graft import config
 
@@ -39,6 +41,19 @@ def _names(kind: str, line: list[str]) -> list[str]:
         repository = Repository.discover(os.getcwd())
         return list(repository.ref_names() if kind == "refs" else repository.remote_names())
     return _work_names(kind) if kind in _WORK_KINDS else []
+
+
+def _topics(line: list[str]) -> list[str]:
+    """Return what can follow `graft help`. The line's last word is the one being completed."""
+    from graft.cli.grammar import build_parser
+    from graft.cli.grammar.help import FILE_PAGE
+
+    parser = root = build_parser(line)
+    for word in line[line.index("help") + 1 : -1]:
+        if word == FILE_PAGE:
+            return []
+        parser = parser.commands.get(word, parser)
+    return [*parser.commands, *[FILE_PAGE] * (parser is root)]
 
 
 def _work_names(kind: str) -> list[str]:

@@ -125,6 +125,7 @@ def use_upkeep(graft, repo):
 
 def use_setup(graft, library):
     assert "complete " in graft.text("completions bash")
+    assert "graft-init" in graft.text("help init")
     assert "main" in graft.text("__complete refs")
     graft.text("init", cwd=library.path)
     assert (library.path / "graft.yaml").exists()

@@ -64,6 +64,9 @@ def test_commands_flags_queries_and_refs(shell, project):
     lines = {
         "graft sta\tqu\tcov\t--allow\t": f"{query} coverage --allow-dirty",
         "graft completions z\t": "graft completions zsh",
+        "graft hel\tsta\tqu\t": "graft help state query",
+        "graft help state\tbi\t": "graft help state bisect",
+        "graft help gr\tsta\t": "graft help graft.yaml sta",
         "graft state invalidate cov\t": "graft state invalidate coverage",
         f"{query} --raw doc\t": f"{query} --raw docs",
         f"{query} -c v1\tcov\t": f"{query} -c v1.0 coverage",

@@ -80,7 +80,7 @@ def test_the_wheel_holds_the_package_and_shared_data_and_no_more(source, tmp_pat
         "graft/cli/output/page/report.js",
         "graft/config/graft.schema.json",
         *(str(path.relative_to(source)) for path in source.glob("graft/**/*.py")),
-        *(f"graft/completions/{name}" for name, _ in SCRIPTS.values()),
+        *(f"graft/{name}" for name in [*SHARED.values(), "man/graft-later.1"]),
     }
 
 
@@ -101,6 +101,8 @@ def test_installed_elsewhere_it_runs(origin, source, repo, tmp_path):
     assert run(graft, "state", "query", "answer", "--raw", cwd=repo.path) == "42\n"
     for shell, (name, _) in SCRIPTS.items():
         assert run(graft, "completions", shell) == (ROOT / "completions" / name).read_text()
+    assert "graft-state-query - " in run(graft, "help", "state", "query")
+    assert "KEYS OF A QUERY" in run(graft, "help", "graft.yaml")
     for target, name in SHARED.items():
         assert (prefix / target).read_bytes() == (ROOT / name).read_bytes()
 

@@ -1,17 +1,13 @@
 """`graft completions`."""
 
 import argparse
-import os
 import sys
 
-import graft
+from graft.cli import shipped
 
 SCRIPTS = {"bash": "graft.bash", "zsh": "_graft", "fish": "graft.fish"}
 
 
 def completions(args: argparse.Namespace) -> None:
-    folder = f"{graft.__path__[0]}/completions"
-    if not os.path.isdir(folder):  # an editable install, whose scripts lie beside the package
-        folder = f"{os.path.dirname(graft.__path__[0])}/completions"
-    with open(f"{folder}/{SCRIPTS[args.shell]}", encoding="utf-8") as script:
+    with open(shipped.path("completions", SCRIPTS[args.shell]), encoding="utf-8") as script:
         sys.stdout.write(script.read())

@@ -29,6 +29,7 @@ SECTIONS = {
         "tidy": "archive and prune old work state",
         "hook": "show the state when a Claude Code session starts",
         "completions": "print a completion script for bash, zsh or fish",
+        "help": "open the manual page of a command, or of graft.yaml",
     },
 }
 
@@ -40,6 +41,7 @@ def build_parser(argv: Sequence[str] | None = None) -> Parser:
         same content."""
     parser.example("Write a first graft.yaml", "graft init")
     parser.example("Ask about an old release", "graft state query files --commit v1.0")
+    parser.example("Read the manual page of a command", "graft help state query")
     parser.argv, parser.sections = argv, SECTIONS
     add_global_options(parser, default=None)
     parser.add_argument("--version", action="version", version=f"graft {__version__}")
