@@ -58,7 +58,7 @@ function _shtab_graft_using
   test "$_shtab_graft_cmdpath" = "$argv"
 end
 
-set -g _shtab_graft_commands init state 'state query' 'state record' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state push' 'state pull' 'state batch' workspace 'workspace query' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task renew' 'task done' 'task block' 'task reopen' 'task remove' 'task show' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions help
+set -g _shtab_graft_commands init state 'state query' 'state record' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state push' 'state pull' 'state batch' workspace 'workspace query' 'workspace history' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task renew' 'task done' 'task block' 'task reopen' 'task remove' 'task show' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions help
 set -g _shtab_graft_opts_with_value \
   :-C \
   :--config \
@@ -146,6 +146,24 @@ set -g _shtab_graft_opts_with_value \
   'workspace query:--jobs' \
   'workspace query:-C' \
   'workspace query:--config' \
+  'workspace history:--range' \
+  'workspace history:-n' \
+  'workspace history:--max-count' \
+  'workspace history:--since' \
+  'workspace history:--tags' \
+  'workspace history:--every' \
+  'workspace history:--sample' \
+  'workspace history:-j' \
+  'workspace history:--jobs' \
+  'workspace history:--scheduler' \
+  'workspace history:--by' \
+  'workspace history:--jq' \
+  'workspace history:--format' \
+  'workspace history:-w' \
+  'workspace history:--workspace' \
+  'workspace history:--tag' \
+  'workspace history:-C' \
+  'workspace history:--config' \
   'workspace list:-w' \
   'workspace list:--workspace' \
   'workspace list:--tag' \
@@ -448,6 +466,31 @@ complete -c graft -n '_shtab_graft_using workspace query' -s j -l jobs -x -d 'ru
 complete -c graft -n '_shtab_graft_using workspace query' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using workspace query' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using workspace query; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates queries)" -d 'a query in graft.yaml'
+complete -c graft -n '_shtab_graft_using workspace; and test $_shtab_graft_npos -eq 0' -a history -d 'show a query'"'"'s history in every repository'
+complete -c graft -n '_shtab_graft_using workspace history' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using workspace history' -l range -xka "(_graft_candidates refs)" -d 'OLD..NEW, or where to end'
+complete -c graft -n '_shtab_graft_using workspace history' -s n -l max-count -x -d 'only the last N commits'
+complete -c graft -n '_shtab_graft_using workspace history' -l all -d 'the whole history, not the last 30'
+complete -c graft -n '_shtab_graft_using workspace history' -l since -x -d 'from 2026-01-31, 30d or '"'"'6 months ago'"'"' on'
+complete -c graft -n '_shtab_graft_using workspace history' -l tags -x -d 'tagged commits only, on any branch'
+complete -c graft -n '_shtab_graft_using workspace history' -l every -xka "day week month quarter year" -d 'the last commit of each'
+complete -c graft -n '_shtab_graft_using workspace history' -l sample -x -d 'N of the selected, evenly spaced'
+complete -c graft -n '_shtab_graft_using workspace history' -l all-parents -d 'follow merged branches too, not just first parents'
+complete -c graft -n '_shtab_graft_using workspace history' -l cached -d 'never run a command'
+complete -c graft -n '_shtab_graft_using workspace history' -s r -l refresh -d 'drop these commits'"'"' results and run again'
+complete -c graft -n '_shtab_graft_using workspace history' -s j -l jobs -x -d 'run N commands at once (default: 1)'
+complete -c graft -n '_shtab_graft_using workspace history' -l scheduler -x -d 'run on the Dask cluster at, say, tcp://host:8786; needs graft-state[cluster]'
+complete -c graft -n '_shtab_graft_using workspace history' -l by -xka "(_graft_candidates groupings)" -d 'split the result by directory[:DEPTH], extension, owner or file'
+complete -c graft -n '_shtab_graft_using workspace history' -l jq -x -d 'filter the data with a jq expression'
+complete -c graft -n '_shtab_graft_using workspace history' -l format -xka "table json jsonl csv markdown" -d 'the default is table'
+complete -c graft -n '_shtab_graft_using workspace history' -l json -d 'short for --format json'
+complete -c graft -n '_shtab_graft_using workspace history' -l strict -d 'exit 1 if any commit fails'
+complete -c graft -n '_shtab_graft_using workspace history' -s w -l workspace -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'the workspace file'
+complete -c graft -n '_shtab_graft_using workspace history' -l tag -x -d 'only repositories with this tag; repeat it to add others'
+complete -c graft -n '_shtab_graft_using workspace history' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using workspace history' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using workspace history; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates queries)" -d 'a query in graft.yaml'
+complete -c graft -n '_shtab_graft_using workspace history; and test $_shtab_graft_npos -eq 1' -ka "(_graft_candidates refs)" -d 'OLD..NEW, or where to end'
 complete -c graft -n '_shtab_graft_using workspace; and test $_shtab_graft_npos -eq 0' -a list -d 'show the repositories and their queries'
 complete -c graft -n '_shtab_graft_using workspace list' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using workspace list' -s w -l workspace -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'the workspace file'

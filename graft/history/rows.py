@@ -14,8 +14,6 @@ from graft.query.groups.reports import require_groupable
 from graft.query.project import Project
 from graft.system import jqlang, jsonio, times, values
 
-_DETAILS = [f'{kind.value}"'.encode() for kind in kinds.Kind]
-
 
 class Row(NamedTuple):
     """One commit of a history. It has either `json` (and so `data`) or `error`."""
@@ -125,7 +123,7 @@ def history(
 
 
 def _summary(document: bytes, depth: int) -> bytes:
-    if any(key in document for key in _DETAILS):
+    if kinds.may_hold_a_kind(document):
         data = jsonio.loads(document)
         if (summary := kinds.summary(data, depth)) != data:
             return jsonio.dumps(summary)

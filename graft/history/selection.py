@@ -72,11 +72,7 @@ def select(
     if names:
         found = (commit for commit in found if commit.id in names)
     if selection.since is not None:
-        try:
-            start = times.past_moment(selection.since)
-        except ValueError:
-            remedy = "Write 2026-01-31, 30d or '6 months ago'."
-            raise GraftError(f"'{selection.since}' is not a date", remedy) from None
+        start = moment(selection.since)
         found = (commit for commit in found if commit.time >= start)
     if selection.every:
         found = _last_of_each(found, selection.every)
@@ -89,6 +85,15 @@ def select(
             "Widen the selection. A range is OLD..NEW: what NEW has and OLD has not.",
         )
     return _evenly(chosen, selection.sample or len(chosen)), names
+
+
+def moment(since: str) -> float:
+    """Return the time that `--since` names."""
+    try:
+        return times.past_moment(since)
+    except ValueError:
+        remedy = "Write 2026-01-31, 30d or '6 months ago'."
+        raise GraftError(f"'{since}' is not a date", remedy) from None
 
 
 def _tagged(repository: Repository, pattern: str) -> dict[str, list[str]]:

@@ -37,11 +37,17 @@ _NUMBERS = {
     Kind.COVERAGE: ("covered", "total"),
     Kind.FINDINGS: ("count",),
 }
+_KEYS = [[f'"{key}"'.encode() for key in (kind.value, *_NUMBERS[kind])] for kind in Kind]
 _FINDING_TYPES = dict(zip(Finding._fields, (str, int, int, str, str, str), strict=True))
 
 
 def kind_of(data: Any) -> Kind | None:
     return next((kind for kind in Kind if mismatch(kind, data) is None), None)
+
+
+def may_hold_a_kind(document: bytes) -> bool:
+    """Return whether JSON has all the keys of some kind. This is far quicker than parsing it."""
+    return any(all(key in document for key in keys) for keys in _KEYS)
 
 
 def mismatch(kind: Kind, data: Any) -> str | None:

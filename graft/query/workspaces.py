@@ -3,7 +3,8 @@
 import contextvars
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from graft.cache.entry import Result
@@ -34,6 +35,11 @@ class _Prefixed(Reporter):
 
     def warn(self, message: str) -> None:
         self._reporter.warn(f"{self._name}: {message}")
+
+    def progress(
+        self, name: str, misses: int, hits: int
+    ) -> AbstractContextManager[Callable[[], None]]:
+        return self._reporter.progress(f"{self._name}: {name}", misses, hits)
 
 
 def open_member(

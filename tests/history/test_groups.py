@@ -97,10 +97,10 @@ def test_a_table_of_many_groups_names_those_that_moved(repo):
     many = {f"a/rather/long/directory/file{at}.txt": at for at in range(1, 41)}
     counted(repo, many, {"b.txt": 3, "c.txt": 50}, dict.fromkeys(many, 1))
     shown = history(repo, "--by=file", env=NARROW).stdout.splitlines()
-    assert max(map(len, shown)) <= 80 and len(shown) < 30
+    assert max(map(len, shown)) <= 80 and len(shown) < 32
     assert shown[3] == "    c.txt +50, b.txt +3"
     assert shown[5] == "    a/rather/long/directory/file40.txt -39 and 38 more"
-    assert shown[-1].startswith("and 22 smaller groups")
+    assert shown[-2] == "and 22 more groups" and "--format csv" in shown[-1]
 
 
 def test_a_querys_own_by_chooses_only_the_reports_charts(repo):

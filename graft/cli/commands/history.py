@@ -1,15 +1,13 @@
-"""`graft state history`."""
+"""`graft state history`, and the parts of it that `graft workspace history` shares."""
 
 import argparse
 import contextlib
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
-from graft.cli.output import group_timeline, tables, terminal, timeline
-from graft.cli.output.breakdown import Breakdown
+from graft.cli.output import group_timeline, sheets, tables, terminal, timeline, value_timeline
 from graft.cli.output.terminal import Console
 from graft.errors import GraftError
 from graft.git import repository
@@ -17,11 +15,11 @@ from graft.history import rows as history_rows
 from graft.history import sweep
 from graft.history.rows import Row
 from graft.history.selection import Selection
-from graft.query.project import open_project
-from graft.system import jsonio, values
-from graft.system.text import plural, printable
+from graft.query.project import Project, open_project
+from graft.system import jsonio
+from graft.system.text import plural
 
-FlatRows = Iterable[tuple[Row, timeline.Flat]]  # each row with its values by path
+FOR_PROGRAMS = ("json", "jsonl")
 
 
 def selection_of(args: argparse.Namespace) -> Selection:
@@ -59,15 +57,53 @@ def runner_of(args: argparse.Namespace) -> sweep.Runner | None:
 
 
 def history(args: argparse.Namespace) -> None:
+    take_range(args)
+    # Rows that stream to the terminal are their own progress, and would tear a bar.
+    streams = args.format in FOR_PROGRAMS or (args.format != "table" and not is_grouped(args))
+    console = Console(spinner=False, bar=not (streams and os.isatty(1)))
+    project = open_project(os.getcwd(), args.config, console)
+    problem: GraftError | None = None
+
+    def holding_back_errors(rows: Iterator[Row]) -> Iterator[Row]:
+        """Yield the rows, and keep an error until the output is whole."""
+        nonlocal problem
+        try:
+            yield from rows
+        except GraftError as error:
+            problem = error
+
+    with project, contextlib.closing(rows_of(project, args, runner_of(args))) as found:
+        rows = holding_back_errors(found)
+        if args.format in FOR_PROGRAMS:
+            terminal.write_soon(tables.json_rows(map(as_json, rows), args.format))
+        elif args.format == "table":
+            lines, trends, left_out, is_cut = timeline_of(rows, args, None, timeline.MOST_TRENDS)
+            terminal.print_lines(*lines, *timeline.trend_lines(trends))
+            if is_cut:
+                print_left_out([f"and {left_out}"] if left_out else [])
+        elif sheet := sheets.sheet_of(rows, is_grouped(args)):
+            print_sheets({None: sheet}, args)
+    if problem:
+        raise problem
+
+
+def take_range(args: argparse.Namespace) -> None:
+    """Move a range that was given as an argument to `args.range`."""
     if args.span is not None:
         if args.range is not None:
             args.usage_error("give the range either as RANGE or with --range")
         args.range = args.span
-    for_programs, in_columns = args.format in ("json", "jsonl"), args.by and args.jq is None
-    # Rows that stream to the terminal are their own progress, and would tear a bar.
-    streams = args.format != "table" and (for_programs or not in_columns)
-    console = Console(spinner=False, bar=not (streams and os.isatty(1)))
-    project = open_project(os.getcwd(), args.config, console)
+
+
+def is_grouped(args: argparse.Namespace) -> bool:
+    """Return whether the data has the shape that `--by` gives it."""
+    return bool(args.by) and args.jq is None
+
+
+def rows_of(
+    project: Project, args: argparse.Namespace, runner: sweep.Runner | None
+) -> Generator[Row, None, None]:
+    """Yield the rows that the flags ask for. With `--strict`, a gap raises after the last."""
     if project.config.query(args.name).per_file:
         repository.tune_for_reading_history()
         sys.setswitchinterval(0.0005)  # so that threads feed their processes without delay
@@ -75,44 +111,26 @@ def history(args: argparse.Namespace) -> None:
         project,
         args.name,
         selection_of(args),
-        runner_of(args),
+        runner,
         args.jq,
-        not for_programs,
+        args.format not in FOR_PROGRAMS,
         by=args.by,
         refresh=project.names_with_parts(args.name) if args.refresh else (),
     )
-    gaps = 0
-    problem: GraftError | None = None
 
-    def rows() -> Iterator[Row]:
-        """Yield the rows, and hold back an error after the last so that the output is whole."""
-        nonlocal gaps, problem
-        try:
+    def rows() -> Generator[Row, None, None]:
+        gaps = 0
+        with contextlib.closing(found):
             for row in found:
                 gaps += row.error is not None and (args.cached or not row.unmeasured)
                 yield row
-        except GraftError as error:
-            problem = error
+        if gaps and args.strict:
+            raise GraftError(f"{plural(gaps, 'commit')} gave no result, and --strict was given")
 
-    with project, contextlib.closing(found):
-        if for_programs:
-            terminal.write_soon(tables.json_rows(map(_as_json, rows()), args.format))
-        elif in_columns:
-            if (breakdown := Breakdown(rows())).rows:
-                lines = _grouped(breakdown, args.format)
-                terminal.write(terminal.encode_lines([line]) for line in lines)
-        elif args.format != "table":
-            lines = _csv_or_markdown(rows(), markdown=args.format == "markdown")
-            terminal.write(terminal.encode_lines([line]) for line in lines)
-        elif everything := list(rows()):
-            terminal.print_lines(*timeline.lines(everything))
-    if problem:
-        raise problem
-    if gaps and args.strict:
-        raise GraftError(f"{plural(gaps, 'commit')} gave no result, and --strict was given")
+    return rows()
 
 
-def _as_json(row: Row) -> dict[str, Any]:
+def as_json(row: Row) -> dict[str, Any]:
     fields: dict[str, Any] = {"commit": row.commit, "date": row.date, "subject": row.subject}
     if row.tags:
         fields["tags"] = row.tags
@@ -127,69 +145,21 @@ def _as_json(row: Row) -> dict[str, Any]:
     return fields
 
 
-def _csv_or_markdown(rows: Iterator[Row], markdown: bool) -> Iterator[str]:
-    """Yield CSV or Markdown. Nested data waits for the last commit, which may add a column."""
-    seen = []
-    for row in rows:
-        seen.append(row)
-        if row.json not in (None, b"null"):
-            break
-    if not seen:
-        return
-    flats: FlatRows
-    if (seen[-1].json or b"").startswith((b"{", b"[")):
-        seen += rows
-        flat, paths = timeline.flattened(seen)
-        flats = zip(seen, flat, strict=True)
-    else:
-        paths = ["."]
-        flats = ((row, {".": row.data} if row.json else {}) for row in chain(seen, rows))
-    yield from (_markdown if markdown else _csv)(flats, paths, bool(seen[0].tags))
+def timeline_of(
+    rows: Iterable[Row], args: argparse.Namespace, repository: str | None, most_trends: int
+) -> timeline.Timeline:
+    if is_grouped(args):
+        return group_timeline.timeline_of(rows, repository, most_trends)
+    return value_timeline.timeline_of(rows, repository, most_trends)
 
 
-def _grouped(history: Breakdown, format: str) -> Iterator[str]:
-    if format == "table":
-        return group_timeline.lines(history)
-    if format == "csv":
-        return _grouped_csv(history)
-    columns = history.columns([None, *history.groups])
-    flats = zip(history.rows, history.flats(columns), strict=True)
-    return _markdown(flats, list(map(history.name, columns)) or ["."], bool(history.rows[0].tags))
+def print_left_out(notes: list[str]) -> None:
+    """Print what the tables leave out, and how to see it."""
+    lines = [*notes, "See every value with --format csv, or pick some with --jq."]
+    width = tables.screen_width()
+    terminal.print_lines(*(terminal.styled(tables.fit(line, width), "dim") for line in lines))
 
 
-def _grouped_csv(history: Breakdown) -> Iterator[str]:
-    """Yield what `_csv` would, but format only the cells that change: there may be millions."""
-    columns, tags = history.columns([None, *history.groups]), bool(history.rows[0].tags)
-    yield from _csv([], list(map(history.name, columns)), tags)
-    cells, blanks = dict.fromkeys(columns, "0"), [""] * len(columns)
-    for row, changes in zip(history.rows, history.changes, strict=True):
-        for column, value in (changes or {}).items():
-            if column in cells:
-                cells[column] = tables.csv_row([value])
-        start = tables.csv_row([row.commit, row.date, row.subject, *[" ".join(row.tags)] * tags])
-        error = tables.csv_row([row.error]) if row.error else ""
-        yield ",".join([start, *(blanks if changes is None else cells.values()), error])
-
-
-def _csv(rows: FlatRows, paths: list[str], tags: bool) -> Iterator[str]:
-    fixed = ["commit", "date", "subject", *["tags"] * tags]
-    yield tables.csv_row([*fixed, *tables.headings(paths, [*fixed, "error"]), "error"])
-    for row, flat in rows:
-        start = [row.commit, row.date, row.subject, *[" ".join(row.tags)] * tags]
-        yield tables.csv_row([*start, *(flat.get(path, "") for path in paths), row.error or ""])
-
-
-def _markdown(rows: FlatRows, paths: list[str], tags: bool) -> Iterator[str]:
-    head = ["date", "tag" if tags else "commit", "subject", *map(tables.heading, paths)]
-    yield from tables.markdown(head, [], right=range(3, len(head)))
-    last: timeline.Flat = {}
-    for row, flat in rows:
-        cells = [row.date[:10], timeline.label(row), printable(row.subject)]
-        for path in paths:
-            delta = values.delta(last.get(path), flat.get(path))
-            shown = tables.brief(flat[path]) if path in flat else ""
-            cells.append(f"{shown} ({tables.signed(delta)})" if delta else shown)
-        if row.error:
-            cells[3] = printable(history_rows.reason(row) or "unmeasured")
-        last |= flat
-        yield tables.markdown_row(cells)
+def print_sheets(found: sheets.Sheets, args: argparse.Namespace) -> None:
+    lines = (sheets.csv if args.format == "csv" else sheets.markdown)(found, args.tags is not None)
+    terminal.write(terminal.encode_lines([line]) for line in lines)

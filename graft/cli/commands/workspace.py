@@ -33,6 +33,17 @@ def members_of(args: argparse.Namespace, console: Console) -> list[Member]:
     return [each for each in members if not args.tag or set(args.tag) & set(each.tags)]
 
 
+def note_skipped(member: Member, name: str, console: Console) -> None:
+    console.note(f"{member.name}: skipped, as it has no query '{name}'")
+
+
+def no_member_has(name: str) -> GraftError:
+    return GraftError(
+        f"no repository of the workspace has the query '{name}'",
+        "See what they have with `graft workspace list`.",
+    )
+
+
 def query(args: argparse.Namespace) -> int:
     programs = [program for program in (args.jq, args.where) if program is not None]
     for program in programs:
@@ -48,10 +59,7 @@ def query(args: argparse.Namespace) -> int:
                 members, args.name, cached_only, args.jobs, args.config, console, scanner
             )
         if answers and all(answer.outcome is None for answer in answers):
-            raise GraftError(
-                f"no repository of the workspace has the query '{args.name}'",
-                "See what they have with `graft workspace list`.",
-            )
+            raise no_member_has(args.name)
         rows = [row for answer in answers if (row := _row(answer, args, console))]
         errors = [row["problem"] for row in rows if "problem" in row]
         failed = any(not isinstance(error, NotCached) for error in errors)
@@ -68,7 +76,7 @@ def _row(answer: workspaces.Answer, args: argparse.Namespace, console: Console) 
     member, outcome = answer.member, answer.outcome
     row: Row = {"repository": member.name, "path": member.path}
     if outcome is None:
-        console.note(f"{member.name}: skipped, as it has no query '{args.name}'")
+        note_skipped(member, args.name, console)
         return None
     try:
         if not isinstance(outcome, Result):

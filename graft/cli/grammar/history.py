@@ -21,6 +21,11 @@ def declare(parser: Parser) -> None:
     parser.example("For a spreadsheet", "graft state history lint v1.0..main --format csv")
     parser.example("All history, by directory", "graft state history lines --all --by directory")
     parser.answer_is_no = "No commit has a record or, with --cached, a result."
+    add_arguments(parser)
+
+
+def add_arguments(parser: Parser) -> None:
+    """Add what `graft state history` and `graft workspace history` both take."""
     add_query_name(parser)
     parser.argument("RANGE", "OLD..NEW, or where to end", dest="span", nargs="?", completes="refs")
     add_sweep_options(parser)

@@ -5,15 +5,16 @@ A history may have millions of cells, so the work for each cell is left to `map`
 
 import marshal
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import chain, compress, count, islice, repeat
-from operator import eq, not_
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, compress, count, filterfalse, islice, repeat
+from operator import ne, not_
 from typing import Any, NamedTuple
 
 from graft.history.rows import Row
-from graft.system import jsonio, values
+from graft.system import values
 
 ABSENT: Any = ...  # stands in a column at a row whose data has no such value
+Step = tuple[list[Any], list[int]] | None  # a row's values and the indexes that changed
 
 _CONTAINERS = frozenset((dict, list))
 
@@ -39,69 +40,85 @@ class Columns:
         self._grouped = grouped
         self._changes: list[bytes | None] = []  # packed, since every cell may change
         self._walker = _Walker()
-        self._index_of: dict[int, int] = {}  # a leaf's node -> its column
-        self._leaves: list[int] = []  # those of the last row with data
-        self._indexes: list[int] = []  # their columns
+        self._nodes: dict[int, None] = {}  # each column's node
+        self._leaves: list[int] = []  # the nodes of the last row with data
+        self._positions: list[int] = []  # for each column its position among those, or -1
         last = None
         for row in rows:
             if row.json is None:
                 self._changes.append(None)
             else:
-                changes = ([], []) if row.json == last else self._advance_to(row.data)
-                self._changes.append(marshal.dumps(changes, 2))  # later versions are slower
+                self._changes.append(b"" if row.json == last else self._advance_to(row.data))
                 last = row.json
             self.rows.append(row._replace(json=None))
 
-    def replay(self) -> Iterator[tuple[list[Any], list[int]] | None]:
+    @property
+    def rows_with_changes(self) -> int:
+        return sum(map(bool, self._changes))
+
+    def replay(self) -> Iterator[Step]:
         """Yield for each row its values and the indexes that changed, or None for a gap.
 
         The values are by column, in one list that is updated in place. A change is from the last
-        row that had data, and may be from or to `ABSENT`. The indexes are in no set order.
+        row that had data, and may be from or to `ABSENT`. The indexes are in rising order.
         """
-        current = [ABSENT] * len(self.columns)
+        current, indexes = [ABSENT] * len(self.columns), list(range(len(self.columns)))
         for packed in self._changes:
-            if packed is None:
-                yield None
+            if not packed:
+                yield None if packed is None else (current, [])
                 continue
             changed, new = marshal.loads(packed)
-            for index, value in zip(changed, new, strict=True):
-                current[index] = value
+            if isinstance(changed, bytes):
+                current[: len(new)] = new
+                changed = list(compress(indexes, changed))
+            else:
+                for index, value in zip(changed, new, strict=True):
+                    current[index] = value
             yield current, changed
 
-    def _advance_to(self, data: Any) -> tuple[list[int], list[Any]]:
-        """Bring `latest` up to `data`. Return the indexes that changed, and their new values."""
+    def _advance_to(self, data: Any) -> bytes:
+        """Bring `latest` up to `data`, and return the changes packed.
+
+        Few changes are their indexes and values. Many are a mask and the whole row.
+        """
         if self._grouped:
             data = {None: data["total"], **data["by"]}
-        leaves, new = self._walker.leaves(data)
-        gone: list[int] = []
+        leaves, found = self._walker.leaves(data)
         if leaves != self._leaves:
-            self._add_columns(leaves)
-            indexes = list(map(self._index_of.__getitem__, leaves))
-            gone = sorted(set(self._indexes).difference(indexes))
-            self._leaves, self._indexes = leaves, indexes
-        latest = self.latest
-        differs = _differences([latest[index] for index in self._indexes], new)
-        changed = [*compress(self._indexes, differs), *gone]
-        new = [*compress(new, differs), *repeat(ABSENT, len(gone))]
-        for index, value in zip(changed, new, strict=True):
-            latest[index] = value
-        return changed, new
+            self._add_columns(list(filterfalse(self._nodes.__contains__, leaves)))
+            position = dict(zip(leaves, count()))
+            self._positions = list(map(position.get, self._nodes, repeat(-1)))
+            self._leaves = leaves
+        found.append(ABSENT)
+        old, new = self.latest, [found[at] for at in self._positions]
+        self.latest = new
+        differs = list(map(ne, old, new))
+        if not self._walker.types.isdisjoint((float, bool)):
+            differs = _spelled_differently(old, new, differs)
+        mask = bytes(differs)
+        if mask.count(1) > len(new) // 2:
+            return _pack((mask, new))
+        changed = list(compress(count(), mask))
+        return _pack((changed, [new[index] for index in changed]))
 
     def _add_columns(self, leaves: list[int]) -> None:
-        unknown = [leaf for leaf in leaves if leaf not in self._index_of]
-        for leaf, keys in self._walker.in_document_order(unknown):
+        for leaf, keys in self._walker.in_document_order(leaves):
             group = keys.pop(0) if self._grouped else None
-            self._index_of[leaf] = len(self.columns)
+            self._nodes[leaf] = None
             self.columns.append(Column(group, values.path_of(keys)))
             self.latest.append(ABSENT)
 
 
-def _differences(old: list[Any], new: list[Any]) -> list[bool]:
-    """Return for each pair whether JSON spells it differently. To Python, 1 == 1.0 == True."""
-    equal = list(map(eq, old, new))
-    if jsonio.dumps(list(compress(old, equal))) == jsonio.dumps(list(compress(new, equal))):
-        return list(map(not_, equal))
-    return [repr(one) != repr(other) for one, other in zip(old, new, strict=True)]
+def _pack(value: Any) -> bytes:
+    return marshal.dumps(value, 2)  # later versions are slower, and depend on object identity
+
+
+def _spelled_differently(old: list[Any], new: list[Any], unequal: list[bool]) -> list[bool]:
+    """Return for each pair whether JSON tells the two apart. To Python, 1 == 1.0 == True."""
+    equal = list(map(not_, unequal))
+    if _pack(list(compress(old, equal))) == _pack(list(compress(new, equal))):
+        return unequal
+    return list(map(ne, map(repr, old), map(repr, new)))
 
 
 class _Level(NamedTuple):
@@ -122,6 +139,7 @@ class _Walker:
         self._steps: list[tuple[int, Any]] = [(0, None)]  # each node's parent and key
         self._levels: dict[int, _Level] = {}  # as last seen at each depth
         self._depth = 0  # of the last document
+        self.types: set[type] = set()  # of all values so far
 
     def leaves(self, data: Any) -> tuple[list[int], list[Any]]:
         """Return the nodes and the values of a document's leaves, the shallowest first."""
@@ -129,6 +147,7 @@ class _Walker:
         found: list[Any] = []
         nodes, items, self._depth = [0], [data], 0
         while (types := set(map(type, items))) & _CONTAINERS:
+            self.types |= types
             if not (types <= _CONTAINERS and all(items)):
                 is_leaf = [type(item) not in _CONTAINERS or not item for item in items]
                 leaves += compress(nodes, is_leaf)
@@ -140,6 +159,7 @@ class _Walker:
             nodes = self._members(nodes, list(map(len, items)), list(chain.from_iterable(items)))
             items = list(chain.from_iterable(map(dict.values, items)))
             self._depth += 1
+        self.types |= types
         return leaves + nodes, found + items
 
     def _members(self, parents: list[int], sizes: list[int], keys: list[Any]) -> list[int]:
@@ -168,3 +188,10 @@ class _Walker:
             route.append(node)
             node = self._steps[node][0]
         return route[::-1]
+
+
+def series_of(steps: Iterable[Step], indexes: Sequence[int]) -> list[list[Any]]:
+    """Return the values of some columns at every row. They are `ABSENT` at a gap too."""
+    gap = [ABSENT] * len(indexes)
+    rows = ([step[0][index] for index in indexes] if step else gap for step in steps)
+    return list(map(list, zip(*rows, strict=True)))

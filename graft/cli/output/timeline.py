@@ -1,25 +1,50 @@
-"""Format a history for the terminal: values and deltas by commit, then sparklines."""
+"""Format a history for the terminal: values and deltas by commit, and a sparkline for each."""
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise, repeat
+from typing import Any, NamedTuple
 
 from graft.cli.output import tables
+from graft.cli.output.columns import ABSENT
 from graft.cli.output.terminal import styled
-from graft.history import differences
 from graft.history.differences import Difference
 from graft.history.rows import Row, reason
 from graft.system import values
 from graft.system.text import plural, printable
 
+MOST_TRENDS = 20
 _BARS = "▁▂▃▄▅▆▇█"
-SUBJECT_MIN_WIDTH, SUBJECT_MAX_WIDTH = 16, 60
-_CHANGES_SHOWN = 6
-_DELTA, UNMEASURED = "+/-", "·"
+_SUBJECT_MIN_WIDTH, _SUBJECT_MAX_WIDTH = 16, 60
+_UNMEASURED = "·"
 
 Flat = dict[str, Any]  # a result's values by jq path
+
+
+class Trend(NamedTuple):
+    name: str  # a jq path, or any other name after a dot
+    series: list[Any]  # a value for each row, or ABSENT
+    rows: Sequence[Row]
+    repository: str | None = None
+
+
+class Timeline(NamedTuple):
+    """The lines about each commit, and the trends that go below them."""
+
+    lines: Iterable[str]
+    trends: list[Trend]
+    left_out: str = ""  # what has no trend, as in "3 more groups"
+    is_cut: bool = False  # whether another format would show more
+
+
+class TableColumn(NamedTuple):
+    heading: str
+    cells: list[str]
+    is_numeric: bool = False
+
+    def width(self) -> int:
+        return max(map(tables.width, {self.heading, *self.cells}))
 
 
 def flattened(rows: Sequence[Row]) -> tuple[list[Flat], list[str]]:
@@ -34,61 +59,72 @@ def label(row: Row) -> str:
     return printable(", ".join(row.tags)) or row.commit[:7]
 
 
-def lines(rows: Sequence[Row]) -> Iterator[str]:
-    flats, paths = flattened(rows)
-    columns = [[row.date[:10] for row in rows], list(map(label, rows))]
-    head = ["date", "tag" if rows[0].tags else "commit"]
-    room = tables.screen_width() - sum(tables.widths([head, *zip(*columns, strict=True)])) - 4
-    numeric = []
-    for path in paths:
-        for name, cells, is_number in columns_of(path, [flat.get(path, ...) for flat in flats]):
-            if name != _DELTA:
-                cells = [
-                    UNMEASURED if row.unmeasured else cell
-                    for row, cell in zip(rows, cells, strict=True)
-                ]
-            size = max(map(tables.width, {name, *cells}))
-            room -= (size if is_number else min(size, 20)) + 2
-            numeric += [len(head)] * is_number
-            head.append(name)
-            columns.append(cells)
-        if room < -2 or len(head) > 40:
-            yield from _changes_by_commit(rows, flats)
-            break
-    else:
-        subjects = [printable(row.subject) for row in rows]
-        if subject_fits := room >= SUBJECT_MIN_WIDTH:
-            size = min(room, SUBJECT_MAX_WIDTH)
-            columns.insert(2, [tables.fit(each, size) for each in subjects])
-            head.insert(2, "subject")
-        right = [at + subject_fits for at in numeric]
-        first, *rest = tables.table(head, list(zip(*columns, strict=True)), right)
-        yield first
-        previous = None
-        for row, subject, line in zip(rows, subjects, rest, strict=True):
-            yield styled(line, "dim") if row.unmeasured else line
-            if not subject_fits:
-                yield styled(tables.fit(f"  {subject}", tables.screen_width()), "dim")
-            if reason(row):
-                yield error_line(row, previous)
-            previous = row.error
-        if paths and (count := sum(row.unmeasured for row in rows)):
-            yield styled(f"{UNMEASURED} {plural(count, 'unmeasured commit')}", "dim")
-    yield from trends(paths, flats)
+def commit_columns(rows: Sequence[Row], repository: str | None) -> list[TableColumn]:
+    """Return the columns that say which commit each row is."""
+    columns = [
+        TableColumn("date", [row.date[:10] for row in rows]),
+        TableColumn("tag" if rows[0].tags else "commit", list(map(label, rows))),
+    ]
+    if repository is not None:
+        columns.insert(0, TableColumn("repository", [printable(repository)] * len(rows)))
+    return columns
 
 
-def columns_of(path: str, series: list[Any]) -> Iterator[tuple[str, list[str], bool]]:
-    """Yield (heading, cells, is numeric) for the values and their deltas. `...` is no value."""
-    cells = ["" if value is ... else tables.brief(value) for value in series]
-    is_number = any(map(values.is_number, series))
-    yield tables.heading(path), cells, is_number
-    if is_number:
+def value_columns(trend: Trend, with_deltas: bool = True) -> Iterator[TableColumn]:
+    """Yield a column of values and, if they are numbers that change, one of their deltas."""
+    name, series, rows, _ = trend
+    cells = [
+        tables.brief(value) if value is not ABSENT else _UNMEASURED if row.unmeasured else ""
+        for row, value in zip(rows, series, strict=True)
+    ]
+    is_numeric = any(map(values.is_number, series))
+    yield TableColumn(tables.heading(name), cells, is_numeric)
+    if is_numeric and with_deltas:
         deltas, last = [], None
         for value in series:
             deltas.append("" if value == last else tables.signed(values.delta(last, value) or None))
-            last = last if value is ... else value
+            last = last if value is ABSENT else value
         if any(deltas):
-            yield _DELTA, deltas, True
+            yield TableColumn("+/-", deltas, True)
+
+
+def spare_width(columns: Iterable[TableColumn]) -> int:
+    """Return how much of the screen the columns leave, if long texts are cut."""
+    sizes = (each.width() if each.is_numeric else min(each.width(), 20) for each in columns)
+    return tables.screen_width() + 2 - sum(size + 2 for size in sizes)
+
+
+def table(
+    rows: Sequence[Row],
+    start: list[TableColumn],
+    rest: list[TableColumn],
+    notes: Iterable[str] = repeat(""),
+) -> Iterator[str]:
+    """Yield a table with the subjects after `start`, or below each row if there is no room.
+
+    `notes` has a further line for each row, or "".
+    """
+    subjects, width = [printable(row.subject) for row in rows], tables.screen_width()
+    room = spare_width([*start, *rest]) - 2
+    if subject_fits := room >= _SUBJECT_MIN_WIDTH:
+        size = min(room, _SUBJECT_MAX_WIDTH)
+        start = [*start, TableColumn("subject", [tables.fit(each, size) for each in subjects])]
+    head, cells, numeric = zip(*start, *rest, strict=True)
+    right = [at for at, is_numeric in enumerate(numeric) if is_numeric]
+    first, *lines = tables.table(head, list(zip(*cells, strict=True)), right)
+    yield first
+    previous = None
+    for row, subject, line, note in zip(rows, subjects, lines, notes, strict=False):
+        yield styled(line, "dim") if row.unmeasured else line
+        if not subject_fits:
+            yield styled(tables.fit(f"  {subject}", width), "dim")
+        if note:
+            yield note
+        if reason(row):
+            yield error_line(row, previous)
+        previous = row.error
+    if rest and (count := sum(row.unmeasured for row in rows)):
+        yield styled(f"{_UNMEASURED} {plural(count, 'unmeasured commit')}", "dim")
 
 
 def error_line(row: Row, previous: str | None) -> str:
@@ -98,29 +134,6 @@ def error_line(row: Row, previous: str | None) -> str:
     return styled("  " + "\n    ".join(lines), "dim" if row.unmeasured else "red")
 
 
-def _changes_by_commit(rows: Sequence[Row], flats: list[Flat]) -> Iterator[str]:
-    """List under each commit what it changed, for data that is too wide for columns."""
-    width, previous = tables.screen_width(), None
-    last: Row | None = None
-    for row, flat in zip(rows, flats, strict=True):
-        yield tables.fit(f"{row.date[:10]}  {label(row)}  {printable(row.subject)}", width)
-        if row.error:
-            yield error_line(row, previous)
-        elif last is None or row.json != last.json:
-            if last is None:
-                changes = differences.between({}, flat)
-            else:
-                changes = differences.by_content(last.data, row.data)
-            changes.sort(key=lambda change: -abs(change.delta or 0))
-            for change in changes[:_CHANGES_SHOWN]:
-                text = tables.fit(format_difference(change), width // 2)
-                yield f"    {tables.fit_path(change.path, width - tables.width(text) - 6)}  {text}"
-            if hidden := len(changes[_CHANGES_SHOWN:]):
-                yield styled(f"    and {hidden:,} more; narrow it with --jq", "dim")
-            last = row
-        previous = row.error
-
-
 def format_difference(change: Difference) -> str:
     old, new = tables.brief(change.old), tables.brief(change.new)
     if change.change != "changed":
@@ -128,30 +141,45 @@ def format_difference(change: Difference) -> str:
     return f"{old} → {new}" + (f" ({tables.signed(change.delta)})" if change.delta else "")
 
 
-def trends(paths: list[str], flats: list[Flat]) -> Iterator[str]:
-    width = tables.screen_width()
-    latest = next(filter(None, reversed(flats)), {})
+def trend_lines(trends: Iterable[Trend]) -> Iterator[str]:
+    """Yield an empty line, then a sparkline for each trend that has numbers."""
     found = []
-    for path in paths:
-        series = [value if values.is_number(value := flat.get(path)) else None for flat in flats]
-        if known := [value for value in series if value is not None]:
-            delta, low, high = values.delta(known[0], known[-1]), min(known), max(known)
-            change = Difference(path, "changed" if delta else "added", known[0], known[-1], delta)
-            summary = format_difference(change)
-            if path not in latest:
-                summary += " → gone"
-            elif not delta and low != high:
-                summary += f" (between {tables.brief(low)} and {tables.brief(high)})"
-            found.append((path, series, summary))
+    for trend in trends:
+        numbers = [value if values.is_number(value) else None for value in trend.series]
+        if known := [value for value in numbers if value is not None]:
+            found.append((trend, numbers, _summary(trend, known)))
     if not found:
         return
     yield ""
-    room = width - max(len(summary) for *_, summary in found) - 4
-    name_size = min(max(tables.width(tables.heading(path)) for path, *_ in found), room * 2 // 3)
-    for path, series, summary in found:
-        name = tables.fit_path(path, name_size)
-        line = styled(sparkline(series, max(min(room - name_size, 60), 2)), "cyan")
-        yield f"{name}{' ' * (name_size - tables.width(name))}  {line}  {summary}"
+    room = tables.screen_width() - max(len(summary) for *_, summary in found) - 4
+    names = [_name(trend, room * 2 // 3) for trend, *_ in found]
+    name_size = max(map(tables.width, names))
+    lines = [sparkline(numbers, max(min(room - name_size, 60), 2)) for _, numbers, _ in found]
+    size = name_size + max(map(len, lines))
+    for name, line, (*_, summary) in zip(names, lines, found, strict=True):
+        padding = " " * (size - tables.width(name) - len(line))  # histories end in one column
+        yield f"{name}{padding}  {styled(line, 'cyan')}  {summary}"
+
+
+def _name(trend: Trend, size: int) -> str:
+    if trend.repository is None:
+        return tables.fit_path(trend.name, size)
+    if trend.name == ".":
+        return tables.fit_end(printable(trend.repository), size)
+    start = tables.fit_end(printable(trend.repository), size // 2) + ": "
+    return start + tables.fit_path(trend.name, size - tables.width(start))
+
+
+def _summary(trend: Trend, known: list[values.Number]) -> str:
+    delta, low, high = values.delta(known[0], known[-1]), min(known), max(known)
+    change = Difference(trend.name, "changed" if delta else "added", known[0], known[-1], delta)
+    measured = [value for value, row in zip(trend.series, trend.rows, strict=True) if not row.error]
+    summary = ("new: " if measured[0] is ABSENT else "") + format_difference(change)
+    if measured[-1] is ABSENT:
+        return f"{summary} → gone"
+    if not delta and low != high:
+        return f"{summary} (between {tables.brief(low)} and {tables.brief(high)})"
+    return summary
 
 
 def sparkline(series: Sequence[values.Number | None], size: int) -> str:

@@ -38,7 +38,7 @@ def test_replay_gives_each_row_flattened(series):
         if step:
             now = [repr(flat.get(path, ABSENT)) for path in paths]
             assert list(map(repr, step[0])) == now
-            assert sorted(step[1]) == [at for at, each in enumerate(now) if each != last[at]]
+            assert step[1] == [at for at, each in enumerate(now) if each != last[at]]
             last = now
     assert list(map(repr, history.latest)) == last
     assert all(row.json is None for row in history.rows)

@@ -5,6 +5,8 @@ import json
 
 from rich.cells import cell_len
 
+from graft.cli.output import value_timeline
+from tests.cli.output.test_columns import rows_of
 from tests.history.series import history, rows, series
 
 
@@ -45,3 +47,44 @@ def test_wide_data_fits_80_columns(repo):
         assert max(map(cell_len, lines)) <= 80
         assert any("漢字" in line for line in lines)
         assert any(trend in line for line in lines)
+
+
+def test_a_cell_follows_every_change_of_its_value(repo):
+    cells = ["1", "true", "1.0", None, "4", '"=x"', "4"]
+    series(repo, [f'{{"a": {cell}, "b": 1}}' if cell else '{"b": 1}' for cell in cells])
+    _, *body = csv.reader(history(repo, "--format=csv").stdout.splitlines())
+    assert [row[3] for row in body] == ["1", "true", "1.0", "", "4", "'=x", "4"]
+    _, _, *body = history(repo, "--format=markdown").stdout.splitlines()
+    assert [row.split(" | ")[3] for row in body] == ["1", "true", "1", "", "4 (+3)", "=x", "4"]
+
+
+def wide(**moved):
+    return json.dumps({f"k{at}": 5 for at in range(500)} | moved)
+
+
+def test_a_wide_table_shows_what_moved_most_and_how_to_see_the_rest(repo):
+    series(repo, [wide(), wide(k7=6, k300=-95, k400=9), "broken", wide(k7=6, k300=-95, late=50)])
+    lines = history(repo, env={"COLUMNS": "80"}).stdout.splitlines()
+    assert lines[6] == "    k5  5  and 494 more"
+    assert lines[8:11] == ["    k300  5 → -95 (-100)", "    k400  5 → 9 (+4)", "    k7  5 → 6 (+1)"]
+    assert lines[-9:] == [
+        "    late  50",
+        "    k400  9 → 5 (-4)",
+        "",
+        "k300  █▁·▁  5 → -95 (-100)",
+        "late  ···▁  new: 50",
+        "k7    ▁█·█  5 → 6 (+1)",
+        "k400  ▁█·▁  5 (between 5 and 9)",
+        "and 497 more numbers",
+        "See every value with --format csv, or pick some with --jq.",
+    ]
+
+
+def test_a_long_wide_table_lists_one_change_for_each_commit(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    results = [{f"k{at}": at * step for at in range(100)} for step in range(100)]
+    lines, trends, left_out, _ = value_timeline.timeline_of(rows_of(results), None, 20)
+    lines = list(lines)
+    assert len(lines) == 200 and lines[3] == "    k99  0 → 99 (+99)  and 98 more"
+    assert [trend.name for trend in trends] == [f".k{at}" for at in range(99, 79, -1)]
+    assert left_out == "80 more numbers"
