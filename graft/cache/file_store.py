@@ -201,6 +201,8 @@ class FileStore:
             # A kill cannot damage it even so, and checksums catch what a power cut may do.
             self._connection.execute("PRAGMA synchronous = OFF")
             self._connection.execute("PRAGMA cache_size = -16000")  # KiB
+            # A batch of values touches most pages, and each page is a write of its own.
+            self._connection.execute("PRAGMA page_size = 16384")  # only for a new database
         return self._connection
 
     def _start_afresh(self, error: BaseException) -> bool:

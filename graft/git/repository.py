@@ -277,4 +277,4 @@ def tune_for_reading_history() -> None:
     # As in git, zlib's checksum will do.
     pygit2.option(pygit2.enums.Option.ENABLE_STRICT_HASH_VERIFICATION, False)
     pygit2.settings.mwindow_size = 8 << 20
-    pygit2.settings.mwindow_mapped_limit = 64 << 20
+    pygit2.settings.mwindow_mapped_limit = 128 << 20
