@@ -137,7 +137,7 @@ def test_a_lock_is_waited_for_once_and_outlived(open_store, said, monkeypatch):
         monkeypatch.setattr(
             sqlite3,
             "connect",
-            lambda *args, **more: waits.append(args[1]) or connect(*args, **more),
+            lambda *args, **more: waits.append(more["timeout"]) or connect(*args, **more),
         )
         assert (store.get(SPACE, VALUES), store.put(SPACE, {"new": b"1"})) == ({}, False)
         with pytest.raises(GraftError, match=r"cannot remove the old values.*locked"):
