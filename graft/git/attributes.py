@@ -1,5 +1,7 @@
 """Read .gitattributes files, to find the few paths that are worth asking libgit2 about."""
 
+import contextlib
+import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import NamedTuple
@@ -7,6 +9,7 @@ from typing import NamedTuple
 import pygit2
 from pygit2.enums import FileMode
 
+from graft.git.patterns import compile_pattern
 from graft.git.repository import entry_in
 
 _NAME = ".gitattributes"
@@ -46,6 +49,24 @@ def misread_rules(rules: bytes) -> Iterator[MisreadRule]:
             )
         if pattern.startswith(b"[attr]"):
             macros.add(pattern.removeprefix(b"[attr]"))
+
+
+def matched_only_in_another_case(rules: bytes) -> Callable[[str], str | None]:
+    """Return a search for the converting pattern that a path matches only if case is ignored."""
+    converting = rb"(?m)^\s*([^#\s]\S*)[ \t].*\b(?:text|eol|crlf|binary|filter|ident|encoding)"
+    compiled = {}
+    for pattern in map(os.fsdecode, re.findall(converting, rules)):
+        with contextlib.suppress(ValueError):
+            exact = compile_pattern(f"**/{pattern.lstrip('/')}", below=False)
+            compiled[pattern] = exact, re.compile(exact.pattern, re.DOTALL | re.I | re.ASCII)
+
+    def find(path: str) -> str | None:
+        for pattern, (exact, folded) in compiled.items():
+            if folded.search(path) and not exact.search(path):
+                return pattern
+        return None
+
+    return find
 
 
 def prefilter(lines: Iterable[bytes]) -> Callable[[str], bool]:

@@ -9,6 +9,9 @@ import shutil
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import pygit2
+
+from graft.errors import RepositoryError
 from graft.git import attributes, settings
 from graft.git.repository import Repository
 from graft.system import files
@@ -40,6 +43,9 @@ class Filters:
             for name in _ATTRIBUTES
             if (lines := re.findall(rb"(?m)^.*\s%s\b" % name.encode(), text))
         }
+        self._miscased = None
+        if pygit2.LIBGIT2_VER < (1, 9, 1) and repository.enabled("core.ignoreCase", False):
+            self._miscased = attributes.matched_only_in_another_case(text)
 
     def _attribute(self, path: str, name: str) -> object:
         """Return a path's attribute. libgit2 is slow, so it is asked only if a rule may match."""
@@ -49,6 +55,12 @@ class Filters:
 
     def conversion(self, path: str) -> str | None:
         """Return `LFS`, a description of another conversion that only git applies, or None."""
+        if self._miscased and (pattern := self._miscased(path)):
+            raise RepositoryError(
+                f"git applies the attributes of '{pattern}' to {path}, since core.ignoreCase is "
+                f"set, but libgit2 {pygit2.LIBGIT2_VERSION} does not",
+                "Upgrade to libgit2 1.9.1, or write the pattern for both cases, as in *.[bB]at.",
+            )
         if not self._may_have:
             return None
         raw, driver = self._repository.raw, self._attribute(path, "filter")

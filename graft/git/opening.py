@@ -85,7 +85,11 @@ def _refusal_of(name: str, value: str | None) -> _Refusal:
         case "partialclone", _:
             mark = f"git config remote.{value}.promisor true"
             return _Refusal(cause, f"Mark it as git does today: `{mark} && {unset}`.")
-    return _Refusal(cause, "Upgrade pygit2, or work in a fresh `git clone`, which leaves it out.")
+    return _Refusal(
+        cause,
+        f"Upgrade pygit2 (this is libgit2 {pygit2.LIBGIT2_VERSION}), or work in a fresh "
+        "`git clone`, which leaves it out.",
+    )
 
 
 def _foreign_owner(raw: pygit2.Repository, opened_as: str) -> _Refusal | None:

@@ -3,6 +3,7 @@
 import os
 import shutil
 
+import pygit2
 import pytest
 
 from tests.git.probes import (
@@ -117,3 +118,18 @@ def test_a_code_page_is_applied_as_git_applies_it(repo):
     assert answer["data"] == listing_by_git(repo, old)
     assert "incomplete" not in answer["metadata"]
     assert "tree" not in repo.query("tree")["metadata"]
+
+
+def test_attributes_match_in_any_case_where_git_ignores_case_or_graft_says_why_not(repo):
+    repo.git("config", "core.ignoreCase", "true")
+    two_commits(repo, {".gitattributes": "*.bat eol=crlf\n", "run.bat": "a\r\n"})
+    assert repo.query("tree")["metadata"]["dirty"] is False
+    repo.commit({"START.BAT": "a\r\n"})
+    os.utime(repo.path / "START.BAT", (1, 1))
+
+    if pygit2.LIBGIT2_VER < (1, 9, 1):
+        said = repo.graft("state", "query", "tree").stderr
+        assert "not cached" in said
+        assert "'*.bat' to START.BAT" in said and "libgit2 1.9.0 does not" in said
+        repo.commit({".gitattributes": "*.[bB][aA][tT] eol=crlf\n"})
+    assert repo.query("tree")["metadata"]["dirty"] is False
