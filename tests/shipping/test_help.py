@@ -72,7 +72,7 @@ def test_the_text_of_every_page_has_the_words_that_mandoc_prints():
         formatted = re.sub(".\b", "", subprocess.check_output(command, text=True))
         _header, *body, _footer = formatted.strip().splitlines()
         text = manual.plain_text(page.read_text())
-        assert " ".join(text).split() == " ".join(body).split(), page.name
+        assert text.split() == " ".join(body).split(), page.name
 
 
 def test_examples_keep_their_indentation():

@@ -11,11 +11,11 @@ _ESCAPE = re.compile(r"\\(f.|\(..|\[u[0-9A-F]+\]|.)")
 _GLYPHS = {"-": "-", "e": "\\", "(aq": "'", "(ga": "`", "(ha": "^", "(ti": "~"}
 
 
-def plain_text(page: str) -> list[str]:
+def plain_text(page: str) -> str:
     _, *pieces = _BREAK.split(page)
     blocks = map(_block, pieces[::2], pieces[1::2])
     text = "\n\n".join(filter(None, map("\n".join, blocks)))
-    return re.sub(r"(?m)^(\S.*\n)\n", r"\1", text).splitlines()  # no gap below a heading
+    return re.sub(r"(?m)^(\S.*\n)\n", r"\1", text) + "\n"  # no gap below a heading
 
 
 def _block(request: str, source: str) -> Iterator[str]:
