@@ -1,5 +1,6 @@
 """The sdist, the wheel built from it, and graft installed away from the checkout."""
 
+import re
 import subprocess
 import sys
 import sysconfig
@@ -105,6 +106,25 @@ def test_installed_elsewhere_it_runs(origin, source, repo, tmp_path):
     assert "KEYS OF A QUERY" in run(graft, "help", "graft.yaml")
     for target, name in SHARED.items():
         assert (prefix / target).read_bytes() == (ROOT / name).read_bytes()
+
+
+def test_the_manuals_recipe_stages_a_package_with_debians_python(source, tmp_path):
+    if not (Path("/etc/debian_version").exists() and Path("/usr/bin/python3").exists()):
+        pytest.skip("this is not Debian")
+    section = (ROOT / "docs/packaging.md").read_text().partition("## A system package")[2]
+    recipe = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL))
+    # Debian's Python borrows pip and hatchling, which are pure Python, from this one.
+    env = ["env", "PATH=/usr/bin:/bin", f"PYTHONPATH={sysconfig.get_path('purelib')}"]
+    run(*env, "sh", "-ec", recipe, cwd=source)
+
+    usr = source / "stage/usr"
+    assert sorted(path.name for path in usr.iterdir()) == ["bin", "lib", "share"]
+    for target in SHARED:
+        assert (usr / target.replace("site-functions", "vendor-completions")).is_file()
+    run("gzip", "-r", usr / "share/man")
+    staged = ["env", f"PYTHONPATH={usr}/lib/python3/dist-packages", usr / "bin/graft"]
+    assert run(*staged, "--version", cwd=tmp_path).startswith("graft ")
+    assert "graft-init - " in run(*staged, "help", "init", cwd=tmp_path)
 
 
 def test_the_pre_commit_hooks_check_what_is_staged(repo):
