@@ -13,7 +13,7 @@ _IMPURE_BUILTINS = re.compile(
 
 
 @functools.cache
-def _is_old() -> bool:
+def is_old() -> bool:
     """Return whether the library is libjq 1.7, which does not tell its version."""
     import jq
 
@@ -28,7 +28,7 @@ def _error(cause: str) -> GraftError:
     """Name the library if it is old, since libjq 1.8 accepts more syntax and deeper values."""
     doubtful = re.search("syntax error|not defined|depth limit|too deeply", cause)
     note = " (this is libjq 1.7; some programs and deep values need 1.8)"
-    return GraftError(cause + note if doubtful and _is_old() else cause)
+    return GraftError(cause + note if doubtful and is_old() else cause)
 
 
 @functools.lru_cache(maxsize=64)
@@ -37,7 +37,7 @@ def _compiled(program: str) -> Any:
 
     program = program if program.strip() else "."
     try:
-        if _is_old():
+        if is_old():
             from graft.system import old_jq
 
             program = old_jq.adapt(program)

@@ -59,7 +59,7 @@ def test_answers_do_not_depend_on_the_version(run, program, document, expected):
     ids=["urid", "group", "syntax", "depth"],
 )
 def test_what_needs_the_new_version_says_so(program, document, expected):
-    if jqlang._is_old():
+    if jqlang.is_old():
         with pytest.raises(GraftError, match=r"this is libjq 1\.7"):
             answer(program, document)
     else:
