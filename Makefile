@@ -8,17 +8,20 @@ test: $(READY)
 	$(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
 
 demo: $(READY)
-	@set -e; PATH="$$PWD/$(BIN):$$PATH"; \
+	@set -e; graft() { $(BIN)/graft "$$@"; }; \
 	GRAFT_CACHE_DIR=$$(mktemp -d); export GRAFT_CACHE_DIR; \
 	trap 'rm -rf "$$GRAFT_CACHE_DIR"' EXIT; \
 	show() { printf '\n# %s\n' "$$1"; shift; echo "$$ $$*"; "$$@"; }; \
-	older=$$(git rev-list --first-parent --max-count=6 HEAD | tail -n 1 | cut -c 1-12); \
 	show 'The queries in graft.yaml' graft state list; \
-	show 'A miss: the command runs' graft state query files -v; \
-	show 'A hit: nothing runs' graft state query files -v --raw; \
-	show 'Another query' graft state query lines --raw; \
-	show 'Up to five commits ago, as far as this clone reaches' \
-		graft state query lines --commit "$$older" --allow-dirty -v --raw
+	show 'A miss: the command runs' graft state query dependencies -v; \
+	show 'A hit: nothing runs' graft state query dependencies -v --raw; \
+	show 'A per-file query, by directory' graft state query lines --by directory --raw; \
+	show 'The last five commits, as far as this clone reaches' graft state history lines -n 5; \
+	show 'The checks, against the last commit' graft state check --base HEAD || [ $$? = 3 ]; \
+	mkdir -p build; \
+	show 'A dashboard of the whole history' \
+		graft state report --all --base HEAD -o build/report.html; \
+	printf '\nOpen %s in a browser.\n' "$$PWD/build/report.html"
 
 lint: $(READY)
 	$(BIN)/ruff check
