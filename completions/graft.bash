@@ -5,7 +5,7 @@
 #    source ~/.local/share/bash_completion/graft
 # See also: https://github.com/scop/bash-completion/blob/main/doc/configuration.md
 
-_shtab_graft_state_subparsers=(query record list invalidate prune history diff bisect check report push pull batch)
+_shtab_graft_state_subparsers=(query record list invalidate prune history diff bisect check report badge push pull batch)
 _shtab_graft_workspace_subparsers=(query history list)
 _shtab_graft_workflow_subparsers=(start update pause resume finish list show)
 _shtab_graft_task_subparsers=(add depend start renew done block reopen remove show list next graph)
@@ -15,7 +15,7 @@ _shtab_graft_context_subparsers=(show add)
 _shtab_graft_hook_subparsers=(install uninstall run)
 _shtab_graft_subparsers=(init state workspace resume workflow task worktree feedback context doctor tidy hook completions help)
 
-_shtab_graft_init_option_strings=(-h --help --json -C --config)
+_shtab_graft_init_option_strings=(-h --help --enable --json -C --config)
 _shtab_graft_state_query_option_strings=(-h --help -c --commit --staged -r --refresh --cached --verify --allow-dirty --raw --by --jq -p --pretty --no-pretty -v --verbose -C --config)
 _shtab_graft_state_record_option_strings=(-h --help -c --commit --json -C --config)
 _shtab_graft_state_list_option_strings=(-h --help -c --cache --no-cache --json -C --config)
@@ -26,6 +26,7 @@ _shtab_graft_state_diff_option_strings=(-h --help --by --jq --format --json -C -
 _shtab_graft_state_bisect_option_strings=(-h --help --jq --above --below --fails --all-parents --json -C --config)
 _shtab_graft_state_check_option_strings=(-h --help --base --staged --format --json -C --config)
 _shtab_graft_state_report_option_strings=(-h --help -o --output --range -n --max-count --all --since --tags --every --sample --all-parents --cached -r --refresh -j --jobs --scheduler --by --base -C --config)
+_shtab_graft_state_badge_option_strings=(-h --help --jq --label -c --commit --staged --base --cached -C --config)
 _shtab_graft_state_push_option_strings=(-h --help --local --json -C --config)
 _shtab_graft_state_pull_option_strings=(-h --help --local --json -C --config)
 _shtab_graft_state_batch_option_strings=(-h --help --cached -C --config)
@@ -129,6 +130,12 @@ _shtab_graft_state_report___by_COMPGEN=_graft_groupings
 _shtab_graft_state_report___base_COMPGEN=_graft_refs
 _shtab_graft_state_report__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft_state_report___config_COMPGEN=_shtab_compgen_files
+_shtab_graft_state_badge_pos_0_COMPGEN=_graft_queries
+_shtab_graft_state_badge__c_COMPGEN=_graft_refs
+_shtab_graft_state_badge___commit_COMPGEN=_graft_refs
+_shtab_graft_state_badge___base_COMPGEN=_graft_refs
+_shtab_graft_state_badge__C_COMPGEN=_shtab_compgen_dirs
+_shtab_graft_state_badge___config_COMPGEN=_shtab_compgen_files
 _shtab_graft_state_push_pos_0_COMPGEN=_graft_remotes
 _shtab_graft_state_push__C_COMPGEN=_shtab_compgen_dirs
 _shtab_graft_state_push___config_COMPGEN=_shtab_compgen_files
@@ -267,7 +274,7 @@ _shtab_graft_state_history___format_choices=(table json jsonl csv markdown)
 _shtab_graft_state_diff___format_choices=(table json markdown)
 _shtab_graft_state_check___format_choices=(table json markdown github gitlab)
 _shtab_graft_state_report___every_choices=(day week month quarter year)
-_shtab_graft_state_pos_0_choices=(query record list invalidate prune history diff bisect check report push pull batch)
+_shtab_graft_state_pos_0_choices=(query record list invalidate prune history diff bisect check report badge push pull batch)
 _shtab_graft_workspace_query___format_choices=(table json jsonl csv markdown)
 _shtab_graft_workspace_query___aggregate_choices=(sum avg min max)
 _shtab_graft_workspace_history___every_choices=(day week month quarter year)
@@ -292,6 +299,7 @@ _shtab_graft_pos_0_choices=(init state workspace resume workflow task worktree f
 
 _shtab_graft_init__h_nargs=0
 _shtab_graft_init___help_nargs=0
+_shtab_graft_init___enable_nargs=+
 _shtab_graft_init___json_nargs=0
 _shtab_graft_state_query__h_nargs=0
 _shtab_graft_state_query___help_nargs=0
@@ -358,6 +366,10 @@ _shtab_graft_state_report___all_parents_nargs=0
 _shtab_graft_state_report___cached_nargs=0
 _shtab_graft_state_report__r_nargs=0
 _shtab_graft_state_report___refresh_nargs=0
+_shtab_graft_state_badge__h_nargs=0
+_shtab_graft_state_badge___help_nargs=0
+_shtab_graft_state_badge___staged_nargs=0
+_shtab_graft_state_badge___cached_nargs=0
 _shtab_graft_state_push__h_nargs=0
 _shtab_graft_state_push___help_nargs=0
 _shtab_graft_state_push___local_nargs=0

@@ -58,10 +58,11 @@ function _shtab_graft_using
   test "$_shtab_graft_cmdpath" = "$argv"
 end
 
-set -g _shtab_graft_commands init state 'state query' 'state record' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state push' 'state pull' 'state batch' workspace 'workspace query' 'workspace history' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task renew' 'task done' 'task block' 'task reopen' 'task remove' 'task show' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions help
+set -g _shtab_graft_commands init state 'state query' 'state record' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state badge' 'state push' 'state pull' 'state batch' workspace 'workspace query' 'workspace history' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task renew' 'task done' 'task block' 'task reopen' 'task remove' 'task show' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions help
 set -g _shtab_graft_opts_with_value \
   :-C \
   :--config \
+  init:--enable \
   init:-C \
   init:--config \
   'state query:-c' \
@@ -129,6 +130,13 @@ set -g _shtab_graft_opts_with_value \
   'state report:--base' \
   'state report:-C' \
   'state report:--config' \
+  'state badge:--jq' \
+  'state badge:--label' \
+  'state badge:-c' \
+  'state badge:--commit' \
+  'state badge:--base' \
+  'state badge:-C' \
+  'state badge:--config' \
   'state push:-C' \
   'state push:--config' \
   'state pull:-C' \
@@ -305,6 +313,7 @@ complete -c graft -n _shtab_graft_using -l config -xka "(__fish_complete_path (c
 complete -c graft -n _shtab_graft_using -l version -d 'show program'"'"'s version number and exit'
 complete -c graft -n '_shtab_graft_using; and test $_shtab_graft_npos -eq 0' -a init -d 'start a graft.yaml that suits this repository'
 complete -c graft -n '_shtab_graft_using init' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using init' -l enable -x -d 'uncomment these offered queries and their checks'
 complete -c graft -n '_shtab_graft_using init' -l json -d 'print JSON'
 complete -c graft -n '_shtab_graft_using init' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using init' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
@@ -431,6 +440,17 @@ complete -c graft -n '_shtab_graft_using state report' -l base -xka "(_graft_can
 complete -c graft -n '_shtab_graft_using state report' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using state report' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using state report; and test $_shtab_graft_npos -ge 0' -ka "(_graft_candidates queries)" -d 'default: all'
+complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a badge -d 'print an SVG badge with a query'"'"'s value'
+complete -c graft -n '_shtab_graft_using state badge' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using state badge' -l jq -x -d 'show what a jq expression picks; the checks still judge the whole result'
+complete -c graft -n '_shtab_graft_using state badge' -l label -x -d 'the left half'"'"'s text (default: the query'"'"'s name)'
+complete -c graft -n '_shtab_graft_using state badge' -s c -l commit -xka "(_graft_candidates refs)" -d 'show this commit instead of the working tree'
+complete -c graft -n '_shtab_graft_using state badge' -l staged -d 'show exactly what `git commit` would record'
+complete -c graft -n '_shtab_graft_using state badge' -l base -xka "(_graft_candidates refs)" -d 'take deltas from the merge base with REF (default: the default branch)'
+complete -c graft -n '_shtab_graft_using state badge' -l cached -d 'never run; exit 3 if the value is not cached'
+complete -c graft -n '_shtab_graft_using state badge' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using state badge' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using state badge; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates queries)" -d 'a query in graft.yaml'
 complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 0' -a push -d 'share the results of commits through a git remote'
 complete -c graft -n '_shtab_graft_using state push' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using state push' -l local -d 'only write the refs, for your own git push'

@@ -27,10 +27,11 @@ def run(
     base: str | None,
     cached_only: bool = False,
     staged: bool = False,
+    commit: str | None = None,
 ) -> list[Verdict]:
     """Run the named checks, or all. One that cannot be measured is an error; the rest go on."""
     chosen = _chosen(project, names)
-    sides = Sides(project, base, staged, Options(cached_only=cached_only))
+    sides = Sides(project, base, staged, Options(cached_only=cached_only), commit)
     if staged:
         sides.warn_if_unstaged(project.config.path)
         for place in owners.PLACES if any(check.by == "owner" for check in chosen) else ():

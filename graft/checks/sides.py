@@ -57,17 +57,22 @@ class Side:
 class Sides:
     """Finds each side when a check first needs it, and keeps it for the other checks."""
 
-    def __init__(self, project: Project, base: str | None, staged: bool, options: Options) -> None:
+    def __init__(
+        self, project: Project, base: str | None, staged: bool, options: Options, commit: str | None
+    ) -> None:
+        self._commit = commit
         self._project, self._staged, self._options = project, staged, options
         self._base = base or ("HEAD" if staged else None)
         self._current: dict[bool, Side] = {}
 
     def current(self, isolated: bool) -> Side:
-        """Return what is staged, which is always isolated, or else the working tree."""
+        """Return what is staged, which is always isolated, or else the commit or working tree."""
         project, isolated = self._project, isolated or self._staged
         if isolated not in self._current:
             if self._staged:
                 subject, where = find_staged(project), "in what is staged"
+            elif self._commit is not None:
+                subject, where = find_subject(project, self._commit, isolated), f"at {self._commit}"
             else:
                 subject, where = find_subject(project, None, isolated), "in the working tree"
             self._current[isolated] = Side(project, subject, where, self._options)
@@ -92,12 +97,12 @@ class Sides:
         project = self._project
         if self._staged and self._base == "HEAD" and project.repository.raw.head_is_unborn:
             return None
-        fork = _fork_point(project, self._base)
+        fork = _fork_point(project, self._base, self._commit)
         subject = find_subject(project, fork, isolated=True)
         return Side(project, subject, f"at the base, {fork[:7]}", self._options)
 
 
-def _fork_point(project: Project, base: str | None) -> str:
+def _fork_point(project: Project, base: str | None, tip: str | None) -> str:
     repository = project.repository
     repository.resolve("HEAD")
     base = base or commits.default_branch(repository)
@@ -112,4 +117,6 @@ def _fork_point(project: Project, base: str | None) -> str:
     except RepositoryError as error:
         remedy = error.remedy if set(base) & set("~^@") else remedy
         raise RepositoryError(f"no base: {error.cause}", remedy) from None
+    if tip is not None:
+        return commits.fork_point(repository, base, tip)
     return commits.fork_of_working_tree(repository, base)

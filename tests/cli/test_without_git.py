@@ -49,6 +49,7 @@ def use_queries(graft, repo, old):
     assert [change["delta"] for change in graft.json("state diff value HEAD~1")] == [2]
     assert [each["delta"] for each in graft.json("state check", status=3)] == [1]
     graft.text("state report value -o ../report.html")
+    assert "a check fails" in graft.text("state badge value")
     assert "uncommitted" in (repo.path.parent / "report.html").read_text()
     assert [row["data"] for row in graft.json("workspace query value")] == [3]
     assert [row["tags"] for row in graft.json("workspace list")] == [["core"]]

@@ -17,6 +17,7 @@ def declare(group: Parser) -> None:
     group.include("bisect", "find the commit that changed a result")
     group.include("check", "hold the working tree to the limits under checks:")
     group.include("report", "chart queries in one offline HTML page")
+    group.include("badge", "print an SVG badge with a query's value")
     group.include("push", "share the results of commits through a git remote", "sharing")
     group.include("pull", "take in the results that others have pushed", "sharing")
     group.include("batch", "answer requests from stdin, one JSON line each")
