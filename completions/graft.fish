@@ -58,7 +58,7 @@ function _shtab_graft_using
   test "$_shtab_graft_cmdpath" = "$argv"
 end
 
-set -g _shtab_graft_commands init state 'state query' 'state record' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state badge' 'state push' 'state pull' 'state batch' workspace 'workspace query' 'workspace history' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task renew' 'task done' 'task block' 'task reopen' 'task remove' 'task show' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions help
+set -g _shtab_graft_commands init state 'state query' 'state record' 'state list' 'state invalidate' 'state prune' 'state history' 'state diff' 'state bisect' 'state check' 'state report' 'state badge' 'state push' 'state pull' 'state batch' workspace 'workspace query' 'workspace history' 'workspace report' 'workspace list' resume workflow 'workflow start' 'workflow update' 'workflow pause' 'workflow resume' 'workflow finish' 'workflow list' 'workflow show' task 'task add' 'task depend' 'task start' 'task renew' 'task done' 'task block' 'task reopen' 'task remove' 'task show' 'task list' 'task next' 'task graph' worktree 'worktree add' 'worktree list' 'worktree remove' feedback 'feedback add' 'feedback list' 'feedback apply' 'feedback mark' context 'context show' 'context add' doctor tidy hook 'hook install' 'hook uninstall' 'hook run' completions help
 set -g _shtab_graft_opts_with_value \
   :-C \
   :--config \
@@ -127,6 +127,7 @@ set -g _shtab_graft_opts_with_value \
   'state report:--jobs' \
   'state report:--scheduler' \
   'state report:--by' \
+  'state report:--jq' \
   'state report:--base' \
   'state report:-C' \
   'state report:--config' \
@@ -172,6 +173,26 @@ set -g _shtab_graft_opts_with_value \
   'workspace history:--tag' \
   'workspace history:-C' \
   'workspace history:--config' \
+  'workspace report:-o' \
+  'workspace report:--output' \
+  'workspace report:--range' \
+  'workspace report:-n' \
+  'workspace report:--max-count' \
+  'workspace report:--since' \
+  'workspace report:--tags' \
+  'workspace report:--every' \
+  'workspace report:--sample' \
+  'workspace report:-j' \
+  'workspace report:--jobs' \
+  'workspace report:--scheduler' \
+  'workspace report:--by' \
+  'workspace report:--jq' \
+  'workspace report:--base' \
+  'workspace report:-w' \
+  'workspace report:--workspace' \
+  'workspace report:--tag' \
+  'workspace report:-C' \
+  'workspace report:--config' \
   'workspace list:-w' \
   'workspace list:--workspace' \
   'workspace list:--tag' \
@@ -436,6 +457,7 @@ complete -c graft -n '_shtab_graft_using state report' -s r -l refresh -d 'drop 
 complete -c graft -n '_shtab_graft_using state report' -s j -l jobs -x -d 'run N commands at once (default: 1)'
 complete -c graft -n '_shtab_graft_using state report' -l scheduler -x -d 'run on the Dask cluster at, say, tcp://host:8786; needs graft-state[cluster]'
 complete -c graft -n '_shtab_graft_using state report' -l by -xka "(_graft_candidates groupings)" -d 'split the result by directory[:DEPTH], extension, owner or file'
+complete -c graft -n '_shtab_graft_using state report' -l jq -x -d 'chart what a jq expression picks from each result'
 complete -c graft -n '_shtab_graft_using state report' -l base -xka "(_graft_candidates refs)" -d 'take deltas from the merge base with REF (default: the default branch)'
 complete -c graft -n '_shtab_graft_using state report' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
 complete -c graft -n '_shtab_graft_using state report' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
@@ -511,6 +533,29 @@ complete -c graft -n '_shtab_graft_using workspace history' -s C -xka "(__fish_c
 complete -c graft -n '_shtab_graft_using workspace history' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
 complete -c graft -n '_shtab_graft_using workspace history; and test $_shtab_graft_npos -eq 0' -ka "(_graft_candidates queries)" -d 'a query in graft.yaml'
 complete -c graft -n '_shtab_graft_using workspace history; and test $_shtab_graft_npos -eq 1' -ka "(_graft_candidates refs)" -d 'OLD..NEW, or where to end'
+complete -c graft -n '_shtab_graft_using workspace; and test $_shtab_graft_npos -eq 0' -a report -d 'write a dashboard of them all'
+complete -c graft -n '_shtab_graft_using workspace report' -s h -l help -d 'show this help message and exit'
+complete -c graft -n '_shtab_graft_using workspace report' -s o -l output -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'the page'
+complete -c graft -n '_shtab_graft_using workspace report' -l range -xka "(_graft_candidates refs)" -d 'OLD..NEW, or where to end'
+complete -c graft -n '_shtab_graft_using workspace report' -s n -l max-count -x -d 'only the last N commits'
+complete -c graft -n '_shtab_graft_using workspace report' -l all -d 'the whole history, not the last 30'
+complete -c graft -n '_shtab_graft_using workspace report' -l since -x -d 'from 2026-01-31, 30d or '"'"'6 months ago'"'"' on'
+complete -c graft -n '_shtab_graft_using workspace report' -l tags -x -d 'tagged commits only, on any branch'
+complete -c graft -n '_shtab_graft_using workspace report' -l every -xka "day week month quarter year" -d 'the last commit of each'
+complete -c graft -n '_shtab_graft_using workspace report' -l sample -x -d 'N of the selected, evenly spaced'
+complete -c graft -n '_shtab_graft_using workspace report' -l all-parents -d 'follow merged branches too, not just first parents'
+complete -c graft -n '_shtab_graft_using workspace report' -l cached -d 'never run a command'
+complete -c graft -n '_shtab_graft_using workspace report' -s r -l refresh -d 'drop these commits'"'"' results and run again'
+complete -c graft -n '_shtab_graft_using workspace report' -s j -l jobs -x -d 'run N commands at once (default: 1)'
+complete -c graft -n '_shtab_graft_using workspace report' -l scheduler -x -d 'run on the Dask cluster at, say, tcp://host:8786; needs graft-state[cluster]'
+complete -c graft -n '_shtab_graft_using workspace report' -l by -xka "(_graft_candidates groupings)" -d 'split the result by directory[:DEPTH], extension, owner or file'
+complete -c graft -n '_shtab_graft_using workspace report' -l jq -x -d 'chart what a jq expression picks from each result'
+complete -c graft -n '_shtab_graft_using workspace report' -l base -xka "(_graft_candidates refs)" -d 'take deltas from the merge base with REF (default: the default branch)'
+complete -c graft -n '_shtab_graft_using workspace report' -s w -l workspace -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'the workspace file'
+complete -c graft -n '_shtab_graft_using workspace report' -l tag -x -d 'only repositories with this tag; repeat it to add others'
+complete -c graft -n '_shtab_graft_using workspace report' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'
+complete -c graft -n '_shtab_graft_using workspace report' -l config -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'take the definitions from FILE; its commands run at the repository'"'"'s root'
+complete -c graft -n '_shtab_graft_using workspace report; and test $_shtab_graft_npos -ge 0' -ka "(_graft_candidates queries)" -d 'default: all'
 complete -c graft -n '_shtab_graft_using workspace; and test $_shtab_graft_npos -eq 0' -a list -d 'show the repositories and their queries'
 complete -c graft -n '_shtab_graft_using workspace list' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using workspace list' -s w -l workspace -xka "(__fish_complete_path (commandline -ct | string replace -r -- '^--[^=]*=' ''))" -d 'the workspace file'

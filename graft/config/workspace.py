@@ -63,8 +63,14 @@ def load(path: str) -> tuple[list[Member], list[str]]:
         for name, (each, tags) in zip(names, tags_by_path.items(), strict=True)
     ]
     if "name" in sections:
-        sections["name"].text("'name'")  # nothing uses it, but it must be text
+        sections["name"].text("'name'")
     return members, warnings
+
+
+def name_of(path: str) -> str | None:
+    """Return the `name:` of a workspace file."""
+    name = nodes.read(path).fields("the file").get("name")
+    return name.text("'name'") if name else None
 
 
 def is_project(path: str) -> bool:

@@ -158,8 +158,12 @@ class AllFailed(GraftError):
     """No commit of a sweep gave a result."""
 
 
+class SelectsNothing(GraftError):
+    """A jq expression gave null at every commit."""
+
+
 def selects_nothing(jq: str, name: str) -> GraftError:
-    return GraftError(
+    return SelectsNothing(
         f"--jq '{jq}' selects nothing at any of these commits",
         f"See what there is with `graft state query {name} --raw`.",
     )

@@ -10,7 +10,11 @@ from graft.errors import GraftError
 from graft.system import jqlang, jsonio
 
 Number = int | float
+_STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _PLAIN_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+
+_SEGMENT = re.compile(rf"""\.({_PLAIN_KEY.pattern})|\.?\[(0|[1-9][0-9]*|{_STRING})\]""")
+_PATH = re.compile(rf"\.|(?=\.)(?:{_SEGMENT.pattern})+")
 
 
 def is_number(value: object) -> TypeGuard[Number]:
@@ -52,6 +56,13 @@ def _with_leading_dot(path: str) -> str:
 def path_of(keys: Iterable[str | int]) -> str:
     """Return the path to a value as jq spells it: `.`, `.a.b[0]`, `.["a b"]`."""
     return _with_leading_dot("".join(map(_path_segment, keys)))
+
+
+def keys_of(path: str) -> tuple[str | int, ...] | None:
+    """Return the keys that a jq path leads through, or None if it is any other expression."""
+    if not _PATH.fullmatch(path := path.strip()):
+        return None
+    return tuple(name or jsonio.loads(key.encode()) for name, key in _SEGMENT.findall(path))
 
 
 def path_below(keys: Sequence[str | int], path: str) -> str:

@@ -52,6 +52,9 @@ def use_queries(graft, repo, old):
     assert "a check fails" in graft.text("state badge value")
     assert "uncommitted" in (repo.path.parent / "report.html").read_text()
     assert [row["data"] for row in graft.json("workspace query value")] == [3]
+    assert [row["data"] for row in graft.json("workspace history value")] == [1, 2]
+    graft.text("workspace report value -o ../all.html")
+    assert "1 repository" in (repo.path.parent / "all.html").read_text()
     assert [row["tags"] for row in graft.json("workspace list")] == [["core"]]
     repo.write({"value": "2\n"})
 

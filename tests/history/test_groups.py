@@ -109,10 +109,10 @@ def test_a_querys_own_by_chooses_only_the_reports_charts(repo):
 
     def charts(*args):
         repo.graft("state", "report", "-o", page := repo.path.parent / "r.html", *args)
-        return re.findall("<figcaption><b>(.*?)</b>", page.read_text())
+        return re.findall('"label":"([^"]*)","role"', page.read_text())
 
-    assert charts() == ["total", "y", "x"]
-    assert charts("--by=extension") == ["total", ".txt"]
+    assert charts() == ["y", "x", "total"]
+    assert charts("--by=extension") == [".txt", "total"]
 
 
 def test_a_report_charts_a_query_without_groups_as_a_whole(repo):

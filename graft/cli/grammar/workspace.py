@@ -4,6 +4,7 @@ import os
 
 from graft.cli.grammar import history
 from graft.cli.grammar.base import Parser, add_format, add_jobs, add_jq, add_query_name
+from graft.cli.grammar.report import add_page
 
 
 def declare(parser: Parser) -> None:
@@ -13,6 +14,7 @@ def declare(parser: Parser) -> None:
     _query(parser.command("query", "answer a query in every repository"))
     summary = "show a query's history in every repository"
     _history(parser.command("history", summary, "workspace_history"))
+    _report(parser.command("report", "write a dashboard of them all", "report", "workspace_report"))
     _list(parser.command("list", "show the repositories and their queries", runs="list_members"))
 
 
@@ -52,6 +54,17 @@ def _history(parser: Parser) -> None:
     parser.answer_is_no = "In some repository no commit has a record or, with --cached, a result."
     history.add_arguments(parser)
     _add_selection(parser)
+
+
+def _report(parser: Parser) -> None:
+    parser.description = """Writes one HTML page that works offline: a table of the repositories by
+        query, with current values and checks, and then their charts side by side. A broken
+        repository is named, the others still show, and the exit status is 1. It needs the extra
+        graft-state[report]."""
+    parser.example("The last year", "graft workspace report --since 365d -o report.html")
+    add_page(parser)
+    parser.option("-w --workspace FILE", "the workspace file", completes="file")
+    parser.repeated("--tag", "only repositories with this tag; repeat it to add others")
 
 
 def _list(parser: Parser) -> None:

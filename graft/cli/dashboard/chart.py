@@ -1,0 +1,188 @@
+"""Turn a query's history into its chart: the largest series, and the rest as "other"."""
+
+from collections.abc import Callable, Sequence
+from operator import itemgetter
+from typing import Any, NamedTuple
+
+from graft.cli.dashboard import families
+from graft.cli.dashboard.families import Family, Keys
+from graft.cli.dashboard.survey import Survey, plottable
+from graft.cli.output.columns import Columns
+from graft.parsers.kinds import Kind
+from graft.system import values
+from graft.system.values import Number
+
+SERIES, VIEWS = 8, 12  # how many series have a colour of their own, and how many views a chart has
+_COVERAGE = {"percent", "covered", "total"}
+_TESTS = ("failed", "errors", "skipped", "passed")  # stacked from the bottom
+
+Formula = Callable[[list[Any]], Any]  # from the values of a row
+
+
+class Series(NamedTuple):
+    """A `role` is "part", "total", "other" or a status of tests.
+
+    Where the other series do not add up, a "low" and a "high" enclose them.
+    """
+
+    label: str
+    role: str
+    formula: Formula
+    keys: list[Keys]  # of the numbers in an ungrouped result that it is the sum of, if it is one
+    points: list[Number | None]  # by row
+
+
+class View(NamedTuple):
+    """One way to draw a chart. A result with several families of numbers has several."""
+
+    name: str
+    unit: str
+    stacked: bool
+    series: list[Series]
+    headline: Series | None  # the one number that stands for the view
+    kind: Kind | None = None  # if it is of tests or of coverage
+
+
+class Chart:
+    def __init__(self, history: Columns, grouped: bool, unit: str) -> None:
+        self.history, self.survey, self._unit = history, Survey(history), unit
+        self._keys = {
+            index: values.keys_of(history.columns[index].path) or ()
+            for index in self.survey.numeric
+            if history.columns[index].group is None
+        }
+        views = self._grouped_views() if grouped else self._views()
+        self.views, self.views_left_out = views[:VIEWS], len(views[VIEWS:])
+        self._fill()
+
+    @property
+    def headlines(self) -> list[tuple[str, str, Series]]:
+        """Return the few numbers that sum the result up, each with its label and its unit."""
+        found = []
+        for view in self.views:
+            prefix = [view.name] if len(self.views) > 1 and view.name else []
+            if whole := view.headline:
+                own = [whole.label] if whole.label not in ("", "total", "count") else []
+                found.append((" / ".join([*prefix, *own]), view.unit, whole))
+            else:
+                parts = (each for each in view.series if each.keys)
+                found += ((" / ".join([*prefix, it.label]), view.unit, it) for it in parts)
+        return list({tuple(each[2].keys): each for each in found}.values())
+
+    def _grouped_views(self) -> list[View]:
+        found = {family.name: family for family in families.of_groups(self.history, self.survey)}
+        if found.keys() >= _COVERAGE:
+            return [self._coverage_by_group(*(found[key] for key in sorted(_COVERAGE)))]
+        return list(map(self._view, found.values()))
+
+    def _views(self) -> list[View]:
+        return [
+            self._of_a_kind(family) or self._view(family)
+            for family in families.of_keys(self._keys, self.survey)
+        ]
+
+    def _of_a_kind(self, family: Family) -> View | None:
+        """Return the view for the summary of coverage or of tests."""
+        members = family.members
+        if members.keys() >= _COVERAGE:
+            percent = self._column("total", "total", members["percent"])
+            return View(family.name, "%", False, [percent], percent, Kind.COVERAGE)
+        if {"tests", *_TESTS} <= members.keys():
+            series = [self._column(status, status, members[status]) for status in _TESTS]
+            keys = [*series[0].keys, *series[1].keys]
+            failing = _sum([members["failed"], members["errors"]])
+            total = self._column("tests", "total", members["tests"])
+            headline = Series("failing", "total", failing, keys, [])
+            return View(family.name, "tests", True, [*series, total], headline, Kind.TESTS)
+        return None
+
+    def _view(self, family: Family) -> View:
+        if family.total is None and len(family.members) == 1:
+            [(name, column)] = family.members.items()
+            only = self._column(name, "total", column)
+            return View(family.name, self._unit, False, [only], only)
+        series, rest = self._largest(family, family)
+        if rest:
+            columns, name = [family.members[each] for each in rest], f"{len(rest):,} others"
+            roles = {"other": _sum(columns)} if family.adds_up else _range(columns)
+            series += (Series(name, role, formula, [], []) for role, formula in roles.items())
+        return self._with_total(family, self._unit, series)
+
+    def _coverage_by_group(self, covered: Family, percent: Family, lines: Family) -> View:
+        series, rest = self._largest(percent, lines)
+        hit, every = (
+            _sum([each.members[name] for name in rest if name in each.members])
+            for each in (covered, lines)
+        )
+
+        def share(row: list[Any]) -> Number | None:
+            return round(100 * (hit(row) or 0) / count, 2) if (count := every(row)) else None
+
+        series += [Series(f"{len(rest):,} others", "other", share, [], [])] if rest else []
+        view = self._with_total(percent._replace(name="", adds_up=False), "%", series)
+        return view._replace(kind=Kind.COVERAGE)
+
+    def _largest(self, family: Family, sizes: Family) -> tuple[list[Series], list[str]]:
+        """Return the series of the largest members, and the labels of the rest."""
+        size = {name: self.survey.size(column) for name, column in sizes.members.items()}
+        ranked = sorted(family.members, key=lambda name: -size.get(name, 0))
+        shown = ranked if len(ranked) <= SERIES + 1 else ranked[:SERIES]
+        series = [self._column(name, "part", family.members[name]) for name in shown]
+        return series, ranked[len(shown) :]
+
+    def _with_total(self, family: Family, unit: str, series: list[Series]) -> View:
+        if family.total is None:
+            return View(family.name, unit, False, series, None)
+        total = self._column("total", "total", family.total)
+        return View(family.name, unit, family.adds_up, [*series, total], total)
+
+    def _column(self, name: str, role: str, column: int) -> Series:
+        keys = [self._keys[column]] if column in self._keys else []
+        return Series(name, role, itemgetter(column), keys, [])
+
+    def _fill(self) -> None:
+        """Work out the points of every series."""
+        wanted = (each for view in self.views for each in (*view.series, view.headline) if each)
+        series = list({id(each): each for each in wanted}.values())
+        formulas = [each.formula for each in series]
+        gap = latest = [None] * len(series)
+        table: list[list[Any]] = []
+        for row in self.history.replay():
+            if row and row[1]:
+                latest = [formula(row[0]) for formula in formulas]
+            table.append(latest if row else gap)
+        for each, column in zip(series, zip(*table, strict=True), strict=True):
+            # Few columns hold anything but small whole numbers.
+            plain = set(map(type, column)) == {int} and max(map(abs, column)) < 2**63
+            each.points.extend(column if plain else map(plottable, column))
+
+
+def _numbers(columns: Sequence[int]) -> Callable[[list[Any]], Sequence[Number]]:
+    """Return a function that picks from a row those values of the columns that are numbers."""
+    pick = itemgetter(*columns) if len(columns) > 1 else lambda row: [row[at] for at in columns]
+
+    def numbers(row: list[Any]) -> Sequence[Number]:
+        picked: Sequence[Any] = pick(row)
+        if set(map(type, picked)) in ({int}, {float}):
+            return picked
+        return [value for value in picked if plottable(value) is not None]
+
+    return numbers
+
+
+def _sum(columns: Sequence[int]) -> Formula:
+    numbers = _numbers(columns)
+
+    def add_up(row: list[Any]) -> Number:
+        total = sum(numbers(row))
+        return float(f"{total:.12g}") if isinstance(total, float) else total  # not 0.30000000000004
+
+    return add_up
+
+
+def _range(columns: Sequence[int]) -> dict[str, Formula]:
+    numbers = _numbers(columns)
+    return {
+        "low": lambda row: min(numbers(row), default=None),
+        "high": lambda row: max(numbers(row), default=None),
+    }

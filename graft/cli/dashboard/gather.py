@@ -1,0 +1,190 @@
+"""Gather all that the report of one repository shows: histories, current results and checks."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from graft.checks import gate
+from graft.checks.verdict import Verdict
+from graft.cli.dashboard import largest, limits
+from graft.cli.dashboard.chart import Chart
+from graft.cli.dashboard.largest import Change
+from graft.cli.dashboard.limits import Limit
+from graft.cli.output.columns import Columns
+from graft.config import Query
+from graft.errors import GraftError, NotCached, RepositoryError
+from graft.git import branches, commits, forges
+from graft.git.commits import Commit
+from graft.git.forges import Forge
+from graft.history import causes, rows
+from graft.history.causes import Cause
+from graft.history.rows import Row
+from graft.history.selection import Selection
+from graft.history.sweep import Runner
+from graft.parsers import kinds
+from graft.query import result_paths
+from graft.query.evaluation import Evaluation, Options
+from graft.query.groups.answer import grouped
+from graft.query.groups.naming import grouper
+from graft.query.groups.reports import Ungroupable
+from graft.query.project import Project
+from graft.query.subject import Subject, find_subject
+from graft.system import jsonio, values
+
+
+class Wanted(NamedTuple):
+    """What the command line asks for."""
+
+    selection: Selection
+    runner: Runner | None  # None if nothing may run
+    by: str | None = None
+    by_is_required: bool = False  # else a query that has no groups is charted as a whole
+    jq: str | None = None
+    refresh: bool = False
+    base: str | None = None
+    with_changes: bool = True
+
+
+class Current(NamedTuple):
+    """A query's result for the working tree, or else for the latest commit that has one."""
+
+    data: Any  # after `--jq`
+    dirty: bool = False
+    row: Row | None = None  # that commit
+
+
+class Panel(NamedTuple):
+    """All that is shown of one query."""
+
+    query: Query
+    by: str | None
+    chart: Chart
+    problem: GraftError | None  # why no commit gave a result
+    limits: Sequence[list[Limit]] = ()  # for each view
+    changes: Sequence[tuple[Change, list[Cause]]] = ()
+    current: Current | None = None
+    not_current: GraftError | None = None  # why the working tree has no result
+
+
+class Report(NamedTuple):
+    name: str
+    panels: list[Panel]
+    verdicts: list[Verdict]
+    tags: dict[str, Commit]  # by name, oldest first
+    forge: Forge | None
+    jq: str | None
+
+    @property
+    def rows(self) -> list[Row]:
+        return self.panels[0].chart.history.rows
+
+    @property
+    def dirty(self) -> bool:
+        """Whether any current result is of uncommitted changes."""
+        return any(each.current and each.current.dirty for each in self.panels)
+
+    def verdicts_of(self, query: Query) -> list[Verdict]:
+        return [each for each in self.verdicts if each.check.query == query.name]
+
+
+def report(project: Project, queries: Sequence[Query], wanted: Wanted) -> Report:
+    panels = [_with_current(project, each, wanted) for each in [*_swept(project, queries, wanted)]]
+    verdicts = []
+    if project.config.checks:  # last, since a check that runs in place may leave files behind
+        verdicts = gate.run(project, [], wanted.base, wanted.runner is None)
+    repository = project.repository
+    tagged = (
+        (name, commits.describe(repository, it)) for name, it in commits.tags(repository).items()
+    )
+    tags = dict(sorted(tagged, key=lambda pair: (pair[1].time, pair[0])))
+    forge = next(filter(None, map(forges.of, branches.remote_urls(repository).values())), None)
+    return Report(project.config.name or repository.name, panels, verdicts, tags, forge, wanted.jq)
+
+
+def _swept(project: Project, queries: Sequence[Query], wanted: Wanted) -> Iterator[Panel]:
+    refreshed: set[str] = set()  # queries may share parts
+    for query in queries:
+        refresh = project.names_with_parts(query.name) - refreshed if wanted.refresh else set()
+        refreshed |= refresh
+        by = wanted.by or (query.by if wanted.jq is None else None) or None
+        try:
+            panel = _sweep(project, query, wanted, by, refresh)
+        except Ungroupable as error:
+            if wanted.by_is_required:
+                raise
+            project.reporter.warn(f"{error.cause}; it is charted as a whole")
+            panel = _sweep(project, query, wanted, None, refresh)
+        checks = [each for each in project.config.checks.values() if each.query == query.name]
+        lines = [[*limits.lines(view, checks, panel.by, wanted.jq)] for view in panel.chart.views]
+        changes = [*_changes(project, panel, wanted)] if wanted.with_changes else []
+        yield panel._replace(limits=lines, changes=changes)
+
+
+def _sweep(
+    project: Project, query: Query, wanted: Wanted, by: str | None, refresh: set[str]
+) -> Panel:
+    problem, jq = None, wanted.jq
+    history = rows.history(
+        project, query.name, wanted.selection, wanted.runner, jq, True, by=by, refresh=refresh
+    )
+
+    def each_row() -> Iterator[Row]:
+        nonlocal problem
+        try:
+            for row in history:
+                if query.compose and row.json:  # its parts may be findings, tests or coverage
+                    row = row._replace(json=jsonio.dumps(kinds.summary(row.data, 2)))
+                yield row
+        except (rows.AllFailed, rows.SelectsNothing, NotCached) as error:
+            problem = error
+
+    in_groups = by is not None and jq is None
+    with contextlib.closing(history):
+        columns = Columns(each_row(), in_groups)
+    # What --jq calculates need not be in the query's unit.
+    unit = query.unit if jq is None or values.keys_of(jq) is not None else ""
+    return Panel(query, by, Chart(columns, in_groups, unit), problem)
+
+
+def _changes(
+    project: Project, panel: Panel, wanted: Wanted
+) -> Iterator[tuple[Change, list[Cause]]]:
+    picked = () if wanted.jq is None else None if panel.by else values.keys_of(wanted.jq)
+    for change in largest.changes(project.repository, panel.chart, wanted.selection.all_parents):
+        behind = []
+        if picked is not None:
+            path = values.path_of((*picked, *change.series.keys[0]))
+            behind = causes.between(
+                project, panel.query, change.old.commit, change.new.commit, path
+            )
+        # First come those that moved the same way. Those of coverage count the lines missed.
+        rose = (change.after > change.before) != (panel.chart.views[0].kind is kinds.Kind.COVERAGE)
+        yield change, sorted(behind, key=lambda cause: (cause.delta > 0) != rose)
+
+
+def _with_current(project: Project, panel: Panel, wanted: Wanted) -> Panel:
+    try:
+        subject = find_subject(project, None, isolated=True)
+        return panel._replace(current=_answer(project, panel, wanted, subject))
+    except GraftError as error:
+        panel = panel._replace(not_current=error)
+    latest = next((row for row in reversed(panel.chart.history.rows) if row.error is None), None)
+    if latest is not None:
+        with contextlib.suppress(GraftError):
+            subject, from_cache = Subject(latest.commit, None, True), wanted._replace(runner=None)
+            current = _answer(project, panel, from_cache, subject)
+            return panel._replace(current=current._replace(row=latest))
+    return panel
+
+
+def _answer(project: Project, panel: Panel, wanted: Wanted, subject: Subject) -> Current:
+    evaluation = Evaluation(project, subject, Options(cached_only=wanted.runner is None))
+    if panel.by and wanted.jq is not None:
+        result = grouped(project, evaluation, panel.query, grouper(project, panel.by))
+        data = jsonio.loads(values.jq_value(wanted.jq, result.json))
+    else:
+        result = evaluation.answer(panel.query)
+        data = jsonio.loads(values.jq_value(wanted.jq, result.json))
+        with contextlib.suppress(RepositoryError):
+            result_paths.resolve(project, panel.query, subject, data)
+    return Current(data, bool(result.metadata.dirty))
