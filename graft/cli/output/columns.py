@@ -4,6 +4,7 @@ A history may have millions of cells, so the work for each cell is left to `map`
 """
 
 import marshal
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, compress, count, filterfalse, islice, repeat
@@ -16,6 +17,7 @@ from graft.system import values
 ABSENT: Any = ...  # stands in a column at a row whose data has no such value
 Step = tuple[list[Any], list[int]] | None  # a row's values and the indexes that changed
 
+_SET = re.compile(b"\x01")
 _CONTAINERS = frozenset((dict, list))
 
 
@@ -92,13 +94,12 @@ class Columns:
         found.append(ABSENT)
         old, new = self.latest, [found[at] for at in self._positions]
         self.latest = new
-        differs = list(map(ne, old, new))
+        mask = bytearray(map(ne, old, new))
         if not self._walker.types.isdisjoint((float, bool)):
-            differs = _spelled_differently(old, new, differs)
-        mask = bytes(differs)
+            mask = _spelled_differently(old, new, mask)
         if mask.count(1) > len(new) // 2:
-            return _pack((mask, new))
-        changed = list(compress(count(), mask))
+            return _pack((bytes(mask), new))
+        changed = [match.start() for match in _SET.finditer(mask)]
         return _pack((changed, [new[index] for index in changed]))
 
     def _add_columns(self, leaves: list[int]) -> None:
@@ -113,12 +114,12 @@ def _pack(value: Any) -> bytes:
     return marshal.dumps(value, 2)  # later versions are slower, and depend on object identity
 
 
-def _spelled_differently(old: list[Any], new: list[Any], unequal: list[bool]) -> list[bool]:
+def _spelled_differently(old: list[Any], new: list[Any], unequal: bytearray) -> bytearray:
     """Return for each pair whether JSON tells the two apart. To Python, 1 == 1.0 == True."""
-    equal = list(map(not_, unequal))
+    equal = bytearray(map(not_, unequal))
     if _pack(list(compress(old, equal))) == _pack(list(compress(new, equal))):
         return unequal
-    return list(map(ne, map(repr, old), map(repr, new)))
+    return bytearray(map(ne, map(repr, old), map(repr, new)))
 
 
 class _Level(NamedTuple):
@@ -160,7 +161,7 @@ class _Walker:
             items = list(chain.from_iterable(map(dict.values, items)))
             self._depth += 1
         self.types |= types
-        return leaves + nodes, found + items
+        return (leaves + nodes, found + items) if leaves else (nodes, items)
 
     def _members(self, parents: list[int], sizes: list[int], keys: list[Any]) -> list[int]:
         level, shape = self._levels.get(self._depth), (parents, sizes, keys)

@@ -7,12 +7,14 @@ from typing import Any
 from graft.cli.output.columns import Step
 from graft.system import values
 
+_NUMBERS = (int, float)
+
 
 def largest(old: list[Any], new: list[Any], changed: list[int], count: int) -> list[int]:
     """Return those of the `changed` indexes that moved most, up to `count` of them."""
     sizes = [
         abs(after - before)
-        if type(before := old[at]) is type(after := new[at]) is int
+        if type(before := old[at]) is (kind := type(after := new[at])) and kind in _NUMBERS
         else _distance(before, new[at])
         for at in changed
     ]

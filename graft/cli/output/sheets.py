@@ -4,7 +4,8 @@ There may be millions of cells, so only those that change are formatted.
 """
 
 import functools
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import operator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -64,12 +65,12 @@ def csv(sheets: Sheets, tags: bool) -> Iterator[str]:
     yield tables.csv_row([*fixed, *tables.headings(names, [*fixed, "error"]), "error"])
     gap = [""] * len(names)
     for repository, sheet in sheets.items():
-        arrange, cells = _arranger(sheet.names, names), [""] * len(sheet.names)
-        first, joined = [] if repository is None else [repository], ""
-        for row, step in sheet.rows:
+        first = [] if repository is None else [repository]
+        cells, joined = [""] * len(names), ""
+        for row, step in _rows_under(names, sheet):
             if step and step[1]:
                 _update_csv(cells, *step, '""' if sheet.grouped else "")
-                joined = ",".join(arrange(cells))
+                joined = ",".join(cells)
             start = [*first, row.commit, row.date, row.subject, *[" ".join(row.tags)] * tags]
             error = tables.csv_row([row.error]) if row.error else ""
             yield ",".join([tables.csv_row(start), *([joined] if step else gap), error])
@@ -77,15 +78,20 @@ def csv(sheets: Sheets, tags: bool) -> Iterator[str]:
 
 def _update_csv(cells: list[str], current: list[Any], changed: list[int], empty: str) -> None:
     """Format the cells that changed. `empty` is how the empty string is written."""
+    fractions = []
     for at in changed:
         if type(value := current[at]) is int:
             cells[at] = f"{value}"
+        elif type(value) is float:
+            fractions.append(at)
         elif value is ABSENT:
             cells[at] = ""
-        elif isinstance(value, str | list | dict):
-            cells[at] = empty if value == "" else tables.csv_row([value])
         else:
-            cells[at] = jsonio.dumps(value).decode()
+            cells[at] = empty if value == "" else tables.csv_row([value])
+    if fractions:
+        texts = tables.cell([current[at] for at in fractions])[1:-1].split(",")
+        for at, text in zip(fractions, texts, strict=True):
+            cells[at] = text
 
 
 def markdown(sheets: Sheets, tags: bool) -> Iterator[str]:
@@ -94,41 +100,60 @@ def markdown(sheets: Sheets, tags: bool) -> Iterator[str]:
     head = [*fixed, *map(tables.heading, names)]
     yield from tables.markdown(head, [], right=range(len(fixed), len(head)))
     for repository, sheet in sheets.items():
-        arrange, cells = _arranger(sheet.names, names), _MarkdownCells(len(sheet.names))
         first = [] if repository is None else [printable(repository)]
-        for row, step in sheet.rows:
+        cells = _MarkdownCells(len(names))
+        for row, step in _rows_under(names, sheet):
             start = [*first, row.date[:10], timeline.label(row), printable(row.subject)]
             if step:
-                yield f"{tables.markdown_row(start)} {' | '.join(arrange(cells.at(*step)))} |"
+                yield f"{tables.markdown_row(start)} {cells.joined(*step)} |"
             else:
                 why = printable(reason(row) or "unmeasured")
                 yield tables.markdown_row([*start, why]) + "  |" * (len(names) - 1)
 
 
 class _MarkdownCells:
-    """Formats the values of one row after another, each with its change if it has one."""
+    """Formats the values of one row after another, each with its delta if it has one."""
 
     def __init__(self, size: int) -> None:
         self._last: list[Any] = [None] * size  # the last value that was not absent
-        self._plain = [""] * size
+        self._texts: list[str] = []  # of the last row, without deltas; empty if not known
 
-    def at(self, current: list[Any], changed: list[int]) -> list[str]:
-        last, plain = self._last, self._plain
-        cells = plain[:]
+    def joined(self, current: list[Any], changed: list[int]) -> str:
+        if len(changed) > len(current) // 2:
+            self._texts = []
+            return self._all_at_once(current)
+        self._texts = texts = self._texts or list(map(_markdown_text, current))
+        cells = texts[:]
         for at in changed:
-            new, old = current[at], last[at]
-            if type(new) is int and type(old) is int:
-                plain[at] = text = f"{new}"
-                cells[at] = text + _in_brackets(new - old)
-            elif new is ABSENT:
-                cells[at] = plain[at] = ""
-                continue
-            else:
-                text = tables.brief(new)
-                plain[at] = text = text if type(new) is float else tables.markdown_text(text)
-                cells[at] = text + _in_brackets(values.delta(old, new))
-            last[at] = new
-        return cells
+            texts[at] = _markdown_text(current[at])
+            cells[at] = texts[at] + self._delta(at, current[at])
+        return " | ".join(cells)
+
+    def _delta(self, at: int, new: Any) -> str:
+        if new is ABSENT:
+            return ""
+        old, self._last[at] = self._last[at], new
+        return _in_brackets(values.delta(old, new))
+
+    def _all_at_once(self, current: list[Any]) -> str:
+        """Let the JSON writer format all the integers, which is several times quicker."""
+        new, old = current[:], self._last[:]
+        others = [at for at in range(len(new)) if not type(new[at]) is type(old[at]) is int]
+        texts = tuple(_markdown_text(new[at]) + self._delta(at, new[at]) for at in others)
+        for at in others:
+            new[at] = old[at] = 0
+        parts: list[Any] = [None] * (2 * len(new))
+        parts[::2], parts[1::2] = new, map(_cell_ending, map(operator.sub, new, old))
+        for at in others:
+            parts[2 * at], new[at] = "%s", self._last[at]
+        self._last = new
+        return jsonio.dumps(parts).translate(None, b'[,"]')[: -len(" | ")].decode() % texts
+
+
+def _markdown_text(value: Any) -> str:
+    if type(value) in (int, float):
+        return tables.brief(value)
+    return "" if value is ABSENT else tables.markdown_text(tables.brief(value))
 
 
 @functools.lru_cache(maxsize=4096)
@@ -136,14 +161,26 @@ def _in_brackets(delta: values.Number | None) -> str:
     return f" ({tables.signed(delta)})" if delta else ""
 
 
+@functools.lru_cache(maxsize=4096)
+def _cell_ending(delta: int) -> str:
+    return f" ({delta:+}) | " if delta else " | "
+
+
 def _names(sheets: Sheets) -> list[str]:
+    if None in sheets:
+        return sheets[None].names
     return list(dict.fromkeys(name for sheet in sheets.values() for name in sheet.names))
 
 
-def _arranger(own: list[str], names: list[str]) -> Callable[[list[str]], Sequence[str]]:
-    """Return a function that puts one sheet's cells under the columns of all the sheets."""
-    if own == names:
-        return lambda cells: cells
-    position = {name: at for at, name in enumerate(own)}
-    positions = list(map(position.get, names))
-    return lambda cells: ["" if at is None else cells[at] for at in positions]
+def _rows_under(names: list[str], sheet: Sheet) -> Iterator[tuple[Row, Step]]:
+    """Yield a sheet's rows with its values moved to their places among `names`."""
+    if sheet.names == names:
+        yield from sheet.rows
+        return
+    place_of = {name: at for at, name in enumerate(names)}
+    places, current = [place_of[name] for name in sheet.names], [ABSENT] * len(names)
+    for row, step in sheet.rows:
+        if step:
+            for at in step[1]:
+                current[places[at]] = step[0][at]
+        yield row, step and (current, [places[at] for at in step[1]])
