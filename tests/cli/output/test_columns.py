@@ -5,6 +5,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
+from graft.cli.output import sheets, tables
 from graft.cli.output.columns import ABSENT, Column, Columns
 from graft.history.rows import Row
 from graft.system import values
@@ -52,3 +53,21 @@ def test_groups_have_paths_of_their_own():
     history = Columns(rows_of(series), grouped=True)
     assert history.columns == [(None, ".n"), ("src", ".n"), ("total", "."), ("total", ".n")]
     assert history.latest == [3, 1, ABSENT, 2]
+
+
+@given(st.lists(st.lists(SCALARS | st.integers(-9, 9), min_size=1, max_size=5), min_size=1))
+def test_sheets_give_what_formatting_every_cell_would(series):
+    def body(format):
+        return list(format({None: sheets.sheet_of(rows_of(series), False)}, False))[-len(series) :]
+
+    size, last = max(map(len, series)), {}
+    for data, line, row in zip(series, body(sheets.csv), body(sheets.markdown), strict=True):
+        blanks = [""] * (size - len(data))
+        assert line.split(",")[3:-1] == [*map(tables.cell, data), *blanks]
+        deltas = [values.delta(last.get(at), value) for at, value in enumerate(data)]
+        cells = [
+            tables.brief(value) + (f" ({tables.signed(delta)})" if delta else "")
+            for value, delta in zip(data, deltas, strict=True)
+        ]
+        assert row.endswith(tables.markdown_row(["step", *cells, *blanks]))
+        last |= dict(enumerate(data))
