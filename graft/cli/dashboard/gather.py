@@ -89,9 +89,10 @@ class Report(NamedTuple):
 
 def report(project: Project, queries: Sequence[Query], wanted: Wanted) -> Report:
     panels = [_with_current(project, each, wanted) for each in [*_swept(project, queries, wanted)]]
-    verdicts = []
-    if project.config.checks:  # last, since a check that runs in place may leave files behind
-        verdicts = gate.run(project, [], wanted.base, wanted.runner is None)
+    names = {query.name for query in queries}
+    checks = [each.name for each in project.config.checks.values() if each.query in names]
+    # Last, since a check that runs in place may leave files in the working tree.
+    verdicts = gate.run(project, checks, wanted.base, wanted.runner is None) if checks else []
     repository = project.repository
     tagged = (
         (name, commits.describe(repository, it)) for name, it in commits.tags(repository).items()

@@ -163,6 +163,7 @@ def test_the_working_tree_and_checks_are_shown_and_do_not_fail_it(repo, page):
         assert part in text
     assert repo.snapshot() == before
     repo.graft("state", "report", "broken", "-o", page, status=1)
+    assert "lost" in text_of(page) and "small" not in text_of(page)
 
 
 def test_cached_runs_nothing(repo, page):

@@ -10,6 +10,7 @@ from graft.system import jsonio
 
 MAX_BYTES = 8_000_000
 _FEWEST_COMMITS, _FEWEST_ROWS = 100, 20
+_SCRIPTS = ("tables", "timeline", "figure", "charts")  # each may use those before it
 _SECURITY_POLICY = (
     "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:"
 )
@@ -71,5 +72,5 @@ def _document(title: str, main: bytes, data: bytes, plotly: bytes) -> bytes:
         main,
         data,
         plotly,
-        b"\n".join((assets / f"{name}.js").read_bytes() for name in ("tables", "shapes", "charts")),
+        b"\n".join((assets / f"{name}.js").read_bytes() for name in _SCRIPTS),
     )

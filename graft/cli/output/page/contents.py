@@ -36,11 +36,10 @@ class Contents:
         self.most_commits = max(self.most_commits, len(rows))
         if id(report) not in self._timelines:
             self._timelines[id(report)] = _timeline(report, rows)
-        gaps = [row.error and (row.unmeasured, _short(reason(row) or "", 400)) for row in rows]
         self._charts.append(
             {
                 "timeline": list(self._timelines).index(id(report)),
-                "gaps": _runs(gaps),
+                "gaps": _runs(list(map(_gap, rows))),
                 "views": list(map(self._view, panel.chart.views, panel.limits)),
             }
         )
@@ -107,6 +106,12 @@ def _timeline(report: Report, rows: list[Row]) -> dict[str, Any]:
             if min(times[0], times[-1]) <= commit.time <= times[-1] or commit.id in position
         ][-len(rows) - 500 :],
     }
+
+
+def _gap(row: Row) -> dict[str, Any] | None:
+    if row.error is None:
+        return None
+    return {"unmeasured": row.unmeasured, "why": _short(reason(row) or "unmeasured", 400)}
 
 
 def _runs(items: list[Any]) -> list[Any]:

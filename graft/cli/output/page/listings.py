@@ -34,17 +34,19 @@ def all_values(contents: Contents, panel: Panel) -> Markup:
     deltas = {at: values.delta(_or_zero(first[at]), _or_zero(last[at])) for at in listed}
     listed.sort(key=lambda at: -abs(deltas[at] or 0))
     in_groups = any(column.group is not None for column in columns)
+    has_one_path = len({columns[at].path for at in listed}) == 1  # such as .count in every group
 
     def row(at: int) -> list[Any]:
         group, path = columns[at]
-        start = [families.group_label(group)] if in_groups else []
+        keys = [families.group_label(group)] * in_groups
+        name = families.label([*keys, *(() if has_one_path else values.keys_of(path) or ())])
         trend = [sparkline(survey.numbers(at))] if len(listed) <= _MOST_SPARKLINES else []
         cells = (
             "" if it is ABSENT else it if values.is_number(it) else brief(it)
             for it in (first[at], last[at])
         )
         change = tag("td.number", "" if (delta := deltas[at]) is None else signed(delta))
-        return [families.label([*start, *(values.keys_of(path) or ())]), *trend, *cells, change]
+        return [name, *trend, *cells, change]
 
     head = ["Name", *["Trend"] * (len(listed) <= _MOST_SPARKLINES), "First", "Latest", "Change"]
     table = contents.table(head, listed, "Pick others with --jq.", row)
