@@ -103,7 +103,7 @@ class Query(NamedTuple):
     `checkstyle` or `diagnostics`. It is read first; then come `jq` and `schema`."""
     recorded: bool = False  # whether `source` is `recorded`
     unit: Annotated[str, Key(readers.text, shapes=False)] = ""
-    """What the query's numbers count, such as `s` or `lines`. It labels the report's charts."""
+    """What the query's numbers count, such as `s` or `lines`. It labels charts and badges."""
     files: Annotated[Texts, Key(readers.patterns)] = ()
     """The files that a [per-file query](#per-file-queries) measures, as patterns like those of
     `cache.inputs`; if unset, all in and below graft.yaml's directory."""
@@ -119,7 +119,7 @@ class Query(NamedTuple):
     """Patterns of the other files that `each` reads, such as the tool's configuration. When one of
     them changes, all files are measured again."""
     by: Annotated[str, Key(readers.grouping, shapes=False)] = ""
-    """The [groups](#per-file-queries) that the report shows for this query: `directory`,
+    """The [groups](#per-file-queries) that the dashboard shows for this query: `directory`,
     `directory:DEPTH`, `extension`, `owner` or `file`."""
 
     @property
