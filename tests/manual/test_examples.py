@@ -20,9 +20,12 @@ CANNOT_RUN = re.compile(r"^(pipx?|make|python3|dask|\.venv/\S+) |--scheduler|com
 # Quick stand-ins for the queries that the examples take for granted.
 QUERIES = {
     "files": "git ls-files | wc -l",
-    "lines": "wc -l < app.py",
-    "lint": """printf '{"count": %d, "findings": []}' "$(cat findings)" """,
-    "coverage": """echo '{"percent": 90}'""",
+    "lines": {"files": "*.py", "count": "lines"},
+    "lint": {
+        "run": """seq -f 'app.py:%g:1: F401 unused' "$(cat findings)" """,
+        "parse": "diagnostics",
+    },
+    "coverage": {"run": r"printf 'SF:app.py\nDA:1,1\nend_of_record\n'", "parse": "lcov"},
     "python": {"files": "*.py", "count": "lines"},
     "build-seconds": {"source": "recorded"},
     "tests": """echo '{"failed": 1}'""",
@@ -91,7 +94,8 @@ def project(repo):
     repo.git("clone", "-q", "--bare", ".", "../origin.git")
     repo.git("remote", "add", "origin", "../origin.git")
     repo.git("fetch", "-q")
-    Repo(repo.path.parent).write({"workspace.yaml": "repositories: [{path: app, tags: [backend]}]"})
+    workspace = "repositories: [{path: app, tags: [backend, service]}]"
+    Repo(repo.path.parent).write({"workspace.yaml": workspace})
     return repo
 
 
