@@ -102,6 +102,10 @@ def over_ssh(repository, directory, settings="", signed_by=None):
         signing = ["-qs", signed_by, "-hI", "test", "-n", "127.0.0.1", directory / "host.pub"]
         subprocess.run(["ssh-keygen", *signing], check=True)
         settings += f"HostCertificate {directory}/host-cert.pub\n"
+    # From OpenSSH 9.8 on, sshd shuts out a client that often leaves without logging in.
+    probe = [sshd, "-t", "-f", os.devnull, "-h", directory / "host", "-oPerSourcePenalties=no"]
+    if subprocess.run(probe, capture_output=True).returncode == 0:
+        settings += "PerSourcePenalties no\n"
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     (directory / "config").write_text(
