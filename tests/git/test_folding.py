@@ -34,8 +34,8 @@ def respell(repo, monkeypatch):
 
     def respell(old, new):
         old, new = repo.path / old, repo.path / new
-        for each in list(old.iterdir()) if old.is_dir() and new.exists() else []:
-            each.rename(new / each.name)
+        for name in os.listdir(old) if old.is_dir() and new.exists() else []:
+            (old / name).rename(new / name)
         old.rmdir() if old.is_dir() and new.exists() else old.rename(new)
         old.symlink_to(new) if new.is_dir() else old.hardlink_to(new)
         hidden.add(old)
