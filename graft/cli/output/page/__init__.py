@@ -9,6 +9,7 @@ from graft.errors import GraftError
 from graft.system import jsonio
 
 MAX_BYTES = 8_000_000
+_PLOTLY_BYTES = 5_000_000  # Debian's is not minified, and must not take the data's room
 _FEWEST_COMMITS, _FEWEST_ROWS = 100, 20
 _SCRIPTS = ("tables", "timeline", "figure", "charts")  # each may use those before it
 _SECURITY_POLICY = (
@@ -18,7 +19,11 @@ _SECURITY_POLICY = (
 
 def plotly() -> bytes:
     try:
-        return (resources.files("plotly") / "package_data" / "plotly.min.js").read_bytes()
+        if (script := resources.files("plotly") / "package_data" / "plotly.min.js").is_file():
+            return script.read_bytes()
+        from plotly.offline import get_plotlyjs  # slow, but it knows where Debian moves the file
+
+        return str(get_plotlyjs()).encode()
     except (ImportError, OSError):
         raise GraftError(
             "a report needs plotly, which is not installed",
@@ -29,12 +34,13 @@ def plotly() -> bytes:
 def render(title: str, body: Callable[[Contents], Markup], plotly: bytes) -> bytes:
     """Return the page. If it is too large, charts get fewer commits or tables fewer rows."""
     contents = Contents()
+    limit = MAX_BYTES + max(len(plotly) - _PLOTLY_BYTES, 0)
     while True:
         main = _encode(body(contents))
         data = jsonio.dumps(contents.data()).replace(b"<", b"\\u003c")
         page = _document(title, main, data, plotly)
         commits, rows = contents.most_commits, contents.max_rows
-        if len(page) < MAX_BYTES or (commits <= _FEWEST_COMMITS and rows <= _FEWEST_ROWS):
+        if len(page) < limit or (commits <= _FEWEST_COMMITS and rows <= _FEWEST_ROWS):
             return page
         if rows <= _FEWEST_ROWS or (len(data) > len(main) and commits > _FEWEST_COMMITS):
             contents = Contents(commits * 2 // 3, rows)
