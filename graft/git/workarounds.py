@@ -52,6 +52,7 @@ _OPENING = threading.Lock()
 if _to_bytes := getattr(pygit2.utils, "to_bytes", None):
     _to_bytes.__defaults__ = ("utf-8", "surrogateescape")
     vars(pygit2.index)["to_str"] = os.fsdecode
+    vars(pygit2.remotes)["maybe_string"] = lambda pointer: _text(pointer) if pointer else None
 
 
 def message_of(error: Exception) -> str:
