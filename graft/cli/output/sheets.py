@@ -117,11 +117,12 @@ class _MarkdownCells:
     def __init__(self, size: int) -> None:
         self._last: list[Any] = [None] * size  # the last value that was not absent
         self._texts: list[str] = []  # of the last row, without deltas; empty if not known
+        self._not_integers = set(range(size))  # the cells of the last row that held no integer
 
     def joined(self, current: list[Any], changed: list[int]) -> str:
         if len(changed) > len(current) // 2:
             self._texts = []
-            return self._all_at_once(current)
+            return self._all_at_once(current, changed)
         self._texts = texts = self._texts or list(map(_markdown_text, current))
         cells = texts[:]
         for at in changed:
@@ -130,24 +131,34 @@ class _MarkdownCells:
         return " | ".join(cells)
 
     def _delta(self, at: int, new: Any) -> str:
+        """Return a cell's delta, and remember its value."""
+        if type(new) is int:
+            self._not_integers.discard(at)
+        else:
+            self._not_integers.add(at)
         if new is ABSENT:
             return ""
         old, self._last[at] = self._last[at], new
         return _in_brackets(values.delta(old, new))
 
-    def _all_at_once(self, current: list[Any]) -> str:
-        """Let the JSON writer format all the integers, which is several times quicker."""
+    def _all_at_once(self, current: list[Any], changed: list[int]) -> str:
+        """Let the JSON writer format the integers, which is several times quicker.
+
+        It writes `[12," (+",-3,") | ",…]`, and deleting the punctuation leaves the row.
+        """
+        self._not_integers.update([at for at in changed if type(current[at]) is not int])
+        others = sorted(self._not_integers)
+        texts = tuple(_markdown_text(current[at]) + self._delta(at, current[at]) for at in others)
         new, old = current[:], self._last[:]
-        others = [at for at in range(len(new)) if not type(new[at]) is type(old[at]) is int]
-        texts = tuple(_markdown_text(new[at]) + self._delta(at, new[at]) for at in others)
         for at in others:
             new[at] = old[at] = 0
-        parts: list[Any] = [None] * (2 * len(new))
-        parts[::2], parts[1::2] = new, map(_cell_ending, map(operator.sub, new, old))
+        parts: list[Any] = [None, " (+", None, ") | "] * len(new)
+        parts[::4], parts[2::4] = new, map(operator.sub, new, old)
         for at in others:
-            parts[2 * at], new[at] = "%s", self._last[at]
+            parts[4 * at], new[at] = "%s", self._last[at]
         self._last = new
-        return jsonio.dumps(parts).translate(None, b'[,"]')[: -len(" | ")].decode() % texts
+        row = jsonio.dumps(parts).translate(None, b'[,"]').replace(b"+-", b"-")
+        return row.replace(b" (+0)", b"").decode().removesuffix(" | ") % texts
 
 
 def _markdown_text(value: Any) -> str:
@@ -159,11 +170,6 @@ def _markdown_text(value: Any) -> str:
 @functools.lru_cache(maxsize=4096)
 def _in_brackets(delta: values.Number | None) -> str:
     return f" ({tables.signed(delta)})" if delta else ""
-
-
-@functools.lru_cache(maxsize=4096)
-def _cell_ending(delta: int) -> str:
-    return f" ({delta:+}) | " if delta else " | "
 
 
 def _names(sheets: Sheets) -> list[str]:

@@ -19,8 +19,6 @@ _BARS = "▁▂▃▄▅▆▇█"
 _SUBJECT_MIN_WIDTH, _SUBJECT_MAX_WIDTH = 16, 60
 _UNMEASURED = "·"
 
-Flat = dict[str, Any]  # a result's values by jq path
-
 
 class Trend(NamedTuple):
     name: str  # a jq path, or any other name after a dot
@@ -45,14 +43,6 @@ class TableColumn(NamedTuple):
 
     def width(self) -> int:
         return max(map(tables.width, {self.heading, *self.cells}))
-
-
-def flattened(rows: Sequence[Row]) -> tuple[list[Flat], list[str]]:
-    """Return each row's values by path (empty for a failed commit), and all the paths."""
-    distinct = {row.json: row for row in rows}
-    flat = {json: values.flatten(row.data) if json else {} for json, row in distinct.items()}
-    paths = list(dict.fromkeys(path for each in flat.values() for path in each))
-    return [flat[row.json] for row in rows], paths
 
 
 def label(row: Row) -> str:
