@@ -7,17 +7,15 @@ from typing import Any
 from graft.cli.output.columns import Step
 from graft.system import values
 
-_NUMBERS = (int, float)
-
 
 def largest(old: list[Any], new: list[Any], changed: list[int], count: int) -> list[int]:
     """Return those of the `changed` indexes that moved most, up to `count` of them."""
-    sizes = [
-        abs(after - before)
-        if type(before := old[at]) is (kind := type(after := new[at])) and kind in _NUMBERS
-        else _distance(before, new[at])
-        for at in changed
-    ]
+    sizes = []
+    for at in changed:
+        try:
+            sizes.append(abs(new[at] - old[at]))
+        except (TypeError, OverflowError):
+            sizes.append(_distance(old[at], new[at]))
     found, at, previous = [], -1, None
     for size in heapq.nlargest(count, sizes):
         at, previous = sizes.index(size, at + 1 if size == previous else 0), size

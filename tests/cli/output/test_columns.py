@@ -2,7 +2,7 @@
 
 import json
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from graft.cli.output import sheets, tables
@@ -27,7 +27,18 @@ def rows_of(series):
         yield Row(f"{at:040}", "2026-01-01T00:00:00Z", "step", [], document, error, True)
 
 
-@given(st.lists(DATA | st.just(GAP), max_size=6))
+NUMBERS = st.sampled_from([0, 0.0, -0.0, 1, 1.0, -7, 1e20, 2**70])
+ARRAYS = st.lists(NUMBERS, max_size=2)
+ALIKE = st.fixed_dictionaries({"a1": ARRAYS, "b,[2]": ARRAYS}) | st.dictionaries(
+    st.sampled_from(["k1", "k2", 'k"1']), NUMBERS | st.booleans()
+)
+
+
+@given(st.lists(DATA | st.just(GAP), max_size=6) | st.lists(ALIKE))
+@example([[1], []])
+@example([[[1], [2]], [[], [2]]])
+@example([{'k"1': 1}, {'k"2': 1}])
+@example([{"a": 1, "b": 2}, {"a": 1.0, "b": 2}, {"b": 1.0, "a": 2}])
 def test_replay_gives_each_row_flattened(series):
     history = Columns(rows_of(series), grouped=False)
     flats = [None if data is GAP else values.flatten(data) for data in series]
@@ -71,3 +82,9 @@ def test_sheets_give_what_formatting_every_cell_would(series):
         ]
         assert row.endswith(tables.markdown_row(["step", *cells, *blanks]))
         last |= dict(enumerate(data))
+
+
+def test_the_last_of_two_equal_keys_counts():
+    documents = [b'{"a":1,"b":2,"a":3}', b'{"a":4,"b":5,"a":6}', b'{"a":{},"b":7,"a":8}']
+    rows = [row._replace(json=each) for row, each in zip(rows_of("abc"), documents, strict=True)]
+    assert [step[0][:] for step in Columns(rows, False).replay()] == [[3, 2], [6, 5], [8, 7]]
