@@ -19,7 +19,8 @@ from graft.cli.output.terminal import Console
 from graft.config import workspace
 from graft.config.workspace import Member
 from graft.errors import GraftError, NotCached
-from graft.git import repository
+from graft.git.ignores import Ignores
+from graft.git.repository import Repository, tune_for_reading_history
 from graft.history import selection
 from graft.query import workspaces
 from graft.query.project import open_project
@@ -32,9 +33,20 @@ def report(args: argparse.Namespace) -> None:
         # With no queries at all, asking for any name gives the error that says so.
         names = dict.fromkeys(args.names or project.config.queries or [""])
         found = gather.report(project, list(map(project.config.query, names)), wanted)
+        is_seen = _joins_working_tree(project.repository, args.output)
     body = functools.partial(one_repository.body, found)
     _write(args.output, page.render(found.name, body, plotly))
     _conclude(args, console, [("", each) for each in found.panels])
+    if is_seen:
+        console.note("git does not ignore it, so queries can see it too; add it to .gitignore")
+
+
+def _joins_working_tree(repository: Repository, path: str) -> bool:
+    """Return whether a file at the path would be a new one in the working tree, and not ignored."""
+    if repository.root is None or os.path.lexists(path):
+        return False
+    inside = os.path.relpath(os.path.realpath(path), repository.root)
+    return not inside.startswith("../") and inside not in Ignores(repository)
 
 
 def workspace_report(args: argparse.Namespace) -> int:
@@ -90,7 +102,7 @@ def _prepare(args: argparse.Namespace) -> Wanted:
         jqlang.check(args.jq)
     if args.since is not None:
         selection.moment(args.since)
-    repository.tune_for_reading_history()
+    tune_for_reading_history()
     sys.setswitchinterval(0.0005)  # so that threads feed their processes without delay
     by_is_required = bool(args.by and args.names)
     commits, runner = selection_of(args), runner_of(args)

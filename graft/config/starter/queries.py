@@ -16,12 +16,13 @@ _QUERIES = r"""
   files:
     description: Number of files
     unit: files
+    files: ["*", "!/report.html"]
     count: files
     by: extension
   todos:
     description: Lines that say TODO or FIXME
     unit: lines
-    files: ["*", "!graft.yaml"]
+    files: ["*", "!graft.yaml", "!/report.html"]
     match: '\b(TODO|FIXME)\b'
     by: {by}
   lines:
@@ -42,7 +43,7 @@ def suited_to(paths: list[str], prefix: str) -> str:
     depth = prefix.count("/") + _telling_depth(list(code) or paths)
     return _QUERIES.format(
         counted=" and ".join(", ".join(languages).rsplit(", ", 1)) or "text",
-        patterns=json.dumps(patterns or ["*", "!graft.yaml"]),
+        patterns=json.dumps(patterns or ["*", "!graft.yaml", "!/report.html"]),
         by="directory" if depth == 1 else f"directory:{depth}",
     ).lstrip("\n")
 

@@ -166,6 +166,15 @@ def test_the_working_tree_and_checks_are_shown_and_do_not_fail_it(repo, page):
     assert "lost" in text_of(page) and "small" not in text_of(page)
 
 
+def test_a_page_in_the_working_tree_gets_a_note_and_the_starter_queries_pass_over_it(repo, page):
+    repo.commit({".gitignore": "/ignored.html\n", "notes.txt": "TODO\n"})
+    repo.graft("init")
+    before = [repo.data(name) for name in ("files", "todos", "lines")]
+    for path, is_noted in (("report.html", True), ("ignored.html", False), (page, False)):
+        assert (".gitignore" in repo.graft("state", "report", "-o", path).stderr) is is_noted
+    assert [repo.data(name) for name in ("files", "todos", "lines")] == before
+
+
 def test_cached_runs_nothing(repo, page):
     repo.define({"n": COUNT + "echo 1"}, checks={"c": {"query": "n", "max_increase": 0}})
     repo.commit()
