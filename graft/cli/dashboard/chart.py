@@ -1,13 +1,14 @@
 """Turn a query's history into its chart: the largest series, and the rest as "other"."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from graft.cli.dashboard import families
+from graft.cli.dashboard import families, formulas
 from graft.cli.dashboard.families import Family, Keys
-from graft.cli.dashboard.survey import Survey, plottable
-from graft.cli.output.columns import Columns
+from graft.cli.dashboard.formulas import Formula, plottable
+from graft.cli.dashboard.survey import Survey
+from graft.cli.output.columns import Columns, series_of
 from graft.parsers.kinds import Kind
 from graft.system import values
 from graft.system.values import Number
@@ -15,8 +16,6 @@ from graft.system.values import Number
 SERIES, VIEWS = 8, 12  # how many series have a colour of their own, and how many views a chart has
 _COVERAGE = {"percent", "covered", "total"}
 _TESTS = ("failed", "errors", "skipped", "passed")  # stacked from the bottom
-
-Formula = Callable[[list[Any]], Any]  # from the values of a row
 
 
 class Series(NamedTuple):
@@ -41,6 +40,7 @@ class View(NamedTuple):
     series: list[Series]
     headline: Series | None  # the one number that stands for the view
     kind: Kind | None = None  # if it is of tests or of coverage
+    members: Mapping[str, int] = {}  # if it has no headline: its columns by label
 
 
 class Chart:
@@ -53,6 +53,7 @@ class Chart:
         }
         views = self._grouped_views() if grouped else self._views()
         self.views, self.views_left_out = views[:VIEWS], len(views[VIEWS:])
+        self._jumps = formulas.Jumps(views[0].members.values() if views else ())
         self._fill()
 
     @property
@@ -68,6 +69,20 @@ class Chart:
                 parts = (each for each in view.series if each.keys)
                 found += ((" / ".join([*prefix, it.label]), view.unit, it) for it in parts)
         return list({tuple(each[2].keys): each for each in found}.values())
+
+    def jumpiest(self, count: int) -> list[Series]:
+        """Return the series that moved most at the rows with the largest moves, drawn or not.
+
+        They are those of the first view, if it has no headline.
+        """
+        columns = self._jumps.largest(count)
+        labels = {column: name for name, column in self.views[0].members.items()}
+        return [
+            self._column(labels[column], "part", column)._replace(points=[*map(plottable, found)])
+            for column, found in zip(
+                columns, series_of(self.history.replay(), columns), strict=True
+            )
+        ]
 
     def _grouped_views(self) -> list[View]:
         found = {family.name: family for family in families.of_groups(self.history, self.survey)}
@@ -90,7 +105,7 @@ class Chart:
         if {"tests", *_TESTS} <= members.keys():
             series = [self._column(status, status, members[status]) for status in _TESTS]
             keys = [*series[0].keys, *series[1].keys]
-            failing = _sum([members["failed"], members["errors"]])
+            failing = formulas.total([members["failed"], members["errors"]])
             total = self._column("tests", "total", members["tests"])
             headline = Series("failing", "total", failing, keys, [])
             return View(family.name, "tests", True, [*series, total], headline, Kind.TESTS)
@@ -104,19 +119,20 @@ class Chart:
         series, rest = self._largest(family, family)
         if rest:
             columns, name = [family.members[each] for each in rest], f"{len(rest):,} others"
-            roles = {"other": _sum(columns)} if family.adds_up else _range(columns)
-            series += (Series(name, role, formula, [], []) for role, formula in roles.items())
+            ends = {"low": formulas.lowest, "high": formulas.highest}
+            roles = {"other": formulas.total} if family.adds_up else ends
+            series += (Series(name, role, make(columns), [], []) for role, make in roles.items())
         return self._with_total(family, self._unit, series)
 
     def _coverage_by_group(self, covered: Family, percent: Family, lines: Family) -> View:
         series, rest = self._largest(percent, lines)
         hit, every = (
-            _sum([each.members[name] for name in rest if name in each.members])
+            formulas.total([each.members[name] for name in rest if name in each.members])
             for each in (covered, lines)
         )
 
-        def share(row: list[Any]) -> Number | None:
-            return round(100 * (hit(row) or 0) / count, 2) if (count := every(row)) else None
+        def share(row: formulas.Numbers) -> Number | None:
+            return round(100 * hit(row) / count, 2) if (count := every(row)) else None
 
         series += [Series(f"{len(rest):,} others", "other", share, [], [])] if rest else []
         view = self._with_total(percent._replace(name="", adds_up=False), "%", series)
@@ -124,7 +140,7 @@ class Chart:
 
     def _largest(self, family: Family, sizes: Family) -> tuple[list[Series], list[str]]:
         """Return the series of the largest members, and the labels of the rest."""
-        size = {name: self.survey.size(column) for name, column in sizes.members.items()}
+        size = {name: self.survey.sizes[column] for name, column in sizes.members.items()}
         ranked = sorted(family.members, key=lambda name: -size.get(name, 0))
         shown = ranked if len(ranked) <= SERIES + 1 else ranked[:SERIES]
         series = [self._column(name, "part", family.members[name]) for name in shown]
@@ -132,7 +148,7 @@ class Chart:
 
     def _with_total(self, family: Family, unit: str, series: list[Series]) -> View:
         if family.total is None:
-            return View(family.name, unit, False, series, None)
+            return View(family.name, unit, False, series, None, members=family.members)
         total = self._column("total", "total", family.total)
         return View(family.name, unit, family.adds_up, [*series, total], total)
 
@@ -141,48 +157,16 @@ class Chart:
         return Series(name, role, itemgetter(column), keys, [])
 
     def _fill(self) -> None:
-        """Work out the points of every series."""
+        """Work out the points of every series, and note at each row what jumped most."""
         wanted = (each for view in self.views for each in (*view.series, view.headline) if each)
         series = list({id(each): each for each in wanted}.values())
-        formulas = [each.formula for each in series]
-        gap = latest = [None] * len(series)
-        table: list[list[Any]] = []
-        for row in self.history.replay():
-            if row and row[1]:
-                latest = [formula(row[0]) for formula in formulas]
+        gap: list[Number | None] = [None] * len(series)
+        latest = gap
+        table = []
+        for row in formulas.rows(self.history):
+            if row and row.changed:
+                latest = [plottable(each.formula(row.new)) for each in series]
+                self._jumps.note(*row)
             table.append(latest if row else gap)
         for each, column in zip(series, zip(*table, strict=True), strict=True):
-            # Few columns hold anything but small whole numbers.
-            plain = set(map(type, column)) == {int} and max(map(abs, column)) < 2**63
-            each.points.extend(column if plain else map(plottable, column))
-
-
-def _numbers(columns: Sequence[int]) -> Callable[[list[Any]], Sequence[Number]]:
-    """Return a function that picks from a row those values of the columns that are numbers."""
-    pick = itemgetter(*columns) if len(columns) > 1 else lambda row: [row[at] for at in columns]
-
-    def numbers(row: list[Any]) -> Sequence[Number]:
-        picked: Sequence[Any] = pick(row)
-        if set(map(type, picked)) in ({int}, {float}):
-            return picked
-        return [value for value in picked if plottable(value) is not None]
-
-    return numbers
-
-
-def _sum(columns: Sequence[int]) -> Formula:
-    numbers = _numbers(columns)
-
-    def add_up(row: list[Any]) -> Number:
-        total = sum(numbers(row))
-        return float(f"{total:.12g}") if isinstance(total, float) else total  # not 0.30000000000004
-
-    return add_up
-
-
-def _range(columns: Sequence[int]) -> dict[str, Formula]:
-    numbers = _numbers(columns)
-    return {
-        "low": lambda row: min(numbers(row), default=None),
-        "high": lambda row: max(numbers(row), default=None),
-    }
+            each.points.extend(column)

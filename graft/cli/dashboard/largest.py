@@ -28,7 +28,7 @@ def changes(repository: Repository, chart: Chart, all_parents: bool) -> list[Cha
     if not chart.views:
         return []
     view, rows = chart.views[0], chart.history.rows
-    candidates = [view.headline] if view.headline else [it for it in view.series if it.keys]
+    candidates = [view.headline] if view.headline else chart.jumpiest(_SHOWN)
     pairs = _with_parents(repository, rows) if all_parents else None
     moves = (
         (abs(after - before), new, old, series, before, after)

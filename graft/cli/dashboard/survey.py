@@ -1,18 +1,16 @@
 """Look over a history: which of its columns hold numbers, and how large those are."""
 
-import sys
+import functools
+import math
 from collections.abc import Sequence
 from typing import Any
 
+from graft.cli.dashboard.formulas import as_numbers, plottable
 from graft.cli.output.columns import Columns
 from graft.system import values
 from graft.system.values import Number
 
 _SAMPLES = 32
-
-
-def plottable(value: Any) -> Number | None:
-    return value if values.is_number(value) and abs(value) <= sys.float_info.max else None
 
 
 class Survey:
@@ -33,7 +31,7 @@ class Survey:
             if row is None:
                 continue
             current, changed = row
-            for index in pending.intersection(changed) if pending else ():
+            for index in [*pending] if len(pending) < len(changed) else pending & set(changed):
                 if values.is_number(current[index]):
                     numeric.add(index)
                     if current[index]:
@@ -45,16 +43,21 @@ class Survey:
     def numbers(self, column: int) -> list[Number | None]:
         return [plottable(sample[column]) for sample in self.samples]
 
-    def size(self, column: int) -> float:
-        """Weigh the latest value and the average alike, so that what was once large counts too."""
-        sizes = [abs(float(number or 0)) for number in self.numbers(column)]
-        return sizes[-1] + sum(sizes) / len(sizes)
+    @functools.cached_property
+    def _known(self) -> list[list[Number]]:
+        """The samples, with 0 for all that is no number."""
+        return [[it if it == it else 0 for it in as_numbers(sample)] for sample in self.samples]
+
+    @functools.cached_property
+    def sizes(self) -> list[float]:
+        """By column: its latest value plus its average, so that what was once large counts too."""
+        columns = zip(*self._known, strict=True)
+        return [abs(each[-1]) + sum(map(abs, each)) / len(each) for each in columns]
 
     def adds_up(self, parts: Sequence[int], total: int) -> bool:
         """Return whether the parts, none of them negative, make the total at every sample."""
-        for sample in self.samples:
-            numbers = [number for part in parts if (number := plottable(sample[part]))]
-            whole, added = plottable(sample[total]) or 0, sum(map(float, numbers))
-            if min(numbers, default=0) < 0 or abs(added - whole) > abs(whole) * 1e-9:
+        for sample in self._known:
+            numbers = [sample[part] for part in parts]
+            if min(numbers, default=0) < 0 or not math.isclose(sum(numbers), sample[total]):
                 return False
         return True

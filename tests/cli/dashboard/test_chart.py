@@ -94,6 +94,12 @@ def test_numbers_that_are_not_known_to_add_up_are_overlaid_and_the_rest_is_a_ran
     ]
 
 
+def test_a_series_that_is_not_drawn_can_have_the_largest_change():
+    large = {f"k{at}": 1000 for at in range(20)}
+    found = chart(large | {"small": 1}, ..., large | {"k0": 1001, "small": 9}, {"small": 10**400})
+    assert [(it.label, it.points) for it in found.jumpiest(2)] == [("small", [1, None, 9, None])]
+
+
 def test_numbers_of_one_name_in_many_objects_share_a_view():
     packages = {name: {"size": size, "uses": 1} for size, name in enumerate("abc", 1)}
     size, uses = chart({"packages": packages}).views
