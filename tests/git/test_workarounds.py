@@ -114,7 +114,7 @@ def test_only_the_command_line_puts_off_loading_certificates(tmp_path, first, lo
     code = f"import {first}, graft.git, pygit2; print(pygit2.settings.ssl_cert_dir)"
     env = os.environ | {"SSL_CERT_DIR": str(tmp_path)}
     said = subprocess.check_output([sys.executable, "-c", code], env=env, text=True).strip()
-    assert said == (str(tmp_path) if loaded else certificates.PLACEHOLDER)
+    assert os.path.samefile(said, tmp_path if loaded else certificates.PLACEHOLDER)
 
 
 def test_a_key_with_no_value_and_text_that_is_not_utf_8_can_be_read(repo):
