@@ -17,6 +17,7 @@ from graft.system.text import plural, printable
 
 _MOST_COLUMNS = 38
 _MOST_CHANGES, _MOST_CHANGES_OF_A_COMMIT = 90, 6
+_MOST_ALIGNED = 1000
 _ARRAY_ITEM = re.compile(r"\[\d+\]")
 
 
@@ -84,7 +85,7 @@ def _largest_changes(history: Columns, with_arrays: list[bytes | None]) -> Itera
             yield _Changes([], 0)
             continue
         current, changed = step
-        if last_packed and packed and not in_arrays.isdisjoint(changed):
+        if last_packed and packed and _is_worth_aligning(in_arrays, last, current, changed):
             sides = (jsonio.loads(zlib.decompress(each)) for each in (last_packed, packed))
             changes = differences.by_content(*sides)
             changes.sort(key=lambda change: -abs(change.delta or 0))
@@ -94,6 +95,15 @@ def _largest_changes(history: Columns, with_arrays: list[bytes | None]) -> Itera
             changes = [_difference(paths[at], last[at], current[at]) for at in largest]
             yield _Changes(changes, len(changed) - len(changes))
         last, last_packed = current[:], packed
+
+
+def _is_worth_aligning(
+    in_arrays: set[int], old: list[Any], new: list[Any], changed: list[int]
+) -> bool:
+    """Aligning is slow, so large arrays that have kept their length are compared by position."""
+    if len(in_arrays) <= _MOST_ALIGNED:
+        return not in_arrays.isdisjoint(changed)
+    return any(at in in_arrays for at in changed if old[at] is ABSENT or new[at] is ABSENT)
 
 
 def _difference(path: str, old: Any, new: Any) -> Difference:

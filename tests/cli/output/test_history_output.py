@@ -88,3 +88,10 @@ def test_a_long_wide_table_lists_one_change_for_each_commit(monkeypatch):
     assert len(lines) == 200 and lines[3] == "    k99  0 → 99 (+99)  and 98 more"
     assert [trend.name for trend in trends] == [f".k{at}" for at in range(99, 79, -1)]
     assert left_out == "80 more numbers"
+
+
+def test_an_item_inserted_into_a_large_array_is_one_change():
+    items = list(range(2000))
+    results = [items, [-5, *items], [-9, *items]]
+    lines = list(value_timeline.timeline_of(rows_of(results), None, 20).lines)
+    assert lines[-3::2] == ["    [0]  -5", "    [0]  -5 → -9 (-4)"]
