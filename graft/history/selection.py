@@ -36,6 +36,10 @@ class Selection:
     all: bool = False  # lifts the default count
 
 
+class NoneSelected(GraftError):
+    """The selection is in order, but no commit meets it."""
+
+
 def split_range(text: str) -> tuple[str | None, str, bool]:
     """Split `A..B` into (A, B, False), `A...B` into (A, B, True) and `B` into (None, B, False)."""
     match = re.fullmatch(r"([^{]*?(?:\{[^}]*\}[^{]*?)*?)(\.\.\.?)(.*)", text, re.DOTALL)
@@ -80,7 +84,7 @@ def select(
     count = selection.count or (None if narrowed or selection.all else DEFAULT_COUNT)
     chosen = list(islice(found, count))[::-1]
     if not chosen:
-        raise GraftError(
+        raise NoneSelected(
             f"no commits are selected in '{selection.range or 'HEAD'}'",
             "Widen the selection. A range is OLD..NEW: what NEW has and OLD has not.",
         )

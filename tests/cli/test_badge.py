@@ -50,7 +50,12 @@ def coverage(covered, total):
         (cases("passed", "failed", "error", "skipped"), "", "2 failed, 1 passed, 1 skipped"),
         (cases(), "", "no tests"),
         (coverage(2, 3), "", "66.7%"),
-        (coverage(9999, 10000), "", "99.9%"),
+        (coverage(9999, 10000), "", "99.99%"),
+        (0.9999, "", "0.9999"),
+        (0.00009, "", "0.00009"),
+        (0.1 * 3 * 10, "", "3"),
+        (0.0, "", "0"),
+        (1.5e300, "", "1.5e+300"),
         (coverage(7, 7), "", "100%"),
         (coverage(0, 0), "", "no lines"),
     ],
@@ -142,7 +147,7 @@ def test_one_run_serves_the_value_and_the_checks(repo, limit):
 def test_jq_and_label_change_the_text_but_not_the_colour(repo):
     repo.define({"size": LINES}, checks={"size": {"query": "size", "max": 1}})
     repo.commit({"a.py": "1\n2\n"})
-    assert badge(repo, "size", "--jq", ". - 2", "--label", "spare") == (["spare", "0 lines"], RED)
+    assert badge(repo, "size", "--jq", ". - 2", "--label", "spare") == (["spare", "0"], RED)
     assert badge(repo, "size", "--jq", '"\\(.) of 1"', "--label", "") == (["2 of 1"], RED)
 
 

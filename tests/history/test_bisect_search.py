@@ -11,6 +11,7 @@ from graft.errors import AnswerIsNo, GraftError, NotCached, QueryFailed
 from graft.git.commits import Commit
 from graft.history.bisect_goal import Goal
 from graft.history.bisect_search import Search
+from graft.history.rows import SelectsNothing
 from tests.support import seeds
 
 ANY_CHANGE = Goal()
@@ -87,7 +88,7 @@ def test_cached_results_narrow_the_search_before_anything_runs():
         ("00" + "x" * 99, ANY_CHANGE, AnswerIsNo, "99 more at the ends .* untried"),
         ("xxx", ANY_CHANGE, GraftError, "no commit gives a value: broken"),
         (["{}", "{}"], Goal(above=5), GraftError, "not a number"),
-        (["{}", "{}"], Goal(jq=".absent"), GraftError, "selects nothing"),
+        (["{}", "{}"], Goal(jq=".absent"), SelectsNothing, "selects nothing"),
     ],
 )
 def test_a_search_without_an_answer_says_why(values, goal, error, message):

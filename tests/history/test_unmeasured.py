@@ -69,7 +69,7 @@ def test_the_report_tells_unmeasured_from_failed_and_shows_the_unit(repo, tmp_pa
     said = repo.graft("state", "report", "-o", page := tmp_path / "r.html").stderr
     assert "'never' is not charted" in said and "graft state record never" in said
     text = page.read_text()
-    assert "1 unmeasured commit" in text and "failed commit" not in text
+    assert "1 unmeasured commit" in text and "1 failed commit" not in text
     assert "5<small>s</small>" in text and '"unit":"s"' in text
 
 

@@ -99,6 +99,13 @@ def test_a_repository_without_the_query_is_skipped(repos):
     assert "no repository of the workspace has" in done.stderr and not done.stdout
 
 
+def test_a_quiet_repository_is_not_broken(repos):
+    repos[0].commit(date="2090-01-01T00:00:00Z")
+    done = history("--since=2080-01-01", "--json")
+    assert "web: no commits are selected" in done.stderr
+    assert [row["repository"] for row in json.loads(done.stdout)] == ["api"]
+
+
 def test_nothing_cached_in_one_repository_is_status_3(repos):
     history("--tag=core")
     assert [row["value"] for row in sheet("--cached", "-n1", status=3)] == ["3", ""]

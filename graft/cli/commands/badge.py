@@ -4,7 +4,7 @@ import argparse
 import os
 
 from graft.checks import gate
-from graft.cli.output import badge_svg, badge_text, terminal
+from graft.cli.output import badge_svg, badge_text, numbers, terminal
 from graft.cli.output.terminal import Console
 from graft.query.evaluation import Evaluation, Options
 from graft.query.project import open_project
@@ -27,7 +27,7 @@ def badge(args: argparse.Namespace) -> None:
             subject = find_subject(project, args.commit, isolated, accepts_provisional=not checks)
         result = Evaluation(project, subject, Options(cached_only=args.cached)).answer(query)
         data = jsonio.loads(values.jq_value(args.jq, result.json))
-        value = badge_text.headline(data, query.unit)
+        value = badge_text.headline(data, numbers.unit_after(args.jq, query.unit))
         if names := [check.name for check in checks]:
             verdicts = gate.run(project, names, args.base, args.cached, args.staged, args.commit)
     for verdict in verdicts:

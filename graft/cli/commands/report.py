@@ -51,7 +51,7 @@ def _joins_working_tree(repository: Repository, path: str) -> bool:
 
 def workspace_report(args: argparse.Namespace) -> int:
     console, plotly = Console(), page.plotly()
-    wanted = _prepare(args)._replace(with_changes=False)
+    wanted = _prepare(args)
     reports = {
         each.name: _of_member(each, args, wanted, console) for each in members_of(args, console)
     }
@@ -68,7 +68,7 @@ def workspace_report(args: argparse.Namespace) -> int:
         remedy = "See what they have with `graft workspace list`."
         raise GraftError(f"no repository of the workspace has {what}", remedy)
     title = workspace.name_of(workspace.find(os.getcwd(), args.workspace)) or "Workspace"
-    body = functools.partial(many_repositories.body, title, reports, args.jq)
+    body = functools.partial(many_repositories.body, title, reports, wanted)
     _write(args.output, page.render(title, body, plotly))
     _conclude(args, console, panels)
     return int(broken)
@@ -85,7 +85,11 @@ def _of_member(
             console.note(f"{member.name}: skipped, as it has none of the queries")
             return None
         with project:
-            return gather.report(project, queries, wanted)
+            with contextlib.suppress(selection.NoneSelected):
+                return gather.report(project, queries, wanted)
+            _, end = selection.endpoints(project.repository, args.range or "HEAD")
+            latest = wanted._replace(selection=selection.Selection(end, count=1))
+            return gather.report(project, queries, latest)._replace(is_quiet=True)
     except GraftError as error:
         problem = error
     except OSError as error:
@@ -120,6 +124,8 @@ def _conclude(
             has_remedy = some_charted and isinstance(problem, NotCached) and problem.remedy
             remedy = f". {problem.remedy}" if has_remedy else ""
             console.warn(f"{prefix}'{panel.query.name}' is not charted: {problem.summary}{remedy}")
+        elif not panel.chart.views:
+            console.warn(f"{prefix}'{panel.query.name}' is not charted: it gives no numbers")
     console.note(f"wrote {args.output}")
     if some_charted:
         return

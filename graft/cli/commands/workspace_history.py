@@ -44,6 +44,8 @@ class _Histories:
                 return
             with project:
                 yield from one.rows_of(project, args, self._runner)
+        except selection.NoneSelected as error:  # a repository may be quiet without being broken
+            self._console.note(f"{member.name}: {error.cause}")
         except GraftError as error:
             self._fail(member, error)
         except OSError as error:

@@ -40,7 +40,7 @@ class View(NamedTuple):
     series: list[Series]
     headline: Series | None  # the one number that stands for the view
     kind: Kind | None = None  # if it is of tests or of coverage
-    members: Mapping[str, int] = {}  # if it has no headline: its columns by label
+    members: Mapping[str, int] = {}  # its columns by label, unless the headline tells its changes
 
 
 class Chart:
@@ -53,7 +53,9 @@ class Chart:
         }
         views = self._grouped_views() if grouped else self._views()
         self.views, self.views_left_out = views[:VIEWS], len(views[VIEWS:])
-        self._jumps = formulas.Jumps(views[0].members.values() if views else ())
+        self._jumps = {
+            id(it): formulas.Jumps(it.members.values()) for it in self.views if it.members
+        }
         self._fill()
 
     @property
@@ -70,18 +72,25 @@ class Chart:
                 found += ((" / ".join([*prefix, it.label]), view.unit, it) for it in parts)
         return list({tuple(each[2].keys): each for each in found}.values())
 
-    def jumpiest(self, count: int) -> list[Series]:
-        """Return the series that moved most at the rows with the largest moves, drawn or not.
+    def levels(self, series: Series) -> list[Number | None]:
+        """Return the points to work out changes from: a part that is gone counts as 0."""
+        if series.role != "part":
+            return series.points
+        pairs = zip(series.points, self.history.rows, strict=True)
+        return [0 if point is None and row.error is None else point for point, row in pairs]
 
-        They are those of the first view, if it has no headline.
-        """
-        columns = self._jumps.largest(count)
-        labels = {column: name for name, column in self.views[0].members.items()}
+    def movers(self, view: View, count: int) -> list[Series]:
+        """Return a view's headline if it moves, or else the members that made the largest moves."""
+        if view.headline and len(set(view.headline.points) - {None}) > 1:
+            return [view.headline]
+        if not view.members:
+            return []
+        columns = self._jumps[id(view)].largest(count)
+        labels = {column: name for name, column in view.members.items()}
+        found = series_of(self.history.replay(), columns) if columns else []
         return [
-            self._column(labels[column], "part", column)._replace(points=[*map(plottable, found)])
-            for column, found in zip(
-                columns, series_of(self.history.replay(), columns), strict=True
-            )
+            self._column(labels[column], "part", column)._replace(points=[*map(plottable, points)])
+            for column, points in zip(columns, found, strict=True)
         ]
 
     def _grouped_views(self) -> list[View]:
@@ -132,7 +141,7 @@ class Chart:
         )
 
         def share(row: formulas.Numbers) -> Number | None:
-            return round(100 * hit(row) / count, 2) if (count := every(row)) else None
+            return 100 * hit(row) / count if (count := every(row)) else None
 
         series += [Series(f"{len(rest):,} others", "other", share, [], [])] if rest else []
         view = self._with_total(percent._replace(name="", adds_up=False), "%", series)
@@ -150,7 +159,12 @@ class Chart:
         if family.total is None:
             return View(family.name, unit, False, series, None, members=family.members)
         total = self._column("total", "total", family.total)
-        return View(family.name, unit, family.adds_up, [*series, total], total)
+        view = View(family.name, unit, family.adds_up, [*series, total], total)
+        if len(self.survey.samples) < 2 or len(set(self.survey.numbers(family.total))) > 1:
+            return view
+        # A total that stands still, as that of done and left does, says nothing of progress.
+        has_own_names = any(each.keys for each in series)
+        return view._replace(headline=None if has_own_names else total, members=family.members)
 
     def _column(self, name: str, role: str, column: int) -> Series:
         keys = [self._keys[column]] if column in self._keys else []
@@ -161,12 +175,14 @@ class Chart:
         wanted = (each for view in self.views for each in (*view.series, view.headline) if each)
         series = list({id(each): each for each in wanted}.values())
         gap: list[Number | None] = [None] * len(series)
-        latest = gap
+        latest, latest_is_known = gap, False
         table = []
         for row in formulas.rows(self.history):
             if row and row.changed:
                 latest = [plottable(each.formula(row.new)) for each in series]
-                self._jumps.note(*row)
+                for jumps in self._jumps.values() if latest_is_known else ():
+                    jumps.note(*row)
+                latest_is_known = True
             table.append(latest if row else gap)
         for each, column in zip(series, zip(*table, strict=True), strict=True):
             each.points.extend(column)

@@ -6,6 +6,7 @@ Here a row has NaN for all that is no number. `min` and `max` pass over that unl
 import heapq
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import compress, count
 from operator import itemgetter, sub
 from typing import Any, NamedTuple
 
@@ -88,9 +89,12 @@ class Jumps:
         if len(changed) < len(columns) // 3:
             pick = _pick(columns := [at for at in changed if at in self._watched])
         jumps = [0, *map(abs, map(sub, pick(new), pick(old)))]
+        for at in compress(count(), map(math.isnan, jumps)):  # what came or went counts from 0
+            ends = old[columns[at - 1]], new[columns[at - 1]]
+            jumps[at] = sum(abs(end) for end in ends if end == end)
         if jump := max(jumps):
             self._found.append((jump, columns[jumps.index(jump) - 1]))
 
-    def largest(self, count: int) -> list[int]:
+    def largest(self, most: int) -> list[int]:
         """Return the columns of the largest jumps, each once."""
-        return [*dict.fromkeys(column for _, column in heapq.nlargest(count, self._found))]
+        return [*dict.fromkeys(column for _, column in heapq.nlargest(most, self._found))]

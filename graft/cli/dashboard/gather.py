@@ -10,18 +10,21 @@ from graft.cli.dashboard import largest, limits
 from graft.cli.dashboard.chart import Chart
 from graft.cli.dashboard.largest import Change
 from graft.cli.dashboard.limits import Limit
+from graft.cli.output import numbers
 from graft.cli.output.columns import Columns
 from graft.config import Query
 from graft.errors import GraftError, NotCached, RepositoryError
 from graft.git import branches, commits, forges
 from graft.git.commits import Commit
 from graft.git.forges import Forge
-from graft.history import causes, rows
+from graft.git.repository import Repository
+from graft.history import causes, rows, selection
 from graft.history.causes import Cause
 from graft.history.rows import Row
 from graft.history.selection import Selection
 from graft.history.sweep import Runner
 from graft.parsers import kinds
+from graft.parsers.kinds import Kind
 from graft.query import result_paths
 from graft.query.evaluation import Evaluation, Options
 from graft.query.groups.answer import grouped
@@ -42,11 +45,10 @@ class Wanted(NamedTuple):
     jq: str | None = None
     refresh: bool = False
     base: str | None = None
-    with_changes: bool = True
 
 
 class Current(NamedTuple):
-    """A query's result for the working tree, or else for the latest commit that has one."""
+    """A query's result for the present, or else for the latest commit that has one."""
 
     data: Any  # after `--jq`
     dirty: bool = False
@@ -63,7 +65,7 @@ class Panel(NamedTuple):
     limits: Sequence[list[Limit]] = ()  # for each view
     changes: Sequence[tuple[Change, list[Cause]]] = ()
     current: Current | None = None
-    not_current: GraftError | None = None  # why the working tree has no result
+    not_current: GraftError | None = None  # why the present has no result
 
 
 class Report(NamedTuple):
@@ -72,7 +74,10 @@ class Report(NamedTuple):
     verdicts: list[Verdict]
     tags: dict[str, Commit]  # by name, oldest first
     forge: Forge | None
-    jq: str | None
+    wanted: Wanted
+    end: str | None = None  # the commit that stands for the present, unless the working tree does
+    is_shallow: bool = False
+    is_quiet: bool = False  # no commit was selected, so the latest one stands in
 
     @property
     def rows(self) -> list[Row]:
@@ -88,18 +93,32 @@ class Report(NamedTuple):
 
 
 def report(project: Project, queries: Sequence[Query], wanted: Wanted) -> Report:
-    panels = [_with_current(project, each, wanted) for each in [*_swept(project, queries, wanted)]]
+    repository, panels = project.repository, list(_swept(project, queries, wanted))
+    end = _other_end(repository, wanted.selection)
+    panels = [_with_current(project, each, wanted, end) for each in panels]
     names = {query.name for query in queries}
     checks = [each.name for each in project.config.checks.values() if each.query in names]
     # Last, since a check that runs in place may leave files in the working tree.
-    verdicts = gate.run(project, checks, wanted.base, wanted.runner is None) if checks else []
-    repository = project.repository
+    cached_only = wanted.runner is None
+    verdicts = gate.run(project, checks, wanted.base, cached_only, commit=end) if checks else []
     tagged = (
         (name, commits.describe(repository, it)) for name, it in commits.tags(repository).items()
     )
     tags = dict(sorted(tagged, key=lambda pair: (pair[1].time, pair[0])))
     forge = next(filter(None, map(forges.of, branches.remote_urls(repository).values())), None)
-    return Report(project.config.name or repository.name, panels, verdicts, tags, forge, wanted.jq)
+    name = project.config.name or f"{repository.name}/{project.prefix}".rstrip("/")
+    return Report(name, panels, verdicts, tags, forge, wanted, end, repository.shallow)
+
+
+def _other_end(repository: Repository, chosen: Selection) -> str | None:
+    """Return the commit at which a range ends, unless that is HEAD."""
+    if chosen.range is None:
+        return None
+    _, end = selection.endpoints(repository, chosen.range)
+    with contextlib.suppress(RepositoryError):  # HEAD may have no commit
+        if end == repository.resolve("HEAD"):
+            return None
+    return end
 
 
 def _swept(project: Project, queries: Sequence[Query], wanted: Wanted) -> Iterator[Panel]:
@@ -117,7 +136,7 @@ def _swept(project: Project, queries: Sequence[Query], wanted: Wanted) -> Iterat
             panel = _sweep(project, query, wanted, None, refresh)
         checks = [each for each in project.config.checks.values() if each.query == query.name]
         lines = [[*limits.lines(view, checks, panel.by, wanted.jq)] for view in panel.chart.views]
-        changes = [*_changes(project, panel, wanted)] if wanted.with_changes else []
+        changes = [*_changes(project, panel, wanted)]
         yield panel._replace(limits=lines, changes=changes)
 
 
@@ -142,9 +161,7 @@ def _sweep(
     in_groups = by is not None and jq is None
     with contextlib.closing(history):
         columns = Columns(each_row(), in_groups)
-    # What --jq calculates need not be in the query's unit.
-    unit = query.unit if jq is None or values.keys_of(jq) is not None else ""
-    return Panel(query, by, Chart(columns, in_groups, unit), problem)
+    return Panel(query, by, Chart(columns, in_groups, numbers.unit_after(jq, query.unit)), problem)
 
 
 def _changes(
@@ -153,19 +170,19 @@ def _changes(
     picked = () if wanted.jq is None else None if panel.by else values.keys_of(wanted.jq)
     for change in largest.changes(project.repository, panel.chart, wanted.selection.all_parents):
         behind = []
-        if picked is not None:
+        if picked is not None and change.series.keys:
             path = values.path_of((*picked, *change.series.keys[0]))
             behind = causes.between(
                 project, panel.query, change.old.commit, change.new.commit, path
             )
         # First come those that moved the same way. Those of coverage count the lines missed.
-        rose = (change.after > change.before) != (panel.chart.views[0].kind is kinds.Kind.COVERAGE)
+        rose = ((change.after or 0) > (change.before or 0)) != (change.view.kind is Kind.COVERAGE)
         yield change, sorted(behind, key=lambda cause: (cause.delta > 0) != rose)
 
 
-def _with_current(project: Project, panel: Panel, wanted: Wanted) -> Panel:
+def _with_current(project: Project, panel: Panel, wanted: Wanted, end: str | None) -> Panel:
     try:
-        subject = find_subject(project, None, isolated=True)
+        subject = find_subject(project, end, isolated=True)
         return panel._replace(current=_answer(project, panel, wanted, subject))
     except GraftError as error:
         panel = panel._replace(not_current=error)

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from graft.cli.output import numbers
 from graft.errors import GraftError
 from graft.parsers import kinds
 from graft.parsers.kinds import Kind
@@ -46,11 +47,5 @@ def _tests(counts: Counter[str]) -> str:
 
 
 def _amount(number: values.Number, unit: str) -> str:
-    if isinstance(number, int):
-        digits = f"{number:,}"
-    elif abs(number) < 10 or abs(number) >= 1e15:
-        digits = f"{number:.3g}"
-    else:  # what is short of 100% must not look complete
-        rounded = min(number, 99.9) if number < 100 else number
-        digits = f"{rounded:,.1f}".removesuffix(".0")
+    digits = numbers.rounded(number, 2 if abs(number) < 10 else 1)
     return f"{digits}{unit}" if unit in ("", "%") else f"{digits} {unit}"

@@ -5,12 +5,13 @@ import json
 import random
 
 from graft.cli.dashboard.chart import Chart
-from graft.cli.dashboard.gather import Panel, Report
+from graft.cli.dashboard.gather import Panel, Report, Wanted
 from graft.cli.output import page as pages
 from graft.cli.output.columns import Columns
 from graft.cli.output.page import one_repository
 from graft.config import Query
 from graft.history.rows import Row
+from graft.history.selection import Selection
 from graft.system import times
 from tests.cli.dashboard.helpers import MARKUP, browse, data_of, text_of
 
@@ -77,6 +78,21 @@ def test_unmeasured_and_failed_commits_differ_and_one_odd_date_keeps_the_time_ax
     assert unmeasured["marker"] != failed["marker"] and len(seen["legend"]) == 2
 
 
+def test_a_stack_shows_the_limit_of_a_part_only_when_that_is_alone(repo, page):
+    repo.commit({"n": json.dumps({"total": 100.004, "done": 0.008, "left": 99.996})})
+    checks = {"few": {"query": "n", "value": ".left", "max": 50}}
+    repo.define({"n": {"run": "cat n", "unit": "%"}}, checks=checks)
+    repo.graft("state", "report", "-o", page)
+    seen = browse(
+        page,
+        """const stacked = texts(".annotation");
+        click("left");
+        await pause();
+        return [stacked, texts(".annotation"), texts(".legend button")[0]]""",
+    )
+    assert seen == [[], ["few: left max 50"], "left99.996%"]
+
+
 def test_tables_sort_and_filter_and_a_narrow_window_does_not_scroll_sideways(repo, page):
     rules = ["E1"] * 9 + ["W2"] * 1000 + [f"X{at}" for at in range(5)]
     findings = [{"path": "a/" * 40 + "b.py", "rule": rule, "message": "m"} for rule in rules]
@@ -111,7 +127,8 @@ def long_report(page, queries, busy):
             rows.append(Row(f"{at:07x}", date, subject, [], data, None, True))
         chart = Chart(Columns(rows, True), True, "")
         panels.append(Panel(Query(f"q{name}", {}), "directory", chart, None, [[]]))
-    body = functools.partial(one_repository.body, Report("long", panels, [], {}, None, None))
+    report = Report("long", panels, [], {}, None, Wanted(Selection(), None))
+    body = functools.partial(one_repository.body, report)
     page.write_bytes(pages.render("long", body, pages.plotly()))
     assert page.stat().st_size < 8_000_000
 

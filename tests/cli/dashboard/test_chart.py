@@ -94,10 +94,26 @@ def test_numbers_that_are_not_known_to_add_up_are_overlaid_and_the_rest_is_a_ran
     ]
 
 
+def movers(found):
+    return [(it.label, found.levels(it)) for it in found.movers(found.views[0], 2)]
+
+
 def test_a_series_that_is_not_drawn_can_have_the_largest_change():
     large = {f"k{at}": 1000 for at in range(20)}
-    found = chart(large | {"small": 1}, ..., large | {"k0": 1001, "small": 9}, {"small": 10**400})
-    assert [(it.label, it.points) for it in found.jumpiest(2)] == [("small", [1, None, 9, None])]
+    found = chart(large | {"small": 1}, ..., large | {"k0": 1001, "small": 9})
+    assert movers(found) == [("small", [1, None, 9])]
+
+
+def test_a_key_that_comes_or_goes_moves_by_its_whole_value():
+    found = chart({"a": 50, "old": 30}, {"a": 51}, {"a": 52, "new": 10})
+    assert movers(found) == [("old", [30, 0, 0]), ("new", [0, 0, 10])]
+
+
+def test_the_parts_stand_for_a_total_that_stands_still():
+    found = chart(*({"total": 100, "done": done, "left": 100 - done} for done in (0, 90)))
+    assert [label for label, *_ in found.headlines] == ["done", "left", "total"]
+    assert movers(found) == [("done", [0, 90])]
+    assert movers(chart(by(a=3, b=1), by(a=0, b=4), grouped=True)) == [("a", [3, 0])]
 
 
 def test_numbers_of_one_name_in_many_objects_share_a_view():
@@ -137,26 +153,24 @@ def test_tests_are_stacked_by_status_and_headed_by_the_failing():
 
 
 @pytest.mark.parametrize(
-    ("result", "check", "grouping", "jq", "label"),
+    ("result", "check", "grouping", "jq", "label", "holds"),
     [
-        (5, {}, None, None, "c: max 9"),
-        (5, {"value": ".a"}, None, ".a", "c: max 9"),
-        (5, {}, None, ". * 2", None),
-        ({"a": 1, "b": 2}, {"value": ".a"}, None, None, "c: a max 9"),
-        ({"a": 1, "b": 2}, {}, None, None, "c: each max 9"),
-        ({"a": 1, "b": 2}, {"value": ".a + .b"}, None, None, None),
-        ({"a": 1, "b": 2, "total": 3}, {"value": ".a"}, None, None, None),
-        ({"a": 1, "b": 2, "total": 3}, {"value": ".total"}, None, None, "c: max 9"),
-        (by(a=1, b=2), {}, "owner", None, "c: max 9"),
-        (by(a=1, b=2), {"by": "owner"}, "owner", None, None),
-        (by(2, a=1, b=2), {"by": "owner"}, "owner", None, "c: each max 9"),
-        (by(2, a=1, b=2), {"by": "file"}, "owner", None, None),
+        (5, {}, None, None, "c: max 9", [""]),
+        (5, {"value": ".a"}, None, ".a", "c: max 9", [""]),
+        (5, {}, None, ". * 2", None, None),
+        ({"a": 1, "b": 2}, {"value": ".a"}, None, None, "c: a max 9", ["a"]),
+        ({"a": 1, "b": 2}, {}, None, None, "c: each max 9", ["b", "a"]),
+        ({"a": 1, "b": 2}, {"value": ".a + .b"}, None, None, None, None),
+        ({"a": 1, "b": 2, "total": 3}, {"value": ".total"}, None, None, "c: max 9", ["total"]),
+        (by(a=1, b=2), {}, "owner", None, "c: max 9", ["total"]),
+        (by(a=1, b=2), {"by": "owner"}, "owner", None, "c: each max 9", ["b", "a"]),
+        (by(a=1, b=2), {"by": "file"}, "owner", None, None, None),
     ],
 )
-def test_a_limit_is_a_line_only_across_what_it_holds(result, check, grouping, jq, label):
+def test_a_limit_is_a_line_only_for_what_it_holds(result, check, grouping, jq, label, holds):
     [view] = chart(result, grouped=bool(grouping)).views
     check = Check("c", "", {"max": "9", "max_increase": "0"}, "n", **check)
-    assert [*limits.lines(view, [check], grouping, jq)] == ([(label, 9)] if label else [])
+    assert [*limits.lines(view, [check], grouping, jq)] == ([(label, 9, holds)] if label else [])
 
 
 @pytest.mark.parametrize("keys", [(), ("a", 0, "b"), ('"\\\n', ""), ("0", "é", "a.b")])

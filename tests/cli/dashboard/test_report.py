@@ -56,7 +56,7 @@ def test_the_largest_changes_have_their_links_and_files(repo, page):
     assert f"/compare/{first}...{large}" in main_of(page)
 
 
-def test_with_all_parents_a_commit_is_compared_with_its_first_parent(repo, page):
+def test_with_all_parents_a_commit_is_compared_with_its_parent(repo, page):
     repo.commit(lines(a=1), date="2026-01-01T00:00:00Z")
     repo.git("switch", "-qc", "side")
     repo.commit(lines(b=10), "on the side", "2026-01-02T00:00:00Z")
@@ -66,7 +66,51 @@ def test_with_all_parents_a_commit_is_compared_with_its_first_parent(repo, page)
     repo.define({"n": {"count": "lines", "files": ["?"]}})
     repo.graft("state", "report", "--all-parents", "-o", page)
     moves = re.findall(r"(\d+) → (\d+)", text_of(page))
-    assert moves == [("4", "14"), ("1", "11"), ("1", "4")]
+    assert moves == [("1", "11"), ("1", "4")]
+
+
+def test_tags_on_different_branches_make_no_change(repo, page):
+    repo.define({"n": "cat n"})
+    for tag, start, number, day in (
+        ("v1", None, 80, 1),
+        ("v2", "v1", 60, 2),
+        ("v1.1", "v1", 81, 3),
+    ):
+        if start:
+            repo.git("switch", "-q", "--detach", start)
+        repo.commit({"n": str(number)}, date=f"2026-01-0{day}T00:00:00Z")
+        repo.git("tag", tag)
+    repo.graft("state", "report", "--tags", "-o", page)
+    text = text_of(page)
+    assert "3 tagged commits" in text and "From v1 to v2" in text and text.count("→") == 1
+
+
+def test_a_range_that_ends_earlier_has_the_values_and_checks_of_its_end(repo, page):
+    repo.define({"n": "cat n"}, checks={"few": {"query": "n", "max": 50}})
+    _, end, _ = (result(repo, number) for number in (83, 59, 47))
+    repo.graft("state", "report", "--range", end, "-o", page)
+    assert f"values and checks are those of {end[:7]}" in text_of(page)
+    assert "n ✗ fail 59 \u221224 since" in text_of(page)
+    repo.graft("state", "report", "--range", "HEAD~2..", "-o", page)
+    assert "n ✓ pass 47 \u221212 since" in text_of(page)
+
+
+def test_every_view_has_changes_and_a_key_that_is_gone_is_shown(repo, page):
+    repo.define({"n": "cat n", "word": "echo true"})
+    result(repo, {"a": {"x": 0.9999, "y": 1}, "b": {"old": 500, "z": 2}})
+    result(repo, {"a": {"x": 0.9998, "y": 1}, "b": {"z": 2, "w": 0}})
+    assert "'word' is not charted" in repo.graft("state", "report", "-o", page).stderr
+    text = text_of(page)
+    assert "b / old gone \u2212500" in text and "word true" in text
+    assert "a / x: 0.9999 → 0.9998" in text and "b / old: 500 → gone" in text
+
+
+def test_a_limit_for_each_group_says_so(repo, page):
+    repo.commit(lines(a_x=5, b_y=5))
+    check = {"query": "n", "by": "directory", "max": 6}
+    repo.define({"n": {"count": "lines", "files": ["*/"]}}, checks={"few": check})
+    repo.graft("state", "report", "-o", page)
+    assert "✓ pass few 10 in all max 6 for each directory" in text_of(page)
 
 
 def test_tests_coverage_and_findings_have_causes_and_tables(repo, page):

@@ -28,10 +28,11 @@ def test_repositories_stand_side_by_side_with_their_checks(report, page):
     report(["api", "web"])
     text = text_of(page)
     assert text.startswith(f"{MARKUP} 2 repositories")
-    assert "api 2 commits ✓ pass 9 +8 since" in text and "web 3 commits ✗ fail 20 +16 since" in text
+    assert "api 2 commits 9 +8 since" in text and "web 3 commits 20 +16 since" in text
+    assert "Total" not in text  # a command's numbers may be times or shares
     assert "no such query" in text and "max 10 broken by 10" in text
     assert [series_of(views_of(page, at)[0])[""] for at in range(3)] == [[1, 9], [4, 5, 20], [7, 7]]
-    seen = browse(page, "click('n'); return [texts('.matrix td:first-child b'), hover(1)[2]]")
+    seen = browse(page, "click('n'); return [texts('.matrix tbody td:first-child b'), hover(1)[2]]")
     assert seen == [["web", "api"], "9"]
 
 
@@ -44,6 +45,17 @@ def test_a_broken_repository_is_named_and_the_others_still_show(report, page, tm
     text = text_of(page)
     assert "5 repositories, 3 broken" in text and "does not exist" in text
     assert "bare It has none of these queries." in text
+    assert len(data_of(page)["charts"]) == 1
+
+
+def test_counts_add_up_and_a_quiet_repository_keeps_its_value(report, page, tmp_path):
+    for name, count, date in (("quiet", 4, "2001"), ("busy", 3, "2021")):
+        repo = Repo.init(tmp_path / name)
+        repo.commit({"a.py": "\n" * count}, date=f"{date}-01-01T00:00:00Z")
+        repo.define({"n": {"count": "lines", "files": ["*.py"], "unit": "lines"}})
+    report(["quiet", "busy"], "--since", "2020-01-01")
+    text = text_of(page)
+    assert "quiet no commits in this period 4 lines" in text and "Total 7 lines" in text
     assert len(data_of(page)["charts"]) == 1
 
 

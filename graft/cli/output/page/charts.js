@@ -44,7 +44,9 @@ function spell(value, unit) {
   if (value === null) return "–";
   if (typeof value === "string") return BigInt(value).toLocaleString("en");
   const isRough = unit === "%" || Math.abs(value) >= 1000;
-  const digits = isRough ? { maximumFractionDigits: 2 } : { maximumSignificantDigits: 6 };
+  let digits = isRough ? { maximumFractionDigits: 2 } : { maximumSignificantDigits: 6 };
+  // A fraction must not pass for a whole number, such as 100%.
+  if (!value.toLocaleString("en", digits).includes(".")) digits = { maximumSignificantDigits: 16 };
   return value.toLocaleString("en", digits) + (unit === "%" ? "%" : "");
 }
 
@@ -108,7 +110,9 @@ class Chart {
     unpack(view);
     Object.assign(this, { view, alone, series: alone ? [alone] : view.series });
     this.stacked = view.stacked && !alone;
-    this.limits = alone && alone.role !== "total" ? [] : view.limits;
+    // In a stack only the total has a height of its own, which a limit can be compared with.
+    const heights = this.series.filter((each) => !this.stacked || each.role === "total");
+    this.limits = view.limits.filter(({ holds }) => heights.some((it) => holds.includes(it.label)));
     this.fillLegend();
     this.refresh();
   }
@@ -217,10 +221,7 @@ function zoom(timeline, range) {
 }
 
 // Offers to zoom every chart to the last months or years.
-function offerPeriods() {
-  const dated = timelines.filter((each) => each.byDate);
-  const start = Math.min(...dated.map(({ x }) => x[0]));
-  const end = Math.max(...dated.map(({ x }) => x.at(-1)));
+function offerPeriods([start, end]) {
   const offered = Object.keys(PERIODS).filter((name) => end - PERIODS[name] * DAY > start);
   const choose = (at) => {
     const range = at ? [end - PERIODS[offered[at - 1]] * DAY, end] : null;
@@ -232,7 +233,7 @@ function offerPeriods() {
 assignColours(data.charts.flatMap((chart) => chart.views));
 const timelines = data.timelines.map((each) => new Timeline(each));
 const charts = [...document.querySelectorAll(".chart")].map((plot) => new Chart(plot));
-offerPeriods();
+offerPeriods(shareSpan(timelines));
 charts.forEach((chart) => chart.watch());
 addEventListener("scroll", hideTip, { passive: true });
 addEventListener("beforeprint", () => charts.forEach((chart) => chart.draw()));

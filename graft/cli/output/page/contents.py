@@ -84,7 +84,7 @@ class Contents:
             "unit": _short(view.unit, _LONGEST_LABEL),
             "stacked": view.stacked,
             "series": series,
-            "limits": [{"label": printable(it.label), "value": it.value} for it in limits],
+            "limits": list(map(_limit, limits)),
         }
 
     def _thinned(self, items: list[Any]) -> list[Any]:
@@ -106,6 +106,11 @@ def _timeline(report: Report, rows: list[Row]) -> dict[str, Any]:
             if min(times[0], times[-1]) <= commit.time <= times[-1] or commit.id in position
         ][-len(rows) - 500 :],
     }
+
+
+def _limit(limit: Limit) -> dict[str, Any]:
+    holds = [_short(each, _LONGEST_LABEL) for each in limit.holds]
+    return {"label": printable(limit.label), "value": limit.value, "holds": holds}
 
 
 def _gap(row: Row) -> dict[str, Any] | None:

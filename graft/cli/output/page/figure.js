@@ -117,7 +117,8 @@ class Figure {
   stack() {
     const { x, range } = this.timeline;
     const areas = [];
-    let tops = this.gaps.map((gap) => (gap ? null : 0));
+    const total = this.series.find((each) => each.role === "total");
+    let tops = total.values.map((value) => (value === null ? null : 0));
     for (const each of this.series.filter((each) => each.role !== "total")) {
       tops = tops.map((top, at) => (top === null ? null : top + each.values[at]));
       const lines = this.outline(tops);
@@ -180,7 +181,11 @@ class Figure {
     const high = heights.reduce((one, other) => Math.max(one, other));
     const countsFew = high - low < 6 && Math.abs(high) < 1e9 && heights.every(Number.isInteger);
     const pad = (high - low) * 0.07 || (countsFew ? 1 : Math.abs(high) / 100);
-    return { range: [this.stacked ? 0 : low - pad, high + pad], ...(countsFew && { dtick: 1 }) };
+    const range = [this.stacked ? 0 : low - pad, high + pad];
+    // 15k reads well, but 1.234574M and 100µ do not.
+    const isCoarse = range[1] - range[0] > Math.max(1e4, Math.abs(high) / 10);
+    const exponentformat = Math.abs(high) > 1e15 ? "e" : isCoarse ? "SI" : "none";
+    return { range, exponentformat, separatethousands: true, ...(countsFew && { dtick: 1 }) };
   }
 
   // Returns a labelled line for each limit, and for each tag whose name has room.
@@ -240,7 +245,7 @@ class Figure {
         showline: true,
         tickangle: 0,
       },
-      yaxis: { ...axis, ...scale, title, fixedrange: true, exponentformat: "SI" },
+      yaxis: { ...axis, ...scale, title, fixedrange: true },
       yaxis2: { overlaying: "y", range: [0, 1], fixedrange: true, visible: false },
       ...this.guides(scale.range),
     };

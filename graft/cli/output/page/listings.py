@@ -116,7 +116,7 @@ def _failing(data: Any) -> Listing:
 def _least_covered(data: Any) -> Listing:
     counts = ((path, file["covered"], file["total"]) for path, file in data["files"].items())
     rows = [
-        [path, round(100 * covered / total, 2), total - covered, total]
+        [path, 100 * covered / total, total - covered, total]
         for path, covered, total in counts
         if covered < total
     ]

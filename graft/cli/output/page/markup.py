@@ -4,7 +4,7 @@ import html
 from collections.abc import Sequence
 from typing import Any
 
-from graft.cli.output import tables
+from graft.cli.output import numbers, tables
 from graft.system import values
 from graft.system.text import printable
 from graft.system.values import Number
@@ -30,10 +30,21 @@ def tag(spec: str, *content: str, **attributes: object) -> Markup:
 
 
 def brief(value: Any) -> str:
-    """Spell a value. A number gets separators, and two decimals or three significant digits."""
-    if values.is_number(value) and abs(value) < 1e21:
-        return f"{value:.3g}" if abs(value) < 1 else f"{round(value, 2):,}".removesuffix(".0")
+    if values.is_number(value):
+        return numbers.rounded(value, 2)
     return tables.fit(tables.brief(value), 120)
+
+
+def apart(one: Number, other: Number) -> tuple[str, str]:
+    """Spell two numbers with as many decimals as tell them apart."""
+    spelled = ((numbers.rounded(one, each), numbers.rounded(other, each)) for each in range(2, 9))
+    return next((it for it in spelled if it[0] != it[1]), (tables.cell(one), tables.cell(other)))
+
+
+def prose(spec: str, text: str) -> Markup:
+    """Build an element from a message, in which backticks enclose commands."""
+    parts = enumerate(text.split("`") if text.count("`") % 2 == 0 else [text])
+    return tag(spec, *(tag("code", part) if at % 2 else part for at, part in parts))
 
 
 def signed(delta: Number) -> str:

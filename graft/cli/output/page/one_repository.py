@@ -1,23 +1,18 @@
 """Lay out the report of one repository."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from graft.cli.dashboard.gather import Panel, Report
-from graft.cli.dashboard.largest import Change
-from graft.cli.output import tables
+from graft.cli.dashboard.gather import Panel, Report, Wanted
 from graft.cli.output.checks import tally
-from graft.cli.output.page import figures, listings
+from graft.cli.output.page import changes, figures, listings, verdicts
 from graft.cli.output.page.contents import Contents
-from graft.cli.output.page.markup import Markup, brief, signed, tag
+from graft.cli.output.page.markup import Markup, prose, tag
 from graft.errors import NotCached, Unmeasured
-from graft.git.forges import Forge
-from graft.history.causes import Cause
-from graft.history.rows import SelectsNothing
+from graft.history.rows import Row, SelectsNothing
 from graft.parsers.kinds import Kind
-from graft.system import times, values
+from graft.system import times
 from graft.system.text import plural
 
-_CAUSES = 3
 _UNITS_OF_CHANGE: dict[Kind | None, str] = {
     Kind.TESTS: "failing tests",
     Kind.COVERAGE: "percentage points",
@@ -25,35 +20,47 @@ _UNITS_OF_CHANGE: dict[Kind | None, str] = {
 
 
 def body(report: Report, contents: Contents) -> Markup:
-    panels, verdicts = report.panels, report.verdicts
-    charts = (chart_card(contents, report, each, _title(report, each)) for each in panels)
-    changes = [_changes_card(report, each) for each in panels if each.changes]
+    panels, checked = report.panels, report.verdicts
+    charts = (chart_card(contents, report, it, _title(it)) for it in panels if has_card(it))
+    moved = [_changes_card(report, each) for each in panels if each.changes]
     details = [card for each in panels for card in listings.details(contents, each)]
-    span = span_of(report) + " · current values include uncommitted changes" * report.dirty
     parts = [
-        header(report.name, span, report.jq),
+        header(report.name, [span_of(report.rows, report.wanted), *caveats(report)], report.wanted),
         tag("div.tiles", *(_tile(report, each) for each in panels)),
         history_heading(),
         tag("div.cards.charts", *charts),
     ]
-    if verdicts:
-        parts.append(tag("h2", "Checks", tag("small", tally(verdicts)), id="checks"))
-        parts.append(tag("div.card", figures.checks(verdicts)))
-    if changes:
-        parts += tag("h2", "Largest changes"), tag("div.cards.changes", *changes)
+    if checked:
+        parts.append(tag("h2", "Checks", tag("small", tally(checked)), id="checks"))
+        parts.append(tag("div.card", verdicts.table(checked)))
+    if moved:
+        parts += tag("h2", "Largest changes"), tag("div.cards.changes", *moved)
     if details:
         parts += tag("h2", "Where to look"), tag("div.stack", *details)
     return tag("main", *parts)
 
 
-def header(name: str, summary: str, jq: str | None) -> Markup:
-    facts = [summary, *([f"--jq {jq}"] if jq else []), f"written {times.stamp()[:10]}"]
-    return tag("header", tag("h1", name), tag("p.muted", " · ".join(facts)))
+def header(name: str, facts: list[str], wanted: Wanted) -> Markup:
+    line = " · ".join([*facts, f"written {times.stamp()[:10]}"])
+    shaped = tag("p.muted", "Showing ", tag("code", wanted.jq)) if wanted.jq else ""
+    return tag("header", tag("h1", name), tag("p.muted", line), shaped)
 
 
-def span_of(report: Report) -> str:
-    dates = [row.date for row in report.rows]
-    return f"{plural(len(dates), 'commit')}, {min(dates)[:10]} to {max(dates)[:10]}"
+def span_of(rows: Sequence[Row], wanted: Wanted) -> str:
+    """Say which commits are shown."""
+    dates, chosen = [row.date for row in rows], wanted.selection
+    what = "tagged commit" if chosen.tags else "sampled commit" if chosen.sample else "commit"
+    period = f" (the last of each {chosen.every})" if chosen.every else ""
+    return f"{plural(len(dates), what)}{period}, {min(dates)[:10]} to {max(dates)[:10]}"
+
+
+def caveats(report: Report) -> Iterator[str]:
+    if report.is_shallow:
+        yield "from a shallow clone"
+    if report.end:
+        yield f"values and checks are those of {report.end[:7]}"
+    if report.dirty:
+        yield "current values include uncommitted changes"
 
 
 def history_heading() -> Markup:
@@ -63,23 +70,41 @@ def history_heading() -> Markup:
 
 
 def _tile(report: Report, panel: Panel) -> Markup:
-    badge = figures.state(report.verdicts_of(panel.query), "checks")
+    badge = verdicts.badge(report.verdicts_of(panel.query), "checks")
     title = tag(
         "div.bar", tag("h3", panel.query.name, title=panel.query.description or None), badge
     )
     return tag("section.card", title, *figures.current(panel))
 
 
-def _title(report: Report, panel: Panel) -> Markup:
-    by = f" by {panel.by}" if panel.by else ""
-    return tag("h3", panel.query.name + by, tag("small", panel.query.description))
+def _title(panel: Panel) -> Markup:
+    name = f"{panel.query.name} {grouping_of(panel)}".rstrip()
+    return tag("h3", name, tag("small", panel.query.description))
 
 
-def chart_card(contents: Contents, report: Report, panel: Panel, title: Markup) -> Markup:
+def grouping_of(panel: Panel) -> str:
+    has_groups = any(column.group is not None for column in panel.chart.history.columns)
+    return f"by {panel.by.partition(':')[0]}" if panel.by and has_groups else ""
+
+
+def has_card(panel: Panel) -> bool:
+    """Return whether there is more to show of a query than its current value."""
+    history = panel.chart.history
+    return bool(
+        panel.chart.views
+        or history.columns[1:]
+        or any(it.error for it in history.rows)
+        or panel.problem
+    )
+
+
+def chart_card(
+    contents: Contents, report: Report, panel: Panel, title: Markup, *more: Markup
+) -> Markup:
     chart, problem = panel.chart, panel.problem
     if isinstance(problem, NotCached):
         lack = "a record" if isinstance(problem, Unmeasured) else "a cached result"
-        shown = tag("p.muted", f"None of these commits has {lack}. {problem.remedy}".strip())
+        shown = prose("p.muted", f"None of these commits has {lack}. {problem.remedy}".strip())
     elif isinstance(problem, SelectsNothing):
         shown = tag("p.muted", f"{problem.cause}.")
     elif problem:
@@ -91,48 +116,14 @@ def chart_card(contents: Contents, report: Report, panel: Panel, title: Markup) 
         shown = contents.chart(report, panel)
     note = ""
     if chart.views_left_out:
-        more = plural(chart.views_left_out, "more group")
-        note = tag("p.muted", f"The table has {more} of numbers. Chart one with --jq.")
+        count = plural(chart.views_left_out, "more group")
+        note = prose("p.muted", f"The table has {count} of numbers. Chart one with `--jq`.")
     folded = listings.all_values(contents, panel), *listings.gaps(contents, panel)
-    return tag("section.card", title, shown, note, *folded)
+    return tag("section.card", title, shown, note, *more, *folded)
 
 
 def _changes_card(report: Report, panel: Panel) -> Markup:
-    view = panel.chart.views[0]
-    about = _UNITS_OF_CHANGE.get(view.kind) or view.name or view.unit
-    about = "" if about in (panel.query.name, "count") else about
-    items = (_change(report.forge, panel, *each) for each in panel.changes)
-    return tag("section.card", tag("h3", panel.query.name, tag("small", about)), tag("ol", *items))
-
-
-def _change(forge: Forge | None, panel: Panel, change: Change, causes: list[Cause]) -> Markup:
-    series, old, new, before, after, is_one_commit = change
-    ids = new.commit[:7] if is_one_commit else f"{old.commit[:7]}..{new.commit[:7]}"
-    commit = tag("code", ids)
-    if forge:
-        link = forge.link(new.commit, None if is_one_commit else old.commit)
-        commit = tag("a", commit, href=link, rel="noreferrer")
-    subject = tables.fit(new.subject, 120)
-    name = "" if series is panel.chart.views[0].headline else f"{series.label}: "
-    facts = f" · {new.date[:10]} · {name}{brief(before)} → {brief(after)}"
-    return tag(
-        "li",
-        tag("b.delta", signed(values.delta(before, after) or 0)),
-        tag(
-            "div",
-            tag("p", subject if is_one_commit else f"Several commits, up to: {subject}"),
-            tag("p.muted", commit, facts),
-            *_causes(panel.chart.views[0].kind, causes),
-        ),
-    )
-
-
-def _causes(kind: Kind | None, causes: list[Cause]) -> Iterator[Markup]:
-    for name, delta in causes[:_CAUSES]:
-        if kind is Kind.TESTS:
-            what = "now fails" if delta > 0 else "no longer fails"
-        else:
-            what = signed(delta) + " missed" * (kind is Kind.COVERAGE)
-        yield tag("p.cause", tag("code", tag("bdi", name), title=name), tag("span", what))
-    if more := len(causes[_CAUSES:]):
-        yield tag("p.cause", f"and {more:,} more")
+    view, *others = panel.chart.views
+    about = "" if others else _UNITS_OF_CHANGE.get(view.kind) or view.unit
+    title = tag("h3", panel.query.name, tag("small", about if about != panel.query.name else ""))
+    return tag("section.card", title, changes.listed(report.forge, panel))

@@ -47,11 +47,12 @@ class Timeline {
     this.tags = tags
       .filter(([, , at]) => dated || at !== null)
       .map(([name, time, at]) => ({ name, at, x: at === null ? time * 1000 : this.x[at] }));
+    this.span = [this.x[0], this.x.at(-1)];
     this.zoom = null;
   }
 
   get range() {
-    const [first, last] = [this.x[0], this.x.at(-1)];
+    const [first, last] = this.span;
     const margin = this.x.length > FEW ? 0 : (last - first) / 60 || 0.5;
     return this.zoom ?? [first - margin, last + margin];
   }
@@ -92,4 +93,16 @@ class Timeline {
     const ticktext = tickvals.map((at) => `${this.ids[at]}<br>${this.date(at).slice(0, 10)}`);
     return { type: "linear", range, tickvals, ticktext };
   }
+}
+
+// Gives repositories one span of time, so that their charts compare. One that would be
+// squeezed into a sliver keeps its own.
+function shareSpan(timelines) {
+  const dated = timelines.filter((each) => each.byDate);
+  const start = Math.min(...dated.map(({ x }) => x[0]));
+  const end = Math.max(...dated.map(({ x }) => x.at(-1)));
+  for (const each of dated) {
+    if (each.span[1] - each.span[0] > (end - start) / 4) each.span = [start, end];
+  }
+  return [start, end];
 }
