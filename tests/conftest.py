@@ -3,11 +3,15 @@
 import os
 
 import pytest
+from hypothesis import settings
 
 import graft.git  # noqa: F401 - it imports pygit2, even on a machine with no CA certificates
 from tests import support
 from tests.forks import forget_home
 from tests.support import OUTER_ENVIRONMENT, START_UP_VARIABLES, Repo, sealed_environment
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
 
 
 def pytest_configure(config):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from graft.system import jsonio
 from tests.support import ROOT
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+seeded = settings(max_examples=150)
 
 # Strings made of what could be mistaken for structure, or for the end of a string.
 strings = st.text('"\\[]{},: \n\t\x00\x01\x03/aé😀', max_size=8)
