@@ -73,7 +73,10 @@ def current(panel: Panel) -> Iterator[Markup]:
 
 def _headline(figure: Figure, rows: list[Row]) -> Iterator[Markup]:
     unit = figure.unit if figure.unit != "%" and values.is_number(figure.value) else ""
-    shown = tag("p.figure", _spelled(figure), tag("small", figure.label or unit))
+    spelled = _spelled(figure)
+    shown = tag(
+        "p.figure.long" if spelled[12:] else "p.figure", spelled, tag("small", figure.label or unit)
+    )
     yield tag("div.headline", shown, sparkline(figure.points))
     for delta, date in _trends(figure, rows):
         yield tag("p.trend", tag("b", signed(delta)), f" since {date}")

@@ -22,7 +22,7 @@ def body(name: str, reports: Reports, wanted: Wanted, contents: Contents) -> Mar
     broken = sum(isinstance(each, GraftError) for each in reports.values())
     headings = (tag("th", tag("button", each)) for each in ("Repository", *queries))
     rows = (_row(at, *each, queries) for at, each in enumerate(reports.items()))
-    totals = _totals(queries, whole) if wanted.jq is None else ""
+    totals = _totals(queries, whole, broken) if wanted.jq is None else ""
     table = tag("table.matrix", tag("thead", tag("tr", *headings)), tag("tbody", *rows), totals)
     commits = [row for each in whole.values() if not each.is_quiet for row in each.rows]
     facts = [f"{count}, {broken:,} broken" if broken else count]
@@ -68,12 +68,13 @@ def _row(at: int, name: str, report: Report | GraftError | None, queries: list[s
     return tag("tr", *cells)
 
 
-def _totals(queries: list[str], reports: dict[str, Report]) -> Markup:
+def _totals(queries: list[str], reports: dict[str, Report], broken: int) -> Markup:
     panels = [panel for each in reports.values() for panel in each.panels]
     cells = [_total([it for it in panels if it.query.name == query]) for query in queries]
     if not any(cells):
         return Markup()
-    return tag("tfoot", tag("tr", tag("td", tag("b", "Total")), *(tag("td", it) for it in cells)))
+    name = tag("td", tag("b", "Total"), tag("p.muted", "without the broken") if broken else "")
+    return tag("tfoot", tag("tr", name, *(tag("td", it) for it in cells)))
 
 
 def _total(panels: list[Panel]) -> Markup:
