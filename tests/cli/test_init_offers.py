@@ -122,6 +122,20 @@ def test_enable_uncomments_a_query_and_its_check_and_nothing_else(repo, encoding
     assert after.replace("  # ", "  ") == before.replace("  # ", "  ")
 
 
+def test_enable_finds_offers_that_were_indented_anew(repo):
+    repo.commit(PYTHON)
+    repo.graft("init")
+    path = repo.path / "graft.yaml"
+    path.write_text(re.sub("(?m)^ +", r"\g<0>\g<0>", path.read_text()))
+    repo.graft("init", "--enable", "lint")
+    assert load(repo).checks["no-new-lint"].query == "lint"
+
+
+def test_with_no_tracked_file_init_says_that_it_found_nothing(repo):
+    repo.write(PYTHON)
+    assert "no file is tracked" in repo.graft("init").stderr
+
+
 def test_a_name_that_is_not_offered_changes_nothing(repo):
     repo.commit(PYTHON)
     said = repo.graft("init", "--enable", "tests", "lnt", status=1).stderr
@@ -159,6 +173,14 @@ def test_pytest_ruff_and_mypy_catch_a_bad_edit_and_leave_it_as_it_is(repo):
     }
     assert repo.data("lint")["count"] == 1
     assert (repo.path / "src/app/__init__.py").read_text() == bad
+
+
+def test_a_module_that_pytest_cannot_import_is_a_new_failure(repo):
+    repo.commit(PYTHON)
+    repo.graft("init", "--enable", "tests")
+    repo.write({"src/app/__init__.py": "import nope\n"})
+    [verdict] = json.loads(repo.graft("state", "check", "--json", status=3).stdout)
+    assert "test_app" in verdict["new"][0]["id"]
 
 
 def shaped(repo, marker, query, output):

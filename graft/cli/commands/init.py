@@ -6,6 +6,7 @@ import shlex
 
 from graft import config
 from graft.cli.output import terminal
+from graft.cli.output.terminal import Console
 from graft.config.starter import sections
 from graft.config.starter.editing import ConfigText
 from graft.config.starter.offer import Offer
@@ -30,6 +31,11 @@ def init(args: argparse.Namespace) -> None:
         survey = _survey(repository, None if args.config else here)
         offers = sections.find_offers(survey)
         text.add(sections.compose(survey, offers))
+        if not survey.paths:
+            advice = "Once there are some, delete it and run `graft init` again"
+            Console().warn(
+                f"no file is tracked here, so {shown} suits no language or tool. {advice}"
+            )
         lines += [
             f"Added the queries {', '.join(text.parse().queries)} to {shown}.",
             f"Try: {graft} state query lines",

@@ -158,6 +158,8 @@ def _require_writable(path: str) -> None:
     # The page is renamed into place, which would replace a device or a pipe.
     if path.endswith("/") or (os.path.exists(real) and not os.path.isfile(real)):
         raise OSError(errno.EINVAL, "it is not a regular file")
+    if os.path.exists(real) and real.endswith((".yaml", ".yml")):  # which need not be committed
+        raise OSError(errno.EEXIST, "the page would replace a YAML file")
     if os.path.exists(real) and not os.access(real, os.W_OK):
         raise OSError(errno.EACCES, os.strerror(errno.EACCES))
     tempfile.TemporaryFile(dir=os.path.dirname(real)).close()

@@ -10,8 +10,9 @@ from graft.errors import ConfigError, suggest
 from graft.system import files
 
 _EMPTY_SECTION = r"^{} *:[ \t]*(\{{ *\}}|~|null)?[ \t]*(#[^\r\n]*)?(\r?\n|\Z)"
-_OFFERED_QUERY = re.compile(r"^  # ([\w-]+):\r?\n(?:  #   .*\n?)+", re.MULTILINE)
-_OFFERED_CHECK = re.compile(r"^  # [\w-]+: \{query: ([\w-]+),.*", re.MULTILINE)
+_OFFERED_QUERY = re.compile(r"^ +# ([\w-]+):\r?\n(?: +#   .*\n?)+", re.MULTILINE)
+_OFFERED_CHECK = re.compile(r"^ +# [\w-]+: \{query: ([\w-]+),.*", re.MULTILINE)
+_NO_OFFERS = "It has no offers. For fresh ones, move it away and run `graft init` again."
 
 
 class ConfigText:
@@ -51,11 +52,11 @@ class ConfigText:
         offered, defined = _OFFERED_QUERY.findall(self._text), self.parse().queries
         for name in names:
             if name not in offered and name not in defined:
-                remedy = suggest(name, offered, "offers") if offered else "It has no offers."
+                remedy = suggest(name, offered, "offers") if offered else _NO_OFFERS
                 raise ConfigError(f"{self._shown} does not offer the query '{name}'", remedy)
 
         def uncomment(found: re.Match[str]) -> str:
-            return re.sub(r"(?m)^  # ", "  ", found[0]) if found[1] in names else found[0]
+            return re.sub(r"(?m)^( +)# ", r"\1", found[0]) if found[1] in names else found[0]
 
         self._text = _OFFERED_CHECK.sub(uncomment, _OFFERED_QUERY.sub(uncomment, self._text))
         try:

@@ -13,6 +13,9 @@ _MENTIONS = *_SETTINGS, "setup.py", "Pipfile", "*requirements*.txt", ".pre-commi
 _PYTEST = "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"
 _MYPY = "mypy.ini", ".mypy.ini"
 
+# Makes a module that cannot be imported a test with an error, and not a query that failed.
+_GO_ON = "--continue-on-collection-errors"
+
 _TESTS = """
 run: {pytest} --junitxml="$GRAFT_OUTPUT/junit.xml"
 exit_codes: [0, 1]
@@ -69,16 +72,20 @@ def offers(survey: Survey) -> Iterator[Offer]:
     has_plugin = survey.says(r"pytest[-_]cov|--cov\b", *_MENTIONS, *_PYTEST)
     has_source = _sets(survey, "coverage", "source|source_pkgs|source_dirs|include", ".coveragerc")
     if has_pytest:
-        yield Offer("tests", "pytest", _TESTS.format(pytest=command("pytest")) + environment)
+        yield Offer(
+            "tests", "pytest", _TESTS.format(pytest=f"{command('pytest')} {_GO_ON}") + environment
+        )
     if has_pytest and (lock or has_plugin or not has_coverage):
         pytest, source = command("pytest", "--with pytest-cov"), "" if has_source else f"={code}"
-        keys = _PYTEST_COV.format(pytest=pytest, source=source)
+        keys = _PYTEST_COV.format(pytest=f"{pytest} {_GO_ON}", source=source)
         yield Offer("coverage", "pytest-cov", _DATA_FILE + keys + environment)
     elif has_coverage:
         keys = _COVERAGE.format(
             coverage=command("coverage"),
             source="" if has_source else f" --source={code}",
-            runner="pytest" if has_pytest else "unittest discover" + _unittest_start(survey),
+            runner=f"pytest {_GO_ON}"
+            if has_pytest
+            else "unittest discover" + _unittest_start(survey),
         )
         yield Offer("coverage", "coverage.py", _DATA_FILE + keys + environment)
     if uses("ruff", "ruff.toml", ".ruff.toml"):

@@ -130,7 +130,7 @@ def test_tests_coverage_and_findings_have_causes_and_tables(repo, page):
     text = text_of(page)
     for part in (
         "tests 2 failing +1 since",
-        "cover 56.67% \u221210 since",
+        "cover 56.67% \u221210 points since",
         "1 → 2 t1 now fails t3 now fails t2 no longer fails",
         "a.py +4 missed c.py \u22121 missed",
         "1 → 4 b.py +3",
@@ -234,7 +234,7 @@ def test_what_is_wrong_is_said_before_anything_runs(repo, page, tmp_path):
     repo.define({"n": COUNT + "echo 1"})
     repo.commit()
     os.mkfifo(tmp_path / "pipe")
-    for path in ("no/such.html", ".", "graft.yaml/x", tmp_path / "pipe"):
+    for path in ("no/such.html", ".", "graft.yaml/x", "graft.yaml", tmp_path / "pipe"):
         assert "cannot write" in repo.graft("state", "report", "-o", path, status=1).stderr
     assert "unknown query" in repo.graft("state", "report", "n", "m", "-o", page, status=1).stderr
     (tmp_path / "sitecustomize.py").write_text("import sys; sys.modules['plotly'] = None")

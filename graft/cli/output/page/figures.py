@@ -32,8 +32,9 @@ def figures(panel: Panel) -> list[Figure]:
     if panel.current is None:
         return []
     data = kinds.summary(panel.current.data, 2)
+    usual_unit = "findings" * (kinds.kind_of(panel.current.data) is kinds.Kind.FINDINGS)
     found = [
-        Figure(label, unit, value or 0, panel.chart.levels(series), value is None)
+        Figure(label, unit or usual_unit, value or 0, panel.chart.levels(series), value is None)
         for label, unit, series in panel.chart.headlines
         if (value := _value_in(data, series)) is not None or series.role == "part"
     ]
@@ -78,8 +79,9 @@ def _headline(figure: Figure, rows: list[Row]) -> Iterator[Markup]:
         "p.figure.long" if spelled[12:] else "p.figure", spelled, tag("small", figure.label or unit)
     )
     yield tag("div.headline", shown, sparkline(figure.points))
+    points = " points" * (figure.unit == "%")
     for delta, date in _trends(figure, rows):
-        yield tag("p.trend", tag("b", signed(delta)), f" since {date}")
+        yield tag("p.trend", tag("b", signed(delta)), f"{points} since {date}")
 
 
 def _several(found: list[Figure], rows: list[Row]) -> Iterator[Markup]:
