@@ -30,7 +30,7 @@ def steps(page):
 def comparable(output):
     """Leave out what differs for each reader: commit ids, ages and the widths of columns."""
     output = re.sub(r"(?<=the base )[0-9a-f]{7}", "COMMIT", output)
-    output = re.sub(r"\d+ (second|minute)s?", "AGE", output)
+    output = re.sub(r"just now|\d+ (second|minute)s?( ago)?", "AGE", output)
     return [line.split() for line in output.splitlines()]
 
 
