@@ -71,3 +71,9 @@ class Verdict(NamedTuple):
     @property
     def delta(self) -> Number | None:
         return values.delta(self.base, self.value)
+
+
+def worst_status(verdicts: Sequence[Verdict]) -> str | None:
+    """Return the status that stands for several checks, or None if there are none."""
+    statuses = {verdict.status for verdict in verdicts}
+    return next((each for each in ("fail", "error", "pass") if each in statuses), None)

@@ -253,6 +253,9 @@ class Config(NamedTuple):
     queries: dict[str, Query]
     checks: dict[str, Check]
 
+    def checks_of(self, *queries: str) -> list[Check]:
+        return [check for check in self.checks.values() if check.query in queries]
+
     def query(self, name: str) -> Query:
         if name in self.queries:
             return self.queries[name]

@@ -42,6 +42,11 @@ class _Prefixed(Reporter):
         return self._reporter.progress(f"{self._name}: {name}", misses, hits)
 
 
+def failure_of(error: OSError) -> GraftError:
+    """Return a system error as that of one repository, so that the others can go on."""
+    return GraftError(f"{error.strerror}: {error.filename}")
+
+
 def open_member(
     member: Member, config_file: str | None, reporter: Reporter, scanner: Scanner | None = None
 ) -> Project | None:
@@ -80,7 +85,7 @@ def query(
         except GraftError as error:
             return Answer(member, error)
         except OSError as error:
-            return Answer(member, GraftError(f"{error.strerror}: {error.filename}"))
+            return Answer(member, failure_of(error))
         return Answer(member, result, project.cache.written or not result.cached)
 
     context = contextvars.copy_context()  # so that the threads record their dependencies too

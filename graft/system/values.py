@@ -12,9 +12,9 @@ from graft.system import jqlang, jsonio
 Number = int | float
 _STRING = r'"(?:[^"\\\x00-\x1f]|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*"'
 _PLAIN_KEY = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-
-_SEGMENT = re.compile(rf"""\.({_PLAIN_KEY.pattern})|\.?\[(0|[1-9][0-9]*|{_STRING})\]""")
-_PATH = re.compile(rf"\.|(?=\.)(?:{_SEGMENT.pattern})+")
+# Not compiled here, since most commands import this module and never read a path.
+_SEGMENT = rf"""\.({_PLAIN_KEY.pattern})|\.?\[(0|[1-9][0-9]*|{_STRING})\]"""
+_PATH = rf"\.|(?=\.)(?:{_SEGMENT})+"
 
 
 def is_number(value: object) -> TypeGuard[Number]:
@@ -60,9 +60,9 @@ def path_of(keys: Iterable[str | int]) -> str:
 
 def keys_of(path: str) -> tuple[str | int, ...] | None:
     """Return the keys that a jq path leads through, or None if it is any other expression."""
-    if not _PATH.fullmatch(path := path.strip()):
+    if not re.fullmatch(_PATH, path := path.strip()):
         return None
-    return tuple(name or jsonio.loads(key.encode()) for name, key in _SEGMENT.findall(path))
+    return tuple(name or jsonio.loads(key.encode()) for name, key in re.findall(_SEGMENT, path))
 
 
 def path_below(keys: Sequence[str | int], path: str) -> str:

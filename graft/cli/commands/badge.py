@@ -4,6 +4,7 @@ import argparse
 import os
 
 from graft.checks import gate
+from graft.checks.verdict import worst_status
 from graft.cli.output import badge_svg, badge_text, numbers, terminal
 from graft.cli.output.terminal import Console
 from graft.query.evaluation import Evaluation, Options
@@ -18,7 +19,7 @@ def badge(args: argparse.Namespace) -> None:
     console, verdicts = Console(), []
     with open_project(os.getcwd(), args.config, console) as project:
         query = project.config.query(args.name)
-        checks = [check for check in project.config.checks.values() if check.query == query.name]
+        checks = project.config.checks_of(query.name)
         # Measure the value where the checks will, so that the command runs once for both.
         isolated = any(check.relative for check in checks) and not args.cached
         if args.staged:
@@ -33,7 +34,5 @@ def badge(args: argparse.Namespace) -> None:
     for verdict in verdicts:
         if error := verdict.error:
             console.warn(f"check {verdict.check.name}: {error.summary.rstrip('.')}. {error.remedy}")
-    statuses = {verdict.status for verdict in verdicts}
-    status = next((each for each in ("fail", "error", "pass") if each in statuses), None)
     label = query.name if args.label is None else args.label
-    terminal.print_lines(badge_svg.draw(label, value, status))
+    terminal.print_lines(badge_svg.draw(label, value, worst_status(verdicts)))

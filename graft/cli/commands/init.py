@@ -64,7 +64,7 @@ def _survey(repository: Repository, directory: str | None) -> Survey:
 def _enabled_lines(defined: config.Config, names: list[str], graft: str) -> list[str]:
     lines = []
     for name in dict.fromkeys(names):
-        checks = [check.name for check in defined.checks.values() if check.query == name]
+        checks = [check.name for check in defined.checks_of(name)]
         with_checks = f", with the check {', '.join(checks)}" if checks else ""
         lines.append(printable(f"The query {name} is on{with_checks}."))
     return [*lines, f"Try: {graft} state query {printable(shlex.quote(names[0]))}"]

@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 
 from graft.cli.commands.history import runner_of, selection_of
-from graft.cli.commands.workspace import members_of
+from graft.cli.commands.workspace import members_of, no_member_has
 from graft.cli.dashboard import gather
 from graft.cli.dashboard.gather import Panel, Report, Wanted
 from graft.cli.output import page
@@ -64,9 +64,7 @@ def workspace_report(args: argparse.Namespace) -> int:
     broken = any(isinstance(each, GraftError) for each in reports.values())
     unknown = [name for name in args.names if all(name != it.query.name for _, it in panels)]
     if not broken and (unknown or not panels):
-        what = f"the query '{unknown[0]}'" if unknown else "a query"
-        remedy = "See what they have with `graft workspace list`."
-        raise GraftError(f"no repository of the workspace has {what}", remedy)
+        raise no_member_has(next(iter(unknown), None))
     title = workspace.name_of(workspace.find(os.getcwd(), args.workspace)) or "Workspace"
     body = functools.partial(many_repositories.body, title, reports, wanted)
     _write(args.output, page.render(title, body, plotly))
@@ -93,7 +91,7 @@ def _of_member(
     except GraftError as error:
         problem = error
     except OSError as error:
-        problem = GraftError(f"{error.strerror}: {error.filename}")
+        problem = workspaces.failure_of(error)
     console.warn(f"{member.name}: {problem.summary}")
     return problem
 

@@ -37,9 +37,10 @@ def note_skipped(member: Member, name: str, console: Console) -> None:
     console.note(f"{member.name}: skipped, as it has no query '{name}'")
 
 
-def no_member_has(name: str) -> GraftError:
+def no_member_has(name: str | None) -> GraftError:
+    what = "a query" if name is None else f"the query '{name}'"
     return GraftError(
-        f"no repository of the workspace has the query '{name}'",
+        f"no repository of the workspace has {what}",
         "See what they have with `graft workspace list`.",
     )
 

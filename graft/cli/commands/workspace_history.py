@@ -49,7 +49,7 @@ class _Histories:
         except GraftError as error:
             self._fail(member, error)
         except OSError as error:
-            self._fail(member, GraftError(f"{error.strerror}: {error.filename}"))
+            self._fail(member, workspaces.failure_of(error))
 
     def _fail(self, member: Member, error: GraftError) -> None:
         self.problems[member.name] = error

@@ -96,8 +96,7 @@ def report(project: Project, queries: Sequence[Query], wanted: Wanted) -> Report
     repository, panels = project.repository, list(_swept(project, queries, wanted))
     end = _other_end(repository, wanted.selection)
     panels = [_with_current(project, each, wanted, end) for each in panels]
-    names = {query.name for query in queries}
-    checks = [each.name for each in project.config.checks.values() if each.query in names]
+    checks = [each.name for each in project.config.checks_of(*(query.name for query in queries))]
     # Last, since a check that runs in place may leave files in the working tree.
     cached_only = wanted.runner is None
     verdicts = gate.run(project, checks, wanted.base, cached_only, commit=end) if checks else []
@@ -134,7 +133,7 @@ def _swept(project: Project, queries: Sequence[Query], wanted: Wanted) -> Iterat
                 raise
             project.reporter.warn(f"{error.cause}; it is charted as a whole")
             panel = _sweep(project, query, wanted, None, refresh)
-        checks = [each for each in project.config.checks.values() if each.query == query.name]
+        checks = project.config.checks_of(query.name)
         lines = [[*limits.lines(view, checks, panel.by, wanted.jq)] for view in panel.chart.views]
         changes = [*_changes(project, panel, wanted)]
         yield panel._replace(limits=lines, changes=changes)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from graft.cli.dashboard.formulas import as_numbers, plottable
-from graft.cli.output.columns import Columns
+from graft.cli.output.columns import Columns, evenly
 from graft.system import values
 from graft.system.values import Number
 
@@ -22,8 +22,7 @@ class Survey:
 
     def __init__(self, history: Columns) -> None:
         measured = [at for at, row in enumerate(history.rows) if row.error is None]
-        steps = range(_SAMPLES) if measured else ()
-        sampled = {measured[step * (len(measured) - 1) // (_SAMPLES - 1)] for step in steps}
+        sampled = set(evenly(measured, _SAMPLES))
         self.samples: list[list[Any]] = []
         numeric: set[int] = set()
         pending = set(range(len(history.columns)))  # have held no number but 0 so far

@@ -1,6 +1,6 @@
 """`graft state badge`."""
 
-from graft.cli.grammar.base import Parser, add_base, add_jq, add_query_name
+from graft.cli.grammar.base import Parser, add_base, add_jq, add_query_name, add_subject
 
 
 def declare(parser: Parser) -> None:
@@ -16,13 +16,10 @@ def declare(parser: Parser) -> None:
     add_query_name(parser)
     add_jq(parser, "show what a jq expression picks; the checks still judge the whole result")
     parser.option("--label TEXT", "the left half's text (default: the query's name)")
-    subject = parser.add_mutually_exclusive_group()
-    commit = subject.add_argument(
-        "-c", "--commit", metavar="REF", help="show this commit instead of the working tree"
-    )
-    vars(commit)["completes"] = "refs"
-    subject.add_argument(
-        "--staged", action="store_true", help="show exactly what `git commit` would record"
+    add_subject(
+        parser,
+        "show this commit instead of the working tree",
+        "show exactly what `git commit` would record",
     )
     add_base(parser)
     parser.flag("--cached", "never run; exit 3 if the value is not cached")

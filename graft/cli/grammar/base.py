@@ -129,6 +129,14 @@ def add_jq(parser: Parser, help: str = "filter the data with a jq expression") -
     parser.option("--jq EXPR", help)
 
 
+def add_subject(parser: Parser, commit_help: str, staged_help: str) -> None:
+    """Add --commit and --staged, of which at most one takes the working tree's place."""
+    subject = parser.add_mutually_exclusive_group()
+    commit = subject.add_argument("-c", "--commit", metavar="REF", help=commit_help)
+    vars(commit)["completes"] = "refs"
+    subject.add_argument("--staged", action="store_true", help=staged_help)
+
+
 def add_by(parser: Parser) -> None:
     help = "split the result by directory[:DEPTH], extension, owner or file"
     parser.option("--by GROUPS", help, type=grouping, completes="groupings")

@@ -1,6 +1,6 @@
 """`graft state query`."""
 
-from graft.cli.grammar.base import Parser, add_by, add_jq, add_query_name
+from graft.cli.grammar.base import Parser, add_by, add_jq, add_query_name, add_subject
 
 
 def declare(parser: Parser) -> None:
@@ -16,13 +16,8 @@ def declare(parser: Parser) -> None:
     parser.example("Whose findings are they?", "graft state query lint --by owner --raw")
     parser.answer_is_no = "--cached found no valid result, or --verify found values that differ."
     add_query_name(parser)
-    subject = parser.add_mutually_exclusive_group()
-    commit = subject.add_argument(
-        "-c", "--commit", metavar="REF", help="ask about this commit instead"
-    )
-    vars(commit)["completes"] = "refs"
-    subject.add_argument(
-        "--staged", action="store_true", help="ask about exactly what `git commit` would record"
+    add_subject(
+        parser, "ask about this commit instead", "ask about exactly what `git commit` would record"
     )
     source = parser.add_mutually_exclusive_group()
     source.add_argument(

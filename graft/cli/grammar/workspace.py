@@ -63,8 +63,7 @@ def _report(parser: Parser) -> None:
         graft-state[report]."""
     parser.example("The last year", "graft workspace report --since 365d -o report.html")
     add_page(parser)
-    parser.option("-w --workspace FILE", "the workspace file", completes="file")
-    parser.repeated("--tag", "only repositories with this tag; repeat it to add others")
+    _add_selection(parser)
 
 
 def _list(parser: Parser) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import compress, count, filterfalse, repeat
 from operator import ne, not_
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from graft.cli.output.leaves import Walker
 from graft.history.rows import Row
@@ -14,6 +14,7 @@ from graft.system import values
 ABSENT: Any = ...  # stands in a column at a row whose data has no such value
 Step = tuple[list[Any], list[int]] | None  # a row's values and the indexes that changed
 
+_Item = TypeVar("_Item")
 _SET = re.compile(b"\x01")
 
 
@@ -35,7 +36,7 @@ class Columns:
         self.rows: list[Row] = []
         self.columns: list[Column] = []
         self.latest: list[Any] = []
-        self._grouped = grouped
+        self.grouped = grouped
         self._changes: list[bytes | None] = []  # packed, since every cell may change
         self._walker = Walker()
         self._nodes: dict[int, None] = {}  # each column's node
@@ -79,7 +80,7 @@ class Columns:
 
         Few changes are their indexes and values. Many are a mask and the whole row.
         """
-        if self._grouped:
+        if self.grouped:
             data = {None: data["total"], **data["by"]}
         leaves, found = self._walker.leaves(data)
         if leaves != self._leaves:
@@ -100,7 +101,7 @@ class Columns:
 
     def _add_columns(self, leaves: list[int]) -> None:
         for leaf, keys in self._walker.in_document_order(leaves):
-            group = keys.pop(0) if self._grouped else None
+            group = keys.pop(0) if self.grouped else None
             self._nodes[leaf] = None
             self.columns.append(Column(group, values.path_of(keys)))
             self.latest.append(ABSENT)
@@ -123,3 +124,14 @@ def series_of(steps: Iterable[Step], indexes: Sequence[int]) -> list[list[Any]]:
     gap = [ABSENT] * len(indexes)
     rows = ([step[0][index] for index in indexes] if step else gap for step in steps)
     return list(map(list, zip(*rows, strict=True)))
+
+
+def or_zero(value: Any) -> Any:
+    return 0 if value is ABSENT else value
+
+
+def evenly(items: Sequence[_Item], count: int) -> Sequence[_Item]:
+    """Return at most `count` evenly spaced items, the first and the last among them."""
+    if len(items) <= count:
+        return items
+    return [items[step * (len(items) - 1) // (count - 1)] for step in range(count)]

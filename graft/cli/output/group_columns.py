@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from graft.cli.output.columns import ABSENT, Column, Columns, Step
+from graft.cli.output.columns import Column, Columns, Step, or_zero
 from graft.history.rows import Row
 
 
@@ -16,7 +16,7 @@ class GroupColumns:
     def __init__(self, rows: Iterable[Row]) -> None:
         self._history = history = Columns(rows, grouped=True)
         self.rows = history.rows
-        latest = dict(zip(history.columns, map(_or_zero, history.latest), strict=True))
+        latest = dict(zip(history.columns, map(or_zero, history.latest), strict=True))
         self.groups = list(dict.fromkeys(group for group, _ in latest))  # None is the total
         self.paths = list(dict.fromkeys(path for _, path in latest))
         bare = (value for (_, path), value in latest.items() if path == ".")
@@ -46,13 +46,9 @@ class GroupColumns:
                 continue
             changed = []
             for at in step[1]:
-                index, value = indexes[at], _or_zero(step[0][at])
+                index, value = indexes[at], or_zero(step[0][at])
                 if index is not None and value != current[index]:
                     current[index] = value
                     changed.append(index)
             yield current, sorted(changed) if started else list(range(len(current)))
             started = True
-
-
-def _or_zero(value: Any) -> Any:
-    return 0 if value is ABSENT else value

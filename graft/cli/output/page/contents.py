@@ -11,6 +11,7 @@ from graft.cli.dashboard.chart import View
 from graft.cli.dashboard.gather import Panel, Report
 from graft.cli.dashboard.limits import Limit
 from graft.cli.output import tables
+from graft.cli.output.columns import evenly
 from graft.cli.output.page.markup import Markup, brief, tag
 from graft.history.rows import Row, reason
 from graft.system import values
@@ -32,7 +33,7 @@ class Contents:
         return {"timelines": list(self._timelines.values()), "charts": self._charts}
 
     def chart(self, report: Report, panel: Panel) -> Markup:
-        rows = self._thinned(panel.chart.history.rows)
+        rows = evenly(panel.chart.history.rows, self.max_commits)
         self.most_commits = max(self.most_commits, len(rows))
         if id(report) not in self._timelines:
             self._timelines[id(report)] = _timeline(report, rows)
@@ -75,7 +76,7 @@ class Contents:
             {
                 "label": _short(each.label, _LONGEST_LABEL),
                 "role": each.role,
-                "points": list(map(_exact, _runs(self._thinned(each.points)))),
+                "points": list(map(_exact, _runs(evenly(each.points, self.max_commits)))),
             }
             for each in view.series
         ]
@@ -87,13 +88,8 @@ class Contents:
             "limits": list(map(_limit, limits)),
         }
 
-    def _thinned(self, items: list[Any]) -> list[Any]:
-        if len(items) <= (count := self.max_commits):
-            return items
-        return [items[step * (len(items) - 1) // (count - 1)] for step in range(count)]
 
-
-def _timeline(report: Report, rows: list[Row]) -> dict[str, Any]:
+def _timeline(report: Report, rows: Sequence[Row]) -> dict[str, Any]:
     times = [int(datetime.fromisoformat(row.date).timestamp()) for row in rows]
     position = {row.commit: at for at, row in enumerate(rows)}
     return {
@@ -119,7 +115,7 @@ def _gap(row: Row) -> dict[str, Any] | None:
     return {"unmeasured": row.unmeasured, "why": _short(reason(row) or "unmeasured", 400)}
 
 
-def _runs(items: list[Any]) -> list[Any]:
+def _runs(items: Sequence[Any]) -> list[Any]:
     """Spell `[7, 7, 7, 9]` as `[3, 7, 1, 9]`: how often, then what."""
     starts = [0, *compress(range(1, len(items)), map(ne, items, items[1:]))]
     runs = pairwise([*starts, len(items)])

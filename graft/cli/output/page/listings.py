@@ -7,7 +7,7 @@ from typing import Any
 
 from graft.cli.dashboard import families
 from graft.cli.dashboard.gather import Panel
-from graft.cli.output.columns import ABSENT
+from graft.cli.output.columns import ABSENT, or_zero
 from graft.cli.output.page.contents import Contents
 from graft.cli.output.page.markup import Markup, brief, signed, sparkline, tag
 from graft.history.rows import reason
@@ -31,14 +31,13 @@ def all_values(contents: Contents, panel: Panel) -> Markup:
     if len(listed) < 2:
         return Markup()
     first, last = survey.samples[0], survey.samples[-1]
-    deltas = {at: values.delta(_or_zero(first[at]), _or_zero(last[at])) for at in listed}
+    deltas = {at: values.delta(or_zero(first[at]), or_zero(last[at])) for at in listed}
     listed.sort(key=lambda at: -abs(deltas[at] or 0))
-    in_groups = any(column.group is not None for column in columns)
     has_one_path = len({columns[at].path for at in listed}) == 1  # such as .count in every group
 
     def row(at: int) -> list[Any]:
         group, path = columns[at]
-        keys = [families.group_label(group)] * in_groups
+        keys = [families.group_label(group)] * panel.chart.history.grouped
         name = families.label([*keys, *(() if has_one_path else values.keys_of(path) or ())])
         trend = [sparkline(survey.numbers(at))] if len(listed) <= _MOST_SPARKLINES else []
         cells = (
@@ -51,10 +50,6 @@ def all_values(contents: Contents, panel: Panel) -> Markup:
     head = ["Name", *["Trend"] * (len(listed) <= _MOST_SPARKLINES), "First", "Latest", "Change"]
     table = contents.table(head, listed, "Pick others with --jq.", row)
     return tag("details", tag("summary", f"All {len(listed):,} values"), table)
-
-
-def _or_zero(value: Any) -> Any:
-    return 0 if value is ABSENT else value
 
 
 def gaps(contents: Contents, panel: Panel) -> Iterator[Markup]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from graft.cli.output import numbers, tables
+from graft.cli.output.columns import evenly
 from graft.system import values
 from graft.system.text import printable
 from graft.system.values import Number
@@ -56,7 +57,7 @@ def sparkline(points: Sequence[Number | None]) -> Markup:
     known = [point for point in points if point is not None]
     if (count := min(len(known), _SPARK_POINTS)) < 2:
         return Markup()
-    picked = [known[step * (len(known) - 1) // (count - 1)] / 2 for step in range(count)]
+    picked = [point / 2 for point in evenly(known, count)]
     low, span = min(picked), max(picked) - min(picked)  # of halves, so it cannot overflow
     heights = (round(100 * ((point - low) / span)) if span else 50 for point in picked)
     line = " ".join(f"{at},{100 - height}" for at, height in enumerate(heights))

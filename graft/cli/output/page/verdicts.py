@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from graft.checks.verdict import Verdict
+from graft.checks.verdict import Verdict, worst_status
 from graft.cli.output import numbers, tables
 from graft.cli.output.checks import limits_of, notes_of
 from graft.cli.output.culprits import culprits_of
@@ -10,15 +10,14 @@ from graft.cli.output.page.markup import Markup, prose, signed, tag
 from graft.system.text import plural
 
 _CULPRITS = 10
-_SIGNS = {"fail": "✗", "error": "!", "pass": "✓"}  # the worst first
+_SIGNS = {"fail": "✗", "error": "!", "pass": "✓"}
 
 
 def badge(verdicts: Sequence[Verdict], target: str) -> Markup:
     """Return one badge for some checks, which links to their table."""
-    statuses = [each.status for each in verdicts]
-    if not statuses:
+    if (worst := worst_status(verdicts)) is None:
         return Markup()
-    worst = next(status for status in _SIGNS if status in statuses)
+    statuses = [each.status for each in verdicts]
     count = f"{statuses.count(worst)} of {len(statuses)} " if statuses[1:] else ""
     names = ", ".join(f"{each.check.name}: {each.status}" for each in verdicts)
     text = f"{_SIGNS[worst]} {count}{worst}"
