@@ -9,6 +9,7 @@ from typing import Any
 
 from graft.cli.output import group_timeline, sheets, tables, terminal, timeline, value_timeline
 from graft.cli.output.terminal import Console
+from graft.config import Query
 from graft.errors import GraftError
 from graft.git import repository
 from graft.history import rows as history_rows
@@ -54,6 +55,13 @@ def runner_of(args: argparse.Namespace) -> sweep.Runner | None:
     logging.disable()
     warnings.filterwarnings("ignore", module="distributed")
     return client.cluster_runner(args.scheduler)
+
+
+def tune_for(queries: Iterable[Query]) -> None:
+    """Suit this whole process to per-file sweeps, if any of the queries is one."""
+    if any(query.per_file for query in queries):
+        repository.tune_for_reading_history()
+        sys.setswitchinterval(0.0005)  # so that threads feed their processes without delay
 
 
 def history(args: argparse.Namespace) -> None:
@@ -104,9 +112,7 @@ def rows_of(
     project: Project, args: argparse.Namespace, runner: sweep.Runner | None
 ) -> Generator[Row, None, None]:
     """Yield the rows that the flags ask for. With `--strict`, a gap raises after the last."""
-    if project.config.query(args.name).per_file:
-        repository.tune_for_reading_history()
-        sys.setswitchinterval(0.0005)  # so that threads feed their processes without delay
+    tune_for([project.config.query(args.name)])
     found = history_rows.history(
         project,
         args.name,

@@ -5,11 +5,10 @@ import contextlib
 import errno
 import functools
 import os
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 
-from graft.cli.commands.history import runner_of, selection_of
+from graft.cli.commands.history import runner_of, selection_of, tune_for
 from graft.cli.commands.workspace import members_of, no_member_has
 from graft.cli.dashboard import gather
 from graft.cli.dashboard.gather import Panel, Report, Wanted
@@ -20,7 +19,7 @@ from graft.config import workspace
 from graft.config.workspace import Member
 from graft.errors import GraftError, NotCached
 from graft.git.ignores import Ignores
-from graft.git.repository import Repository, tune_for_reading_history
+from graft.git.repository import Repository
 from graft.history import selection
 from graft.query import workspaces
 from graft.query.project import open_project
@@ -32,7 +31,9 @@ def report(args: argparse.Namespace) -> None:
     with open_project(os.getcwd(), args.config, console) as project:
         # With no queries at all, asking for any name gives the error that says so.
         names = dict.fromkeys(args.names or project.config.queries or [""])
-        found = gather.report(project, list(map(project.config.query, names)), wanted)
+        queries = list(map(project.config.query, names))
+        tune_for(queries)
+        found = gather.report(project, queries, wanted)
         is_seen = _joins_working_tree(project.repository, args.output)
     body = functools.partial(one_repository.body, found)
     _write(args.output, page.render(found.name, body, plotly))
@@ -82,6 +83,7 @@ def _of_member(
         if project is None or not queries:
             console.note(f"{member.name}: skipped, as it has none of the queries")
             return None
+        tune_for(queries)
         with project:
             with contextlib.suppress(selection.NoneSelected):
                 return gather.report(project, queries, wanted)
@@ -104,8 +106,6 @@ def _prepare(args: argparse.Namespace) -> Wanted:
         jqlang.check(args.jq)
     if args.since is not None:
         selection.moment(args.since)
-    tune_for_reading_history()
-    sys.setswitchinterval(0.0005)  # so that threads feed their processes without delay
     by_is_required = bool(args.by and args.names)
     commits, runner = selection_of(args), runner_of(args)
     return Wanted(commits, runner, args.by, by_is_required, args.jq, args.refresh, args.base)
