@@ -12,7 +12,7 @@ from typing import Any
 from graft.cache import entry
 from graft.cache.entry import Result as _Entry
 from graft.errors import GraftError, NotCached
-from graft.git.worktree.temporary import Worktrees
+from graft.git.checkout.temporary import Worktrees
 from graft.history import rows, sweep
 from graft.history.rows import Row
 from graft.history.selection import Selection

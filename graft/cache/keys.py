@@ -15,7 +15,16 @@ from typing import NamedTuple
 
 from graft.cache.entry import Metadata
 from graft.config import Query
-from graft.git.changes import Change, Content, Kind, Marker, Staged, State, SubmoduleHead, Unhashed
+from graft.git.status.changes import (
+    Change,
+    Content,
+    Kind,
+    Marker,
+    Staged,
+    State,
+    SubmoduleHead,
+    Unhashed,
+)
 from graft.system import jsonio
 
 _KINDS = {

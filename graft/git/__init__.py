@@ -1,5 +1,5 @@
 """Everything git: the only package that imports pygit2."""
 
-from graft.git import certificates
+from graft.git.remote import certificates
 
 certificates.import_pygit2()

@@ -15,13 +15,14 @@ from pygit2.enums import FileMode
 
 from graft.errors import RepositoryError
 from graft.fastpath import dependencies
-from graft.git import filters, workarounds
-from graft.git.changes import Marker, Staged
+from graft.git import workarounds
+from graft.git.checkout import filters
+from graft.git.checkout.scratch import Scratch
+from graft.git.checkout.snapshot import object_directories
 from graft.git.repository import Repository
-from graft.git.scan import Scan
+from graft.git.status.changes import Marker, Staged
+from graft.git.status.scan import Scan
 from graft.git.workarounds import CONFLICTED, FAILURES, INTENT_TO_ADD
-from graft.git.worktree.scratch import Scratch
-from graft.git.worktree.snapshot import object_directories
 from graft.system import files, text
 
 _NOBODY = pygit2.Signature("graft", "graft", 0, 0)

@@ -11,7 +11,7 @@ from graft.cache import keys
 from graft.cache.keys import Fingerprint
 from graft.cache.store import WRITTEN, Cache
 from graft.fastpath import dependencies
-from graft.git.changes import Change, Kind
+from graft.git.status.changes import Change, Kind
 
 _MAX_REMEMBERED = 10_000
 

@@ -4,8 +4,8 @@ import functools
 from typing import Any
 
 from graft.config import Query
-from graft.git.changes import Unhashed
 from graft.git.patch import Patch
+from graft.git.status.changes import Unhashed
 from graft.query import result_paths
 from graft.query.project import Project
 from graft.query.subject import Subject

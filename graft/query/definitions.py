@@ -11,8 +11,8 @@ from graft.config import Query, nodes
 from graft.errors import ConfigError, GraftError, RepositoryError
 from graft.fastpath import dependencies
 from graft.git import settings
-from graft.git.ignores import Ignores
 from graft.git.repository import Repository
+from graft.git.status.ignores import Ignores
 from graft.query import output
 from graft.query.inputs import Inputs, extended_glob
 from graft.query.per_file.selection import FileSelection

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from graft import config
 from graft.config import Query
-from graft.git.changes import Change, Kind, Staged
-from graft.git.scan import Scan
+from graft.git.status.changes import Change, Kind, Staged
+from graft.git.status.scan import Scan
 from graft.query import hidden_inputs
 from graft.query.byproducts import WrittenFiles
 from graft.query.inputs import Inputs

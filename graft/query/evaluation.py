@@ -11,8 +11,8 @@ from graft.cache.keys import PROVISIONAL, fingerprints
 from graft.config import Query
 from graft.errors import GraftError, NotCached, RepositoryError
 from graft.fastpath import dependencies
-from graft.git.changes import Kind
-from graft.git.scan import Scan
+from graft.git.status.changes import Kind
+from graft.git.status.scan import Scan
 from graft.query import checkout_path, execute, explain_miss, invalidation, lookup, results
 from graft.query.dirty_tree import RelevantChanges
 from graft.query.execute import Doubt, Run

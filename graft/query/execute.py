@@ -11,9 +11,9 @@ from typing import NamedTuple
 from graft.cache.entry import IN_PLACE, WORKTREE
 from graft.cache.keys import Key
 from graft.fastpath import dependencies, signature
-from graft.git import index
-from graft.git.worktree import overlay
-from graft.git.worktree.scratch import Scratch
+from graft.git.checkout import overlay
+from graft.git.checkout.scratch import Scratch
+from graft.git.status import index
 from graft.query import editable_install, movement, output
 from graft.query.byproducts import WrittenFiles
 from graft.query.dirty_tree import RelevantChanges

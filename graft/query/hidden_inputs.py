@@ -5,8 +5,8 @@ import stat
 from collections.abc import Iterator, Sequence
 
 from graft.fastpath import Signature, dependencies, signature
-from graft.git.changes import Change, Kind, state_of
-from graft.git.scan import Scan
+from graft.git.status.changes import Change, Kind, state_of
+from graft.git.status.scan import Scan
 from graft.query.inputs import Inputs
 from graft.system import files
 

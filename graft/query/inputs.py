@@ -10,7 +10,7 @@ import re
 from graft.config import Query
 from graft.errors import ConfigError
 from graft.git.patterns import compile_pattern
-from graft.git.tree_hash import TreeHasher
+from graft.git.trees.tree_hash import TreeHasher
 
 _WILDCARD = re.compile(r"[*?\\]")
 _BRACKETS = re.compile(r"(?<!\\)(\[[^\]/]+\])")

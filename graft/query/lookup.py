@@ -7,7 +7,8 @@ from dataclasses import replace
 from graft.cache.entry import COMPARABLE, Result
 from graft.cache.keys import PROVISIONAL, Key, fingerprints
 from graft.fastpath import dependencies
-from graft.git.worktree import linked, submodules
+from graft.git import linked
+from graft.git.checkout import submodules
 from graft.query import checkout_path, explain_miss, inputs, shell_errors
 from graft.query.byproducts import has_legacy_leftovers
 from graft.query.project import Project

@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graft.git.activity import GitActivity
-from graft.git.changes import Change, Kind
-from graft.git.ignores import Ignores
 from graft.git.repository import Repository
+from graft.git.status.activity import GitActivity
+from graft.git.status.changes import Change, Kind
+from graft.git.status.ignores import Ignores
 from graft.query.dirty_tree import RelevantChanges
 from graft.system import inotify
 from graft.system.text import brief_list

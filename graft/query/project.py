@@ -13,11 +13,11 @@ from graft.config import Config, Query
 from graft.errors import ConfigError
 from graft.fastpath import dependencies
 from graft.git import settings
+from graft.git.checkout import scratch
+from graft.git.checkout.temporary import Worktrees
 from graft.git.drafts import Drafts
 from graft.git.repository import Repository
-from graft.git.scan import Scanner
-from graft.git.worktree import scratch
-from graft.git.worktree.temporary import Worktrees
+from graft.git.status.scan import Scanner
 from graft.query.definitions import Definitions
 from graft.system import files
 from graft.system.reporter import SILENT, Reporter

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from graft.cache.entry import RECORDED, Result, read_metadata
 from graft.config import Query
 from graft.errors import GraftError, NotCached
-from graft.git.changes import EDITS, Kind
+from graft.git.status.changes import EDITS, Kind
 from graft.parsers.formats import Report
 from graft.query import (
     checkout_path,

@@ -4,7 +4,7 @@ import time
 
 from graft.cache.entry import FORMAT, IN_PLACE, Metadata, Result, checksum
 from graft.config import Query
-from graft.git.changes import Folded, Kind, Marker
+from graft.git.status.changes import Folded, Kind, Marker
 from graft.query import checkout_path
 from graft.query.byproducts import WrittenFiles
 from graft.query.execute import Doubt, Run

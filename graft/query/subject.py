@@ -8,8 +8,8 @@ from graft.cache.entry import Result
 from graft.cache.keys import Fingerprint, Key
 from graft.config import Query
 from graft.errors import RepositoryError
-from graft.git.changes import EDITS, Change
-from graft.git.scan import Scan
+from graft.git.status.changes import EDITS, Change
+from graft.git.status.scan import Scan
 from graft.query.dirty_tree import RelevantChanges
 from graft.query.project import Project
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from graft.cache.entry import Result
 from graft.config.workspace import Member, is_project
 from graft.errors import GraftError, RepositoryError
-from graft.git.scan import Scanner
+from graft.git.status.scan import Scanner
 from graft.query import evaluation
 from graft.query.project import NoConfigFile, Project, open_project
 from graft.system import threads

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 
 from graft.cache.file_store import Row
 from graft.config import Query
-from graft.git import shared_refs
-from graft.git.shared_refs import MAX_BLOB, Listing
+from graft.git.remote import shared_refs
+from graft.git.remote.shared_refs import MAX_BLOB, Listing
 from graft.query.per_file.stored import Stored
 from graft.query.project import Project
 from graft.sharing import packs

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from graft.cache import keys
 from graft.cache.entry import Metadata, Result
-from graft.git import shared_refs
+from graft.git.remote import shared_refs
 from graft.query.project import Project
 from graft.system import jsonio, text
 

@@ -15,8 +15,8 @@ from graft.cache import keys
 from graft.cache.file_store import Row
 from graft.config import Query
 from graft.errors import GraftError
-from graft.git import shared_refs
-from graft.git.shared_refs import Blob
+from graft.git.remote import shared_refs
+from graft.git.remote.shared_refs import Blob
 from graft.parsers import kinds
 from graft.query.project import Project
 from graft.system import jsonio

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from graft.cache.entry import Result
 from graft.config import Query
 from graft.errors import ConfigError, GraftError
-from graft.git import remotes, shared_refs
-from graft.git.shared_refs import Blob
+from graft.git.remote import remotes, shared_refs
+from graft.git.remote.shared_refs import Blob
 from graft.query import evaluation
 from graft.query.evaluation import CACHED_ONLY
 from graft.query.project import Project

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from graft.cache.entry import Result
 from graft.errors import ConfigError
-from graft.git import remotes, shared_refs
-from graft.git.shared_refs import MAX_BLOB, Blob
+from graft.git.remote import remotes, shared_refs
+from graft.git.remote.shared_refs import MAX_BLOB, Blob
 from graft.query.checkout_path import names_a_worktree, names_root
 from graft.query.project import Project
 from graft.sharing import file_values, importing, layout, packs

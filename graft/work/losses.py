@@ -126,7 +126,7 @@ class Inventory:
 
     def _written_states(self) -> Iterable[tuple[bool, Json]]:
         """Yield whether a checkout is linked, and its state, if graft wrote that in this clone."""
-        from graft.git.worktree import linked
+        from graft.git import linked
 
         if not (repository := self._repository):
             return

@@ -7,7 +7,7 @@ import pytest
 
 from graft.cli.main import run
 from graft.fastpath import dependencies
-from graft.git import scan
+from graft.git.status import scan
 from graft.query import evaluation
 from graft.query.project import open_project
 

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from graft.git.changes import Folded, Kind
 from graft.git.repository import Repository
-from graft.git.scan import Scanner
+from graft.git.status.changes import Folded, Kind
+from graft.git.status.scan import Scanner
 from tests.git.probes import filed_under
 from tests.support import Repo, require
 
@@ -41,7 +41,7 @@ def respell(repo, monkeypatch):
         hidden.add(old)
 
     monkeypatch.setattr(os, "scandir", listing)
-    monkeypatch.setattr("graft.git.scan._WORTH_SAVING", 1)
+    monkeypatch.setattr("graft.git.status.scan._WORTH_SAVING", 1)
     return respell
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from graft.git import forges
+from graft.git.remote import forges
 
 
 @pytest.mark.parametrize(

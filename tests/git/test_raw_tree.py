@@ -2,7 +2,7 @@
 
 import random
 
-from graft.git.raw_tree import RawTree
+from graft.git.trees.raw_tree import RawTree
 
 NAMES = [b"a", b"b", b"ab", b"c d", b".gitattributes", b"100644 .gitattributes", b"x" * 30]
 NAMES += [b"n%d" % number for number in range(12)]

@@ -9,7 +9,8 @@ import pytest
 from pygit2.enums import ConfigLevel, FileMode
 from pygit2.ffi import ffi
 
-from graft.git import certificates, workarounds
+from graft.git import workarounds
+from graft.git.remote import certificates
 
 
 def entries(repo):

@@ -8,8 +8,8 @@ from graft.cache import keys
 from graft.cache.entry import IN_PLACE, WORKTREE, Metadata, Result
 from graft.config import Query
 from graft.errors import RepositoryError
-from graft.git.changes import Change, Content, Kind
-from graft.git.scan import Scan
+from graft.git.status.changes import Change, Content, Kind
+from graft.git.status.scan import Scan
 from graft.query import lookup
 from graft.query.subject import Subject
 from graft.system import times

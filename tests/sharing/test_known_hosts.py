@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from graft.git import known_hosts
+from graft.git.remote import known_hosts
 from tests.sharing.servers import over_ssh
 from tests.support import require
 

@@ -61,7 +61,7 @@ def test_a_kill_at_each_write_leaves_what_the_next_command_mends(repo, tmp_path,
             shutil.rmtree(folder)
             shutil.copytree(tmp_path / f"saved{at}", folder)
         env = {
-            "PYTHONPATH": str(ROOT / "tests/git/worktree/tripwire"),
+            "PYTHONPATH": str(ROOT / "tests/git/checkout/tripwire"),
             "TRIPWIRE": json.dumps([point, list(map(str, watched))]),
         }
         if (status := repo.graft(*command.split(), env=env, status=None).returncode) == 0:

@@ -8,7 +8,7 @@ from graft.cache.entry import Result
 from graft.cli.commands.with_receipt import Reply, print_reply
 from graft.cli.output.terminal import Console
 from graft.fastpath import dependencies
-from graft.git.scan import Scanner
+from graft.git.status.scan import Scanner
 from graft.query import evaluation
 from graft.query.project import Project, open_project
 from graft.query.subject import find_staged, find_subject, make_request

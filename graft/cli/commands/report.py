@@ -18,8 +18,8 @@ from graft.cli.output.terminal import Console
 from graft.config import workspace
 from graft.config.workspace import Member
 from graft.errors import GraftError, NotCached
-from graft.git.ignores import Ignores
 from graft.git.repository import Repository
+from graft.git.status.ignores import Ignores
 from graft.history import selection
 from graft.query import workspaces
 from graft.query.project import open_project

@@ -11,7 +11,7 @@ from graft.cli.output.terminal import Console
 from graft.errors import GraftError, NotCached
 from graft.fastpath import dependencies, receipt
 from graft.fastpath.dependencies import Dependencies
-from graft.git.scan import Scanner
+from graft.git.status.scan import Scanner
 
 
 class Reply(NamedTuple):

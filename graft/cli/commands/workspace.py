@@ -13,7 +13,7 @@ from graft.config import workspace
 from graft.config.workspace import Member
 from graft.errors import GraftError, NotCached, suggest
 from graft.fastpath import dependencies
-from graft.git.scan import Scanner
+from graft.git.status.scan import Scanner
 from graft.parsers import kinds
 from graft.query import workspaces
 from graft.system import jqlang, jsonio, values

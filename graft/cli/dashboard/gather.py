@@ -14,9 +14,10 @@ from graft.cli.output import numbers
 from graft.cli.output.columns import Columns
 from graft.config import Query
 from graft.errors import GraftError, NotCached, RepositoryError
-from graft.git import branches, commits, forges
+from graft.git import branches, commits
 from graft.git.commits import Commit
-from graft.git.forges import Forge
+from graft.git.remote import forges
+from graft.git.remote.forges import Forge
 from graft.git.repository import Repository
 from graft.history import causes, rows, selection
 from graft.history.causes import Cause

@@ -15,7 +15,8 @@ from distributed.comm.core import CommClosedError
 from graft import __version__
 from graft.config import Query
 from graft.errors import GraftError
-from graft.git import bundle, settings
+from graft.git import settings
+from graft.git.remote import bundle
 from graft.history.cluster import worker
 from graft.query.project import Project
 from graft.system.signals import shielded

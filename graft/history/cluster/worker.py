@@ -16,9 +16,9 @@ from graft.cache.entry import Result
 from graft.cache.store import Cache
 from graft.config import Config
 from graft.errors import GraftError, Interrupted
-from graft.git import bundle
-from graft.git.scan import Scanner
-from graft.git.worktree.temporary import Worktrees
+from graft.git.checkout.temporary import Worktrees
+from graft.git.remote import bundle
+from graft.git.status.scan import Scanner
 from graft.history import sweep
 from graft.history.sweep import Batch, Outcome
 from graft.query.definitions import Definitions

@@ -6,10 +6,10 @@ import os
 from collections.abc import Iterator, Mapping
 
 from graft.errors import RepositoryError
-from graft.git import filters
-from graft.git.conversion import Converter
-from graft.git.objects import Objects
+from graft.git.checkout import filters
+from graft.git.checkout.conversion import Converter
 from graft.git.repository import Repository
+from graft.git.trees.objects import Objects
 from graft.query.per_file.each_version import LINK, PROGRAM, Version
 from graft.query.per_file.versions import File
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from graft.git.worktree.folding import folded
+from graft.git.checkout.folding import folded
 from graft.query.per_file.each_version import Version
 from graft.query.per_file.measurer import Batch
 from graft.query.per_file.versions import File

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from graft.config import Query
 from graft.errors import RepositoryError
-from graft.git.objects import Objects
 from graft.git.repository import Repository
+from graft.git.trees.objects import Objects
 from graft.query.per_file.matching import Matcher
 from graft.query.per_file.measurer import Batch, Values
 from graft.query.per_file.versions import BINARY, TEXT, File

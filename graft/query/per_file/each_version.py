@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from graft.git.conversion import Attributes
+from graft.git.checkout.conversion import Attributes
 
 LINK, PROGRAM = "120000", "100755"
 

@@ -4,7 +4,7 @@ import functools
 
 from graft.config import Query
 from graft.errors import ConfigError
-from graft.git.attributes import is_attribute_file
+from graft.git.checkout.attributes import is_attribute_file
 from graft.query.inputs import Inputs, extended_glob
 
 

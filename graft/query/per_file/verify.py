@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 from graft.errors import AnswerIsNo, QueryFailed, RepositoryError
 from graft.git import commits
-from graft.git.worktree import overlay
-from graft.git.worktree.checkout import Checkout
+from graft.git.checkout import overlay
+from graft.git.checkout.checkout import Checkout
 from graft.query import script
 from graft.query.per_file import batch_run, batching, one_subject, sums
 from graft.query.per_file.batch_paths import as_argument

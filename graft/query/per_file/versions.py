@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from graft.cache import keys
 from graft.config import Query
-from graft.git.attribute_rules import AttributeRules
-from graft.git.objects import Objects
+from graft.git.checkout.attribute_rules import AttributeRules
 from graft.git.repository import Repository
 from graft.git.settings import binary_drivers
-from graft.git.tree_diff import Changes, Entry, RuleFiles, TreeDiff
+from graft.git.trees.objects import Objects
+from graft.git.trees.tree_diff import Changes, Entry, RuleFiles, TreeDiff
 from graft.query.per_file.selection import FileSelection
 
 # The files whose version differs between two commits, each with its new one, or "" if it is gone.

@@ -171,8 +171,8 @@ def _head(location: Location) -> tuple[str | None, str | None]:
 
 def _work_since_start(location: Location, workflow: Workflow) -> tuple[int, int | None]:
     """Count the commits made since the workflow started, and the files that differ from then."""
-    from graft.git.changes import Kind
-    from graft.git.scan import Scanner
+    from graft.git.status.changes import Kind
+    from graft.git.status.scan import Scanner
 
     record = workflow.record
     if (repository := workflow.checkout(location)) is None:

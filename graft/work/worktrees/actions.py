@@ -4,10 +4,9 @@ import filecmp
 import os
 
 from graft.errors import GraftError
-from graft.git import branches, operations
+from graft.git import branches, linked, operations
+from graft.git.linked import Linked
 from graft.git.repository import Repository
-from graft.git.worktree import linked
-from graft.git.worktree.linked import Linked
 from graft.system import files
 from graft.system.text import brief_list
 from graft.work import names
@@ -114,7 +113,7 @@ def _take_over_state(store: Store, change: str, root: str) -> None:
 
 def _risk_of_loss(repository: Repository, entry: Worktree, worktree: Linked) -> str | None:
     """Say why removing the worktree could lose work, or return None."""
-    from graft.git.scan import Scanner
+    from graft.git.status.scan import Scanner
     from graft.work.worktrees.readiness import uncommitted
 
     if worktree.locked:

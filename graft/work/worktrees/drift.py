@@ -3,10 +3,10 @@
 import os
 from collections.abc import Container
 
-from graft.git import branches
+from graft.git import branches, linked
+from graft.git.checkout import intents
+from graft.git.linked import Linked
 from graft.git.repository import Repository
-from graft.git.worktree import intents, linked
-from graft.git.worktree.linked import Linked
 from graft.system import files, times
 from graft.work.store import Store
 from graft.work.tasks import checklist

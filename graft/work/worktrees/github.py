@@ -6,8 +6,7 @@ import re
 import time
 from urllib.parse import urlsplit
 
-from graft.git import branches
-from graft.git.worktree import linked
+from graft.git import branches, linked
 from graft.work.location import Location
 from graft.work.store import Unreadable, transaction
 from graft.work.worktrees import drift, registry

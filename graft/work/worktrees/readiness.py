@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from graft.errors import GraftError
 from graft.git import branches, commits, merging, operations
-from graft.git.changes import Folded, Kind
 from graft.git.repository import Repository
-from graft.git.scan import Scan, Scanner
+from graft.git.status.changes import Folded, Kind
+from graft.git.status.scan import Scan, Scanner
 from graft.system.text import plural
 from graft.work.store import Store
 from graft.work.tasks import checklist

@@ -2,7 +2,7 @@
 
 import os
 
-from graft.git.worktree import linked
+from graft.git import linked
 from graft.system import times
 from graft.work.records import Json, Record
 from graft.work.store import StateFile, Store

@@ -93,6 +93,6 @@ def _tracking(store: Store, repository: Repository) -> list[str]:
 
 
 def _would_be_added(root: str) -> bool:
-    from graft.git.ignores import Ignores
+    from graft.git.status.ignores import Ignores
 
     return not is_tracked(root) and FILE not in Ignores(Repository.discover(root))

@@ -6,7 +6,7 @@ from graft.cli.dashboard.gather import Panel
 from graft.cli.dashboard.largest import Change
 from graft.cli.output import tables, timeline
 from graft.cli.output.page.markup import Markup, apart, brief, signed, tag
-from graft.git.forges import Forge
+from graft.git.remote.forges import Forge
 from graft.history.causes import Cause
 from graft.parsers.kinds import Kind
 from graft.system import values

@@ -10,9 +10,9 @@ import pygit2
 from graft.errors import RepositoryError
 from graft.fastpath import dependencies
 from graft.fastpath.dependencies import Dependencies
+from graft.git.checkout.snapshot import object_directories
 from graft.git.repository import Repository
 from graft.git.workarounds import FAILURES, config_entries
-from graft.git.worktree.snapshot import object_directories
 
 _answers: WeakKeyDictionary[Repository, dict[tuple[str, str], tuple[bool, Dependencies]]]
 _answers = WeakKeyDictionary()

@@ -6,7 +6,7 @@ import shutil
 import pygit2
 import pytest
 
-from graft.git.worktree.cleaning import Manifest, Unusable, wait_for_clock_tick
+from graft.git.checkout.cleaning import Manifest, Unusable, wait_for_clock_tick
 
 FILES = {"top": "1", "src/a": "1", "src/deep/b": "1", ".gitattributes": ""}
 

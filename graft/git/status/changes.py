@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from graft.fastpath import Signature, signature
-from graft.git import filters
+from graft.git.checkout import filters
 
 _MAX_HASHED = 32 << 20  # so that a query never has to read gigabytes to find its key
 

@@ -11,15 +11,14 @@ import pygit2
 from pygit2.enums import CheckoutStrategy, FileMode
 
 from graft.errors import GraftError, RepositoryError
-from graft.git import attributes, filters
+from graft.git.checkout import attributes, filters, scratch, submodules
+from graft.git.checkout.cleaning import Manifest, Unusable, wait_for_clock_tick
+from graft.git.checkout.folding import Spellings, folded
+from graft.git.checkout.index_file import IndexFile
+from graft.git.checkout.mtimes import Mtimes
+from graft.git.checkout.private import PrivateRepository
 from graft.git.repository import Repository
 from graft.git.workarounds import RawPath
-from graft.git.worktree import scratch, submodules
-from graft.git.worktree.cleaning import Manifest, Unusable, wait_for_clock_tick
-from graft.git.worktree.folding import Spellings, folded
-from graft.git.worktree.index_file import IndexFile
-from graft.git.worktree.mtimes import Mtimes
-from graft.git.worktree.private import PrivateRepository
 from graft.system import files
 
 _STRATEGY = (

@@ -18,12 +18,13 @@ from typing import NamedTuple
 from graft.errors import RepositoryError
 from graft.fastpath import Signature, dependencies, receipt, signature
 from graft.fastpath.dependencies import Dependencies
-from graft.git import index, settings
-from graft.git.changes import Change, Folded, Kind, Marker, SubmoduleHead, state_of
-from graft.git.folding import Folding
-from graft.git.ignores import Ignores
-from graft.git.index import Index
+from graft.git import settings
 from graft.git.repository import Repository
+from graft.git.status import index
+from graft.git.status.changes import Change, Folded, Kind, Marker, SubmoduleHead, state_of
+from graft.git.status.folding import Folding
+from graft.git.status.ignores import Ignores
+from graft.git.status.index import Index
 from graft.git.workarounds import IndexEntry
 
 _WORTH_SAVING = 1000  # files that had to be read afresh

@@ -9,11 +9,11 @@ from pygit2.enums import FileMode
 
 from graft.fastpath import Signature, signature
 from graft.git import workarounds
-from graft.git.changes import Change, Marker, Staged, SubmoduleHead
+from graft.git.checkout.checkout import Checkout
+from graft.git.checkout.cleaning import Unusable
 from graft.git.repository import Repository
+from graft.git.status.changes import Change, Marker, Staged, SubmoduleHead
 from graft.git.workarounds import FAILURES
-from graft.git.worktree.checkout import Checkout
-from graft.git.worktree.cleaning import Unusable
 from graft.system import files
 
 

@@ -12,7 +12,8 @@ from typing import NamedTuple
 import pygit2
 
 from graft.errors import RepositoryError
-from graft.git import attributes, settings
+from graft.git import settings
+from graft.git.checkout import attributes
 from graft.git.repository import Repository
 from graft.system import files
 

@@ -6,9 +6,9 @@ import shutil
 
 import pytest
 
+from graft.git.checkout import submodules
+from graft.git.checkout.temporary import Worktrees
 from graft.git.repository import Repository
-from graft.git.worktree import submodules
-from graft.git.worktree.temporary import Worktrees
 from tests.git.probes import (
     clone,
     contents,

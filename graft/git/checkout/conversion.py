@@ -7,7 +7,8 @@ import re
 from collections.abc import Mapping
 
 from graft.errors import RepositoryError
-from graft.git import filters, settings
+from graft.git import settings
+from graft.git.checkout import filters
 from graft.git.repository import Repository
 
 Attributes = Mapping[str, str | bool]  # those that are specified

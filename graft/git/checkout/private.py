@@ -11,10 +11,10 @@ import tempfile
 
 import pygit2
 
+from graft.git.checkout import snapshot
+from graft.git.checkout.cleaning import Signatures, Unusable, signature_of
 from graft.git.repository import Repository
 from graft.git.workarounds import FAILURES
-from graft.git.worktree import snapshot
-from graft.git.worktree.cleaning import Signatures, Unusable, signature_of
 from graft.system import files
 
 _NOBODY = pygit2.Signature("graft", "graft", 0, 0)

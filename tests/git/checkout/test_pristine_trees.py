@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.git.worktree import lister
+from tests.git.checkout import lister
 from tests.support import Repo, seeds
 
 SEEDS = seeds(2)

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from graft.git.worktree.mtimes import Mtimes
+from graft.git.checkout.mtimes import Mtimes
 from tests.support import Repo, require
 
 PYTHON = f"{sys.executable} -S -c 'import v; print(v.V)'"

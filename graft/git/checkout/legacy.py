@@ -6,9 +6,9 @@ Those releases keep their intent files there, and add a worktree and a branch un
 import contextlib
 import os
 
+from graft.git.checkout import intents
 from graft.git.repository import Repository
 from graft.git.workarounds import FAILURES
-from graft.git.worktree import intents
 from graft.system import files
 
 

@@ -10,10 +10,11 @@ from typing import NamedTuple
 from pygit2.enums import ConfigLevel
 
 from graft.fastpath import dependencies
-from graft.git import filters, settings, workarounds
+from graft.git import settings, workarounds
+from graft.git.checkout import filters
+from graft.git.checkout.intents import PREFIX
 from graft.git.configuration import setting_text
 from graft.git.repository import OWNER_FILE, Repository
-from graft.git.worktree.intents import PREFIX
 from graft.system import files
 
 _COPIED = ("shallow", "info/attributes", "info/exclude", "info/grafts")

@@ -10,8 +10,8 @@ import os
 import tempfile
 
 from graft import fastpath
+from graft.git.checkout import intents, legacy
 from graft.git.repository import Repository
-from graft.git.worktree import intents, legacy
 from graft.system import files
 from graft.system.signals import shielded
 

@@ -11,10 +11,10 @@ from pygit2.enums import FileMode
 
 from graft.errors import GraftError
 from graft.git import commits, settings
+from graft.git.checkout.intents import PREFIX
+from graft.git.checkout.scratch import Scratch
 from graft.git.repository import Repository
 from graft.git.workarounds import FAILURES
-from graft.git.worktree.intents import PREFIX
-from graft.git.worktree.scratch import Scratch
 from graft.system import files
 
 _CONVERSIONS = {"core.autocrlf": "false", "core.eol": "native"}

@@ -11,9 +11,9 @@ import pygit2
 
 from graft.errors import GraftError, RepositoryError
 from graft.git import branches
+from graft.git.checkout.intents import PREFIX
+from graft.git.checkout.scratch import Scratch
 from graft.git.repository import Repository
-from graft.git.worktree.intents import PREFIX
-from graft.git.worktree.scratch import Scratch
 from graft.system import files
 from graft.system.signals import shielded
 
@@ -82,8 +82,8 @@ def _rewrite(path: str, line: str) -> None:
 
 def add(repository: Repository, path: str, branch: str, start: str) -> dict[str, str]:
     """Add a worktree on a branch, created at `start` if new. Returns `Checkout.incomplete`."""
-    from graft.git.worktree.checkout import Checkout, Shared
-    from graft.git.worktree.mtimes import Mtimes
+    from graft.git.checkout.checkout import Checkout, Shared
+    from graft.git.checkout.mtimes import Mtimes
 
     raw, ref = repository.raw, f"refs/heads/{branch}"
     if (

@@ -11,10 +11,10 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from graft.git import settings
-from graft.git.objects import Objects
 from graft.git.patterns import compile_pattern
 from graft.git.repository import Repository
-from graft.git.tree_diff import RuleFiles
+from graft.git.trees.objects import Objects
+from graft.git.trees.tree_diff import RuleFiles
 
 Value = str | bool | None  # None is "unspecified"
 States = list[tuple[str, Value]]

@@ -9,9 +9,10 @@ from pygit2.enums import FileMode
 
 from graft.errors import RepositoryError
 from graft.fastpath import dependencies
-from graft.git import attributes, filters, settings, workarounds
-from graft.git.changes import Change, Kind, Marker, Staged, state_of
+from graft.git import settings, workarounds
+from graft.git.checkout import attributes, filters
 from graft.git.repository import Repository
+from graft.git.status.changes import Change, Kind, Marker, Staged, state_of
 from graft.git.workarounds import CONFLICTED, FAILURES, SKIP_WORKTREE, IndexEntry
 from graft.system import files
 

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import pytest
 
-from graft.git.worktree.folding import Spellings
+from graft.git.checkout.folding import Spellings
 from tests.git.probes import filed_under
 from tests.support import require
 

@@ -5,8 +5,9 @@ import os
 import re
 
 from graft.fastpath import Signature, signature
-from graft.git import branches, index
+from graft.git import branches
 from graft.git.repository import Repository
+from graft.git.status import index
 
 # The start of the index's cached tree, which `git add` and its relatives mark invalid with a -1.
 _VALID_CACHED_TREE = re.compile(rb"TREE.{4}\0\d+ \d+\n", re.DOTALL)

@@ -14,7 +14,8 @@ import pygit2
 from pygit2.enums import CredentialType
 
 from graft.errors import GraftError, RepositoryError, suggest
-from graft.git import certificates, known_hosts, shared_refs
+from graft.git.checkout.scratch import Scratch
+from graft.git.remote import certificates, known_hosts, shared_refs
 from graft.git.repository import Repository
 from graft.git.workarounds import (
     FAILURES,
@@ -23,7 +24,6 @@ from graft.git.workarounds import (
     raw_path,
     set_timeouts,
 )
-from graft.git.worktree.scratch import Scratch
 
 _CONNECT_SECONDS, _SILENT_SECONDS = 8, 20
 _RACES = r"lock|reference .* not found|not match any|no such file|failed to (read|rename)|exists"

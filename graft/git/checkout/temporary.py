@@ -2,12 +2,12 @@
 
 import contextlib
 
+from graft.git.checkout.checkout import Checkout, Shared
+from graft.git.checkout.cleaning import Unusable
+from graft.git.checkout.mtimes import Mtimes
+from graft.git.checkout.scratch import Scratch
 from graft.git.repository import Repository
 from graft.git.workarounds import FAILURES
-from graft.git.worktree.checkout import Checkout, Shared
-from graft.git.worktree.cleaning import Unusable
-from graft.git.worktree.mtimes import Mtimes
-from graft.git.worktree.scratch import Scratch
 from graft.system.signals import shielded
 
 

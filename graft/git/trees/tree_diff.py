@@ -6,8 +6,8 @@ import stat
 from collections import defaultdict
 from collections.abc import Callable
 
-from graft.git.objects import Objects
-from graft.git.raw_tree import RawTree
+from graft.git.trees.objects import Objects
+from graft.git.trees.raw_tree import RawTree
 
 # The .gitattributes files that apply in a directory, outermost first: (directory, blob id).
 RuleFiles = tuple[tuple[str, bytes], ...]

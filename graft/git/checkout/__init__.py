@@ -1,0 +1,1 @@
+"""Write the files of a commit to disk, in temporary worktrees and directories."""

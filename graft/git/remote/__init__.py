@@ -1,0 +1,1 @@
+"""Reach other repositories: remotes, their shared refs, and bundles for a cluster."""

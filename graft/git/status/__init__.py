@@ -1,0 +1,1 @@
+"""Compare the working tree and the index with HEAD, as `git status` does."""

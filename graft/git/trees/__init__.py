@@ -1,0 +1,1 @@
+"""Read, compare and hash the trees of commits, without a checkout."""
