@@ -8,7 +8,7 @@ from tests.support import ROOT
 
 # A package may import only those before it. `errors.py` comes before them all.
 ORDER = ("system", "fastpath", "git", "config", "cache", "parsers", "query")
-ORDER += ("sharing", "checks", "history", "work", "cli")
+ORDER += ("sharing", "checks", "history", "work", "report", "cli")
 LAYERS = {name: layer for layer, name in enumerate(ORDER, 1)}
 ENTRY_POINTS = {"graft.__init__", "graft.__main__", "graft.api"}
 MODULES = {
@@ -71,7 +71,7 @@ def test_only_the_command_line_prints_or_exits():
         for module, tree in MODULES.items()
         if package(module) != "cli" and module not in allowed
         for name in [*imports(module), *map(ast.unparse, names(tree))]
-        if name in voices or name.split(".")[0] == "rich"
+        if name in voices or (name.split(".")[0] == "rich" and name != "rich.cells.cell_len")
     ]
     assert wrong == []
 

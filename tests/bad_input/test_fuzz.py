@@ -20,7 +20,7 @@ from graft.errors import GraftError
 from graft.history import selection
 from graft.query.inputs import Inputs
 from graft.sharing import layout
-from graft.system import jsonio, times, values
+from graft.system import display, jsonio, times, values
 from tests.support import OUTER_ENVIRONMENT
 
 LONG = int(OUTER_ENVIRONMENT.get("FUZZ_EXAMPLES", 0))
@@ -192,12 +192,12 @@ def test_a_damaged_entry_gives_its_data_or_is_refused(changes, at, cut, inserted
 @fuzz
 @given(st.lists(st.tuples(ANY, ANY), min_size=1, max_size=3), st.integers(1, 12))
 def test_a_cell_stays_in_its_row_and_column(rows, size):
-    cells = [[tables.brief(value) for value in row] for row in rows]
+    cells = [[display.brief(value) for value in row] for row in rows]
     assert len("|\n|".join(tables.table(["a", "b"], cells)).splitlines()) == len(rows) + 1
     for row, texts in zip(rows, cells, strict=True):
         assert len(next(csv.reader([tables.csv_row(row)]))) == 2
         assert re.sub(r"\\.", "", tables.markdown_row(texts)).count("|") == 3
-        assert tables.width(tables.fit(texts[0], size)) <= size
+        assert display.width(display.fit(texts[0], size)) <= size
 
 
 @fuzz
@@ -206,5 +206,5 @@ def test_numbers_of_any_size_are_drawn_and_averaged(series):
     line = timeline.sparkline(series, 10)
     assert len(line) == len(series)
     assert "▁" in line
-    assert tables.signed(values.delta(series[0], series[-1]))
+    assert display.signed(values.delta(series[0], series[-1]))
     assert values.is_number(values.aggregate("avg", dict(enumerate(series))))

@@ -2,7 +2,8 @@
 
 import pytest
 
-from graft.cli.output import tables, wrapping
+from graft.cli.output import wrapping
+from graft.system import display
 from tests.work.helpers import plan, worktree
 
 CHANGE = "add-two-factor-authentication-for-admins"
@@ -30,13 +31,13 @@ def test_every_report_fits_and_cuts_no_name(repo):
     }
     for command, texts in wanted.items():
         shown = repo.graft(*command.split()).stdout
-        assert max(map(tables.width, shown.splitlines())) <= 80, shown
+        assert max(map(display.width, shown.splitlines())) <= 80, shown
         assert [text for text in texts if text not in shown] == [], shown
 
 
 @pytest.mark.parametrize("text", [TEXT, "x" * 200, "表" * 200, f"a  {'b' * 78}  {'c' * 79} d"])
 def test_wrapping_loses_nothing(text):
     lines = wrapping.wrap(f"  {text}")
-    assert max(map(tables.width, lines)) <= 80
+    assert max(map(display.width, lines)) <= 80
     assert "".join(lines).replace(" ", "") == text.replace(" ", "")
     assert wrapping.wrap(f"  {text}", limit=1)[0].endswith("…")

@@ -5,11 +5,12 @@ import os
 
 from graft.checks import gate
 from graft.checks.verdict import worst_status
-from graft.cli.output import badge_svg, badge_text, numbers, terminal
+from graft.cli.output import terminal
 from graft.cli.output.terminal import Console
 from graft.query.evaluation import Evaluation, Options
 from graft.query.project import open_project
 from graft.query.subject import find_staged, find_subject
+from graft.report import badge_svg, badge_text, numbers
 from graft.system import jqlang, jsonio, values
 
 

@@ -13,7 +13,7 @@ from graft.history.bisect_goal import HEADLINES, Goal
 from graft.history.bisect_search import Crossing, Found
 from graft.history.details import Details, summary_differences
 from graft.query.project import open_project
-from graft.system import times
+from graft.system import display, times
 from graft.system.text import plural, printable
 
 _MAX_LISTED = 20
@@ -66,10 +66,10 @@ def _lines(
         yield from textwrap.wrap(text, width)
     for commit in found.candidates:
         yield f"{styled(commit.id, 'yellow')}  {times.stamp(commit.time)[:10]}"
-        yield tables.fit(f"  {printable(commit.subject)}", width)
+        yield display.fit(f"  {printable(commit.subject)}", width)
     yield from _values(crossing, goal)
     for merge in reversed(found.merges):
-        yield tables.fit(f"Merged by {merge.id[:7]}  {printable(merge.subject)}", width)
+        yield display.fit(f"Merged by {merge.id[:7]}  {printable(merge.subject)}", width)
     if details and any(each.key != goal.test for each in details.changed):
         kind, changed = details
         yield ""
@@ -92,7 +92,7 @@ def _lines(
         yield "Known results turn more than once, so this may not be the commit you want:"
     for each in found.others[:_MAX_LISTED]:
         subject = f"  {printable(each.candidates[0].subject)}" * (len(each.candidates) == 1)
-        yield tables.fit(f"  {'back ' if each.back else 'again'} at {each.span}{subject}", width)
+        yield display.fit(f"  {'back ' if each.back else 'again'} at {each.span}{subject}", width)
     if len(found.others) > _MAX_LISTED:
         yield f"  and {len(found.others) - _MAX_LISTED:,} more, which --json lists"
 
@@ -115,7 +115,7 @@ def _values(crossing: Crossing, goal: Goal) -> Iterator[str]:
         return
     if new.of_test:
         change = f"{old.value or 'absent'} → {new.value}"
-        yield f"  {tables.fit_end(printable(goal.test or ''), width - len(change) - 4)}  {change}"
+        yield f"  {display.fit_end(printable(goal.test or ''), width - len(change) - 4)}  {change}"
         return
     kind = old.kind if old.kind is new.kind else None
     if kind and not goal.has_limit:
@@ -124,4 +124,4 @@ def _values(crossing: Crossing, goal: Goal) -> Iterator[str]:
         found = differences.by_content(old.value, new.value)
     for each in found[:_MAX_LISTED]:
         name = " + ".join(HEADLINES[kind]) if kind and goal.has_limit else tables.heading(each.path)
-        yield tables.fit(f"  {name}  {timeline.format_difference(each)}", width)
+        yield display.fit(f"  {name}  {timeline.format_difference(each)}", width)

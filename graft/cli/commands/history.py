@@ -17,7 +17,7 @@ from graft.history import sweep
 from graft.history.rows import Row
 from graft.history.selection import Selection
 from graft.query.project import Project, open_project
-from graft.system import jsonio
+from graft.system import display, jsonio
 from graft.system.text import plural
 
 FOR_PROGRAMS = ("json", "jsonl")
@@ -163,7 +163,7 @@ def print_left_out(notes: list[str]) -> None:
     """Print what the tables leave out, and how to see it."""
     lines = [*notes, "See every value with --format csv, or pick some with --jq."]
     width = tables.screen_width()
-    terminal.print_lines(*(terminal.styled(tables.fit(line, width), "dim") for line in lines))
+    terminal.print_lines(*(terminal.styled(display.fit(line, width), "dim") for line in lines))
 
 
 def print_sheets(found: sheets.Sheets, args: argparse.Namespace) -> None:

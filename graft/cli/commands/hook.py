@@ -8,9 +8,9 @@ import select
 from graft.cli.commands import workflow
 from graft.cli.commands.resume import in_flight, sections
 from graft.cli.commands.work_session import reply
-from graft.cli.output import tables, terminal
+from graft.cli.output import terminal
 from graft.errors import GraftError
-from graft.system import jsonio
+from graft.system import display, jsonio
 from graft.system.text import plural, printable
 from graft.work import hook, instructions, resume
 from graft.work.location import locate
@@ -96,7 +96,7 @@ def _print_report(args: argparse.Namespace) -> None:
     )
     summary = ", ".join(plural(count, noun) for count, noun in counts if count) or "work state"
     if report.workflows:
-        summary += f" ({tables.fit(workflow.headline(report.workflows[0])[:200], 100)})"
+        summary += f" ({display.fit(workflow.headline(report.workflows[0])[:200], 100)})"
     for views in (report.tasks.in_progress, report.tasks.blocked, report.tasks.ready):
         views.sort(key=lambda view: view.change not in report.changes_here)
     for briefing_limit, limit, size in _SIZES:

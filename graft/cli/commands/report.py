@@ -10,10 +10,6 @@ from collections.abc import Iterator, Sequence
 
 from graft.cli.commands.history import runner_of, selection_of, tune_for
 from graft.cli.commands.workspace import members_of, no_member_has
-from graft.cli.dashboard import gather
-from graft.cli.dashboard.gather import Panel, Report, Wanted
-from graft.cli.output import page
-from graft.cli.output.page import many_repositories, one_repository
 from graft.cli.output.terminal import Console
 from graft.config import workspace
 from graft.config.workspace import Member
@@ -23,6 +19,9 @@ from graft.git.status.ignores import Ignores
 from graft.history import selection
 from graft.query import workspaces
 from graft.query.project import open_project
+from graft.report import gather, page
+from graft.report.gather import Panel, Report, Wanted
+from graft.report.page import many_repositories, one_repository
 from graft.system import files, jqlang
 
 

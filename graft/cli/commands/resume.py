@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 
 from graft.cli.commands import briefing, workflow
 from graft.cli.commands.work_session import cell, reply
-from graft.cli.output import tables, terminal, wrapping
+from graft.cli.output import terminal, wrapping
+from graft.system import display
 from graft.system.text import printable
 from graft.work.location import locate
 from graft.work.records import Json
@@ -80,7 +81,7 @@ def _tasks(tasks: TaskSummary, limit: int) -> Iterator[str]:
         for view in sorted(views, key=lambda view: view.id != current)[:limit]:
             remark = view.reason or view.assigned_to
             remark = claims.describe(view) if kind == "in_progress" else remark
-            line = f"{kind:<13}{cell(view.id)}  {tables.fit(cell(view.description), 100)}"
+            line = f"{kind:<13}{cell(view.id)}  {display.fit(cell(view.description), 100)}"
             yield line + (f"  ({cell(remark)})" if remark else "")
         yield from (f"{kind:<13}{line}" for line in _more(views, limit, "graft task list"))
 
@@ -91,4 +92,4 @@ def _finding(finding: Json) -> str:
 
 def _result(row: Json) -> str:
     data = row["data"].document[:400].decode(errors="ignore") if "data" in row else "(large)"
-    return f"{cell(row['name'])}  {tables.fit(printable(data), 100)}"
+    return f"{cell(row['name'])}  {display.fit(printable(data), 100)}"

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from graft.cli.commands.work_session import cell, confirm, reply, session
 from graft.cli.output import tables, terminal, wrapping
 from graft.errors import AnswerIsNo, GraftError
-from graft.system import jsonio
+from graft.system import display, jsonio
 from graft.system.text import brief_list
 from graft.work import names
 from graft.work.records import to_json
@@ -257,12 +257,12 @@ def _in_wave(graph: Graph, id: str) -> list[str]:
         return f"  {_status(graph, id):<12}{cell(id)}{after}"
 
     description, screen = cell(graph.tasks[id].description), tables.screen_width()
-    if tables.width(line := f"{headline(graph.needs[id])}  {description}") <= screen:
+    if display.width(line := f"{headline(graph.needs[id])}  {description}") <= screen:
         return [line]
     short = headline([each.removeprefix(f"{change_of(id)}/") for each in graph.needs[id]])
-    if tables.width(short) <= screen // 2:
-        return [tables.fit(f"{short}  {description}", screen)]
-    below = [tables.fit(f"{'':14}{description}", screen)] if description else []
+    if display.width(short) <= screen // 2:
+        return [display.fit(f"{short}  {description}", screen)]
+    below = [display.fit(f"{'':14}{description}", screen)] if description else []
     return [*wrapping.wrap(short, 14), *below]
 
 

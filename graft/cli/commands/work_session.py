@@ -6,8 +6,8 @@ from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from graft.cli.output import tables, terminal
-from graft.system import jsonio
+from graft.cli.output import terminal
+from graft.system import display, jsonio
 from graft.system.text import printable
 from graft.work import names
 from graft.work.location import locate
@@ -55,7 +55,7 @@ def confirm(args: Namespace, value: object, sentence: str) -> None:
 
 def cell(value: object) -> str:
     """Return any value of a hand-written file as one line that is safe to print."""
-    return "" if value is None else tables.cell(value)
+    return "" if value is None else display.cell(value)
 
 
 def _parse_value(text: str) -> Any:

@@ -16,7 +16,7 @@ from graft.fastpath import dependencies
 from graft.git.status.scan import Scanner
 from graft.parsers import kinds
 from graft.query import workspaces
-from graft.system import jqlang, jsonio, values
+from graft.system import display, jqlang, jsonio, values
 
 Row = dict[str, Any]
 
@@ -122,7 +122,7 @@ def _table(rows: list[Row], columns: list[str], format: str) -> Iterable[str]:
     if format == "csv":
         return map(tables.csv_row, [head, *grid])
     right = {at for row in grid for at, value in enumerate(row) if values.is_number(value)}
-    cells = [list(map(tables.brief, row)) for row in grid]
+    cells = [list(map(display.brief, row)) for row in grid]
     if format == "markdown":
         return tables.markdown(head, cells, right)
     needed = [min(size, 20) + 2 for size in tables.widths([head, *cells])]

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from graft.checks import limits
+from graft.checks import limits, wording
+from graft.checks.culprits import Culprit, culprits_of
 from graft.checks.verdict import Verdict
 from graft.cli.output import checks
-from graft.cli.output.culprits import Culprit, culprits_of
 from graft.system.text import printable
 
 _IN_MESSAGE = {"%": "%25", "\r": "%0D", "\n": "%0A"}
@@ -19,7 +19,7 @@ _SEVERITIES = {"pass": "minor", "fail": "major", "error": "critical"}
 
 def github(verdicts: list[Verdict]) -> Iterator[str]:
     """Yield workflow commands. A step shows the first ten of a level, so the order matters."""
-    summary = [checks.tally(verdicts), *filter(None, map(_summary, verdicts))]
+    summary = [wording.tally(verdicts), *filter(None, map(_summary, verdicts))]
     yield _command("notice", "\n".join(summary), title="graft state check")
     for verdict in verdicts:
         for _, message in _problems_without_culprit(verdict):
@@ -40,11 +40,11 @@ def github(verdicts: list[Verdict]) -> Iterator[str]:
 
 
 def _summary(verdict: Verdict) -> str | None:
-    check, notes = verdict.check, checks.notes_of(verdict)
+    check, notes = verdict.check, wording.notes_of(verdict)
     if verdict.status == "pass" and not notes:
         return None
     name = f"{check.name} ({check.description.strip()})" if check.description else check.name
-    outcome = verdict.error.cause if verdict.error else "; ".join(checks.limits_of(verdict))
+    outcome = verdict.error.cause if verdict.error else "; ".join(wording.limits_of(verdict))
     return " ".join([verdict.status.upper(), f"{name}: {outcome}.", *notes])
 
 
@@ -102,6 +102,6 @@ def _problems_without_culprit(verdict: Verdict) -> Iterator[tuple[object, str]]:
             reading = readings.get((breach.group, breach.key)) or verdict.overall or verdict
             value, base, _ = checks.numbers_of(reading)
             numbers = f"from {base} to {value}" if base else value
-            message = f"{name}: {checks.describe(breach)} ({numbers})\n{verdict.check.description}"
+            message = f"{name}: {wording.describe(breach)} ({numbers})\n{verdict.check.description}"
             key = () if breach.key is None else (breach.key,)
             yield (breach.limit, breach.group, *key), message.strip()

@@ -9,7 +9,7 @@ from graft.history.differences import Difference
 from graft.history.file_changes import FileChange
 from graft.history.group_changes import GroupChange
 from graft.parsers.kinds import Kind
-from graft.system import jsonio
+from graft.system import display, jsonio
 from graft.system.text import printable
 
 _MOST_PARTS = 20
@@ -66,20 +66,20 @@ def _of_parts(heading: str, found: Sequence[tuple[str, Difference]]) -> Table:
     for name, each in found[:_MOST_PARTS]:
         path, old, new, delta = _value_cells(each)
         rows.append(
-            [printable(name), *[path] * has_paths, old, new, tables.signed(each.delta) or delta]
+            [printable(name), *[path] * has_paths, old, new, display.signed(each.delta) or delta]
         )
     return Table(head, rows, range(len(head) - 3, len(head)), (0,), len(found) - len(rows))
 
 
 def _value_cells(difference: Difference) -> list[str]:
     path, change, old, new, delta = difference
-    before = "" if change == "added" else tables.brief(old)
-    after = "" if change == "removed" else tables.brief(new)
+    before = "" if change == "added" else display.brief(old)
+    after = "" if change == "removed" else display.brief(new)
     if change != "changed":
         return [tables.heading(path), before, after, change]
     if before == after:  # as for 1 and "1"
         before, after = jsonio.dumps(old).decode(), jsonio.dumps(new).decode()
-    return [tables.heading(path), before, after, tables.signed(delta)]
+    return [tables.heading(path), before, after, display.signed(delta)]
 
 
 def _finding_cells(detail: Detail) -> list[str]:
@@ -91,13 +91,13 @@ def _finding_cells(detail: Detail) -> list[str]:
 
 def _test_cells(detail: Detail) -> list[str]:
     _, _, old, new, _ = detail.difference
-    return [tables.cell(detail.key), old or "absent", new or "absent"]
+    return [display.cell(detail.key), old or "absent", new or "absent"]
 
 
 def _file_cells(detail: Detail) -> list[str]:
     _, change, old, new, delta = detail.difference
     name = " → ".join(dict.fromkeys(printable(side["path"]) for side in (old, new) if side))
-    last = tables.signed(delta) if change == "changed" else change
+    last = display.signed(delta) if change == "changed" else change
     return [name, _coverage(old), _coverage(new), last]
 
 

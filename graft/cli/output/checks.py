@@ -5,15 +5,16 @@ import textwrap
 from collections.abc import Iterator, Sequence
 
 from graft.checks import limits
-from graft.checks.verdict import Breach, Reading, Verdict, label
+from graft.checks.culprits import culprits_of
+from graft.checks.verdict import Breach, Reading, Verdict
+from graft.checks.wording import MOST_LISTED, describe, label_of, notes_of, shortened, tally
 from graft.cli.output import tables
-from graft.cli.output.culprits import culprits_of
 from graft.cli.output.terminal import styled
+from graft.system import display
 from graft.system.text import plural, printable
 
 _COLOURS = {"pass": "green", "fail": "red", "error": "yellow"}
 _HEAD = ["result", "check", "value", "base", "delta", "limit"]
-_MOST_LISTED = 20
 _LONGEST_CULPRIT = 400
 _WIDEST_LIMITS = 30
 _WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*):(?=:)|#(?=#\[)", re.MULTILINE)
@@ -22,38 +23,10 @@ _MARKDOWN_BLOCK = re.compile(r"^(\d*)([-+#.)])(?=[-# ]|$)")
 
 def numbers_of(of: Verdict | Reading) -> list[str]:
     """Return the cells for the value, the base and the delta."""
-    sides = ["" if each is None else tables.brief(each) for each in (of.value, of.base)]
+    sides = ["" if each is None else display.brief(each) for each in (of.value, of.base)]
     if isinstance(of, Verdict) and of.groups:
         sides[0] = sides[0] or plural(len(of.groups), "value" if of.check.by else "key")
-    return [*sides, tables.signed(of.delta)]
-
-
-def limits_of(verdict: Verdict) -> list[str]:
-    """Describe each broken limit or, if none is broken, all the limits."""
-    broken = _shortened([describe(breach) for breach in verdict.breaches])
-    return broken or [limits.written(verdict.check.limits)]
-
-
-def describe(breach: Breach) -> str:
-    group = "" if breach.group is None else f"{_label(breach)}: "
-    return f"{group}{breach.limit} {breach.allowed} broken by {tables.brief(breach.by)}"
-
-
-def _label(of: Breach | Reading) -> str:
-    return printable(label(of.group, of.key))
-
-
-def notes_of(verdict: Verdict) -> list[str]:
-    counts = [] if verdict.new is None else [f"{len(verdict.new):,} new, {verdict.fixed:,} fixed."]
-    return [*counts, *verdict.notes]
-
-
-def tally(verdicts: list[Verdict]) -> str:
-    passed = sum(verdict.status == "pass" for verdict in verdicts)
-    base = next((each.base_commit for each in verdicts if each.base_commit), None)
-    against = f", against the base {base[:7]}" if base else ""
-    missing = " Files were missing from the tree." if any(v.incomplete for v in verdicts) else ""
-    return f"{passed} of {plural(len(verdicts), 'check')} passed{against}.{missing}"
+    return [*sides, display.signed(of.delta)]
 
 
 def defused(text: str) -> str:
@@ -73,8 +46,8 @@ def table(verdicts: list[Verdict], markdown: bool) -> list[str]:
                 lines[at] = styled(status, _COLOURS[status.lower()]) + lines[at][len(status) :]
     shown = "\n".join(lines)
     for verdict in verdicts:
-        keyed = () if markdown else (each for each in verdict.breaches[:_MOST_LISTED] if each.group)
-        cut = [describe(each) for each in keyed if f"  {_label(each)} " not in shown]
+        keyed = () if markdown else (each for each in verdict.breaches[:MOST_LISTED] if each.group)
+        cut = [describe(each) for each in keyed if f"  {label_of(each)} " not in shown]
         lines += _details(verdict, cut, markdown)
     return [*map(defused, lines), "", tally(verdicts)]
 
@@ -98,9 +71,9 @@ def _rows(verdict: Verdict, markdown: bool) -> Iterator[list[str]]:
 
     def group_rows(indent: str, groups: Sequence[Reading], names: list[str]) -> Iterator[list[str]]:
         groups = [each for each in groups if breaches_of(each, names)]
-        for each in groups[:_MOST_LISTED]:
-            yield from rows("", indent + _label(each), each, names)
-        if hidden := len(groups[_MOST_LISTED:]):
+        for each in groups[:MOST_LISTED]:
+            yield from rows("", indent + label_of(each), each, names)
+        if hidden := len(groups[MOST_LISTED:]):
             yield ["", f"{indent}and {hidden:,} more", "", "", "", "see --format json"]
 
     status = verdict.status if verdict.status == "pass" else verdict.status.upper()
@@ -127,7 +100,7 @@ def _details(verdict: Verdict, cut: list[str], markdown: bool) -> list[str]:
     `cut` are the breaches whose group's name was too long for the table.
     """
     check, error = verdict.check, verdict.error
-    items = [tables.fit(printable(each.text), _LONGEST_CULPRIT) for each in culprits_of(verdict)]
+    items = [display.fit(printable(each.text), _LONGEST_CULPRIT) for each in culprits_of(verdict)]
     items += cut
     if error:  # in a terminal, the remedy follows on stderr
         items = [printable(each) for each in (error.summary, markdown and error.remedy) if each]
@@ -140,11 +113,11 @@ def _details(verdict: Verdict, cut: list[str], markdown: bool) -> list[str]:
     if markdown:
         escape = tables.markdown_text
         title = f"**{escape(name)}**: {escape(' — '.join([about, *more]))}".rstrip()
-        return ["", title, *([""] if items else []), *map(_bullet, _shortened(items))]
+        return ["", title, *([""] if items else []), *map(_bullet, shortened(items))]
     title, *rest = _wrapped(f"{name}: {about}", "")
     if title.startswith(name):
         title = styled(name, "bold") + title[len(name) :]
-    body = (line for each in [*more, *_shortened(items)] for line in _wrapped(each, "  "))
+    body = (line for each in [*more, *shortened(items)] for line in _wrapped(each, "  "))
     return ["", title, *rest, *body]
 
 
@@ -163,9 +136,3 @@ def _wrapped(text: str, indent: str) -> list[str]:
         break_long_words=False,
         break_on_hyphens=False,
     )
-
-
-def _shortened(items: list[str]) -> list[str]:
-    if len(items) <= _MOST_LISTED:
-        return items
-    return [*items[:_MOST_LISTED], f"and {len(items) - _MOST_LISTED:,} more; see --format json"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from graft.cli.output.columns import Column, Columns, Step, or_zero
+from graft.history.columns import Column, Columns, Step, or_zero
 from graft.history.rows import Row
 
 

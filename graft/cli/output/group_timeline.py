@@ -5,11 +5,11 @@ from decimal import Decimal
 from typing import Any
 
 from graft.cli.output import moves, tables, timeline
-from graft.cli.output.columns import series_of
 from graft.cli.output.group_columns import GroupColumns
 from graft.cli.output.timeline import Timeline, Trend
+from graft.history.columns import series_of
 from graft.history.rows import Row
-from graft.system import values
+from graft.system import display, values
 from graft.system.text import plural
 
 _MOST_COLUMNS = 12
@@ -77,7 +77,7 @@ def _moves(history: GroupColumns, indexes: set[int]) -> Iterator[str]:
 
 
 def _move(old: Any, new: Any) -> str:
-    return tables.signed(values.delta(old, new)) or f"→ {tables.brief(new)}"
+    return display.signed(values.delta(old, new)) or f"→ {display.brief(new)}"
 
 
 def _as_many_as_fit(items: Iterator[tuple[str, str]], count: int, width: int) -> str:
@@ -86,9 +86,9 @@ def _as_many_as_fit(items: Iterator[tuple[str, str]], count: int, width: int) ->
         rest = f" and {count - at:,} more" if at < count else ""
         if line:
             longer = f"{line}, {tables.heading(name)} {move}"
-            if tables.width(longer + rest) > width:
+            if display.width(longer + rest) > width:
                 break
         else:
             longer = f"{tables.fit_path(name, max(width - len(move + rest) - 1, 8))} {move}"
         line, ending = longer, rest
-    return tables.fit(line + ending, width)
+    return display.fit(line + ending, width)

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from graft.cli.output.columns import Step
+from graft.history.columns import Step
 from graft.system import values
 
 

@@ -9,11 +9,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any, NamedTuple
 
-from graft.cli.output import tables, timeline
-from graft.cli.output.columns import ABSENT, Columns, Step
+from graft.cli.output import tables
 from graft.cli.output.group_columns import GroupColumns
+from graft.history.columns import ABSENT, Columns, Step
 from graft.history.rows import Row, reason
-from graft.system import jsonio, values
+from graft.history.series import label
+from graft.system import display, jsonio, values
 from graft.system.text import printable
 
 
@@ -89,7 +90,7 @@ def _update_csv(cells: list[str], current: list[Any], changed: list[int], empty:
         else:
             cells[at] = empty if value == "" else tables.csv_row([value])
     if fractions:
-        texts = tables.cell([current[at] for at in fractions])[1:-1].split(",")
+        texts = display.cell([current[at] for at in fractions])[1:-1].split(",")
         for at, text in zip(fractions, texts, strict=True):
             cells[at] = text
 
@@ -103,7 +104,7 @@ def markdown(sheets: Sheets, tags: bool) -> Iterator[str]:
         first = [] if repository is None else [printable(repository)]
         cells = _MarkdownCells(len(names))
         for row, step in _rows_under(names, sheet):
-            start = [*first, row.date[:10], timeline.label(row), printable(row.subject)]
+            start = [*first, row.date[:10], label(row), printable(row.subject)]
             if step:
                 yield f"{tables.markdown_row(start)} {cells.joined(*step)} |"
             else:
@@ -163,13 +164,13 @@ class _MarkdownCells:
 
 def _markdown_text(value: Any) -> str:
     if type(value) in (int, float):
-        return tables.brief(value)
-    return "" if value is ABSENT else tables.markdown_text(tables.brief(value))
+        return display.brief(value)
+    return "" if value is ABSENT else tables.markdown_text(display.brief(value))
 
 
 @functools.lru_cache(maxsize=4096)
 def _in_brackets(delta: values.Number | None) -> str:
-    return f" ({tables.signed(delta)})" if delta else ""
+    return f" ({display.signed(delta)})" if delta else ""
 
 
 def _names(sheets: Sheets) -> list[str]:

@@ -11,35 +11,13 @@ from typing import Any
 
 from graft.cli.output.terminal import styled
 from graft.system import jsonio
+from graft.system.display import cell, fit, fit_end, width
 from graft.system.text import printable
-from graft.system.values import Number, is_number
 
 _GAP = "  "
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])")
 _HTML = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;"})
 _FORMULA = ("=", "+", "-", "@")
-
-
-def cell(value: Any) -> str:
-    """Return text escaped but without quotes, and any other value as JSON."""
-    if type(value) is int:
-        return str(value)
-    return printable(value) if isinstance(value, str) else jsonio.dumps(value).decode()
-
-
-def brief(value: Any) -> str:
-    """Format a value for people to read, rounding long fractions."""
-    if type(value) is float and is_number(value):
-        return f"{value:.6g}" if abs(value) < 10_000 else cell(round(value, 2))
-    return cell(value)
-
-
-def signed(delta: Number | None) -> str:
-    if delta is None:
-        return ""
-    if 0 < abs(delta) < 1:
-        delta = float(f"{delta:.3g}")
-    return f"+{brief(delta)}" if delta > 0 else brief(delta)
 
 
 def heading(path: str) -> str:
@@ -56,29 +34,6 @@ def screen_width() -> int:
     if os.isatty(1) or "COLUMNS" in os.environ:
         return max(shutil.get_terminal_size().columns, 40)
     return 1000
-
-
-def width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
-
-
-def fit(text: str, size: int) -> str:
-    """Shorten text to `size` columns by cutting its end."""
-    if width(text) <= size:
-        return text
-    text = text[: max(size - 1, 0)]
-    while text and width(text) >= size:
-        text = text[:-1]
-    return text + "…"
-
-
-def fit_end(text: str, size: int) -> str:
-    """Shorten text to `size` columns by cutting its start, as the end of a path says most."""
-    return fit(text[::-1], size)[::-1]
 
 
 def fit_path(path: str, size: int) -> str:

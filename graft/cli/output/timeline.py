@@ -7,11 +7,12 @@ from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 from graft.cli.output import tables
-from graft.cli.output.columns import ABSENT
 from graft.cli.output.terminal import styled
+from graft.history.columns import ABSENT
 from graft.history.differences import Difference
 from graft.history.rows import Row, reason
-from graft.system import values
+from graft.history.series import label
+from graft.system import display, values
 from graft.system.text import plural, printable
 
 MOST_TRENDS = 20
@@ -42,11 +43,7 @@ class TableColumn(NamedTuple):
     is_numeric: bool = False
 
     def width(self) -> int:
-        return max(map(tables.width, {self.heading, *self.cells}))
-
-
-def label(row: Row) -> str:
-    return printable(", ".join(row.tags)) or row.commit[:7]
+        return max(map(display.width, {self.heading, *self.cells}))
 
 
 def commit_columns(rows: Sequence[Row], repository: str | None) -> list[TableColumn]:
@@ -64,7 +61,7 @@ def value_columns(trend: Trend, with_deltas: bool = True) -> Iterator[TableColum
     """Yield a column of values and, if they are numbers that change, one of their deltas."""
     name, series, rows, _ = trend
     cells = [
-        tables.brief(value) if value is not ABSENT else _UNMEASURED if row.unmeasured else ""
+        display.brief(value) if value is not ABSENT else _UNMEASURED if row.unmeasured else ""
         for row, value in zip(rows, series, strict=True)
     ]
     is_numeric = any(map(values.is_number, series))
@@ -72,7 +69,9 @@ def value_columns(trend: Trend, with_deltas: bool = True) -> Iterator[TableColum
     if is_numeric and with_deltas:
         deltas, last = [], None
         for value in series:
-            deltas.append("" if value == last else tables.signed(values.delta(last, value) or None))
+            deltas.append(
+                "" if value == last else display.signed(values.delta(last, value) or None)
+            )
             last = last if value is ABSENT else value
         if any(deltas):
             yield TableColumn("+/-", deltas, True)
@@ -98,7 +97,7 @@ def table(
     room = spare_width([*start, *rest]) - 2
     if subject_fits := room >= _SUBJECT_MIN_WIDTH:
         size = min(room, _SUBJECT_MAX_WIDTH)
-        start = [*start, TableColumn("subject", [tables.fit(each, size) for each in subjects])]
+        start = [*start, TableColumn("subject", [display.fit(each, size) for each in subjects])]
     head, cells, numeric = zip(*start, *rest, strict=True)
     right = [at for at, is_numeric in enumerate(numeric) if is_numeric]
     first, *lines = tables.table(head, list(zip(*cells, strict=True)), right)
@@ -107,7 +106,7 @@ def table(
     for row, subject, line, note in zip(rows, subjects, lines, notes, strict=False):
         yield styled(line, "dim") if row.unmeasured else line
         if not subject_fits:
-            yield styled(tables.fit(f"  {subject}", width), "dim")
+            yield styled(display.fit(f"  {subject}", width), "dim")
         if note:
             yield note
         if reason(row):
@@ -125,10 +124,10 @@ def error_line(row: Row, previous: str | None) -> str:
 
 
 def format_difference(change: Difference) -> str:
-    old, new = tables.brief(change.old), tables.brief(change.new)
+    old, new = display.brief(change.old), display.brief(change.new)
     if change.change != "changed":
         return new if change.change == "added" else f"{old} → gone"
-    return f"{old} → {new}" + (f" ({tables.signed(change.delta)})" if change.delta else "")
+    return f"{old} → {new}" + (f" ({display.signed(change.delta)})" if change.delta else "")
 
 
 def trend_lines(trends: Iterable[Trend]) -> Iterator[str]:
@@ -143,11 +142,11 @@ def trend_lines(trends: Iterable[Trend]) -> Iterator[str]:
     yield ""
     room = tables.screen_width() - max(len(summary) for *_, summary in found) - 4
     names = [_name(trend, room * 2 // 3) for trend, *_ in found]
-    name_size = max(map(tables.width, names))
+    name_size = max(map(display.width, names))
     lines = [sparkline(numbers, max(min(room - name_size, 60), 2)) for _, numbers, _ in found]
     size = name_size + max(map(len, lines))
     for name, line, (*_, summary) in zip(names, lines, found, strict=True):
-        padding = " " * (size - tables.width(name) - len(line))  # histories end in one column
+        padding = " " * (size - display.width(name) - len(line))  # histories end in one column
         yield f"{name}{padding}  {styled(line, 'cyan')}  {summary}"
 
 
@@ -155,9 +154,9 @@ def _name(trend: Trend, size: int) -> str:
     if trend.repository is None:
         return tables.fit_path(trend.name, size)
     if trend.name == ".":
-        return tables.fit_end(printable(trend.repository), size)
-    start = tables.fit_end(printable(trend.repository), size // 2) + ": "
-    return start + tables.fit_path(trend.name, size - tables.width(start))
+        return display.fit_end(printable(trend.repository), size)
+    start = display.fit_end(printable(trend.repository), size // 2) + ": "
+    return start + tables.fit_path(trend.name, size - display.width(start))
 
 
 def _summary(trend: Trend, known: list[values.Number]) -> str:
@@ -168,7 +167,7 @@ def _summary(trend: Trend, known: list[values.Number]) -> str:
     if measured[-1] is ABSENT:
         return f"{summary} → gone"
     if not delta and low != high:
-        return f"{summary} (between {tables.brief(low)} and {tables.brief(high)})"
+        return f"{summary} (between {display.brief(low)} and {display.brief(high)})"
     return summary
 
 

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from graft.cli.output import moves, tables, timeline
-from graft.cli.output.columns import ABSENT, Columns, series_of
 from graft.cli.output.terminal import styled
 from graft.cli.output.timeline import TableColumn, Timeline, Trend
 from graft.history import differences
+from graft.history.columns import ABSENT, Columns, series_of
 from graft.history.differences import Difference
 from graft.history.rows import Row
-from graft.system import jsonio, values
+from graft.system import display, jsonio, values
 from graft.system.text import plural, printable
 
 _MOST_COLUMNS = 38
@@ -119,13 +119,13 @@ def _listed(rows: list[Row], start: list[TableColumn], changes: list[_Changes]) 
     width, previous = tables.screen_width(), None
     commits = map("  ".join, zip(*(column.cells for column in start), strict=True))
     for row, commit, (largest, others) in zip(rows, commits, changes, strict=True):
-        yield tables.fit(f"{commit}  {printable(row.subject)}", width)
+        yield display.fit(f"{commit}  {printable(row.subject)}", width)
         if row.error:
             yield timeline.error_line(row, previous)
         previous = row.error
         for change in largest:
             rest = f"  and {others:,} more" if others and change is largest[-1] else ""
             room = width - len(rest) - 6
-            text = tables.fit(timeline.format_difference(change), min(width // 2, room - 8))
-            path = tables.fit_path(change.path, room - tables.width(text))
+            text = display.fit(timeline.format_difference(change), min(width // 2, room - 8))
+            path = tables.fit_path(change.path, room - display.width(text))
             yield f"    {path}  {text}{styled(rest, 'dim')}"

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from graft.cli.output import tables, terminal
+from graft.system import display
 
 _READABLE = 24  # the fewest columns in which the start of a sentence says something
 
@@ -16,28 +17,28 @@ def wrap(line: str, margin: int | None = None, limit: int | None = None) -> list
     Unlike `textwrap`, this counts wide characters twice.
     """
     screen = tables.screen_width()
-    if tables.width(line) <= screen:
+    if display.width(line) <= screen:
         return [line]
     indent = len(line) - len(line.lstrip())
     start, lines = " " * (indent + 2 if margin is None else margin), [" " * indent]
     shown = line.strip()[: limit and (limit + 1) * screen]
     for field in re.split(r"(?<=\S)(?=  )", shown):
-        if tables.width(lines[-1]) > _READABLE and tables.width(lines[-1] + field) > screen:
+        if display.width(lines[-1]) > _READABLE and display.width(lines[-1] + field) > screen:
             lines.append(start)
         for word in _words(field, screen - len(start)):
-            if lines[-1].strip() and tables.width(lines[-1] + word) > screen:
+            if lines[-1].strip() and display.width(lines[-1] + word) > screen:
                 lines.append(start)
             lines[-1] += word if lines[-1].strip() else word.lstrip()
     if limit and len(lines) > limit:
-        lines[limit - 1 :] = [tables.fit(f"{lines[limit - 1]} {lines[limit].strip()}…", screen)]
+        lines[limit - 1 :] = [display.fit(f"{lines[limit - 1]} {lines[limit].strip()}…", screen)]
     return lines
 
 
 def _words(text: str, size: int) -> Iterator[str]:
     """Yield each word with the spaces before it, and in pieces if it is wider than `size`."""
     for word in re.findall(r" *[^ ]+", text):
-        while tables.width(word.lstrip()) > size:
-            piece = tables.fit(word, size + 1)[:-1]
+        while display.width(word.lstrip()) > size:
+            piece = display.fit(word, size + 1)[:-1]
             yield piece
             word = word[len(piece) :]
         yield word
@@ -76,7 +77,7 @@ def stacked(
     sizes = tables.widths([head, *rows])
     room = tables.screen_width() - sum(min(sizes[at], _READABLE // 2) + 2 for at in used)
     cells = [
-        [row[0] if tables.width(row[0]) <= room else "", *(row[at] for at in used)] for row in rows
+        [row[0] if display.width(row[0]) <= room else "", *(row[at] for at in used)] for row in rows
     ]
     titles = [head[0], *(head[at] for at in used)]
     aligned = [at for at, title in enumerate(titles) if title in right]
@@ -85,7 +86,7 @@ def stacked(
         unaligned = "  ".join(filter(None, row))
         if shown[0] == row[0]:
             lines.append(line)
-        elif not right and fits([tables.width(unaligned)]):  # a number needs its heading above it
+        elif not right and fits([display.width(unaligned)]):  # a number needs its heading above it
             lines.append(unaligned)
         else:
             lines += [*wrap(row[0]), line]

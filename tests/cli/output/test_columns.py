@@ -6,9 +6,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from graft.cli.output import sheets, tables
-from graft.cli.output.columns import ABSENT, Column, Columns
+from graft.history.columns import ABSENT, Column, Columns
 from graft.history.rows import Row
-from graft.system import values
+from graft.system import display, values
 
 GAP = object()
 SCALARS = st.sampled_from([0, 0.0, -0.0, False, 1, 1.0, True, None, "1", "\ud800", 2**70, 2.5])
@@ -74,10 +74,10 @@ def test_sheets_give_what_formatting_every_cell_would(series):
     size, last = max(map(len, series)), {}
     for data, line, row in zip(series, body(sheets.csv), body(sheets.markdown), strict=True):
         blanks = [""] * (size - len(data))
-        assert line.split(",")[3:-1] == [*map(tables.cell, data), *blanks]
+        assert line.split(",")[3:-1] == [*map(display.cell, data), *blanks]
         deltas = [values.delta(last.get(at), value) for at, value in enumerate(data)]
         cells = [
-            tables.brief(value) + (f" ({tables.signed(delta)})" if delta else "")
+            display.brief(value) + (f" ({display.signed(delta)})" if delta else "")
             for value, delta in zip(data, deltas, strict=True)
         ]
         assert row.endswith(tables.markdown_row(["step", *cells, *blanks]))

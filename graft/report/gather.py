@@ -1,0 +1,207 @@
+"""Gather all that the report of one repository shows: histories, current results and checks."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from graft.checks import gate
+from graft.checks.verdict import Verdict
+from graft.config import Query
+from graft.errors import GraftError, NotCached, RepositoryError
+from graft.git import branches, commits
+from graft.git.commits import Commit
+from graft.git.remote import forges
+from graft.git.remote.forges import Forge
+from graft.git.repository import Repository
+from graft.history import causes, rows, selection
+from graft.history.causes import Cause
+from graft.history.columns import Columns
+from graft.history.rows import Row
+from graft.history.selection import Selection
+from graft.history.sweep import Runner
+from graft.parsers import kinds
+from graft.parsers.kinds import Kind
+from graft.query import result_paths
+from graft.query.evaluation import Evaluation, Options
+from graft.query.groups.answer import grouped
+from graft.query.groups.naming import grouper
+from graft.query.groups.reports import Ungroupable
+from graft.query.project import Project
+from graft.query.subject import Subject, find_subject
+from graft.report import largest, limits, numbers
+from graft.report.chart import Chart
+from graft.report.largest import Change
+from graft.report.limits import Limit
+from graft.system import jsonio, values
+
+
+class Wanted(NamedTuple):
+    """What the command line asks for."""
+
+    selection: Selection
+    runner: Runner | None  # None if nothing may run
+    by: str | None = None
+    by_is_required: bool = False  # else a query that has no groups is charted as a whole
+    jq: str | None = None
+    refresh: bool = False
+    base: str | None = None
+
+
+class Current(NamedTuple):
+    """A query's result for the present, or else for the latest commit that has one."""
+
+    data: Any  # after `--jq`
+    dirty: bool = False
+    row: Row | None = None  # that commit
+
+
+class Panel(NamedTuple):
+    """All that is shown of one query."""
+
+    query: Query
+    by: str | None
+    chart: Chart
+    problem: GraftError | None  # why no commit gave a result
+    limits: Sequence[list[Limit]] = ()  # for each view
+    changes: Sequence[tuple[Change, list[Cause]]] = ()
+    current: Current | None = None
+    not_current: GraftError | None = None  # why the present has no result
+
+
+class Report(NamedTuple):
+    name: str
+    panels: list[Panel]
+    verdicts: list[Verdict]
+    tags: dict[str, Commit]  # by name, oldest first
+    forge: Forge | None
+    wanted: Wanted
+    end: str | None = None  # the commit that stands for the present, unless the working tree does
+    is_shallow: bool = False
+    is_quiet: bool = False  # no commit was selected, so the latest one stands in
+
+    @property
+    def rows(self) -> list[Row]:
+        return self.panels[0].chart.history.rows
+
+    @property
+    def dirty(self) -> bool:
+        """Whether any current result is of uncommitted changes."""
+        return any(each.current and each.current.dirty for each in self.panels)
+
+    def verdicts_of(self, query: Query) -> list[Verdict]:
+        return [each for each in self.verdicts if each.check.query == query.name]
+
+
+def report(project: Project, queries: Sequence[Query], wanted: Wanted) -> Report:
+    repository, panels = project.repository, list(_swept(project, queries, wanted))
+    end = _other_end(repository, wanted.selection)
+    panels = [_with_current(project, each, wanted, end) for each in panels]
+    checks = [each.name for each in project.config.checks_of(*(query.name for query in queries))]
+    # Last, since a check that runs in place may leave files in the working tree.
+    cached_only = wanted.runner is None
+    verdicts = gate.run(project, checks, wanted.base, cached_only, commit=end) if checks else []
+    tagged = (
+        (name, commits.describe(repository, it)) for name, it in commits.tags(repository).items()
+    )
+    tags = dict(sorted(tagged, key=lambda pair: (pair[1].time, pair[0])))
+    forge = next(filter(None, map(forges.of, branches.remote_urls(repository).values())), None)
+    name = project.config.name or f"{repository.name}/{project.prefix}".rstrip("/")
+    return Report(name, panels, verdicts, tags, forge, wanted, end, repository.shallow)
+
+
+def _other_end(repository: Repository, chosen: Selection) -> str | None:
+    """Return the commit at which a range ends, unless that is HEAD."""
+    if chosen.range is None:
+        return None
+    _, end = selection.endpoints(repository, chosen.range)
+    with contextlib.suppress(RepositoryError):  # HEAD may have no commit
+        if end == repository.resolve("HEAD"):
+            return None
+    return end
+
+
+def _swept(project: Project, queries: Sequence[Query], wanted: Wanted) -> Iterator[Panel]:
+    refreshed: set[str] = set()  # queries may share parts
+    for query in queries:
+        refresh = project.names_with_parts(query.name) - refreshed if wanted.refresh else set()
+        refreshed |= refresh
+        by = wanted.by or (query.by if wanted.jq is None else None) or None
+        try:
+            panel = _sweep(project, query, wanted, by, refresh)
+        except Ungroupable as error:
+            if wanted.by_is_required:
+                raise
+            project.reporter.warn(f"{error.cause}; it is charted as a whole")
+            panel = _sweep(project, query, wanted, None, refresh)
+        checks = project.config.checks_of(query.name)
+        lines = [[*limits.lines(view, checks, panel.by, wanted.jq)] for view in panel.chart.views]
+        changes = [*_changes(project, panel, wanted)]
+        yield panel._replace(limits=lines, changes=changes)
+
+
+def _sweep(
+    project: Project, query: Query, wanted: Wanted, by: str | None, refresh: set[str]
+) -> Panel:
+    problem, jq = None, wanted.jq
+    history = rows.history(
+        project, query.name, wanted.selection, wanted.runner, jq, True, by=by, refresh=refresh
+    )
+
+    def each_row() -> Iterator[Row]:
+        nonlocal problem
+        try:
+            for row in history:
+                if query.compose and row.json:  # its parts may be findings, tests or coverage
+                    row = row._replace(json=jsonio.dumps(kinds.summary(row.data, 2)))
+                yield row
+        except (rows.AllFailed, rows.SelectsNothing, NotCached) as error:
+            problem = error
+
+    in_groups = by is not None and jq is None
+    with contextlib.closing(history):
+        columns = Columns(each_row(), in_groups)
+    return Panel(query, by, Chart(columns, in_groups, numbers.unit_after(jq, query.unit)), problem)
+
+
+def _changes(
+    project: Project, panel: Panel, wanted: Wanted
+) -> Iterator[tuple[Change, list[Cause]]]:
+    picked = () if wanted.jq is None else None if panel.by else values.keys_of(wanted.jq)
+    for change in largest.changes(project.repository, panel.chart, wanted.selection.all_parents):
+        behind = []
+        if picked is not None and change.series.keys:
+            path = values.path_of((*picked, *change.series.keys[0]))
+            behind = causes.between(
+                project, panel.query, change.old.commit, change.new.commit, path
+            )
+        # First come those that moved the same way. Those of coverage count the lines missed.
+        rose = ((change.after or 0) > (change.before or 0)) != (change.view.kind is Kind.COVERAGE)
+        yield change, sorted(behind, key=lambda cause: (cause.delta > 0) != rose)
+
+
+def _with_current(project: Project, panel: Panel, wanted: Wanted, end: str | None) -> Panel:
+    try:
+        subject = find_subject(project, end, isolated=True)
+        return panel._replace(current=_answer(project, panel, wanted, subject))
+    except GraftError as error:
+        panel = panel._replace(not_current=error)
+    latest = next((row for row in reversed(panel.chart.history.rows) if row.error is None), None)
+    if latest is not None:
+        with contextlib.suppress(GraftError):
+            subject, from_cache = Subject(latest.commit, None, True), wanted._replace(runner=None)
+            current = _answer(project, panel, from_cache, subject)
+            return panel._replace(current=current._replace(row=latest))
+    return panel
+
+
+def _answer(project: Project, panel: Panel, wanted: Wanted, subject: Subject) -> Current:
+    evaluation = Evaluation(project, subject, Options(cached_only=wanted.runner is None))
+    if panel.by and wanted.jq is not None:
+        result = grouped(project, evaluation, panel.query, grouper(project, panel.by))
+        data = jsonio.loads(values.jq_value(wanted.jq, result.json))
+    else:
+        result = evaluation.answer(panel.query)
+        data = jsonio.loads(values.jq_value(wanted.jq, result.json))
+        with contextlib.suppress(RepositoryError):
+            result_paths.resolve(project, panel.query, subject, data)
+    return Current(data, bool(result.metadata.dirty))

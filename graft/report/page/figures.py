@@ -1,0 +1,130 @@
+"""Show a query's current numbers with their trends."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from graft.errors import GraftError, NotCached
+from graft.history.rows import Row
+from graft.parsers import kinds
+from graft.report import families
+from graft.report.chart import Series
+from graft.report.gather import Panel
+from graft.report.page.markup import Markup, brief, prose, signed, sparkline, tag
+from graft.system import display, values
+from graft.system.values import Number
+
+_FIGURES = 4
+_LATELY, _LONG = timedelta(days=90), timedelta(days=365)
+
+
+class Figure(NamedTuple):
+    label: str
+    unit: str
+    value: Any
+    points: Sequence[Number | None] = ()
+    is_gone: bool = False  # the result no longer has this number
+
+
+def figures(panel: Panel) -> list[Figure]:
+    """Return the numbers that sum up a query's current result or, if it has none, its values."""
+    if panel.current is None:
+        return []
+    data = kinds.summary(panel.current.data, 2)
+    usual_unit = "findings" * (kinds.kind_of(panel.current.data) is kinds.Kind.FINDINGS)
+    found = [
+        Figure(label, unit or usual_unit, value or 0, panel.chart.levels(series), value is None)
+        for label, unit, series in panel.chart.headlines
+        if (value := _value_in(data, series)) is not None or series.role == "part"
+    ]
+    if found:
+        return found
+    return [
+        Figure(families.label(values.keys_of(path) or ()), panel.query.unit, value)
+        for path, value in values.flatten(data).items()
+    ]
+
+
+def _value_in(data: Any, series: Series) -> Number | None:
+    numbers = []
+    for keys in series.keys:
+        value = data
+        try:
+            for key in keys:
+                value = value[key]
+        except (LookupError, TypeError):
+            return None
+        numbers.append(value)
+    return sum(numbers) if numbers and all(map(values.is_number, numbers)) else None
+
+
+def current(panel: Panel) -> Iterator[Markup]:
+    """Yield a query's current numbers, each with its trend, and why they are not current."""
+    found, rows = figures(panel), panel.chart.history.rows
+    if len(found) == 1:
+        yield from _headline(found[0], rows)
+    elif found:
+        yield from _several(found, rows)
+    if panel.current and (last := panel.current.row):
+        yield tag("p.muted", f"As last measured, at {last.commit[:7]} on {last.date[:10]}.")
+    if (error := panel.not_current) and not (panel.current and isinstance(error, NotCached)):
+        yield problem(error)
+
+
+def _headline(figure: Figure, rows: list[Row]) -> Iterator[Markup]:
+    unit = figure.unit if figure.unit != "%" and values.is_number(figure.value) else ""
+    spelled = _spelled(figure)
+    shown = tag(
+        "p.figure.long" if spelled[12:] else "p.figure", spelled, tag("small", figure.label or unit)
+    )
+    yield tag("div.headline", shown, sparkline(figure.points))
+    points = " points" * (figure.unit == "%")
+    for delta, date in _trends(figure, rows):
+        yield tag("p.trend", tag("b", signed(delta)), f"{points} since {date}")
+
+
+def _several(found: list[Figure], rows: list[Row]) -> Iterator[Markup]:
+    lines, dates = [], set()
+    for figure in found[:_FIGURES]:
+        trend = [*_trends(figure, rows)][:1]
+        dates |= {date for _, date in trend}
+        cells = (
+            tag("td", display.fit_end(figure.label or "total", 40)),
+            tag("td", sparkline(figure.points)),
+            tag("td.number", tag("b", _spelled(figure))),
+            *(tag("td.number.muted", signed(by), title=f"since {date}") for by, date in trend),
+        )
+        lines.append(tag("tr", *cells))
+    yield tag("table.figures", *lines)
+    notes = ["more below"] if found[_FIGURES:] else []
+    notes += [f"change since {dates.pop()}"] if len(dates) == 1 else []
+    yield tag("p.muted", " · ".join(notes))
+
+
+def _spelled(figure: Figure) -> str:
+    if figure.is_gone:
+        return "gone"
+    return brief(figure.value) + "%" * (figure.unit == "%" and values.is_number(figure.value))
+
+
+def _trends(figure: Figure, rows: list[Row]) -> Iterator[tuple[Number, str]]:
+    """Yield the change since the first commit and, in a history of over a year, the recent one."""
+    known = [(row.date, it) for row, it in zip(rows, figure.points, strict=False) if it is not None]
+    if len(known) < 2:
+        return
+    first, last = (datetime.fromisoformat(date) for date, _ in (known[0], known[-1]))
+    bases = [known[0]]
+    if last - first > _LONG:
+        earliest, start = (f"{last - back:%Y-%m-%d}" for back in (_LONG, _LATELY))
+        lately = next(pair for pair in reversed(known) if pair[0] < start)
+        bases += [lately] if lately[0] > max(earliest, known[0][0]) else []
+    for date, point in bases:
+        yield values.delta(point, figure.value) or 0, date[:10]
+
+
+def problem(error: GraftError) -> Markup:
+    if isinstance(error, NotCached):
+        return prose(
+            "p.muted", f"{error.summary}. {error.remedy}" if error.remedy else error.summary
+        )
+    return tag("p.problem", error.summary)

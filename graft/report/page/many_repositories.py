@@ -1,0 +1,113 @@
+"""Lay out the report of a workspace: a table of repositories by query, then their trends."""
+
+from collections.abc import Iterator
+
+from graft.checks.wording import tally
+from graft.errors import GraftError
+from graft.parsers import kinds
+from graft.report.gather import Panel, Report, Wanted
+from graft.report.page import changes, figures, one_repository, verdicts
+from graft.report.page.contents import Contents
+from graft.report.page.markup import Markup, brief, prose, tag
+from graft.system.text import plural
+
+# By repository: its report, why it has none, or None if it has none of the queries.
+Reports = dict[str, Report | GraftError | None]
+
+
+def body(name: str, reports: Reports, wanted: Wanted, contents: Contents) -> Markup:
+    whole = {name: each for name, each in reports.items() if isinstance(each, Report)}
+    queries = [*dict.fromkeys(it.query.name for each in whole.values() for it in each.panels)]
+    count = f"{len(reports):,} {'repository' if len(reports) == 1 else 'repositories'}"
+    broken = sum(isinstance(each, GraftError) for each in reports.values())
+    headings = (tag("th", tag("button", each)) for each in ("Repository", *queries))
+    rows = (_row(at, *each, queries) for at, each in enumerate(reports.items()))
+    totals = _totals(queries, whole, broken) if wanted.jq is None else ""
+    table = tag("table.matrix", tag("thead", tag("tr", *headings)), tag("tbody", *rows), totals)
+    commits = [row for each in whole.values() if not each.is_quiet for row in each.rows]
+    facts = [f"{count}, {broken:,} broken" if broken else count]
+    facts += [one_repository.span_of(commits, wanted)] if commits else []
+    parts = [
+        one_repository.header(name, facts, wanted),
+        tag("div.card.listing", tag("div.scroll", table)),
+        one_repository.history_heading(),
+        *(part for query in queries for part in _trends(contents, query, whole)),
+    ]
+    checked = [
+        tag(
+            "section.card",
+            tag("h3", name, tag("small", tally(each.verdicts))),
+            verdicts.table(each.verdicts),
+            id=f"checks-{at}",
+        )
+        for at, (name, each) in enumerate(reports.items())
+        if isinstance(each, Report) and each.verdicts
+    ]
+    if checked:
+        parts += tag("h2", "Checks"), tag("div.stack", *checked)
+    return tag("main", *parts)
+
+
+def _row(at: int, name: str, report: Report | GraftError | None, queries: list[str]) -> Markup:
+    if not isinstance(report, Report):
+        why = tag("p.muted", "It has none of these queries.")
+        if report:
+            why = prose("p.problem", f"{report.summary}. {report.remedy}")
+        return tag("tr", tag("td", tag("b", name)), tag("td", why, colspan=max(len(queries), 1)))
+    panels = {each.query.name: each for each in report.panels}
+    size = "no commits in this period" if report.is_quiet else plural(len(report.rows), "commit")
+    facts = (tag("p.muted", each) for each in (size, *one_repository.caveats(report)))
+    cells = [tag("td", tag("b", name), *facts)]
+    for query in queries:
+        if panel := panels.get(query):
+            badge = verdicts.badge(report.verdicts_of(panel.query), f"checks-{at}")
+            value = next((each.value for each in figures.figures(panel)), None)
+            cells.append(tag("td", *figures.current(panel), badge, data_value=value))
+        else:
+            cells.append(tag("td.muted", "no such query"))
+    return tag("tr", *cells)
+
+
+def _totals(queries: list[str], reports: dict[str, Report], broken: int) -> Markup:
+    panels = [panel for each in reports.values() for panel in each.panels]
+    cells = [_total([it for it in panels if it.query.name == query]) for query in queries]
+    if not any(cells):
+        return Markup()
+    name = tag("td", tag("b", "Total"), tag("p.muted", "without the broken") if broken else "")
+    return tag("tfoot", tag("tr", name, *(tag("td", it) for it in cells)))
+
+
+def _total(panels: list[Panel]) -> Markup:
+    """Add a query up over the repositories, if it counts lines, files, findings or failures."""
+    found = [figures.figures(each) for each in panels]
+    if len(panels) < 2 or not all(map(_counts, panels)) or any(len(each) != 1 for each in found):
+        return Markup()
+    amounts = [each.value for [each] in found]
+    names = {each.label or each.unit for [each] in found}
+    if len(names) > 1 or not all(type(each) is int for each in amounts):
+        return Markup()
+    return tag("p.figure", brief(sum(amounts)), tag("small", names.pop()))
+
+
+def _counts(panel: Panel) -> bool:
+    query, kind = panel.query, kinds.kind_of(panel.current and panel.current.data)
+    is_sum = bool(query.counted or query.match) and not query.jq
+    return is_sum or kind in (kinds.Kind.FINDINGS, kinds.Kind.TESTS)
+
+
+def _trends(contents: Contents, query: str, reports: dict[str, Report]) -> Iterator[Markup]:
+    cards = [
+        _card(contents, name, report, panel)
+        for name, report in reports.items()
+        for panel in report.panels
+        if panel.query.name == query and one_repository.has_card(panel) and not report.is_quiet
+    ]
+    if cards:
+        yield tag("h3.query", query)
+        yield tag("div.cards.side-by-side", *cards)
+
+
+def _card(contents: Contents, name: str, report: Report, panel: Panel) -> Markup:
+    title = tag("h3", name, tag("small", one_repository.grouping_of(panel)))
+    moved = tag("details", tag("summary", "Largest changes"), changes.listed(report.forge, panel))
+    return one_repository.chart_card(contents, report, panel, title, *[moved] * bool(panel.changes))

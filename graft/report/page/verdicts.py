@@ -1,0 +1,64 @@
+"""Show the verdicts of checks, as a badge or as a table."""
+
+from collections.abc import Iterator, Sequence
+
+from graft.checks.culprits import culprits_of
+from graft.checks.verdict import Verdict, worst_status
+from graft.checks.wording import limits_of, notes_of
+from graft.report.page.markup import Markup, prose, signed, tag
+from graft.system import display
+from graft.system.text import plural
+
+_CULPRITS = 10
+_SIGNS = {"fail": "✗", "error": "!", "pass": "✓"}
+
+
+def badge(verdicts: Sequence[Verdict], target: str) -> Markup:
+    """Return one badge for some checks, which links to their table."""
+    if (worst := worst_status(verdicts)) is None:
+        return Markup()
+    statuses = [each.status for each in verdicts]
+    count = f"{statuses.count(worst)} of {len(statuses)} " if statuses[1:] else ""
+    names = ", ".join(f"{each.check.name}: {each.status}" for each in verdicts)
+    text = f"{_SIGNS[worst]} {count}{worst}"
+    return tag(f"a.badge.{worst}", text, href=f"#{target}", title=names)
+
+
+def table(verdicts: Sequence[Verdict]) -> Markup:
+    with_base = any(each.base is not None for each in verdicts)
+    compared = [tag("th.number.base", name) for name in ("Base", "Change") if with_base]
+    start = tag("th", "Result"), tag("th", "Check"), tag("th.number", "Value")
+    head = tag("tr", *start, *compared, tag("th", "Limit"))
+    rows = (row for verdict in verdicts for row in _rows(verdict, with_base))
+    return tag("div.scroll", tag("table.checks", tag("thead", head), tag("tbody", *rows)))
+
+
+def _rows(verdict: Verdict, with_base: bool) -> Iterator[Markup]:
+    check, error, delta, status = verdict.check, verdict.error, verdict.delta, verdict.status
+    # With more decimals than elsewhere, or a value that breaks its limit could look equal to it.
+    value, base = (
+        "" if it is None else display.rounded(it, 4) for it in (verdict.value, verdict.base)
+    )
+    limits = "" if error else "; ".join(limits_of(verdict))
+    if verdict.groups:
+        part = check.by.partition(":")[0] or "key"
+        value = f"{value} in all" if value else plural(len(verdict.groups), "value")
+        limits += "" if verdict.breaches else f" for each {part}"
+    compared = (base, "" if delta is None else signed(delta)) if with_base else ()
+    yield tag(
+        "tr",
+        tag("td", tag(f"span.badge.{status}", f"{_SIGNS[status]} {status}")),
+        tag("td", check.name, tag("small", check.description)),
+        tag("td.number", value),
+        *(tag("td.number.base", each) for each in compared),
+        tag("td", limits),
+    )
+    culprits = [each.text for each in culprits_of(verdict)]
+    lines = [tag("p.muted", " ".join(notes))] if (notes := notes_of(verdict)) else []
+    lines += (tag("samp", display.fit(each, 300)) for each in culprits[:_CULPRITS])
+    if more := len(culprits[_CULPRITS:]):
+        lines.append(prose("p.muted", f"and {more:,} more: see `graft state check`"))
+    if error:
+        lines.append(prose("p.problem", f"{error.summary}. {error.remedy}"))
+    if lines:
+        yield tag("tr.details", tag("td"), tag("td", *lines, colspan=3 + len(compared)))

@@ -1,0 +1,159 @@
+"""The report's page in a real browser."""
+
+import functools
+import json
+import random
+
+from graft.config import Query
+from graft.history.columns import Columns
+from graft.history.rows import Row
+from graft.history.selection import Selection
+from graft.report import page as pages
+from graft.report.chart import Chart
+from graft.report.gather import Panel, Report, Wanted
+from graft.report.page import one_repository
+from graft.system import times
+from tests.report.helpers import MARKUP, browse, data_of, text_of
+
+
+def test_charts_have_tips_gaps_tags_and_limits_and_text_stays_text(repo, page):
+    def result(number):
+        return {"n": json.dumps({MARKUP: number, "word": MARKUP})}
+
+    first = repo.commit(result(1), MARKUP, "2026-01-01T00:00:00Z")
+    repo.git("tag", "<b>v1")
+    repo.commit({"n": None, "why": MARKUP}, "break", "2026-01-02T00:00:00Z")
+    repo.commit(result(2**64 + 1), "mend", "2026-01-03T00:00:00Z")
+    query = {"run": "cat n || { cat why >&2; exit 1; }", "description": MARKUP, "unit": "<i>"}
+    check = {"query": "n", "value": f".[{json.dumps(MARKUP)}]", "max": 5}
+    repo.define({"n": query}, checks={"<b>c": check})
+    repo.graft("state", "report", "-o", page)
+    seen = browse(
+        page,
+        """return {
+          tips: [0, 1, 2].map(hover), y: plot.data[0].y, x: plot.data[0].x[0],
+          paper: plot.layout.paper_bgcolor, notes: texts(".annotation, .ytitle"),
+          text: texts("main")[0], injected: all("img, b b, small i").length,
+        }""",
+    )
+    assert (seen["x"], seen["paper"], seen["injected"]) == ("2026-01-01T00:00:00.000", "#ffffff", 0)
+    assert seen["y"][:2] == [1, None]
+    assert seen["tips"][0] == [MARKUP, f"{first[:7]} · <b>v1 · 2026-01-01 00:00 UTC", "1 <i>"]
+    assert seen["tips"][1][2].endswith(MARKUP)
+    assert seen["tips"][2][::2] == ["mend", f"{2**64 + 1:,} <i>"]
+    assert sorted(seen["notes"]) == ["<b>c: max 5", "<b>v1", "<i>"]
+    assert seen["text"].count(MARKUP) >= 5
+
+
+def test_disordered_dates_and_wide_data_in_the_dark(repo, page):
+    for number, day in enumerate([5, 5, 2, 7]):
+        data = {"n": json.dumps([1] * 40 + [number + 5])}
+        repo.commit(data, f"step {number}", f"2026-01-0{day}T00:00:00Z")
+    repo.define({"n": "cat n"})
+    repo.graft("state", "report", "-o", page)
+    seen = browse(
+        page,
+        """const tips = [0, 1, 2, 3].map(hover), legend = texts(".legend button");
+        await Plotly.relayout(plot, { "xaxis.range[0]": 0.5, "xaxis.range[1]": 2.5 });
+        await pause();
+        return { tips, legend, ...plot.layout }""",
+        dark=True,
+    )
+    assert (seen["paper_bgcolor"], seen["xaxis"]["tickvals"]) == ("#171b22", [1, 2])
+    assert [tip[:3:2] for tip in seen["tips"]] == [[f"step {n}", f"[40]{n + 5}"] for n in range(4)]
+    assert seen["legend"][-1] == "33 others1 to 1"
+
+
+def test_unmeasured_and_failed_commits_differ_and_one_odd_date_keeps_the_time_axis(repo, page):
+    repo.define({"n": {"source": "recorded"}})
+    for day, value in zip([1, 2, 28, 4, 5], ["1", None, "3", '"x"', "5"], strict=True):
+        repo.commit(date=f"2026-01-{day:02}T00:00:00Z")
+        if value:
+            repo.graft("state", "record", "n", input=value)
+    repo.graft("state", "report", "--jq", ". + 1", "-o", page)
+    seen = browse(page, "return { traces: plot.data, legend: texts('.legend span') }")
+    line, dots, unmeasured, failed, _ = seen["traces"]
+    assert (line["y"], dots["y"]) == ([2, 2, 4, 4, None, 6], [2, 4, 6])
+    assert [each["x"][0][:10] for each in (unmeasured, failed)] == ["2026-01-02", "2026-01-04"]
+    assert unmeasured["marker"] != failed["marker"] and len(seen["legend"]) == 2
+
+
+def test_a_stack_shows_the_limit_of_a_part_only_when_that_is_alone(repo, page):
+    repo.commit({"n": json.dumps({"total": 100.004, "done": 0.008, "left": 99.996})})
+    checks = {"few": {"query": "n", "value": ".left", "max": 50}}
+    repo.define({"n": {"run": "cat n", "unit": "%"}}, checks=checks)
+    repo.graft("state", "report", "-o", page)
+    seen = browse(
+        page,
+        """const stacked = texts(".annotation");
+        click("left");
+        await pause();
+        return [stacked, texts(".annotation"), texts(".legend button")[0]]""",
+    )
+    assert seen == [[], ["few: left max 50"], "left99.996%"]
+
+
+def test_tables_sort_and_filter_and_a_narrow_window_does_not_scroll_sideways(repo, page):
+    rules = ["E1"] * 9 + ["W2"] * 1000 + [f"X{at}" for at in range(5)]
+    findings = [{"path": "a/" * 40 + "b.py", "rule": rule, "message": "m"} for rule in rules]
+    repo.commit({"n": json.dumps({"count": len(findings), "findings": findings})})
+    repo.define({"n": "cat n"})
+    repo.graft("state", "report", "-o", page)
+    seen = browse(
+        page,
+        """const rules = () => texts("tbody tr:not([hidden]) td:first-child").join(" ");
+        const seen = [rules()];
+        for (const heading of ["Rule", "Findings", "Findings"]) click(heading), seen.push(rules());
+        Object.assign(all("input")[0], { value: "x3 B.PY" }).dispatchEvent(new Event("input"));
+        return [...seen, rules(), document.documentElement.scrollWidth <= innerWidth]""",
+        width=400,
+    )
+    most_first, rest = "W2 E1 X0 X1 X2 X3 X4", "X0 X1 X2 X3 X4"
+    assert seen[:2] == [most_first, f"E1 W2 {rest}"]
+    assert seen[2].startswith("W2 E1") and seen[3].endswith("E1 W2")
+    assert seen[4:] == ["X3", True]
+
+
+def long_report(page, queries, busy):
+    """Write the page for 20,000 commits, of which each changes `busy` of 12 groups."""
+    rng, panels = random.Random(1), []
+    for name in range(queries):
+        groups, rows = {f"dir{at}": 100_000 for at in range(12)}, []
+        for at in range(20_000):
+            groups |= {it: groups[it] + rng.randrange(-9, 10) for it in rng.sample([*groups], busy)}
+            shown = groups | {"dir0": 9_000_000} if at == 12_345 else groups
+            data = json.dumps({"total": sum(shown.values()), "by": shown}).encode()
+            date, subject = times.stamp(1.3e9 + at * 20_000), f"Subject {at:050}"
+            rows.append(Row(f"{at:07x}", date, subject, [], data, None, True))
+        chart = Chart(Columns(rows, True), True, "")
+        panels.append(Panel(Query(f"q{name}", {}), "directory", chart, None, [[]]))
+    report = Report("long", panels, [], {}, None, Wanted(Selection(), None))
+    body = functools.partial(one_repository.body, report)
+    page.write_bytes(pages.render("long", body, pages.plotly()))
+    assert page.stat().st_size < 8_000_000
+
+
+def test_20000_commits_are_drawn_with_few_points_and_keep_their_spike(page):
+    long_report(page, queries=3, busy=2)
+    assert len(data_of(page)["timelines"][0]["ids"]) == 20_000
+    seen = browse(
+        page,
+        """const top = () => Math.max(...plot.data[0].y);
+        const whole = { points: plot.data[0].y.length, top: top(), tip: hover(12345)[0] };
+        click("1 month");
+        await pause();
+        const month = top();
+        click("dir0");
+        await pause();
+        const [floor] = plot.layout.yaxis.range;
+        return { ...whole, month, floor, alone: plot.data.length - 3 }""",
+    )
+    assert seen["points"] < 10_000 and seen["top"] > 10_000_000 > 2_000_000 > seen["month"]
+    assert seen["alone"] == 1 and seen["floor"] > 90_000
+
+
+def test_a_page_that_would_be_too_large_draws_fewer_commits_and_says_so(page):
+    long_report(page, queries=2, busy=12)
+    ids = data_of(page)["timelines"][0]["ids"]
+    assert (ids[0], ids[-1]) == ("0000000", f"{19_999:07x}") and 5000 < len(ids) < 20_000
+    assert f"{len(ids):,} evenly spaced commits are drawn" in text_of(page)
