@@ -158,6 +158,15 @@ def mark_uncacheable() -> None:
         current.cacheable = False
 
 
+def signature_of(path: str) -> Signature | None:
+    """Return what any change to a file or link alters, or None if nothing is there."""
+    try:
+        found: Signature = fastpath.signature(os.lstat(path))
+    except OSError:
+        return None
+    return found
+
+
 def settled_stat(call: Callable[[str], os.stat_result], path: str) -> os.stat_result | None:
     """Return a `stat` that any later change to the file will alter, or None if it is absent.
 

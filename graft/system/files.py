@@ -45,6 +45,13 @@ def read_text(path: str, limit: int, error: type[GraftError] = GraftError) -> st
         raise error(cause, "Save the file as UTF-8.") from None
 
 
+def sha256_of(path: str) -> str:
+    import hashlib
+
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def display_path(path: str) -> str:
     """Return the path for a message: relative if it is under the current directory."""
     with contextlib.suppress(OSError):

@@ -1,10 +1,9 @@
 """Notice that git was used in a checkout, even if HEAD and the index end up as they were."""
 
 import contextlib
-import os
 import re
 
-from graft.fastpath import Signature, signature
+from graft.fastpath.dependencies import signature_of
 from graft.git import branches
 from graft.git.repository import Repository
 from graft.git.status import index
@@ -19,26 +18,18 @@ class GitActivity:
     def __init__(self, repository: Repository) -> None:
         paths = [f"{repository.git_dir}/{name}" for name in ("HEAD", "ORIG_HEAD", "logs/HEAD")]
         paths.append(f"{repository.common_dir}/refs/heads/{branches.head(repository)[1]}")
-        self._head = {path: _signature(path) for path in paths}
+        self._head = {path: signature_of(path) for path in paths}
         self._index_path = index.locate(repository)
-        self._index = _signature(self._index_path)
+        self._index = signature_of(self._index_path)
 
     def what_changed(self) -> str | None:
         """Return "HEAD" or "the index" if it has been moved since then."""
-        if any(_signature(path) != known for path, known in self._head.items()):
+        if any(signature_of(path) != known for path, known in self._head.items()):
             return "HEAD"
-        if _signature(self._index_path) == self._index:
+        if signature_of(self._index_path) == self._index:
             return None
         # `git status` rewrites the index too, for editors and prompts, but stages nothing.
         with contextlib.suppress(OSError), open(self._index_path, "rb") as file:
             if _VALID_CACHED_TREE.search(file.read()):
                 return None
         return "the index"
-
-
-def _signature(path: str) -> Signature | None:
-    try:
-        found: Signature = signature(os.lstat(path))
-    except OSError:
-        return None
-    return found
