@@ -46,14 +46,14 @@ def _names(kind: str, line: list[str]) -> list[str]:
 def _topics(line: list[str]) -> list[str]:
     """Return what can follow `graft help`. The line's last word is the one being completed."""
     from graft.cli.grammar import build_parser
-    from graft.cli.grammar.help import FILE_PAGE
+    from graft.cli.grammar.upkeep import FILE_PAGE
 
     parser = root = build_parser(line)
     for word in line[line.index("help") + 1 : -1]:
         if word == FILE_PAGE:
             return []
         parser = parser.commands.get(word, parser)
-    return [*parser.commands, *[FILE_PAGE] * (parser is root)]
+    return [*root.commands, FILE_PAGE] if parser is root else list(parser.commands)
 
 
 def _work_names(kind: str) -> list[str]:

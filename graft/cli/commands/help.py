@@ -8,7 +8,7 @@ import signal
 from graft import fastpath
 from graft.cli import shipped
 from graft.cli.grammar import build_parser
-from graft.cli.grammar.help import FILE_PAGE
+from graft.cli.grammar.upkeep import FILE_PAGE
 from graft.cli.output import manual
 from graft.errors import nearest
 

@@ -1,7 +1,7 @@
 """The one parser behind `--help`, the man pages and the completions.
 
-Each module declares the commands that its namesake in `graft.cli.commands` runs. None imports
-the code that runs them, so that help stays quick. argparse rewraps the descriptions.
+Each command has a function `declare_NAME` here, and its code in `graft.cli.commands`. No module
+here imports that code, so that help stays quick. argparse rewraps the descriptions.
 """
 
 from collections.abc import Sequence
@@ -32,6 +32,14 @@ SECTIONS = {
         "help": "open the manual page of a command, or of graft.yaml",
     },
 }
+# Command -> the module that declares it, which is loaded only if the command is named.
+_DECLARED_IN = {
+    "state": "state",
+    "workspace": "workspace",
+    "task": "task",
+    **dict.fromkeys(("resume", "workflow", "worktree", "feedback", "context"), "work"),
+    **dict.fromkeys(("init", "doctor", "tidy", "hook", "completions", "help"), "upkeep"),
+}
 
 
 def build_parser(argv: Sequence[str] | None = None) -> Parser:
@@ -47,7 +55,7 @@ def build_parser(argv: Sequence[str] | None = None) -> Parser:
     parser.add_argument("--version", action="version", version=f"graft {__version__}")
     for commands in SECTIONS.values():
         for name, summary in commands.items():
-            parser.include(name, summary)
+            parser.include(name, summary, _DECLARED_IN[name])
     for each in parser.walk():
         # A command that `include` skipped has no description. A work command has the options.
         if each.description and not each.commands and not each.get_default("config"):

@@ -20,7 +20,7 @@ class Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, **options)
         self.color = False  # from Python 3.14 on; `format_help` and the man pages need plain text
         self.summary = summary
-        self.module = ""  # its declaration in `grammar` and its code in `commands` have this name
+        self.module = ""  # the module of `graft.cli.commands` that runs it
         self.examples: list[tuple[str, str]] = []
         self.answer_is_no: str | None = None  # what exit status 3 means
         self.sections: dict[str, dict[str, str]] = {}
@@ -39,12 +39,14 @@ class Parser(argparse.ArgumentParser):
         self.commands[name] = parser
         return parser
 
-    def include(self, name: str, summary: str, module: str = "", runs: str = "") -> None:
-        """Add a subcommand that `NAME.declare` or, if given, `MODULE.declare_NAME` fills in."""
+    def include(
+        self, name: str, summary: str, declared_in: str, module: str = "", runs: str = ""
+    ) -> None:
+        """Add a subcommand that `declare_NAME`, in a module of this package, fills in."""
         parser = self.command(name, summary, module or name, runs)
         if self.argv is None or name in self.argv:
-            declarations = importlib.import_module(f"{__package__}.{parser.module}")
-            getattr(declarations, f"declare_{name}" if module else "declare")(parser)
+            declarations = importlib.import_module(f"{__package__}.{declared_in}")
+            getattr(declarations, f"declare_{name}")(parser)
 
     def walk(self) -> Iterator[Parser]:
         """Yield this command and every command below it."""

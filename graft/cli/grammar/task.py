@@ -2,7 +2,12 @@
 
 import argparse
 
-from graft.cli.grammar.base import Parser, add_format, duration, work_command
+from graft.cli.grammar.base import (
+    Parser,
+    add_format,
+    duration,
+    work_command,
+)
 
 
 def _task_command(group: Parser, name: str, summary: str) -> Parser:
@@ -40,7 +45,7 @@ def _add_lease(parser: Parser) -> None:
     parser.option("--lease DURATION", help, type=_lease)
 
 
-def declare(group: Parser) -> None:
+def declare_task(group: Parser) -> None:
     group.description = """Tasks come from the checkboxes of openspec/changes/CHANGE/tasks.md, or
         are added by hand. All worktrees share one graph, and tasks.md alone decides what is
         done."""

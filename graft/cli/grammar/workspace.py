@@ -2,12 +2,11 @@
 
 import os
 
-from graft.cli.grammar import history
 from graft.cli.grammar.base import Parser, add_format, add_jobs, add_jq, add_query_name
-from graft.cli.grammar.report import add_page
+from graft.cli.grammar.history import add_history, add_page
 
 
-def declare(parser: Parser) -> None:
+def declare_workspace(parser: Parser) -> None:
     parser.description = """A workspace file lists repositories. It is the one given with -w, else
         $GRAFT_WORKSPACE, else workspace.yaml here or above, else ~/.config/grove/workspace.yaml."""
     parser.example("Which have failing tests?", "graft workspace query tests --where '.failed > 0'")
@@ -52,7 +51,7 @@ def _history(parser: Parser) -> None:
     parser.example("A year, by month", "graft workspace history lines --since 365d --every month")
     parser.example("For a spreadsheet", "graft workspace history lint --tag service --format csv")
     parser.answer_is_no = "In some repository no commit has a record or, with --cached, a result."
-    history.add_arguments(parser)
+    add_history(parser)
     _add_selection(parser)
 
 
