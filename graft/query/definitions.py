@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from graft.cache import keys
 from graft.cache.entry import Result
+from graft.cache.inputs import Inputs, extended_glob
 from graft.cache.keys import Definition
 from graft.config import Query, nodes
 from graft.errors import ConfigError, GraftError, RepositoryError
@@ -13,8 +14,7 @@ from graft.fastpath import dependencies
 from graft.git import settings
 from graft.git.repository import Repository
 from graft.git.status.ignores import Ignores
-from graft.query import output
-from graft.query.inputs import Inputs, extended_glob
+from graft.query import shaping
 from graft.query.per_file.selection import FileSelection
 from graft.system import files, jqlang, jsonio
 from graft.system.reporter import Reporter
@@ -73,7 +73,7 @@ class Definitions:
             Matcher(query)
             self._warn_of_absent_needs(query)
         if schema := self.schema(query):
-            output.validator(schema, query.lines["schema"])
+            shaping.validator(schema, query.lines["schema"])
         if query.jq:
             try:
                 jqlang.check(query.jq)

@@ -5,7 +5,7 @@ import threading
 from dataclasses import replace
 from typing import NamedTuple
 
-from graft.cache import locking
+from graft.cache import checkout_path, locking
 from graft.cache.entry import Result
 from graft.cache.keys import PROVISIONAL, fingerprints
 from graft.config import Query
@@ -13,9 +13,9 @@ from graft.errors import GraftError, NotCached, RepositoryError
 from graft.fastpath import dependencies
 from graft.git.status.changes import Kind
 from graft.git.status.scan import Scan
-from graft.query import checkout_path, execute, explain_miss, invalidation, lookup, results
-from graft.query.dirty_tree import RelevantChanges
+from graft.query import execute, explain_miss, invalidation, lookup, results
 from graft.query.execute import Doubt, Run
+from graft.query.in_place.dirty_tree import RelevantChanges
 from graft.query.project import Project
 from graft.query.subject import Request, Subject, find_staged, find_subject, make_request
 from graft.system import text

@@ -14,11 +14,13 @@ from graft.fastpath import dependencies, signature
 from graft.git.checkout import overlay
 from graft.git.checkout.scratch import Scratch
 from graft.git.status import index
-from graft.query import editable_install, movement, output
-from graft.query.byproducts import WrittenFiles
-from graft.query.dirty_tree import RelevantChanges
+from graft.query import shaping
+from graft.query.command import editable_install
+from graft.query.command.shell import Shell, parts_as_json
+from graft.query.in_place import movement
+from graft.query.in_place.byproducts import WrittenFiles
+from graft.query.in_place.dirty_tree import RelevantChanges
 from graft.query.project import Project
-from graft.query.shell import Shell, parts_as_json
 from graft.query.subject import NO_COMMIT, Request
 from graft.system import files, text
 
@@ -55,7 +57,7 @@ def run(
         done = Run(parts_as_json(request, project.definitions.checkout), False, WORKTREE)
     else:
         done = _in_place(shell, in_place) if in_place else _in_worktree(shell)
-    return done._replace(data=output.finish(query, project.definitions.schema(query), done.data))
+    return done._replace(data=shaping.finish(query, project.definitions.schema(query), done.data))
 
 
 def _in_place(shell: Shell, before: RelevantChanges) -> Run:

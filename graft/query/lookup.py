@@ -4,13 +4,15 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
+from graft.cache import checkout_path, inputs
 from graft.cache.entry import COMPARABLE, Result
 from graft.cache.keys import PROVISIONAL, Key, fingerprints
 from graft.fastpath import dependencies
 from graft.git import linked
 from graft.git.checkout import submodules
-from graft.query import checkout_path, explain_miss, inputs, shell_errors
-from graft.query.byproducts import has_legacy_leftovers
+from graft.query import explain_miss
+from graft.query.command import shell_errors
+from graft.query.in_place.byproducts import has_legacy_leftovers
 from graft.query.project import Project
 from graft.query.subject import Request, Subject
 

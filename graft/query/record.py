@@ -4,21 +4,14 @@ import contextlib
 import time
 from collections.abc import Sequence
 
+from graft.cache import checkout_path
 from graft.cache.entry import RECORDED, Result, read_metadata
 from graft.config import Query
 from graft.errors import GraftError, NotCached
 from graft.git.status.changes import EDITS, Kind
 from graft.parsers.formats import Report
-from graft.query import (
-    checkout_path,
-    explain_miss,
-    invalidation,
-    output,
-    report_paths,
-    result_paths,
-    results,
-)
-from graft.query import reports as parsing
+from graft.query import explain_miss, invalidation, result_paths, results, shaping
+from graft.query.command import reports as parsing
 from graft.query.evaluation import CACHED_ONLY, Evaluation
 from graft.query.execute import Run
 from graft.query.project import Project
@@ -49,8 +42,8 @@ def record(
     except NotCached as error:
         cause = f"cannot record '{query.name}' before the queries that it composes: {error.cause}"
         raise GraftError(cause, "Record them first, or measure them with `history`.") from None
-    data = parsing.parse(query, reports, report_paths.for_subject(project, query, commit))
-    run = Run(output.finish(query, project.definitions.schema(query), data), False, RECORDED)
+    data = parsing.parse(query, reports, result_paths.for_subject(project, query, commit))
+    run = Run(shaping.finish(query, project.definitions.schema(query), data), False, RECORDED)
     _warn_of_foreign_paths(project, query, commit, run.data)
     timestamp = _timestamp(project, request)
     invalidation.drop_for_refresh(project, request.key, [request.key.name])
@@ -85,13 +78,13 @@ def _warn_of_foreign_paths(project: Project, query: Query, commit: Subject, data
     if b'"findings"' not in data and b'"files"' not in data:
         return
     paths = result_paths.resolve(project, query, commit, jsonio.loads(data))
-    tree = report_paths.for_subject(project, query, commit).tree
+    tree = result_paths.for_subject(project, query, commit).tree
     if not (absent := sorted(path for path in paths if not tree.has(path))):
         return
     untracked = []
     if project.repository.root:
         scan = project.scanner.scan(project.repository)
-        here = report_paths.for_subject(project, query, Subject(scan.commit, scan)).find_all(absent)
+        here = result_paths.for_subject(project, query, Subject(scan.commit, scan)).find_all(absent)
         untracked = sorted(set(scan.paths(Kind.UNTRACKED)).intersection(here.values()))
     if untracked := [path for path in untracked if not tree.has(path)]:
         project.reporter.warn(

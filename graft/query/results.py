@@ -2,12 +2,12 @@
 
 import time
 
+from graft.cache import checkout_path
 from graft.cache.entry import FORMAT, IN_PLACE, Metadata, Result, checksum
 from graft.config import Query
 from graft.git.status.changes import Folded, Kind, Marker
-from graft.query import checkout_path
-from graft.query.byproducts import WrittenFiles
 from graft.query.execute import Doubt, Run
+from graft.query.in_place.byproducts import WrittenFiles
 from graft.query.project import Project
 from graft.query.subject import Request
 from graft.system import text, times

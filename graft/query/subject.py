@@ -10,7 +10,7 @@ from graft.config import Query
 from graft.errors import RepositoryError
 from graft.git.status.changes import EDITS, Change
 from graft.git.status.scan import Scan
-from graft.query.dirty_tree import RelevantChanges
+from graft.query.in_place.dirty_tree import RelevantChanges
 from graft.query.project import Project
 
 NO_COMMIT = "0" * 40  # stands for HEAD before the first commit

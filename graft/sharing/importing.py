@@ -4,11 +4,11 @@ import contextlib
 import os
 from typing import Literal
 
-from graft.cache import keys
+from graft.cache import checkout_path, keys
 from graft.cache.entry import COMPARABLE, RECORDED, Metadata, Result, read_metadata
 from graft.config import Query
 from graft.errors import GraftError
-from graft.query import checkout_path, explain_miss, lookup
+from graft.query import explain_miss, lookup
 from graft.query.evaluation import CACHED_ONLY, Evaluation
 from graft.query.project import Project
 from graft.query.subject import Subject

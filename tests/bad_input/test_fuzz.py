@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 
 from graft import config
 from graft.cache.entry import Result, checksum, envelope
+from graft.cache.inputs import Inputs
 from graft.cli.output import tables, timeline
 from graft.config import checks, nodes, queries
 from graft.errors import GraftError
 from graft.history import selection
-from graft.query.inputs import Inputs
 from graft.sharing import layout
 from graft.system import display, jsonio, times, values
 from tests.support import OUTER_ENVIRONMENT

@@ -5,8 +5,8 @@ import zlib
 
 import pytest
 
+from graft.cache import checkout_path
 from graft.cache.entry import Metadata, Result
-from graft.query import checkout_path
 from tests.query.helpers import two_commits
 from tests.support import COUNT, Repo
 

@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from graft.git.repository import Repository
-from graft.query import movement
-from graft.query.dirty_tree import RelevantChanges
+from graft.query.in_place import movement
+from graft.query.in_place.dirty_tree import RelevantChanges
 from graft.query.project import open_project
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="it needs inotify")

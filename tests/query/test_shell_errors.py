@@ -7,7 +7,7 @@ import pty
 import pytest
 
 import graft
-from graft.query.shell_errors import Watcher
+from graft.query.command.shell_errors import Watcher
 from graft.system.process import Completed
 from tests.query.helpers import start_with
 from tests.support import COUNT, require

@@ -10,7 +10,7 @@ from graft.config import Query
 from graft.errors import GraftError
 from graft.parsers.formats import Report
 from graft.query import record as recording
-from graft.query import reports
+from graft.query.command import reports
 from graft.query.project import open_project
 from graft.system.text import printable
 

@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any
 
+from graft.cache import checkout_path
 from graft.config import Query
 from graft.config.model import FINDINGS_FORMATS
 from graft.errors import QueryFailed
 from graft.parsers import findings, kinds
-from graft.query import checkout_path
 from graft.query.per_file.batch_paths import UNKNOWN, BatchPaths
 from graft.system import jsonio
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection
 
-from graft.query import reports, script
+from graft.query.command import reports, script
 from graft.query.per_file import batch_output
 from graft.query.per_file.batch_paths import BatchPaths, as_argument
 from graft.query.per_file.batching import lossy

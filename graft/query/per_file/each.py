@@ -10,7 +10,7 @@ from graft.config import Query
 from graft.errors import GraftError, QueryFailed, RepositoryError
 from graft.git.checkout.scratch import Scratch, was_cleaned
 from graft.git.repository import Repository
-from graft.query import script
+from graft.query.command import script
 from graft.query.per_file import batch_run, batching
 from graft.query.per_file.batch_files import BatchWriter
 from graft.query.per_file.batch_paths import as_argument

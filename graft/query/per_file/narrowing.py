@@ -8,12 +8,12 @@ import itertools
 from collections.abc import Callable, Iterator
 
 from graft.errors import GraftError, QueryFailed
+from graft.query.command.script import TimedOut
 from graft.query.per_file.batch_files import EMPTY_BLOB
 from graft.query.per_file.controls import spread
 from graft.query.per_file.each_version import Version
 from graft.query.per_file.measurer import Batch, Values
 from graft.query.per_file.versions import File
-from graft.query.script import TimedOut
 
 _SAMPLES = 3  # of the batch that failed
 _CONTROLS = 4  # from other commits

@@ -2,10 +2,10 @@
 
 import functools
 
+from graft.cache.inputs import Inputs, extended_glob
 from graft.config import Query
 from graft.errors import ConfigError
 from graft.git.checkout.attributes import is_attribute_file
-from graft.query.inputs import Inputs, extended_glob
 
 
 class FileSelection:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 from graft.config import Query
 from graft.errors import NotCached, QueryFailed
-from graft.query import output
+from graft.query import shaping
 from graft.query.per_file.sums import Findings
 from graft.query.per_file.tally import Tally
 from graft.query.project import Project
@@ -21,7 +21,7 @@ class Shaper:
     def __init__(self, project: Project, query: Query, summaries: bool = False) -> None:
         self._query, self._schema = query, project.definitions.schema(query)
         self._summaries = summaries and not (query.jq or self._schema)
-        self.finish = functools.lru_cache(1)(functools.partial(output.finish, query, self._schema))
+        self.finish = functools.lru_cache(1)(functools.partial(shaping.finish, query, self._schema))
         self._shaped = functools.lru_cache(4096)(self._apply_jq)
         self.latest_sum = b""  # that of the last tally, before `jq`
         self._members: dict[str, bytes] = {}  # `"GROUP":DATA` by group, for the last tally
@@ -57,7 +57,7 @@ class Shaper:
 
     def _apply_jq(self, document: bytes, otherwise: bytes) -> bytes:
         try:
-            return output.apply_jq(self._query, document)
+            return shaping.apply_jq(self._query, document)
         except QueryFailed:  # such as a division by a group's 0
             return otherwise
 

@@ -7,7 +7,7 @@ from graft.errors import AnswerIsNo, QueryFailed, RepositoryError
 from graft.git import commits
 from graft.git.checkout import overlay
 from graft.git.checkout.checkout import Checkout
-from graft.query import script
+from graft.query.command import script
 from graft.query.per_file import batch_run, batching, one_subject, sums
 from graft.query.per_file.batch_paths import as_argument
 from graft.query.project import Project

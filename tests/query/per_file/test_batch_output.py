@@ -7,7 +7,7 @@ import pytest
 from graft.config import Query
 from graft.errors import QueryFailed
 from graft.parsers.formats import Report
-from graft.query import reports
+from graft.query.command import reports
 from graft.query.per_file import batch_output
 from graft.query.per_file.batch_paths import BatchPaths
 from tests.query.per_file.tools import python

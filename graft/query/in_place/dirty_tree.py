@@ -5,12 +5,12 @@ import os
 from dataclasses import replace
 
 from graft import config
+from graft.cache.inputs import Inputs
 from graft.config import Query
 from graft.git.status.changes import Change, Kind, Staged
 from graft.git.status.scan import Scan
-from graft.query import hidden_inputs
-from graft.query.byproducts import WrittenFiles
-from graft.query.inputs import Inputs
+from graft.query.in_place import hidden_inputs
+from graft.query.in_place.byproducts import WrittenFiles
 from graft.query.project import Project
 
 

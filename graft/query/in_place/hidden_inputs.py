@@ -4,10 +4,10 @@ import os
 import stat
 from collections.abc import Iterator, Sequence
 
+from graft.cache.inputs import Inputs
 from graft.fastpath import Signature, dependencies, signature
 from graft.git.status.changes import Change, Kind, state_of
 from graft.git.status.scan import Scan
-from graft.query.inputs import Inputs
 from graft.system import files
 
 

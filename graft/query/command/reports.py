@@ -4,13 +4,13 @@ import contextlib
 import os
 from collections.abc import Sequence
 
+from graft.cache import checkout_path
 from graft.cache.entry import MAX_OUTPUT
 from graft.config import Query
 from graft.errors import QueryFailed
 from graft.parsers import formats, kinds
 from graft.parsers.formats import BadReport, Report
 from graft.parsers.paths import PathResolver
-from graft.query import checkout_path
 from graft.system import files, jsonio, process
 
 _OUTPUT = "$GRAFT_OUTPUT"  # how messages and results name that directory

@@ -4,8 +4,9 @@ import os
 import threading
 from typing import NamedTuple
 
+from graft.cache import checkout_path
 from graft.errors import ConfigError, QueryFailed
-from graft.query import checkout_path, script
+from graft.query.command import script
 from graft.query.project import Project
 from graft.query.subject import Request
 from graft.system import jsonio
@@ -33,14 +34,15 @@ class Shell(NamedTuple):
 
         Paths in it are moved to the caller's own checkout. The flag says whether any were.
         """
-        from graft.query import report_paths, reports
+        from graft.query import result_paths
+        from graft.query.command import reports
 
         project, query = self.project, self.request.query
         stdin = parts_as_json(self.request, root) + b"\n" if self.request.parts else b""
         launcher = self._launcher(root, git_variables)
         with script.output_directory(scratch) as directory:
             done = launcher.run(query.run, directory, stdin=stdin)
-            paths = report_paths.for_checkout(project, query, self.request.subject, root)
+            paths = result_paths.for_checkout(project, query, self.request.subject, root)
             with launcher.reading(done):
                 data = reports.of_run(query, done, directory, paths)
         own = project.definitions.checkout  # on a cluster's worker, not its repository's root

@@ -8,7 +8,7 @@ from graft.git.repository import Repository
 from graft.git.status.activity import GitActivity
 from graft.git.status.changes import Change, Kind
 from graft.git.status.ignores import Ignores
-from graft.query.dirty_tree import RelevantChanges
+from graft.query.in_place.dirty_tree import RelevantChanges
 from graft.system import inotify
 from graft.system.text import brief_list
 

@@ -12,7 +12,8 @@ from graft.cache import locking
 from graft.cache.entry import MAX_OUTPUT
 from graft.config import Query
 from graft.errors import QueryFailed
-from graft.query import output, shell_errors
+from graft.query import shaping
+from graft.query.command import shell_errors
 from graft.query.project import Project
 from graft.system import files, process
 
@@ -131,7 +132,7 @@ class Launcher(NamedTuple):
         return done
 
     def _excerpt(self, done: process.Completed) -> str:
-        return self._as_callers(output.excerpt(done))
+        return self._as_callers(shaping.excerpt(done))
 
     def _as_callers(self, message: str) -> str:
         return message.replace(self.root, self.project.definitions.checkout)

@@ -1,0 +1,1 @@
+"""Answer about the user's own checkout: which changes count, and what moved during a run."""
