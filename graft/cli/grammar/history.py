@@ -26,7 +26,7 @@ def declare_history(parser: Parser) -> None:
     parser.example("For a spreadsheet", "graft state history lint v1.0..main --format csv")
     parser.example("All history, by directory", "graft state history lines --all --by directory")
     parser.answer_is_no = "No commit has a record or, with --cached, a result."
-    add_arguments(parser)
+    add_history(parser)
 
 
 def add_history(parser: Parser) -> None:
