@@ -13,6 +13,7 @@ from graft.git.commits import Commit
 from graft.git.repository import Repository
 from graft.system import times
 from graft.system.reporter import Reporter
+from graft.system.sampling import evenly
 
 DEFAULT_COUNT = 30
 PERIODS: dict[str, Callable[[time.struct_time], object]] = {
@@ -88,7 +89,7 @@ def select(
             f"no commits are selected in '{selection.range or 'HEAD'}'",
             "Widen the selection. A range is OLD..NEW: what NEW has and OLD has not.",
         )
-    return _evenly(chosen, selection.sample or len(chosen)), names
+    return evenly(chosen, selection.sample or len(chosen)), names
 
 
 def moment(since: str) -> float:
@@ -123,10 +124,3 @@ def _last_of_each(newest_first: Iterable[Commit], period: str) -> Iterator[Commi
         if (name := PERIODS[period](time.gmtime(commit.time))) not in seen:
             seen.add(name)
             yield commit
-
-
-def _evenly(chosen: list[Commit], count: int) -> list[Commit]:
-    """Return evenly spaced commits that include both ends. A count of 1 gives the newest."""
-    if count >= len(chosen) or count == 1:
-        return chosen[-count:]
-    return [chosen[round(step * (len(chosen) - 1) / (count - 1))] for step in range(count)]

@@ -83,7 +83,7 @@ def history(args: argparse.Namespace) -> None:
     with project, contextlib.closing(rows_of(project, args, runner_of(args))) as found:
         rows = holding_back_errors(found)
         if args.format in FOR_PROGRAMS:
-            terminal.write_soon(tables.json_rows(map(as_json, rows), args.format))
+            terminal.write(tables.json_rows(map(as_json, rows), args.format))
         elif args.format == "table":
             lines, trends, left_out, is_cut = timeline_of(rows, args, None, timeline.MOST_TRENDS)
             terminal.print_lines(*lines, *timeline.trend_lines(trends))

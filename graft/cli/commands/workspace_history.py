@@ -74,7 +74,7 @@ def history(args: argparse.Namespace) -> int:
     histories = _Histories(args, Console(spinner=False, bar=not (for_programs and os.isatty(1))))
     with contextlib.closing(histories.each()) as each:
         if for_programs:
-            terminal.write_soon(tables.json_rows(_as_json(each, histories.problems), args.format))
+            terminal.write(tables.json_rows(_as_json(each, histories.problems), args.format))
         elif args.format == "table":
             _print_tables(each, len(histories.members), args)
         else:

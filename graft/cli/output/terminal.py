@@ -13,7 +13,6 @@ from graft.system.reporter import Reporter
 from graft.system.text import printable, printable_block
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
-_MOMENT = 0.02  # seconds
 COLOUR_VARIABLES = ("NO_COLOR", "TERM")
 
 
@@ -30,45 +29,6 @@ def styled(text: str, style: str, stream: int = 1) -> str:
 def write(chunks: Iterable[bytes]) -> None:
     for chunk in chunks:
         fastpath.write(1, chunk)
-
-
-def write_soon(chunks: Iterable[bytes]) -> None:
-    """Write chunks that come in quick succession together, and none later than a moment."""
-    pending: list[bytes] = []
-    lock, done = threading.Lock(), threading.Event()
-    failures: list[OSError] = []
-
-    def flush() -> None:
-        with lock:
-            taken = pending[:]
-            del pending[: len(taken)]
-            write([b"".join(taken)])
-
-    def flush_in_time() -> None:
-        try:
-            while not done.wait(_MOMENT):
-                flush()
-        except OSError as error:
-            failures.append(error)
-
-    threading.Thread(target=flush_in_time, daemon=True).start()
-    size = 0
-    try:
-        for chunk in chunks:
-            if failures:
-                break
-            pending.append(chunk)
-            if (size := size + len(chunk)) >= 1 << 16:
-                size = 0
-                flush()
-    except Exception:  # but not a signal, after which a full pipe must not hold graft up
-        flush()
-        raise
-    finally:
-        done.set()
-    flush()
-    if failures:
-        raise failures[0]
 
 
 def encode_lines(lines: Iterable[str]) -> bytes:
