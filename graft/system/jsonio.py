@@ -14,9 +14,10 @@ import orjson
 from graft.errors import GraftError
 
 MAX_DEPTH = 1000
+CHUNK = 1 << 18  # a document is laid out in pieces of this size, to bound the memory
 MAX_DIGITS = 4000  # just under the limit of int(), whose time grows quadratically
 
-_CHUNK = 1 << 18
+
 # To find long numbers, turn every digit into 0 and search for zeros: far quicker than a regex.
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789.E", b"0000000000e")
 _TERMINAL_CONTROL = re.compile(rb"\x7f|\xc2[\x80-\x9f]")
@@ -118,7 +119,6 @@ def compact(raw: bytes) -> bytes:
 
 def indented(document: bytes, depth: int = 0) -> Iterator[bytes]:
     """Yield a compact document in pieces, indented by two spaces for each level."""
-    respells = False
 
     def lay_out(structure: bytes) -> bytes:
         nonlocal depth
@@ -137,45 +137,19 @@ def indented(document: bytes, depth: int = 0) -> Iterator[bytes]:
         depth = len(margin) // 2
         return b"".join(pieces).replace(b"\x03", b"[]").replace(b"\x04", b"{}")
 
-    def lay_out_members(members: bytes) -> bytes | None:
-        """Let orjson indent whole members of one array or object, unless it would respell any."""
-        nonlocal respells
-        if respells:  # then it most likely would again
-            return None
-        whole = (b"{%b}" if members.startswith(b'"') else b"[%b]") % members
-        with contextlib.suppress(orjson.JSONDecodeError, orjson.JSONEncodeError):
-            value = orjson.loads(whole)
-            if not (respells := orjson.dumps(value) != whole):
-                lines = orjson.dumps(value, option=orjson.OPT_INDENT_2)[4:-2] + b",\n  "
-                return lines.replace(b"\n", b"\n" + b"  " * (depth - 1))
-        return None
-
-    return _between_strings(document, lay_out, lay_out_members)
+    return _between_strings(document, lay_out)
 
 
-def _between_strings(
-    document: bytes,
-    change: Callable[[bytes], bytes],
-    shortcut: Callable[[bytes], bytes | None] = lambda _: None,
-) -> Iterator[bytes]:
+def _between_strings(document: bytes, change: Callable[[bytes], bytes]) -> Iterator[bytes]:
     """Apply `change` to all that lies outside strings; in its input a NUL stands for each string.
 
     Valid JSON holds no raw control characters but white space, so they are free as markers.
-    `shortcut` is offered each chunk that lies between two commas. It may return the output for
-    that chunk and the second comma.
     """
     inside = 0
     start = 0
     while start < len(document):
-        end = start + _CHUNK
-        if (last := document.find(b"},", end, end + _CHUNK)) >= 0:
-            end = last + 2
-            follows_comma = not inside and document[start - 1 : start] == b","
-            if follows_comma and (done := shortcut(document[start : end - 1])):
-                yield done
-                start = end
-                continue
-        elif document[end - 1 : end + 1] in (b"[]", b"{}"):
+        end = start + CHUNK
+        if document[end - 1 : end + 1] in (b"[]", b"{}"):
             end += 1
         chunk = document[start:end].replace(b"\\\\", b"\x01")
         if chunk.endswith(b"\\"):  # leave half an escape to the next chunk

@@ -3,7 +3,6 @@
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -39,24 +38,18 @@ def tight(value):
 
 
 @seeded
-@given(values, st.sampled_from([None, 0, 3, "\t\r"]), st.integers(2, 12) | st.just(1 << 18))
-def test_layout_agrees_wherever_the_chunks_end(value, indent, chunk):
-    with patch.object(jsonio, "_CHUNK", chunk):
-        assert jsonio.compact(spelled(value, indent=indent)) == tight(value)
+@given(values, st.sampled_from([None, 0, 3, "\t\r"]))
+def test_layout_agrees_with_the_standard_library(value, indent):
+    assert jsonio.compact(spelled(value, indent=indent)) == tight(value)
+    assert b"".join(jsonio.indented(tight(value))) == spelled(value, indent=2)
+
+
+def test_layout_agrees_wherever_a_chunk_ends():
+    awkward = {'a\\"\\\\': [[], {}, 'é, "[]": {', {"": [1.5, "\\"]}], "\n": ""}
+    for before_the_end in range(len(spelled([awkward], indent=1)) + 8):
+        value = ["x" * (jsonio.CHUNK - before_the_end), awkward]
+        assert jsonio.compact(spelled(value, indent=1)) == tight(value)
         assert b"".join(jsonio.indented(tight(value))) == spelled(value, indent=2)
-
-
-@pytest.mark.parametrize(
-    "odd", [b"1.50", b"1E5", b"9" * 30, b'"\\u00e9},"', b'{"a":1,"a":2}', b"{}"]
-)
-@pytest.mark.parametrize("wrap", [b"[%b]", b'{"a":[[%b]],"b":{"c":{},"d":{"e":[]},"f":1}}'])
-def test_the_shortcut_for_many_members_changes_no_byte(wrap, odd):
-    members = [b'{"n":[[%d,2],[]],"s":"x"}' % at for at in range(9)]
-    document = wrap % b",".join([*members, b'{"odd":%b}' % odd, *members])
-    at_once = b"".join(jsonio.indented(document, 1))
-    for chunk in range(2, 80):
-        with patch.object(jsonio, "_CHUNK", chunk):
-            assert b"".join(jsonio.indented(document, 1)) == at_once
 
 
 @seeded
