@@ -10,55 +10,32 @@ from graft.parsers.report import BadReport
 def read(content: bytes, paths: PathResolver) -> list[tuple[str, coverage.FileCoverage]]:
     files: dict[str, coverage.Lines] = defaultdict(coverage.Lines)
     sources: list[str] = []
-    name = ""
-    own, in_methods = coverage.Lines(), coverage.Lines()  # of the open class
-    current: coverage.Lines | None = None
+    own, in_methods = coverage.Lines(), coverage.Lines()  # of the class that is being read
     recognised = False  # Clover and others have the same root element
-
-    def start_root(attributes: xml.Attributes) -> None:
-        nonlocal recognised
-        recognised = recognised or "line-rate" in attributes
-
-    def start_packages(_: xml.Attributes) -> None:
-        nonlocal recognised
-        recognised = True
-
-    def start_class(attributes: xml.Attributes) -> None:
-        nonlocal name, own, in_methods, current
-        name, own, in_methods = attributes["filename"], coverage.Lines(), coverage.Lines()
-        current = own
-
-    def start_methods(_: xml.Attributes) -> None:
-        nonlocal current
-        current = in_methods
-
-    def end_methods() -> None:
-        nonlocal current
-        current = own
-
-    def end_class() -> None:
-        # Methods repeat their class's lines. Istanbul adds their headers, which are no statements.
-        if own.missed:
-            own.covered.extend(set(own.missed).intersection(in_methods.covered))
-        files[name].merge(own if own.covered or own.missed else in_methods)
-
-    def start_line(attributes: xml.Attributes) -> None:
-        if current is None:
-            raise BadReport("it has a <line> outside any <class>")
-        current.add(attributes["number"], attributes["hits"])
-
-    starts = {
-        "coverage": start_root,
-        "packages": start_packages,
-        "class": start_class,
-        "methods": start_methods,
-        "line": start_line,
-    }
-    ends = {"methods": end_methods, "class": end_class}
-    xml.read(content, ("coverage",), starts, ends, {"source": sources.append})
+    for element in xml.elements(content, "coverage"):
+        if element.name == "line":
+            if not (outer := element.inside("class", "methods")):
+                raise BadReport("it has a <line> outside any <class>")
+            lines = own if outer.name == "class" else in_methods
+            lines.add(element["number"], element["hits"])
+        elif element.name == "class":
+            files[element["filename"]].merge(_lines_of_class(own, in_methods))
+            own, in_methods = coverage.Lines(), coverage.Lines()
+        elif element.name == "source":
+            sources.append("".join(element.text))
+        elif element.name == "packages":
+            recognised = True
+        elif element.name == "coverage":
+            recognised |= "line-rate" in element.attributes
     if not files and not recognised:
         raise BadReport("it has no <packages>")
     return coverage.renamed(files, _resolve(list(files), sources, paths))
+
+
+def _lines_of_class(own: coverage.Lines, in_methods: coverage.Lines) -> coverage.Lines:
+    """Methods repeat their class's lines. Istanbul adds their headers, which are no statements."""
+    own.covered.extend(set(own.missed).intersection(in_methods.covered))
+    return own if own.covered or own.missed else in_methods
 
 
 def _resolve(names: list[str], sources: list[str], paths: PathResolver) -> dict[str, str]:

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections import defaultdict
 
-from graft.parsers import detect, messages, text
+from graft.parsers import detect, text
 from graft.parsers.findings import ByPath
 from graft.parsers.paths import PathResolver
 from graft.parsers.report import BadReport
@@ -34,6 +34,45 @@ _TEMPLATE_TRACE = re.compile(r"(?:recursively )?required (?:from|by|for)|in .?co
 _FILE_NAME = re.compile(r"[^=(){};,']*\.[A-Za-z][\w+-]*")
 _TIME = re.compile(r"(?:^|[\sT\[(])\d\d?$")
 
+_LEVEL = r"(?P<level>(?i:fatal error|fatal|error|warning|note|help|info(?:rmation)?|hint|style))"
+_CODE = r"(?P<rule>[A-Z]{1,8}\d{1,5})"
+_NAME = r"[\w@][\w@/.+=,#-]*+"
+_MESSAGE = r"(?P<message>.*)"
+
+# The styles of the text that follows a place. The first that matches all of it is taken.
+_STYLES = [
+    re.compile(style)
+    for style in (
+        rf"{_MESSAGE} \[(?P<level>Error|Warning)(?:/(?P<rule>\S+))?\]",  # eslint --format unix
+        rf"{_LEVEL} {_CODE} ?: {_MESSAGE}",  # tsc, MSVC, C#
+        rf"{_LEVEL}\[(?P<rule>{_NAME})\]:? (?:\[\*\] )?{_MESSAGE}",  # rustc, ty
+        rf"{_LEVEL}: {_MESSAGE} \[(?P<rule>-?{_NAME})\]",  # mypy, gcc, clang, shellcheck
+        rf"{_LEVEL}: {_MESSAGE} \((?P<rule>report[A-Z]\w+)\)",  # pyright
+        rf"{_LEVEL}: {_MESSAGE}",
+        rf"\[{_LEVEL}\] {_MESSAGE} \((?P<rule>{_NAME})\)",  # yamllint
+        rf"(?P<rule>(?P<level>[CRWEFI])\d{{4}}): {_MESSAGE}",  # pylint
+        rf"\[(?P<rule>(?P<level>[CRWEFI])\d{{4}})[^\]]*+\] {_MESSAGE}",  # pylint -f parseable
+        rf"\[(?P<rule>[A-Z]+\d+|[a-z]+(?:-[a-z]+)+)\] {_MESSAGE}",  # ruff --output-format pylint
+        r"(?P<level>[CRWEFI]): (?:\[Correct\w+\] )?"
+        rf"(?:(?P<rule>[A-Z]\w*+(?:/\w++)+): )?{_MESSAGE}",  # rubocop
+        rf"{_CODE} {_LEVEL}: {_MESSAGE}",  # hadolint
+        rf"(?:{_LEVEL} )?{_CODE}(?:/\S+)?:? (?:\[\*\] )?{_MESSAGE}",  # ruff, flake8, markdownlint
+        rf"(?P<rule>[a-z]++(?:-[a-z0-9]++)+|SyntaxError): (?:\[\*\] )?{_MESSAGE}",  # ruff's names
+        rf"{_MESSAGE} \((?P<rule>[a-z][a-z0-9_-]++|[A-Z]+\d+)\)",  # golangci-lint, staticcheck
+        rf"{_MESSAGE} \[(?P<rule>[A-Za-z][\w-]++)\]",  # Checkstyle, actionlint
+    )
+]
+_LEVELS = {
+    "c": "convention",
+    "r": "refactor",
+    "w": "warning",
+    "e": "error",
+    "f": "fatal",
+    "i": "info",
+    "fatal error": "error",
+    "information": "info",
+}
+
 _OTHER_LAYOUT = re.compile(
     r"::(?:error|warning) .*file=|In .+ line \d+:$|\S+: line \d+, col \d+, |##vso\[task\.logissue"
     r"| +Location: \S+:\d+| *[╭┌]─+[▸\[ ]|\S+:\d+:\d+ \S+ .*━"
@@ -61,8 +100,8 @@ def read(content: bytes, paths: PathResolver) -> ByPath:
         if fields := _on_one_line(line, paths) or _below_heading(line, heading, paths):
             found_at = at
             body = fields["text"] + _wrapped_rest(lines, at, fields["text"])
-            rule, level, message = messages.split(body)
-            if not messages.is_note(rule, level) and not _TEMPLATE_TRACE.match(message):
+            rule, level, message = _split(body)
+            if not _is_note(rule, level) and not _TEMPLATE_TRACE.match(message):
                 level = level or {"e": "error", "w": "warning"}.get(fields["level"][:1].lower(), "")
                 place = int(fields["line"] or -1), int(fields["column"] or -1)
                 files[fields["path"]].append((*place, fields["rule"] or rule, level, message))
@@ -71,6 +110,21 @@ def read(content: bytes, paths: PathResolver) -> ByPath:
             heading = heading if line[0].isspace() else line
     _check_complete(passed_over, sum(map(len, files.values())))
     return files
+
+
+def _split(body: str) -> tuple[str, str, str]:
+    """Return the rule, the level and the message. What the text does not give is ""."""
+    for style in _STYLES:
+        if match := style.fullmatch(body):
+            parts = match.groupdict("")
+            level = parts.get("level", "").lower()
+            return parts.get("rule", ""), _LEVELS.get(level, level), parts["message"].strip()
+    return "", "", body
+
+
+def _is_note(rule: str, level: str) -> bool:
+    """Return whether a diagnostic only adds to another. ShellCheck's notes stand alone."""
+    return level in ("note", "help") and not rule.startswith("SC")
 
 
 def _fields(match: re.Match[str], **more: str) -> dict[str, str]:

@@ -4,6 +4,7 @@ import importlib
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from graft.parsers import json_values
 from graft.parsers.paths import PathResolver
 from graft.parsers.report import MAX_SIZE, BadReport, Report
 from graft.system import jsonio
@@ -15,7 +16,7 @@ T = TypeVar("T")
 # Each of these formats has a module with `read(content, paths)`. The module of its kind has
 # `result(parts, paths)`, which merges what was read from each report.
 _KINDS = {
-    "junit": "cases",
+    "junit": "junit",
     **dict.fromkeys(("cobertura", "lcov", "gocover"), "coverage"),
     "jacoco": "jacoco",  # coverage, once the files of its modules are told apart
     **dict.fromkeys(("sarif", "checkstyle", "diagnostics"), "findings"),
@@ -39,11 +40,9 @@ def parse(format: str, reports: Sequence[Report], paths: PathResolver) -> bytes:
                 f" {reports[1].name}, but `parse: json` reads one",
                 "Set `parse: jsonl` to collect values from several files, or name their format.",
             )
-        return each(_json)[0]
+        return each(json_values.one_value)[0]
     if format == "jsonl":
-        from graft.parsers import jsonl
-
-        return b"[%b]" % b",".join(value for part in each(jsonl.read) for value in part)
+        return b"[%b]" % b",".join(value for part in each(json_values.values) for value in part)
     if format == "lines":
         from graft.parsers import text
 
@@ -52,16 +51,6 @@ def parse(format: str, reports: Sequence[Report], paths: PathResolver) -> bytes:
     reader = importlib.import_module(f"graft.parsers.{format}")
     result: bytes = kind.result(each(lambda content: reader.read(content, paths)), paths)
     return result
-
-
-def _json(content: bytes) -> bytes:
-    try:
-        return jsonio.compact(content)
-    except ValueError as error:
-        remedy = "The command must print exactly one JSON value, and anything else to stderr."
-        if "after document" in str(error):
-            remedy += " For one value a line, set `parse: jsonl`."
-        raise BadReport(str(error) if content.strip() else "it printed nothing", remedy) from None
 
 
 def _read(format: str, report: Report, read: Callable[[bytes], T]) -> T:

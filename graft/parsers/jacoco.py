@@ -21,48 +21,33 @@ Listing = tuple[str, Module, coverage.Lines]  # with the path from the repositor
 
 def read(content: bytes, paths: PathResolver) -> list[Listing]:
     files: dict[Source, coverage.Lines] = defaultdict(coverage.Lines)
-    groups: list[Module] = []
-    seen: Counter[str] = Counter()
-    package = ""
-    current: coverage.Lines | None = None
+    lines = coverage.Lines()  # of the file that is being read
+    ended: Counter[str] = Counter()  # the groups so far, by name
     recognised = False  # other tools have a <report> too
-
-    def start_group(attributes: xml.Attributes) -> None:
-        name = attributes.get("name", "")
-        groups.append(Module(name, seen[name]))
-        seen[name] += 1
-
-    def recognise(_: xml.Attributes) -> None:
-        nonlocal recognised
-        recognised = True
-
-    def start_package(attributes: xml.Attributes) -> None:
-        nonlocal package
-        package = attributes["name"] and attributes["name"] + "/"
-
-    def start_file(attributes: xml.Attributes) -> None:
-        nonlocal current
-        current = files[groups[-1], package + attributes["name"].removeprefix(package)]
-
-    def start_line(attributes: xml.Attributes) -> None:
-        if current is None:
-            raise BadReport("it has a <line> outside any <sourcefile>")
-        current.add(attributes["nr"], attributes.get("ci", "0"))
-
-    starts = {
-        "report": start_group,
-        "group": start_group,
-        "sessioninfo": recognise,
-        "counter": recognise,
-        "package": start_package,
-        "sourcefile": start_file,
-        "line": start_line,
-    }
-    xml.read(content, ("report",), starts, {"group": groups.pop})
+    for element in xml.elements(content, "report"):
+        if element.name == "line":
+            if not element.inside("sourcefile"):
+                raise BadReport("it has a <line> outside any <sourcefile>")
+            lines.add(element["nr"], element.get("ci", "0"))
+        elif element.name == "sourcefile":
+            group = element.inside("group", "report")
+            name = group.get("name") if group else ""
+            files[Module(name, ended[name]), _from_source_root(element)].merge(lines)
+            lines = coverage.Lines()
+        elif element.name in ("group", "report"):
+            ended[element.get("name")] += 1
+        elif element.name in ("sessioninfo", "counter"):
+            recognised = True
     if not files and not recognised:
         raise BadReport("it has no <sourcefile>, <sessioninfo> or <counter>")
     resolved = _resolve(files, paths)
     return [(resolved[source], source[0], lines) for source, lines in files.items()]
+
+
+def _from_source_root(file: xml.Element) -> str:
+    package = file.inside("package")
+    directory = package["name"] + "/" if package and package["name"] else ""
+    return directory + file["name"].removeprefix(directory)
 
 
 def result(reports: Sequence[list[Listing]], paths: PathResolver) -> bytes:

@@ -4,7 +4,6 @@ A result is of a kind if it has that kind's shape, whether `parse`, `jq` or the 
 """
 
 import enum
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 STATUSES = ("passed", "failed", "error", "skipped")
@@ -26,10 +25,6 @@ class Finding(NamedTuple):
     rule: str | None = None
     level: str | None = None
     message: str | None = None
-
-    def sort_key(self) -> tuple[str, int, int, str, str, str]:
-        path, line, column, rule, level, message = self
-        return path or "", line or 0, column or 0, rule or "", level or "", message or ""
 
 
 _NUMBERS = {
@@ -99,8 +94,3 @@ def summary(data: Any, depth: int = 0) -> Any:
 def findings_in(data: dict[str, Any]) -> list[Finding]:
     """Return the findings of a result that is of that kind."""
     return [Finding._make(map(each.get, Finding._fields)) for each in data["findings"]]
-
-
-def findings_result(findings: Iterable[Finding]) -> dict[str, Any]:
-    listed = [each._asdict() for each in sorted(findings, key=Finding.sort_key)]
-    return {"count": len(listed), "findings": listed}

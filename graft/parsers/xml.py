@@ -1,8 +1,12 @@
-"""Read an XML report as a stream of elements, within limits, and fetch nothing."""
+"""Read an XML report as a stream of elements, within limits, and fetch nothing.
 
-import codecs
+This uses expat itself, since ElementTree tells neither an element's line nor the entities that a
+document declares.
+"""
+
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from json import detect_encoding
 from xml.parsers import expat
 
@@ -12,99 +16,84 @@ from graft.parsers.text import AFTER_ESCAPE
 MAX_DEPTH = 1000
 MAX_ENTITY = 100
 
-Attributes = dict[str, str]
-
 _CHUNK = 1 << 20
 _DECLARATION = re.compile(rb"""\s*<\?xml[^>]{0,100}?encoding\s*=\s*["']([\w.:-]+)""")
-_COLOUR = re.compile(f"\x1b{AFTER_ESCAPE}".encode())
-_ESCAPED_COLOUR = re.compile(f"&#(?:0*27|x0*1[bB]);{AFTER_ESCAPE}".encode())
-_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
-# References to control characters, surrogates, U+FFFE and U+FFFF, which XML forbids.
-_FORBIDDEN_REFERENCE = re.compile(
-    rb"&#(?:x0*(?i:[0-8bcef]|1[0-9a-f]|d[89a-f][0-9a-f]{2}|fff[ef])"
-    rb"|0*(?:[0-8]|1[124-9]|2\d|3[01]|6553[45]"
-    rb"|5529[6-9]|55[3-9]\d\d|56\d{3}|57[0-2]\d\d|573[0-3]\d|5734[0-3]));"
-)
+_COLOUR = re.compile(f"(?:\x1b|&#0*27;|&#x0*1[bB];){AFTER_ESCAPE}")
+_FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_REFERENCE = re.compile("&#(?:x0*([0-9a-fA-F]{1,4})|0*([0-9]{1,5}));")
 
 
-def read(
-    content: bytes,
-    roots: tuple[str, ...],
-    starts: Mapping[str, Callable[[Attributes], object]],
-    ends: Mapping[str, Callable[[], object]] | None = None,
-    texts: Mapping[str, Callable[[str], object]] | None = None,
-) -> None:
-    """Call a handler, by the element's name, with its attributes, at its end, or with its text.
+@dataclass(eq=False, slots=True)
+class Element:
+    """An element knows its parent but not its children, so what has been read takes no memory."""
 
-    The root must be one of `roots`. A handler may raise KeyError for a missing attribute.
-    """
+    name: str
+    attributes: dict[str, str]
+    line: int
+    parent: "Element | None"
+    text: list[str] = field(default_factory=list)  # in pieces
+
+    def __getitem__(self, attribute: str) -> str:
+        if attribute not in self.attributes:
+            raise BadReport(f"an element at line {self.line} has no attribute '{attribute}'")
+        return self.attributes[attribute]
+
+    def get(self, attribute: str, default: str = "") -> str:
+        return self.attributes.get(attribute, default)
+
+    def inside(self, *names: str) -> "Element | None":
+        """Return the nearest element around this one that has one of the names."""
+        outer = self.parent
+        while outer and outer.name not in names:
+            outer = outer.parent
+        return outer
+
+
+def elements(content: bytes, *roots: str) -> Iterator[Element]:
+    """Yield each element where it ends, so after its children. The root must be one of `roots`."""
     parser = expat.ParserCreate()
-    on_start, on_end = dict(starts), dict(ends or {})
-    depth = 0
+    opened: list[Element] = []
+    ended: list[Element] = []
+    prefix = ""  # of the root's namespace
 
-    def start_root(name: str, attributes: Attributes) -> None:
-        prefix, colon, local = name.rpartition(":")
-        if local not in roots:
-            wanted = " or ".join(f"<{root}>" for root in roots)
-            raise BadReport(f"its root element is <{name[:60]}>, not {wanted}")
-        on_start.update({prefix + colon + key: value for key, value in on_start.items()})
-        on_end.update({prefix + colon + key: value for key, value in on_end.items()})
-        parser.StartElementHandler = start
-        start(name, attributes)
-
-    def start(name: str, attributes: Attributes) -> None:
-        nonlocal depth
-        depth += 1
-        if depth > MAX_DEPTH:
+    def start(name: str, attributes: dict[str, str]) -> None:
+        nonlocal prefix
+        if not opened:
+            prefix = _prefix_of_root(name, roots)
+        if len(opened) == MAX_DEPTH:
             raise BadReport(f"it is nested deeper than the limit of {MAX_DEPTH:,} levels")
-        if name in on_start:
-            on_start[name](attributes)
+        line, parent = parser.CurrentLineNumber, opened[-1] if opened else None
+        opened.append(Element(name.removeprefix(prefix), attributes, line, parent))
 
-    def end(name: str) -> None:
-        nonlocal depth
-        depth -= 1
-        if name in on_end:
-            on_end[name]()
-
-    def collect_text(name: str, handler: Callable[[str], object]) -> None:
-        pieces: list[str] = []
-
-        def finish() -> None:
-            parser.CharacterDataHandler = None
-            handler("".join(pieces))
-            pieces.clear()
-
-        on_start[name] = lambda _: setattr(parser, "CharacterDataHandler", pieces.append)
-        on_end[name] = finish
-
-    for name, handler in (texts or {}).items():
-        collect_text(name, handler)
-    parser.StartElementHandler, parser.EndElementHandler = start_root, end
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda _: ended.append(opened.pop())
+    parser.CharacterDataHandler = lambda piece: opened[-1].text.append(piece)
     parser.EntityDeclHandler = _check_entity
+    parser.buffer_text = True
+    document = _without_forbidden(_decode(content).lstrip())
     try:
-        for chunk in _clean_chunks(_to_utf8(content)):
-            parser.Parse(chunk)
+        for at in range(0, len(document), _CHUNK):
+            parser.Parse(document[at : at + _CHUNK])
+            yield from ended
+            ended.clear()
     except expat.ExpatError as error:
         raise BadReport(
             f"it is not well-formed XML: {error}",
             "If the tool prints other text too, have it write the report into $GRAFT_OUTPUT.",
         ) from None
-    except KeyError as error:
-        line = parser.CurrentLineNumber
-        raise BadReport(f"an element at line {line} has no attribute {error}") from None
-    else:
-        _finish(parser)
-    finally:  # the handlers refer to the parser, and would keep all that they collected
-        parser.StartElementHandler = parser.EndElementHandler = None
-        on_start.clear()
-        on_end.clear()
-
-
-def _finish(parser: expat.XMLParserType) -> None:
     try:
         parser.Parse("", True)
     except expat.ExpatError as error:
         raise BadReport(f"it is cut short at line {error.lineno}", CUT_SHORT) from None
+    yield from ended  # expat may hold back what follows a very long tag until the end
+
+
+def _prefix_of_root(name: str, roots: tuple[str, ...]) -> str:
+    prefix, colon, local = name.rpartition(":")
+    if local not in roots:
+        wanted = " or ".join(f"<{root}>" for root in roots)
+        raise BadReport(f"its root element is <{name[:60]}>, not {wanted}")
+    return prefix + colon
 
 
 def _check_entity(name: str, _is_parameter: bool, value: str | None, *_: object) -> None:
@@ -117,31 +106,25 @@ def _check_entity(name: str, _is_parameter: bool, value: str | None, *_: object)
         )
 
 
-def _to_utf8(content: bytes) -> bytes:
+def _decode(content: bytes) -> str:
     encoding: str = detect_encoding(content)
     declared = _DECLARATION.match(content)
     # A declaration that reads as ASCII is not in UTF-16, though .NET tools often say so.
     if declared and not declared[1].lower().startswith((b"utf", b"unicode")):
         encoding = declared[1].decode()
-    if encoding in ("utf-8", "utf-8-sig"):
-        return content.removeprefix(codecs.BOM_UTF8).lstrip()
     try:
-        return content.decode(encoding, "replace").encode(errors="replace").lstrip()
+        return content.decode(encoding, "replace")
     except (LookupError, UnicodeError):
         raise BadReport(
             f"it declares the unknown encoding '{encoding[:60]}'", "Save it as UTF-8."
         ) from None
 
 
-def _clean_chunks(content: bytes) -> Iterator[str]:
-    """Yield the document without colour codes and the characters that XML forbids."""
-    start = 0
-    while start < len(content):
-        end = content.find(b"<", start + _CHUNK)  # so no character or reference is split
-        end = len(content) if end < 0 else end
-        chunk = content[start:end]
-        chunk = (_COLOUR.sub(b"", chunk) if b"\x1b" in chunk else chunk).translate(None, _CONTROLS)
-        if b"#" in chunk:
-            chunk = _FORBIDDEN_REFERENCE.sub(b"", _ESCAPED_COLOUR.sub(b"", chunk))
-        yield chunk.decode(errors="replace").replace("\ufffe", "").replace("\uffff", "")
-        start = end
+def _without_forbidden(document: str) -> str:
+    """Drop colour codes and the characters that XML forbids, raw or escaped. Tests print them."""
+
+    def if_allowed(reference: re.Match[str]) -> str:
+        code = int(reference[1], 16) if reference[1] else int(reference[2])
+        return "" if _FORBIDDEN.match(chr(code)) else reference[0]
+
+    return _REFERENCE.sub(if_allowed, _FORBIDDEN.sub("", _COLOUR.sub("", document)))

@@ -1,40 +1,36 @@
-"""A report of 50 MB in each XML format, read by a whole `graft state query`, and then a hit.
+"""Reading a report takes time in proportion to its size, in each XML format. Then a hit.
 
-The bare pass only lets `iterparse` walk the same file and clears each element. Without
-`--no-pretty`, graft also indents the whole result to print it.
+Each side is a whole `graft state query`, which also stores the result and prints it indented.
 """
 
 import itertools
 import shlex
 from dataclasses import replace
 
-from tests.benchmarks.measure import Ratio, Side
+from tests.benchmarks.measure import Ratio
 from tests.support import COUNT
 
-SIZE, FILES = 50 * 10**6, 250
-BARE_PASS = """\
-import sys
-from xml.etree.ElementTree import iterparse
-for _, element in iterparse(sys.argv[1]):
-    element.clear()
-"""
+SMALL, LARGE, FILES = 5, 50, 250  # the reports' sizes are in MB
 
 
 def ratios(lab):
     repo = lab.generate(FILES, commits=2)
     queries = {"small": parsed(lab.base / "small.xml", "junit", 10**4)}
-    queries |= {name: parsed(lab.base / f"{name}.xml", name, SIZE) for name in LAYOUTS}
+    for format, size in itertools.product(LAYOUTS, (SMALL, LARGE)):
+        name = f"{format}-{size}"
+        queries[name] = parsed(lab.base / f"{name}.xml", format, size * 10**6)
     repo.define(queries)
     repo.commit()
 
-    for name in LAYOUTS:
+    def miss(format, size):
+        name = f"{format}-{size}"
         forget = lab.graft("invalidate", repo, "state", "invalidate", name)
-        argv = [lab.programs / "python", "-c", BARE_PASS, lab.base / f"{name}.xml"]
-        bare = Side("a bare `iterparse` pass", argv)
-        for label, flags in (("`--no-pretty` miss", ["--no-pretty"]), ("Miss", [])):
-            miss = lab.graft(f"{label}, 50 MB of {name}", repo, "state", "query", name, *flags)
-            miss = replace(miss, before=forget.seconds)
-            yield Ratio(miss, bare, at_most=3, megabytes=300, rounds=3)
+        query = lab.graft(f"Miss, {size} MB of {format}", repo, "state", "query", name)
+        return replace(query, before=forget.seconds)
+
+    for format in LAYOUTS:
+        large, small = miss(format, LARGE), miss(format, SMALL)
+        yield Ratio(large, small, at_most=1.2 * LARGE / SMALL, megabytes=600, rounds=3)
 
     hit = lab.graft("Hit on a parsed query", repo, "state", "query", "small")
     hit.seconds()

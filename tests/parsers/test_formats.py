@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from graft.config.model import FORMATS
-from graft.parsers import formats, xml
+from graft.parsers import formats
 from graft.parsers.kinds import kind_of
 from tests.bad_input.test_fuzz import fuzz
 from tests.parsers.reading import SAMPLES, raw, read, refusal
@@ -35,6 +35,8 @@ def test_json_jsonl_and_lines():
         ("json", [SAMPLES["junit"]], "`parse: junit`"),
         ("jsonl", ["1", "1\n{"], "line 2 is invalid JSON"),
         ("cobertura", ['<coverage clover="3"><project/></coverage>'], "Clover"),
+        ("cobertura", ["<coverage>\n<class/></coverage>"], "line 2 has no attribute 'filename'"),
+        ("cobertura", ["<coverage><line/></coverage>"], "outside any <class>"),
         ("jacoco", ["<report><suite/></report>"], "no <sourcefile>"),
         ("lcov", ["SF:a\nDA:99999999999,1\nend_of_record"], "too large"),
         ("lcov", ["SF:a\nDA:1,x\nend_of_record"], "not a number of hits"),
@@ -84,8 +86,7 @@ def test_a_report_as_it_is_saved_reads_like_a_clean_one(format):
 
 
 @pytest.mark.parametrize("format", XML)
-def test_xml_as_it_is_saved_reads_like_a_clean_one(format, monkeypatch):
-    monkeypatch.setattr(xml, "_CHUNK", 7)
+def test_xml_as_it_is_saved_reads_like_a_clean_one(format):
     text = SAMPLES[format]
 
     def declared(encoding):
@@ -101,6 +102,14 @@ def test_xml_as_it_is_saved_reads_like_a_clean_one(format, monkeypatch):
         text.encode().replace(b"\n", b"\xff\n"),
     ):
         assert raw(format, saved) == raw(format, text)
+
+
+def test_a_report_of_several_megabytes_is_read_whole():
+    cases = "".join(f'<testcase name="é{n}&#27;[0m{"." * 900}"/>' for n in range(2000))
+    long_tag = f'<testcase name="last"><failure message="{"x" * 3_000_000}"/></testcase>'
+    found = read("junit", f"<testsuite>{cases}{long_tag}</testsuite>")
+    passed = {f"é{n}{'.' * 900}": "passed" for n in range(2000)}
+    assert found["cases"] == passed | {"last": "failed"}
 
 
 def test_allowed_character_references_stay():

@@ -1,11 +1,21 @@
-"""Read JSON Lines: one value a line, with numbers kept as they are spelled."""
+"""Read JSON and JSON Lines, with numbers kept as they are spelled."""
 
 from graft.parsers.report import BadReport
 from graft.system import jsonio
 
 
-def read(content: bytes) -> list[bytes]:
-    """Return each value as compact JSON."""
+def one_value(content: bytes) -> bytes:
+    try:
+        return jsonio.compact(content)
+    except ValueError as error:
+        remedy = "The command must print exactly one JSON value, and anything else to stderr."
+        if "after document" in str(error):
+            remedy += " For one value a line, set `parse: jsonl`."
+        raise BadReport(str(error) if content.strip() else "it printed nothing", remedy) from None
+
+
+def values(content: bytes) -> list[bytes]:
+    """Return the value of each line as compact JSON."""
     try:
         lines = jsonio.to_utf8(content).splitlines()
     except ValueError:
