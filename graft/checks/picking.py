@@ -9,7 +9,6 @@ from graft.parsers import kinds
 from graft.parsers.kinds import Kind
 from graft.system import jsonio, values
 
-_HEADLINES = {Kind.FINDINGS: ".count", Kind.TESTS: ".failed + .errors", Kind.COVERAGE: ".percent"}
 _KINDS = {"max_new": (Kind.FINDINGS, Kind.TESTS), "min_patch": (Kind.COVERAGE,)}
 _FORMATS = {
     "max_new": "sarif, checkstyle, diagnostics or junit",
@@ -39,7 +38,8 @@ def _require_numbers(check: Check, picked: Any) -> None:
         return
     found, example = "missing" if picked is None else f"not a number: {_start(picked)}", None
     if kind := kinds.kind_of(picked):
-        found, example = f"not a number, but {kind.name.lower()}", _HEADLINES[kind]
+        found = f"not a number, but {kind.name.lower()}"
+        example = " + ".join(f".{key}" for key in kinds.HEADLINES[kind])
     elif isinstance(picked, dict):
         others = [key for key, item in picked.items() if not values.is_number(item)]
         if not others:

@@ -27,6 +27,12 @@ class Finding(NamedTuple):
     message: str | None = None
 
 
+# The keys whose sum stands for a whole result.
+HEADLINES = {
+    Kind.FINDINGS: ("count",),
+    Kind.TESTS: ("failed", "errors"),
+    Kind.COVERAGE: ("percent",),
+}
 _NUMBERS = {
     Kind.TESTS: ("tests", "passed", "failed", "errors", "skipped"),
     Kind.COVERAGE: ("covered", "total"),

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 
 from graft.cli.output import changes, tables, terminal, timeline
 from graft.cli.output.terminal import Console, styled
-from graft.history import bisect as bisection
 from graft.history import differences
-from graft.history.bisect_goal import HEADLINES, Goal
-from graft.history.bisect_search import Crossing, Found
+from graft.history.bisect import first_commit
+from graft.history.bisect.goal import Goal
+from graft.history.bisect.search import Crossing, Found
 from graft.history.details import Details, summary_differences
+from graft.parsers.kinds import HEADLINES
 from graft.query.project import open_project
 from graft.system import display, times
 from graft.system.text import plural, printable
@@ -22,7 +23,7 @@ _MAX_LISTED = 20
 def bisect(args: argparse.Namespace) -> int:
     goal = Goal(args.jq, args.above, args.below, args.fails)
     with open_project(os.getcwd(), args.config, Console()) as project:
-        found, details = bisection.bisect(project, args.name, args.range, goal, args.all_parents)
+        found, details = first_commit.find(project, args.name, args.range, goal, args.all_parents)
     reply = _as_json(found.crossing) | {
         "untried": found.untried,
         "merges": [merge.id for merge in found.merges],

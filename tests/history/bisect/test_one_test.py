@@ -5,9 +5,9 @@ import random
 import pytest
 
 from graft.errors import AnswerIsNo, GraftError
-from graft.history.bisect_goal import Goal
+from graft.history.bisect.goal import Goal
+from tests.history.bisect.test_search import outcome, positions
 from tests.history.results import cases
-from tests.history.test_bisect_search import outcome, positions
 from tests.support import seeds
 
 GOAL = Goal('.cases["m::t"]')

@@ -9,7 +9,7 @@ from graft.cache.entry import Result
 from graft.errors import AnswerIsNo, GraftError, NotCached, Unmeasured, nearest
 from graft.git.commits import Commit
 from graft.history import differences, rows, sweep
-from graft.history.bisect_goal import Goal, Reading
+from graft.history.bisect.goal import Goal, Probe
 from graft.system import jsonio, text
 
 # (commit id, whether only the cache may answer) -> the query's outcome at that commit
@@ -24,8 +24,8 @@ class Crossing(NamedTuple):
 
     candidates: Sequence[Commit]  # several if failing or untried commits hide which one it is
     before: Commit
-    old: Reading
-    new: Reading
+    old: Probe
+    new: Probe
     back: bool  # the goal is met before it and not after
 
     @property
@@ -48,7 +48,7 @@ class Found(NamedTuple):
         return self.crossing.candidates
 
 
-def any_difference(old: Reading, new: Reading) -> bool:
+def any_difference(old: Probe, new: Probe) -> bool:
     return bool(differences.by_position(old.value, new.value))
 
 
@@ -66,13 +66,13 @@ class Search:
         goal: Goal,
         measure: Measure,
         base: Callable[[str], str | None] | None = None,
-        differ: Callable[[Reading, Reading], bool] = any_difference,
+        differ: Callable[[Probe, Probe], bool] = any_difference,
     ) -> None:
         self._name, self._line, self._goal, self._measure = name, line, goal, measure
         self._base, self._differ = base, differ
-        self._readings: dict[int, Reading] = {}  # by position in the line
+        self._probes: dict[int, Probe] = {}  # by position in the line
         self._verdicts: dict[tuple[int, int], bool] = {}
-        self._latest: tuple[bytes | None, Reading] | None = None
+        self._latest: tuple[bytes | None, Probe] | None = None
 
     def run(self) -> Found:
         self._try(0)
@@ -110,7 +110,7 @@ class Search:
         if not (usable := self._usable()):
             return self._between(-1, end)
         first = usable[0]
-        if self._readings[first].test_not_run:
+        if self._probes[first].test_not_run:
             if (at := self._between(first, usable[1])) is not None:
                 return at
             return self._between(-1, first, _TEST_SAMPLES)  # it may have passed, and then vanished
@@ -128,9 +128,9 @@ class Search:
         Halving finds both edges of the failing stretch. Only then is its inside sampled.
         """
         inside = [at for at in range(low + 1, high) if not self._is_unmeasured(at)]
-        if high == len(self._line) and inside and inside[-1] not in self._readings:
+        if high == len(self._line) and inside and inside[-1] not in self._probes:
             return inside[-1]
-        tried = (rank for rank, at in enumerate(inside) if at in self._readings)
+        tried = (rank for rank, at in enumerate(inside) if at in self._probes)
         gaps = list(pairwise([-1, *tried, len(inside)]))
         edges = [(left, right) for left, right in (gaps[0], gaps[-1]) if right - left > 1]
         wide = [(left, right) for left, right in gaps if (right - left - 1) * samples > len(inside)]
@@ -138,10 +138,10 @@ class Search:
         return None if widest is None else inside[sum(widest) // 2]
 
     def _try(self, at: int, cached_only: bool = False) -> None:
-        if at not in self._readings and (reading := self._read(self._line[at].id, cached_only)):
-            self._readings[at] = reading
+        if at not in self._probes and (probe := self._read(self._line[at].id, cached_only)):
+            self._probes[at] = probe
 
-    def _read(self, commit: str, cached_only: bool = False) -> Reading | None:
+    def _read(self, commit: str, cached_only: bool = False) -> Probe | None:
         outcome = self._measure(commit, cached_only)
         if isinstance(outcome, NotCached) and not isinstance(outcome, Unmeasured):
             return None
@@ -151,55 +151,55 @@ class Search:
         return self._latest[1]._replace(commit=commit)
 
     def _is_unmeasured(self, at: int) -> bool:
-        return at in self._readings and isinstance(self._readings[at].error, Unmeasured)
+        return at in self._probes and isinstance(self._probes[at].error, Unmeasured)
 
     def _usable(self) -> list[int]:
-        """Return the positions whose readings show which side they are on.
+        """Return the positions whose probes show which side they are on.
 
         A test that did not run shows nothing, unless it fails where it first runs.
         """
-        readings = self._readings
-        usable = sorted(at for at, each in readings.items() if self._goal.is_usable(each))
-        if usable and readings[usable[0]].test_fails:
-            earlier = sorted(at for at in readings if at < usable[0] and readings[at].test_not_run)
+        probes = self._probes
+        usable = sorted(at for at, each in probes.items() if self._goal.is_usable(each))
+        if usable and probes[usable[0]].test_fails:
+            earlier = sorted(at for at in probes if at < usable[0] and probes[at].test_not_run)
             return earlier[-1:] + usable
         return usable
 
     def _untried(self, low: int, high: int) -> int:
-        return sum(at not in self._readings for at in range(low + 1, high))
+        return sum(at not in self._probes for at in range(low + 1, high))
 
     def _meets_goal(self, at: int, first: int) -> bool:
         if (at, first) not in self._verdicts:
-            start = self._readings[first]
+            start = self._probes[first]
             base = self._base and self._base(self._line[at].id)
-            if base and (reading := self._read(base)) and self._goal.is_usable(reading):
-                start = reading
+            if base and (probe := self._read(base)) and self._goal.is_usable(probe):
+                start = probe
             inherited = self._base is not None and self._is_beyond(start, start)
-            self._verdicts[at, first] = not inherited and self._is_beyond(self._readings[at], start)
+            self._verdicts[at, first] = not inherited and self._is_beyond(self._probes[at], start)
         return self._verdicts[at, first]
 
-    def _is_beyond(self, reading: Reading, start: Reading) -> bool:
+    def _is_beyond(self, probe: Probe, start: Probe) -> bool:
         goal = self._goal
         if goal.fails:
-            return reading.error is not None
+            return probe.error is not None
         if goal.above is not None:
-            return bool(reading.value > goal.above)
+            return bool(probe.value > goal.above)
         if goal.below is not None:
-            return bool(reading.value < goal.below)
-        if reading.of_test and start.of_test:
-            return reading.test_fails != start.test_fails
-        return reading.json != start.json and self._differ(start, reading)
+            return bool(probe.value < goal.below)
+        if probe.of_test and start.of_test:
+            return probe.test_fails != start.test_fails
+        return probe.json != start.json and self._differ(start, probe)
 
     def _crossing(self, low: int, high: int, first: int) -> Crossing:
-        line, old, new = self._line, self._readings[low], self._readings[high]
+        line, old, new = self._line, self._probes[low], self._probes[high]
         return Crossing(line[low + 1 : high + 1], line[low], old, new, self._meets_goal(low, first))
 
     def _require_known_test(self, at: int) -> None:
         """Raise if the test is absent at this position, and no result so far has had it."""
-        if self._base or not (reading := self._readings.get(at)) or not reading.of_test:
+        if self._base or not (probe := self._probes.get(at)) or not probe.of_test:
             return
-        if all(each.json == b"null" for each in self._readings.values()):
-            test, outcome = self._goal.test or "", self._measure(reading.commit, False)
+        if all(each.json == b"null" for each in self._probes.values()):
+            test, outcome = self._goal.test or "", self._measure(probe.commit, False)
             cases = jsonio.loads(outcome.json)["cases"] if isinstance(outcome, Result) else {}
             raise GraftError(
                 f"'{self._name}' has no test '{test}' at either end of the range",
@@ -208,10 +208,10 @@ class Search:
             )
 
     def _no_value(self) -> GraftError:
-        measured = sorted(at for at in self._readings if not self._is_unmeasured(at))
-        tried = len(self._readings)
-        error = self._readings[max(measured or self._readings)].error
-        if not_run := [at for at in measured if self._readings[at].test_not_run]:
+        measured = sorted(at for at in self._probes if not self._is_unmeasured(at))
+        tried = len(self._probes)
+        error = self._probes[max(measured or self._probes)].error
+        if not_run := [at for at in measured if self._probes[at].test_not_run]:
             self._require_known_test(not_run[-1])
             return AnswerIsNo(f"the test is skipped or absent at all {tried:,} commits tried")
         assert error is not None
@@ -222,23 +222,23 @@ class Search:
         return GraftError(cause, error.remedy, error.details)
 
     def _met_already(self, first: int, crossings: list[Crossing]) -> AnswerIsNo:
-        goal = self._goal.describe(self._readings[first])
+        goal = self._goal.describe(self._probes[first])
         cause = f"{goal} already at {self._line[first].id[:7]}, where the search starts"
         remedy = ""
         if spans := [each.span for each in crossings]:
             remedy = f"Known results turn at {text.brief_list(spans)}."
-        if error := self._readings[first].error:
+        if error := self._probes[first].error:
             return AnswerIsNo(f"{cause}: {error.cause}", remedy or error.remedy, error.details)
         return AnswerIsNo(cause, remedy)
 
     def _not_found(self, first: int, last: int) -> GraftError:
         goal, span = self._goal, "..".join(self._line[at].id[:7] for at in (first, last))
-        if goal.jq is not None and not goal.fails and self._readings[last].value is None:
+        if goal.jq is not None and not goal.fails and self._probes[last].value is None:
             return rows.selects_nothing(goal.jq, self._name)
         outside = len(ends := [*range(first), *range(last + 1, len(self._line))])
         untried = self._untried(-1, first) + self._untried(last, len(self._line))
         sample = f", or lie untried between such commits ({untried:,})" if untried else ""
-        start = self._readings[first]
+        start = self._probes[first]
         if start.test_fails:
             cause = f"the test fails already at {self._line[first].id[:7]}, and still does"
             return AnswerIsNo(cause, "Start the range at an earlier commit.")

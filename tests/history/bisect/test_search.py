@@ -9,8 +9,8 @@ import pytest
 from graft.cache.entry import Result
 from graft.errors import AnswerIsNo, GraftError, NotCached, QueryFailed
 from graft.git.commits import Commit
-from graft.history.bisect_goal import Goal
-from graft.history.bisect_search import Search
+from graft.history.bisect.goal import Goal
+from graft.history.bisect.search import Search
 from graft.history.rows import SelectsNothing
 from tests.support import seeds
 

@@ -10,14 +10,9 @@ from graft.cache.entry import Result
 from graft.errors import GraftError, QueryFailed
 from graft.history import rows, sweep
 from graft.parsers import kinds
-from graft.parsers.kinds import FAILING, Kind
+from graft.parsers.kinds import FAILING, HEADLINES, Kind
 from graft.system import jsonio, values
 
-HEADLINES = {
-    Kind.FINDINGS: ("count",),
-    Kind.TESTS: ("failed", "errors"),
-    Kind.COVERAGE: ("percent",),
-}
 _CHANGES = {
     Kind.FINDINGS: "the findings change",
     Kind.TESTS: "the tests or their statuses change",
@@ -28,7 +23,7 @@ _STRING = r'"(?:[^"\\]|\\[^(])*"'
 _ONE_TEST = re.compile(rf"\.cases\s*(?:\.?\[\s*({_STRING})\s*\]|\.({_STRING})|\.(\w+))")
 
 
-class Reading(NamedTuple):
+class Probe(NamedTuple):
     """One commit's value, or why it has none."""
 
     commit: str
@@ -73,8 +68,8 @@ class Goal(NamedTuple):
             return None
         return match[3] or json.loads(match[1] or match[2], strict=False)
 
-    def describe(self, start: Reading) -> str:
-        """Return the end of "the first commit where", given the reading before that commit."""
+    def describe(self, start: Probe) -> str:
+        """Return the end of "the first commit where", given the probe before that commit."""
         if self.has_limit:
             side, limit = ("below", self.below) if self.above is None else ("above", self.above)
             number = " + ".join(HEADLINES[start.kind]) if start.kind else "the value"
@@ -85,7 +80,7 @@ class Goal(NamedTuple):
             return "the failing test passes" if start.test_fails else "the test fails"
         return _CHANGES[start.kind] if start.kind else "the value changes"
 
-    def read(self, name: str, commit: str, outcome: sweep.Outcome) -> Reading:
+    def read(self, name: str, commit: str, outcome: sweep.Outcome) -> Probe:
         """Pick the value that this goal is about from the outcome of the query `name`."""
         try:
             if not isinstance(outcome, Result):
@@ -93,7 +88,7 @@ class Goal(NamedTuple):
             if test := self.test:
                 data = jsonio.loads(outcome.json)
                 if kinds.kind_of(data) is Kind.TESTS:
-                    return Reading(commit, jsonio.dumps(_status(test, data)), of_test=True)
+                    return Probe(commit, jsonio.dumps(_status(test, data)), of_test=True)
             document = values.jq_value(self.jq, outcome.json)
             kind = kinds.kind_of(value := jsonio.loads(document))
             if self.has_limit and kind:
@@ -103,15 +98,15 @@ class Goal(NamedTuple):
                 raise rows.selects_nothing(self.jq, name)
             if self.has_limit and not values.is_number(value):
                 raise GraftError("the value is not a number", "Pick one with --jq.")
-            return Reading(commit, document, kind=kind)
+            return Probe(commit, document, kind=kind)
         except GraftError as error:
-            return Reading(commit, error=error)
+            return Probe(commit, error=error)
 
-    def is_usable(self, reading: Reading) -> bool:
-        """Return whether a reading shows which side of the goal its commit is on."""
-        if reading.error:
-            return self.fails and isinstance(reading.error, QueryFailed)
-        return not reading.test_not_run
+    def is_usable(self, probe: Probe) -> bool:
+        """Return whether a probe shows which side of the goal its commit is on."""
+        if probe.error:
+            return self.fails and isinstance(probe.error, QueryFailed)
+        return not probe.test_not_run
 
 
 def _status(test: str, data: dict[str, Any]) -> str | None:

@@ -13,8 +13,8 @@ from graft.git.branches import contains
 from graft.git.commits import Commit
 from graft.git.repository import Repository
 from graft.history import details, selection, sweep
-from graft.history.bisect_goal import Goal, Reading
-from graft.history.bisect_search import Found, Search, any_difference
+from graft.history.bisect.goal import Goal, Probe
+from graft.history.bisect.search import Found, Search, any_difference
 from graft.history.details import Details
 from graft.query.comparison import Comparison
 from graft.query.evaluation import Options
@@ -23,7 +23,7 @@ from graft.query.subject import Subject
 from graft.system import jqlang, values
 
 
-def bisect(
+def find(
     project: Project, name: str, span: str, goal: Goal, all_parents: bool = False
 ) -> tuple[Found, Details | None]:
     """Return the commit and, for results of a kind, the findings, tests or files it changed."""
@@ -42,23 +42,23 @@ def bisect(
             raise outcome  # such as missing objects: skipping the commit would hide the remedy
         return outcome if cached_only else outcomes.setdefault(commit, outcome)
 
-    def compare(old: Reading, new: Reading) -> Details | None:
+    def compare(old: Probe, new: Probe) -> Details | None:
         subjects = (Subject(each.commit, isolated=True) for each in (old, new))
         return details.compare(old.value, new.value, Comparison(project, query, *subjects))
 
-    def differ(old: Reading, new: Reading) -> bool:
+    def differ(old: Probe, new: Probe) -> bool:
         if old.kind is None or old.kind is not new.kind:
             return any_difference(old, new)
         if details.summary_differences(old.kind, old.value, new.value):
             return True
         return bool((inside := compare(old, new)) and inside.changed)
 
-    def whole(reading: Reading) -> Reading:
+    def whole(probe: Probe) -> Probe:
         """Return the result that a value was picked from, or the part of it that --jq kept."""
-        if not isinstance(outcome := measure(reading.commit, False), Result):
-            return reading
-        kept = values.jq_value(goal.jq if reading.kind else None, outcome.json)
-        return reading._replace(json=kept)
+        if not isinstance(outcome := measure(probe.commit, False), Result):
+            return probe
+        kept = values.jq_value(goal.jq if probe.kind else None, outcome.json)
+        return probe._replace(json=kept)
 
     search = partial(Search, name, goal=goal, measure=measure, differ=differ)
     parent = _first_parent(repository, line[0])
@@ -71,9 +71,9 @@ def bisect(
         found = search([old, *line[start:]]).run()
     if all_parents:
         found = _into_branches(repository, search, found, [old.id])
-    return found, None if goal.fails else compare(
-        whole(found.crossing.old), whole(found.crossing.new)
-    )
+    if goal.fails:
+        return found, None
+    return found, compare(whole(found.crossing.old), whole(found.crossing.new))
 
 
 def _into_branches(

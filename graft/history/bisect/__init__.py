@@ -1,0 +1,1 @@
+"""Bisect a range: the goal, the search along one line of commits, and which lines to search."""
