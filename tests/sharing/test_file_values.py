@@ -7,7 +7,7 @@ import pytest
 import graft
 from graft.cache.file_store import Row
 from graft.query.project import open_project
-from graft.sharing import file_values, packs
+from graft.sharing import packs
 from graft.sharing.pull import pull
 from graft.sharing.push import push
 from tests.file_queries import QUERY, SUMS, VERSIONS, build, forget_runs, history, sums
@@ -109,16 +109,15 @@ def test_a_clone_without_the_query_carries_packs_along(team, ann, commits):
 
 
 def test_many_pushes_leave_few_packs(ann, monkeypatch):
-    monkeypatch.setattr(file_values, "_MAX_SMALL_PACKS", 4)
-    monkeypatch.setattr(packs, "MAX_PACK", 1000)
+    monkeypatch.setattr(packs, "MAX_PACK", 500)
     ann.define({"n": {"files": ["*.n"], "count": "lines"}})
     for number in range(1, 31):
         ann.commit({"a.n": "\n" * number})
         graft.Project.open(ann.path).history("n", n=1)
         assert push(open_project(str(ann.path)), None) == 1
     sizes = list(map(len, ann.notes().values()))
-    assert max(sizes) <= 1000
-    assert sum(size < 500 for size in sizes) <= 4
+    assert max(sizes) <= 500
+    assert sum(size < 250 for size in sizes) <= 16
     ann.graft("state", "invalidate", "n")
     assert pull(open_project(str(ann.path)), None).pulled == 30
     assert sums(ann, "--cached")[-30:] == list(range(1, 31))

@@ -80,7 +80,9 @@ def test_each_command_has_a_page_with_its_flags_examples_and_statuses():
     for parser in walk(build_parser()):
         text = mandoc("-Tascii", ROOT / "man" / f"{parser.prog.replace(' ', '-')}.1")
         assert parser.examples, parser.prog
-        flags = [flag for action in parser._actions for flag in action.option_strings]
+        options = re.findall(r"(?m)^  (-.*?)(?:  |$)", parser.format_help())
+        flags = re.findall(r"(?<!\S)--?[\w-]+", " ".join(options))
+        assert "--help" in flags
         for expected in {*flags, *(line for _, line in parser.examples)} - {"--help"}:
             assert expected in text, parser.prog
         statuses = text.partition("\nEXIT STATUS\n")[2]
