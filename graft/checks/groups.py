@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from graft.checks import limits, picking
-from graft.checks.limits import Key
+from graft.checks.limits import Label
 from graft.checks.patch_coverage import PatchCoverage
 from graft.checks.verdict import Reading, Verdict
 from graft.config.model import Check, Query
@@ -23,7 +23,7 @@ class Picked(NamedTuple):
     """What a check's `value` picks from the total and from each group."""
 
     total: Number | None
-    numbers: dict[Key, Number | None]
+    numbers: dict[Label, Number | None]
 
 
 class Split(NamedTuple):
@@ -43,7 +43,7 @@ def pick(check: Check, document: bytes) -> Picked:
     """Pick from a grouped result. A group may lack the number, but the total must have it."""
     data = jsonio.loads(document)
     total = picking.pick(check, jsonio.dumps(data["total"]))
-    numbers: dict[Key, Number | None] = {}
+    numbers: dict[Label, Number | None] = {}
     for group, each in data["by"].items():
         try:
             picked = picking.pick(check, jsonio.dumps(each))
@@ -61,12 +61,12 @@ def judge(verdict: Verdict, new: Picked, old: Picked | None) -> Verdict:
 
 
 def _judge_known(
-    verdict: Verdict, new: Mapping[Key, Number | None], old: Mapping[Key, Number | None] | None
+    verdict: Verdict, new: Mapping[Label, Number | None], old: Mapping[Label, Number | None] | None
 ) -> Verdict:
     """Judge the groups that have a number now or are gone, and name the others in a note."""
     lacking = {group for (group, _), number in new.items() if number is None}
 
-    def known(numbers: Mapping[Key, Number | None]) -> dict[Key, Number]:
+    def known(numbers: Mapping[Label, Number | None]) -> dict[Label, Number]:
         return {key: n for key, n in numbers.items() if n is not None and key[0] not in lacking}
 
     if lacking:
@@ -118,7 +118,7 @@ def judge_patch(verdict: Verdict, patch: PatchCoverage | None, split: Split) -> 
 
 
 def _judge_field(verdict: Verdict, split: Split, field: str) -> Verdict:
-    def numbers(groups: Groups) -> dict[Key, Number | None]:
+    def numbers(groups: Groups) -> dict[Label, Number | None]:
         return {(group, None): data[field] for group, data in groups.items()}
 
     return _judge_known(

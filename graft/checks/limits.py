@@ -11,7 +11,7 @@ from graft.system.values import Number
 ON_DELTA = ("max_increase", "max_decrease")
 ON_VALUE = ("min", "max", *ON_DELTA)
 Numbers = Number | dict[str, Number]
-Key = tuple[str, str | None]  # a `Reading`'s group and key
+Label = tuple[str, str | None]  # a `Reading`'s group and key
 
 
 def judge(verdict: Verdict, value: Numbers, base: Numbers | None) -> Verdict:
@@ -42,12 +42,12 @@ def _judge_object(
     return judge_each(verdict, _keyed(value), None if base is None else _keyed(base))
 
 
-def _keyed(numbers: dict[str, Number]) -> dict[Key, Number]:
+def _keyed(numbers: dict[str, Number]) -> dict[Label, Number]:
     return {(key, None): number for key, number in numbers.items()}
 
 
 def judge_each(
-    verdict: Verdict, value: dict[Key, Number], base: dict[Key, Number] | None
+    verdict: Verdict, value: dict[Label, Number], base: dict[Label, Number] | None
 ) -> Verdict:
     """Hold several numbers to the limits, each on its own. One that a side lacks is 0 there."""
     check = verdict.check

@@ -15,7 +15,7 @@ from graft.checks.pairing.moves import LONG
 from graft.checks.pairing.pool import LineKey, Pool
 from graft.checks.pairing.reflow import reflowed
 from graft.checks.pairing.renames import declares
-from graft.checks.pairing.side import CLAUSE, IMPORT, Side
+from graft.checks.pairing.side import CLAUSE, IMPORT, SideText
 from graft.git.patch import Patch
 from graft.parsers.kinds import Finding
 
@@ -193,7 +193,7 @@ def _is_at_start(finding: Finding) -> bool:
     return finding.line == 1 and (finding.column or 0) <= 1
 
 
-def _rest_of_block(side: Side, gap: range, at: int) -> int | None:
+def _rest_of_block(side: SideText, gap: range, at: int) -> int | None:
     """Return the anchor below a gap, if it is close to a line in the gap and as far indented."""
     return gap.stop if gap.stop - at < LONG and side.indent(at) == side.indent(gap.stop) else None
 

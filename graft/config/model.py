@@ -1,6 +1,6 @@
 """The keys of graft.yaml, and the values that they are read into.
 
-To add a key, add a field annotated with a `Key` and run `make generate`. The field's default is
+To add a key, add a field annotated with a `YamlKey` and run `make generate`. The field's default is
 the key's. Its docstring, in Markdown, describes it in the manual, the man page and the JSON Schema.
 These are named tuples because importing dataclasses would slow Tab completion.
 """
@@ -20,14 +20,14 @@ FINDINGS_FORMATS = ("sarif", "checkstyle", "diagnostics")
 FORMATS = (*PLAIN_FORMATS, "junit", "cobertura", "lcov", "jacoco", "gocover", *FINDINGS_FORMATS)
 
 
-class Key(NamedTuple):
+class YamlKey(NamedTuple):
     reader: readers.Reader
     path: str = ""  # such as "cache.env", if the key is not simply named like its field
     shapes: bool = True  # whether the value is among `Query.shaping_fields`
 
 
 @functools.cache
-def keys_of(model: type, section: str = "") -> dict[str, tuple[str, Key]]:
+def keys_of(model: type, section: str = "") -> dict[str, tuple[str, YamlKey]]:
     """Return (field, key) by name, for the keys that a class declares below `section`."""
     found = {}
     for field, annotation in model.__annotations__.items():
@@ -52,73 +52,73 @@ class Query(NamedTuple):
 
     name: str
     lines: dict[str, str]  # key -> "graft.yaml:12", for errors that show only when the query runs
-    run: Annotated[str, Key(readers.script)] = ""
+    run: Annotated[str, YamlKey(readers.script)] = ""
     """A command that prints one JSON value, or what `parse` names. Its stdin is empty unless the
     query is composed. YAML needs a block (`run: |`) if the command contains a colon before a space
     or a space before `#`, or if it starts with a quote, a brace or `!`."""
-    description: Annotated[str, Key(readers.text, shapes=False)] = ""
+    description: Annotated[str, YamlKey(readers.text, shapes=False)] = ""
     """What the query measures, for `graft state list`."""
-    shell: Annotated[Texts, Key(readers.shell)] = ("/bin/sh",)
+    shell: Annotated[Texts, YamlKey(readers.shell)] = ("/bin/sh",)
     """The program, with its flags, that gets `-c COMMAND`, such as `bash -euo pipefail`."""
-    env: Annotated[tuple[tuple[str, str], ...], Key(readers.variables)] = ()
+    env: Annotated[tuple[tuple[str, str], ...], YamlKey(readers.variables)] = ()
     """A mapping of variables to add to the command's environment."""
-    exit_codes: Annotated[tuple[int, ...], Key(readers.exit_codes)] = (0,)
+    exit_codes: Annotated[tuple[int, ...], YamlKey(readers.exit_codes)] = (0,)
     """The exit statuses that count as success."""
-    timeout: Annotated[float, Key(readers.timeout, shapes=False)] = 300
+    timeout: Annotated[float, YamlKey(readers.timeout, shapes=False)] = 300
     """How long `setup` and `run` may each take: seconds, or `30s`, `5m`, `2h`, `1d`, `1w`. Then
     the command and the processes that it started are ended."""
-    jq: Annotated[str | None, Key(readers.script)] = None
+    jq: Annotated[str | None, YamlKey(readers.script)] = None
     """A jq expression that shapes the output before it is checked and stored. It must give exactly
     one value, and it calculates in doubles. The jq program need not be installed."""
-    setup: Annotated[str | None, Key(readers.script)] = None
+    setup: Annotated[str | None, YamlKey(readers.script)] = None
     """A command that runs before `run`, in temporary worktrees only, such as one that installs
     dependencies. Its output is not part of the result."""
     working_dir: str = ""  # from the command that `source` names
-    compose: Annotated[Texts, Key(readers.query_names)] = ()
+    compose: Annotated[Texts, YamlKey(readers.query_names)] = ()
     """Other queries, whose results this one [combines](#composed-queries). An object of their data
     by name is the stdin of `run` if there is one, else the input of `jq`, else the result."""
     schema: str | None = None  # the JSON of an inline `schema`
     schema_file: str | None = None
-    keep: Annotated[Texts, Key(readers.plain_paths)] = ()
+    keep: Annotated[Texts, YamlKey(readers.plain_paths)] = ()
     """Untracked paths, such as `.venv`, that [survive between the commits](#kept-paths) of a sweep.
     They lie below graft.yaml's directory, and have no globs. `setup` must bring them up to date."""
-    deterministic: Annotated[bool, Key(readers.boolean, "cache.deterministic")] = True
+    deterministic: Annotated[bool, YamlKey(readers.boolean, "cache.deterministic")] = True
     """Whether the same content always gives the same result. This is only recorded in the
     metadata, and `false` does not stop caching. For that, set `cache.ttl`."""
-    ttl: Annotated[float | None, Key(readers.duration, "cache.ttl")] = None
+    ttl: Annotated[float | None, YamlKey(readers.duration, "cache.ttl")] = None
     """How long a result stays valid, written like `timeout`. If unset, it never expires. With
     `0`, nothing is cached."""
-    inputs: Annotated[Texts, Key(readers.patterns, "cache.inputs")] = ()
+    inputs: Annotated[Texts, YamlKey(readers.patterns, "cache.inputs")] = ()
     """The files that the result depends on, as gitignore [patterns](#inputs) relative to
     graft.yaml; all files if unset. After a change to any other file, the result is reused."""
-    tools: Annotated[Texts, Key(readers.file_names, "cache.tools", shapes=False)] = ()
+    tools: Annotated[Texts, YamlKey(readers.file_names, "cache.tools", shapes=False)] = ()
     """Files in your checkout that the command uses at every commit, such as scripts that it
     reaches through `GRAFT_ROOT`. When one changes, the query runs again."""
-    cache_env: Annotated[Texts, Key(readers.variable_names, "cache.env", shapes=False)] = ()
+    cache_env: Annotated[Texts, YamlKey(readers.variable_names, "cache.env", shapes=False)] = ()
     """Environment variables that the result depends on. When a value changes, the query runs
     again. Only a digest of the values is stored."""
-    parse: Annotated[str, Key(readers.one_of(FORMATS))] = "json"
+    parse: Annotated[str, YamlKey(readers.one_of(FORMATS))] = "json"
     """The [format](#report-formats) of what the command prints, or leaves in `$GRAFT_OUTPUT`:
     `json`, `jsonl`, `lines`, `junit`, `cobertura`, `lcov`, `jacoco`, `gocover`, `sarif`,
     `checkstyle` or `diagnostics`. It is read first; then come `jq` and `schema`."""
     recorded: bool = False  # whether `source` is `recorded`
-    unit: Annotated[str, Key(readers.text, shapes=False)] = ""
+    unit: Annotated[str, YamlKey(readers.text, shapes=False)] = ""
     """What the query's numbers count, such as `s` or `lines`. It labels charts and badges."""
-    files: Annotated[Texts, Key(readers.patterns)] = ()
+    files: Annotated[Texts, YamlKey(readers.patterns)] = ()
     """The files that a [per-file query](#per-file-queries) measures, as patterns like those of
     `cache.inputs`; if unset, all in and below graft.yaml's directory."""
-    counted: Annotated[str, Key(readers.one_of(("lines", "files", "bytes")), "count")] = ""
+    counted: Annotated[str, YamlKey(readers.one_of(("lines", "files", "bytes")), "count")] = ""
     """Makes a per-file query that counts `lines`, `files` or `bytes`."""
-    match: Annotated[tuple[tuple[str | None, str], ...], Key(readers.expressions)] = ()
+    match: Annotated[tuple[tuple[str | None, str], ...], YamlKey(readers.expressions)] = ()
     """Makes a per-file query that counts the lines which match an RE2 pattern. A mapping of names
     to patterns gives an object of counts."""
-    each: Annotated[str, Key(readers.script)] = ""
+    each: Annotated[str, YamlKey(readers.script)] = ""
     """Makes a per-file query that runs this command on batches of files, whose paths are `"$@"`.
     It prints findings, or an object from each path to a number or an object of numbers."""
-    needs: Annotated[Texts, Key(readers.patterns)] = ()
+    needs: Annotated[Texts, YamlKey(readers.patterns)] = ()
     """Patterns of the other files that `each` reads, such as the tool's configuration. When one of
     them changes, all files are measured again."""
-    by: Annotated[str, Key(readers.grouping, shapes=False)] = ""
+    by: Annotated[str, YamlKey(readers.grouping, shapes=False)] = ""
     """The [groups](#per-file-queries) that the dashboard shows for this query: `directory`,
     `directory:DEPTH`, `extension`, `owner` or `file`."""
 
@@ -163,26 +163,26 @@ _NOT_SHAPING = {"lines", "schema_file", *(field for field, key in _QUERY_KEYS if
 class IndirectKeys:
     """The keys of a query that fill other fields of `Query` than one of their own, or none."""
 
-    cache: Annotated[Node, Key(readers.unread({"$ref": "#/definitions/cache"}))]
+    cache: Annotated[Node, YamlKey(readers.unread({"$ref": "#/definitions/cache"}))]
     """A mapping of the `cache.*` keys, which say when a stored result is reused."""
-    source: Annotated[Node, Key(readers.unread({"type": "string", "pattern": _SOURCE}))]
+    source: Annotated[Node, YamlKey(readers.unread({"type": "string", "pattern": _SOURCE}))]
     """`command:NAME` takes `run`, `env` and `working_dir` from that
     [shared command](#shared-commands), in place of `run`. `recorded` is for a query with no
     command, whose results all come from `graft state record`."""
-    schema: Annotated[Node, Key(readers.unread({"type": ["object", "string", "boolean"]}))]
+    schema: Annotated[Node, YamlKey(readers.unread({"type": ["object", "string", "boolean"]}))]
     """A [JSON Schema](#schemas) that the result must meet after `jq`: inline, or a file's path."""
-    entity: Annotated[Node, Key(readers.unread({}))]
+    entity: Annotated[Node, YamlKey(readers.unread({}))]
     """Ignored. It belongs to other tools that read this file."""
 
 
 class CommandKeys:
     """The keys of an entry of `commands:`. They fill the fields of `Query` of the same names."""
 
-    run: Annotated[str, Key(readers.script)]
+    run: Annotated[str, YamlKey(readers.script)]
     """The shell command."""
-    env: Annotated[tuple[tuple[str, str], ...], Key(readers.variables)]
+    env: Annotated[tuple[tuple[str, str], ...], YamlKey(readers.variables)]
     """Variables to set. The query's own `env` overrides them."""
-    working_dir: Annotated[str, Key(readers.directory)]
+    working_dir: Annotated[str, YamlKey(readers.directory)]
     """Where the command runs, relative to graft.yaml."""
 
 
@@ -190,15 +190,15 @@ class Check(NamedTuple):
     name: str
     where: str  # such as "graft.yaml:12"
     limits: dict[str, str]  # the `LimitKeys` as written, so that 0.1 is exact and 2% is a share
-    query: Annotated[str, Key(readers.text)]
+    query: Annotated[str, YamlKey(readers.text)]
     """The name of the query to measure."""
-    value: Annotated[str, Key(readers.text)] = "."
+    value: Annotated[str, YamlKey(readers.text)] = "."
     """A jq expression that picks what to judge: a number, or an object of numbers, each of
     which must meet the limits. For `max_new` and `min_patch`, it picks findings, tests or
     coverage."""
-    description: Annotated[str, Key(readers.text)] = ""
+    description: Annotated[str, YamlKey(readers.text)] = ""
     """What the check is for."""
-    by: Annotated[str, Key(readers.grouping)] = ""
+    by: Annotated[str, YamlKey(readers.grouping)] = ""
     """Applies the limits to each [group](#per-file-queries) of files separately: `directory`,
     `directory:DEPTH`, `extension`, `owner` or `file`."""
 
@@ -216,17 +216,17 @@ class Check(NamedTuple):
 class LimitKeys:
     """The keys of a check that set limits. A check needs at least one."""
 
-    min: Annotated[str, Key(readers.number)]
+    min: Annotated[str, YamlKey(readers.number)]
     """The lowest value that passes."""
-    max: Annotated[str, Key(readers.number)]
+    max: Annotated[str, YamlKey(readers.number)]
     """The highest value that passes."""
-    max_increase: Annotated[str, Key(readers.number_or_share)]
+    max_increase: Annotated[str, YamlKey(readers.number_or_share)]
     """How far the value may rise from the merge base's: a number, or a share such as `2%`."""
-    max_decrease: Annotated[str, Key(readers.number_or_share)]
+    max_decrease: Annotated[str, YamlKey(readers.number_or_share)]
     """How far the value may fall from the merge base's: a number, or a share such as `2%`."""
-    max_new: Annotated[str, Key(readers.count)]
+    max_new: Annotated[str, YamlKey(readers.count)]
     """How many findings may be new since the merge base, or how many tests may newly fail."""
-    min_patch: Annotated[str, Key(readers.percentage)]
+    min_patch: Annotated[str, YamlKey(readers.percentage)]
     """The lowest percentage of the lines changed since the merge base that must be covered. Only
     lines that the coverage report measures count."""
 
@@ -234,16 +234,16 @@ class LimitKeys:
 class FileKeys:
     """The top-level keys. Any other belongs to another tool."""
 
-    name: Annotated[Node, Key(readers.unread(readers.TEXT))]
+    name: Annotated[Node, YamlKey(readers.unread(readers.TEXT))]
     """The repository's name in the cache; if unset, that of the main checkout's directory."""
-    metadata: Annotated[Node, Key(readers.unread({}))]
+    metadata: Annotated[Node, YamlKey(readers.unread({}))]
     """Belongs to other tools. graft reads only `metadata.name`, in place of a missing `name`."""
-    commands: Annotated[Node, Key(readers.unread({"$ref": "#/definitions/commands"}))]
+    commands: Annotated[Node, YamlKey(readers.unread({"$ref": "#/definitions/commands"}))]
     """[Shared commands](#shared-commands) by name. Only those that a `source` names are read."""
-    state: Annotated[Node, Key(readers.unread({"$ref": "#/definitions/queries"}))]
+    state: Annotated[Node, YamlKey(readers.unread({"$ref": "#/definitions/queries"}))]
     """The queries by name. A name is always text, even `on` or `1.0`. One that could lead out of
     the cache directory, such as `../x`, is an error."""
-    checks: Annotated[Node, Key(readers.unread({"$ref": "#/definitions/checks"}))]
+    checks: Annotated[Node, YamlKey(readers.unread({"$ref": "#/definitions/checks"}))]
     """The limits for `graft state check`, by name."""
 
 

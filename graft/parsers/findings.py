@@ -7,8 +7,8 @@ from graft.parsers.paths import PathResolver
 from graft.system import jsonio
 
 # A finding's line, column, rule, level and message. What is unknown is -1 or "", so rows sort.
-Row = tuple[int, int, str, str, str]
-ByPath = dict[str, list[Row]]  # by the path as written, or ""
+FindingRow = tuple[int, int, str, str, str]
+ByPath = dict[str, list[FindingRow]]  # by the path as written, or ""
 
 
 def result(reports: Sequence[ByPath], paths: PathResolver) -> bytes:

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from graft.parsers import text
-from graft.parsers.findings import ByPath, Row
+from graft.parsers.findings import ByPath, FindingRow
 from graft.parsers.paths import PathResolver
 from graft.parsers.report import CUT_SHORT, BadReport
 from graft.system import jsonio
@@ -102,7 +102,7 @@ class _Run:
         self.artifacts = _objects(fields, "artifacts")
         self.bases = _get(fields, "originalUriBaseIds", dict)
 
-    def finding(self, result: Object) -> tuple[str, Row]:
+    def finding(self, result: Object) -> tuple[str, FindingRow]:
         reference = _get(result, "rule", dict)
         owner = _get(reference, "toolComponent", dict)
         component = self.extensions.get(_get(owner, "index", int)) or self.named.get(

@@ -13,7 +13,7 @@ from graft.system import jsonio, text
 _PATH = re.compile(r"v1/[0-9a-f]{16}/[0-9a-f]{2}/[0-9a-f]{38}-[0-9a-f]{32}")
 
 
-class Contents(NamedTuple):
+class RefContents(NamedTuple):
     """What the commit of one shared ref holds."""
 
     files: shared_refs.Listing
@@ -51,13 +51,13 @@ def decode(content: bytes) -> Result:
     return result
 
 
-def read_refs(project: Project) -> dict[str, Contents]:
+def read_refs(project: Project) -> dict[str, RefContents]:
     """Return the contents of the local shared refs, by commit id. The first wins a tie in time."""
     found, tips = {}, shared_refs.tips(project.repository)
     for ref, tip in shared_refs.latest_first(project.repository, tips):
         if tip not in found:
             files, others = shared_refs.listing(project.repository, tip, _PATH, depth=3)
-            found[tip] = Contents(files, not others)
+            found[tip] = RefContents(files, not others)
             if others:
                 count = text.plural(others, "note")
                 project.reporter.warn(f"skipping {count} in {ref}: malformed, or of a later format")

@@ -5,11 +5,9 @@ knows no packs passes over them on a pull, and carries them along on a push.
 """
 
 import json
-import math
 import os
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from graft.cache import keys
 from graft.cache.file_store import Row
@@ -19,7 +17,7 @@ from graft.git.remote import shared_refs
 from graft.git.remote.shared_refs import Blob
 from graft.parsers import kinds
 from graft.query.project import Project
-from graft.system import jsonio
+from graft.system import jsonio, values
 
 MAX_PACK = 4 << 20  # unless it holds just one value
 
@@ -96,11 +94,8 @@ def _is_value(query: Query, row: Row) -> bool:
             each.get("path") == path for each in value
         )
     json.loads(row.value, parse_float=_check_exponent)
-    return value is None or all(map(_is_number, value.values() if type(value) is dict else [value]))
-
-
-def _is_number(value: Any) -> bool:
-    return type(value) is int or (type(value) is float and math.isfinite(value))
+    numbers = value.values() if type(value) is dict else [value]
+    return value is None or all(map(values.is_number, numbers))
 
 
 def _check_exponent(number: str) -> None:

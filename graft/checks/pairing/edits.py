@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from graft.checks.pairing.line_map import LineMap
-from graft.checks.pairing.side import CLAUSE, IMPORT, Side
+from graft.checks.pairing.side import CLAUSE, IMPORT, SideText
 
 # Likeness runs from 0 to 1. These limits were chosen by replaying the history of real projects.
 _FAINT, _FAIR, _CLOSE, _CONTAINED = 0.3, 0.45, 0.6, 0.8
@@ -120,7 +120,7 @@ class Edits:
         old, new = self._line(self._old, was), self._line(self._new, now)
         return self._is_piece(self._new, now, old) or self._is_piece(self._old, was, new)
 
-    def _is_piece(self, side: Side, at: int, whole: _Tokens) -> bool:
+    def _is_piece(self, side: SideText, at: int, whole: _Tokens) -> bool:
         """Tell whether a line is a piece of a statement that the other side has on one line."""
         piece = self._line(side, at)
         if not piece.words & whole.words or len(lines := side.statement(at)) == 1:
@@ -139,18 +139,18 @@ class Edits:
             return alike + above
         return alike + (above + below) / 2
 
-    def _line(self, side: Side, at: int) -> _Tokens:
+    def _line(self, side: SideText, at: int) -> _Tokens:
         return self._tokens(side.lines[at])
 
-    def _text(self, side: Side, lines: Iterable[int]) -> _Tokens:
+    def _text(self, side: SideText, lines: Iterable[int]) -> _Tokens:
         return self._tokens(" ".join(side.lines[at] for at in lines))
 
-    def _read_context(self, side: Side, at: int) -> list[_Tokens]:
+    def _read_context(self, side: SideText, at: int) -> list[_Tokens]:
         parts = side.before(at, _CONTEXT_LINES), [at], side.after(at, _CONTEXT_LINES)
         return [self._text(side, part) for part in parts]
 
 
-def _spans(text: str, side: Side, at: int) -> bool:
+def _spans(text: str, side: SideText, at: int) -> bool:
     """Tell whether a text holds both a line and the line before or after it, but for brackets."""
     if at in side.edges:
         return False

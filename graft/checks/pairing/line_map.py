@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
 from graft.checks.pairing.moves import LONG, Block, moved_blocks
-from graft.checks.pairing.side import CLAUSE, SEQUEL, WORD, Side
+from graft.checks.pairing.side import CLAUSE, SEQUEL, WORD, SideText
 from graft.git.patch import Hunk, Patch
 
 _LONE_OPENING = re.compile(r"\w+\(")
@@ -147,8 +147,8 @@ class LineMap:
                 self.forward[was], self.backward[now] = now, was
 
 
-def _read(text_of: Callable[[str], bytes | None], paths: Iterable[str]) -> Side:
-    return Side({path: text for path in paths if (text := text_of(path)) is not None})
+def _read(text_of: Callable[[str], bytes | None], paths: Iterable[str]) -> SideText:
+    return SideText({path: text for path in paths if (text := text_of(path)) is not None})
 
 
 def _unchanged(hunks: list[Hunk], old: range, new: range) -> Iterator[Block]:
@@ -161,7 +161,12 @@ def _unchanged(hunks: list[Hunk], old: range, new: range) -> Iterator[Block]:
 
 
 def _displaced(
-    side: Side, other: Side, there: dict[int, int], back: dict[int, int], gap: range, at: int
+    side: SideText,
+    other: SideText,
+    there: dict[int, int],
+    back: dict[int, int],
+    gap: range,
+    at: int,
 ) -> str | None:
     for anchor in (gap.start - 1, gap.stop):
         if at not in there and anchor in there and abs(at - anchor) <= LONG:
@@ -171,7 +176,7 @@ def _displaced(
     return None
 
 
-def _anchors(side: Side, followed: dict[int, int]) -> list[int]:
+def _anchors(side: SideText, followed: dict[int, int]) -> list[int]:
     return sorted([*side.edges, *(at for at in side.worded if at in followed)])
 
 

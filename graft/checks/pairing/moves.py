@@ -6,7 +6,7 @@ A block that was re-indented where it stands is found in the same way.
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
-from graft.checks.pairing.side import MANY_WORDS, Side
+from graft.checks.pairing.side import MANY_WORDS, SideText
 
 Block = list[tuple[int, int]]  # lines of the old side, each with the line that it became
 
@@ -16,7 +16,11 @@ _LOOK_BACK = 50
 
 
 def moved_blocks(
-    old: Side, new: Side, kept: Mapping[int, int], taken: Mapping[int, int], came: Mapping[str, str]
+    old: SideText,
+    new: SideText,
+    kept: Mapping[int, int],
+    taken: Mapping[int, int],
+    came: Mapping[str, str],
 ) -> Iterator[Block]:
     """Yield the longest block around each added line. Blocks may overlap.
 
@@ -54,7 +58,7 @@ def moved_blocks(
 _Texts = list[tuple[int, str | None]]
 
 
-def _texts(side: Side, taken: Collection[int]) -> _Texts:
+def _texts(side: SideText, taken: Collection[int]) -> _Texts:
     """List the lines with words and their text, which is None where a block must end."""
     return [
         (at, None if at in taken or at in side.edges else side.bare[at])
@@ -82,13 +86,13 @@ def _grow(old: _Texts, new: _Texts, was: int, now: int) -> tuple[Block, int]:
     return [(old[was + each][0], new[now + each][0]) for each in range(first, end)], end
 
 
-def _is_copy(side: Side, lines: list[int], kept: Mapping[int, int]) -> bool:
+def _is_copy(side: SideText, lines: list[int], kept: Mapping[int, int]) -> bool:
     """Tell whether most of a block is also still where it was."""
     telling = [at for at in lines if side.weight(at)] or lines
     return 2 * sum(at in kept for at in telling) >= len(telling)
 
 
-def _is_distinctive(side: Side, lines: list[int]) -> bool:
+def _is_distinctive(side: SideText, lines: list[int]) -> bool:
     """Tell whether lines are unlikely to have been written twice, as `except:` and `pass` are."""
     if len(lines) == 1 or len(lines) >= LONG:
         return len(lines) > 1

@@ -6,12 +6,12 @@ from graft.checks.pairing.edits import Edits
 from graft.checks.pairing.line_map import LineMap
 from graft.checks.pairing.messages import Messages
 from graft.checks.pairing.renames import Renames
-from graft.checks.pairing.side import Side
+from graft.checks.pairing.side import SideText
 from graft.git.patch import Patch
 from graft.parsers.kinds import Finding
 
 # A key is made from a finding and the index of its line, which is None unless its file changed.
-Key = Callable[[Finding, int | None], Hashable | None]
+FindingKey = Callable[[Finding, int | None], Hashable | None]
 LineKey = Callable[[int], Hashable | None]
 
 
@@ -27,7 +27,9 @@ class Pool:
         self.old_findings, self.new_findings = old, new
         self.old, self.new = _locate(old, self.lines.old), _locate(new, self.lines.new)
 
-    def pair(self, old_key: Key, new_key: Key, detail: Callable[[Finding], Hashable]) -> None:
+    def pair(
+        self, old_key: FindingKey, new_key: FindingKey, detail: Callable[[Finding], Hashable]
+    ) -> None:
         """Pair, in order, the findings that agree in rule, key and detail. None is no key."""
         # A list for each key would double the memory, so twins are chained instead.
         first: dict[Hashable, int | None] = {}
@@ -63,5 +65,5 @@ def _paths(findings: Sequence[Finding]) -> set[str]:
     return {each.path for each in findings if each.path}
 
 
-def _locate(findings: Sequence[Finding], side: Side) -> dict[int, int | None]:
+def _locate(findings: Sequence[Finding], side: SideText) -> dict[int, int | None]:
     return dict(enumerate(side.index(each.path, each.line or None) for each in findings))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Hashable, Iterator
 
 from graft.checks.pairing.line_map import LineMap
-from graft.checks.pairing.side import Side
+from graft.checks.pairing.side import SideText
 from graft.git.patch import Hunk
 
 # Not the prefix of a string, as in f"", which comes and goes when strings are split or joined.
@@ -17,7 +17,7 @@ _REACH = 50  # how many hunks a diff may have cut one stretch into
 class Places:
     """The places on one side that lie in a stretch whose words the other side has too, in order."""
 
-    def __init__(self, side: Side) -> None:
+    def __init__(self, side: SideText) -> None:
         self._lines = side.lines
         self._above: dict[int, tuple[int, int]] = {}  # a line -> its stretch, and the words above
         self._starts = functools.lru_cache(1)(self._find_starts)
@@ -49,7 +49,7 @@ def reflowed(lines: LineMap) -> tuple[Places, Places]:
     return old, new
 
 
-def _stretches(old: Side, new: Side, hunks: list[Hunk]) -> Iterator[Hunk]:
+def _stretches(old: SideText, new: SideText, hunks: list[Hunk]) -> Iterator[Hunk]:
     """Yield the runs of one file's hunks that leave its words as they were."""
     if hunks and (whole := _stretch(old, new, hunks[0], hunks[-1])):
         yield whole
@@ -67,11 +67,11 @@ def _stretches(old: Side, new: Side, hunks: list[Hunk]) -> Iterator[Hunk]:
         first += 1
 
 
-def _stretch(old: Side, new: Side, first: Hunk, last: Hunk) -> Hunk | None:
+def _stretch(old: SideText, new: SideText, first: Hunk, last: Hunk) -> Hunk | None:
     was, now = range(first.old.start, last.old.stop), range(first.new.start, last.new.stop)
     words = _words(old, was)
     return Hunk(was, now) if words and words == _words(new, now) else None
 
 
-def _words(side: Side, lines: range) -> list[str]:
+def _words(side: SideText, lines: range) -> list[str]:
     return _WORD.findall("\n".join(side.lines[lines.start : lines.stop]).lower())

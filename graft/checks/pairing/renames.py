@@ -4,7 +4,7 @@ import functools
 import re
 from collections import Counter, defaultdict
 
-from graft.checks.pairing.side import WORD, Side
+from graft.checks.pairing.side import WORD, SideText
 from graft.git.patch import Patch
 
 _FUNCTION = r"\b(?:def|function|func|fn|fun|lambda)\b"
@@ -58,7 +58,7 @@ def _words(lines: list[bytes], numbers: range) -> Counter[str]:
     return Counter(WORD.findall(text.decode(errors="replace")))
 
 
-def declares(side: Side, at: int, name: str) -> bool:
+def declares(side: SideText, at: int, name: str) -> bool:
     """Tell whether a line introduces a name, which may then be renamed without any other edit."""
     line, above = side.lines[at], "\n".join(side.lines[side.statement(at).start : at])
     if not (match := re.search(rf"\b{re.escape(name)}\b", line)):

@@ -20,7 +20,7 @@ _HEADING_REACH = 200
 _STATEMENT_REACH = 12
 
 
-class Side:
+class SideText:
     """The lines of several files in one list. A line is known by its index in that list.
 
     Each file has an extra, empty line at either end. These are its edges.
