@@ -30,9 +30,7 @@ def read(content: bytes, paths: PathResolver) -> list[Listing]:
                 raise BadReport("it has a <line> outside any <sourcefile>")
             lines.add(element["nr"], element.get("ci", "0"))
         elif element.name == "sourcefile":
-            group = element.inside("group", "report")
-            name = group.get("name") if group else ""
-            files[Module(name, ended[name]), _from_source_root(element)].merge(lines)
+            files[_module(element, ended), _from_source_root(element)].merge(lines)
             lines = coverage.Lines()
         elif element.name in ("group", "report"):
             ended[element.get("name")] += 1
@@ -42,6 +40,16 @@ def read(content: bytes, paths: PathResolver) -> list[Listing]:
         raise BadReport("it has no <sourcefile>, <sessioninfo> or <counter>")
     resolved = _resolve(files, paths)
     return [(resolved[source], source[0], lines) for source, lines in files.items()]
+
+
+def _module(file: xml.Element, ended: Counter[str]) -> Module:
+    names = []  # of the groups around the file, from the innermost to the report
+    group = file.inside("group", "report")
+    while group:
+        names.append(group.get("name"))
+        group = group.inside("group", "report")
+    name, *outer = names
+    return Module(name, ended[name] + outer.count(name))
 
 
 def _from_source_root(file: xml.Element) -> str:

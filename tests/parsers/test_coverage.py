@@ -107,6 +107,12 @@ def test_jacoco_counts_each_of_two_files_that_it_cannot_find(files, names):
         assert list(found["files"]) == ["x/A.java", "x/A.java #2"]
 
 
+def test_jacoco_tells_a_group_from_a_report_of_the_same_name():
+    grouped = f'<report name="a">{jacoco_module("group", "a")}</report>'
+    found = read("jacoco", jacoco_module("report", "a"), grouped)
+    assert list(found["files"]) == ["x/A.java", "x/A.java #2"]
+
+
 def test_jacoco_does_not_take_a_generated_file_for_another_module_s():
     groups = jacoco_module("group", "generated", 4) + jacoco_module("group", "api")
     found = read("jacoco", f"<report>{groups}</report>", files=["api/x/A.java"])["files"]
