@@ -158,13 +158,14 @@ def mark_uncacheable() -> None:
         current.cacheable = False
 
 
-def signature_of(path: str) -> Signature | None:
+def signature_of(
+    path: str, fields: Callable[[os.stat_result], tuple[int, ...]] = fastpath.signature
+) -> tuple[int, ...] | None:
     """Return what any change to a file or link alters, or None if nothing is there."""
     try:
-        found: Signature = fastpath.signature(os.lstat(path))
+        return fields(os.lstat(path))
     except OSError:
         return None
-    return found
 
 
 def settled_stat(call: Callable[[str], os.stat_result], path: str) -> os.stat_result | None:

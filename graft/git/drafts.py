@@ -15,8 +15,7 @@ from pygit2.enums import FileMode
 
 from graft.errors import RepositoryError
 from graft.fastpath import dependencies
-from graft.git import workarounds
-from graft.git.checkout import filters
+from graft.git import lfs, workarounds
 from graft.git.checkout.scratch import Scratch
 from graft.git.checkout.snapshot import object_directories
 from graft.git.repository import Repository
@@ -119,8 +118,8 @@ def _added(writer: pygit2.Repository, path: str, full: str) -> pygit2.Oid:
     """Store a file as `git add` would. libgit2 alone would leave out LFS and other encodings."""
     attribute = functools.partial(writer.get_attr, os.fsencode(path))
     size = os.path.getsize(full)
-    if size and attribute("filter") == "lfs" and not filters.read_pointer(full):
-        return writer.create_blob(filters.Pointer(filters.sha256_of(full), size).encode())
+    if size and attribute("filter") == "lfs" and not lfs.read_pointer(full):
+        return writer.create_blob(lfs.Pointer(files.sha256_of(full), size).encode())
     if isinstance(encoding := attribute("working-tree-encoding"), str):
         with contextlib.suppress(LookupError, UnicodeError):  # git refuses such a file
             content = files.read(full, size).decode(encoding.removesuffix("-BOM"))

@@ -44,6 +44,7 @@ _OPTIONS = {
     "SET_SERVER_TIMEOUT": 41,
 }
 
+_32_BITS = 0xFFFFFFFF
 _C: Any = C
 _ffi: Any = ffi
 _OPENING = threading.Lock()
@@ -200,16 +201,6 @@ def raw_path(path: str) -> str:
     return cast(str, os.fsencode(path))
 
 
-class RawPath(os.PathLike[bytes]):
-    """A path for `checkout_tree`, which takes one that is not UTF-8 only in this form."""
-
-    def __init__(self, path: str) -> None:
-        self._path = os.fsencode(path)
-
-    def __fspath__(self) -> bytes:
-        return self._path
-
-
 class Index(pygit2.Index):
     _index: Any = ffi.NULL  # without this, one that fails to open prints a traceback when freed
 
@@ -253,19 +244,17 @@ def mark_intent_to_add(index: pygit2.Index, path: str) -> None:
     _ffi.cast("git_index_entry *", entry).flags_extended |= INTENT_TO_ADD
 
 
-def copy_entry(source: pygit2.Index, target: pygit2.Index, path: str) -> None:
-    """Copy an entry with its file's signature, which pygit2's own entries lack."""
-    if entry := _C.git_index_get_bypath(source._index, os.fsencode(path), 0):
-        check_error(_C.git_index_add(target._index, entry))
-
-
-def set_times(index: pygit2.Index, path: str, status: os.stat_result) -> None:
-    """Record a file's new times, or `git diff-files` would list it. pygit2 cannot set them."""
-    if found := _C.git_index_get_bypath(index._index, os.fsencode(path), 0):
-        entry = _ffi.cast("git_index_entry *", found)
-        entry.ctime, entry.mtime = (
-            divmod(ns, 10**9) for ns in (status.st_ctime_ns, status.st_mtime_ns)
-        )
+def add_entry(index: pygit2.Index, path: str, id: bytes, mode: int, status: os.stat_result) -> None:
+    """Add an entry with its file's `lstat`, so that git need not read the file. pygit2 cannot."""
+    entry, name = _ffi.new("git_index_entry *"), _ffi.new("char[]", os.fsencode(path))
+    entry.path, entry.mode = name, mode
+    _ffi.buffer(_ffi.addressof(entry, "id"))[:] = id
+    entry.ctime = divmod(status.st_ctime_ns, 10**9)
+    entry.mtime = divmod(status.st_mtime_ns, 10**9)
+    entry.dev, entry.ino = status.st_dev & _32_BITS, status.st_ino & _32_BITS
+    entry.uid, entry.gid = status.st_uid, status.st_gid
+    entry.file_size = status.st_size & _32_BITS
+    check_error(_C.git_index_add(index._index, entry))
 
 
 class ConfigEntry(NamedTuple):

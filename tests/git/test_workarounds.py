@@ -44,22 +44,12 @@ def test_git_reads_an_entry_marked_as_intent_to_add(repo):
     assert repo.git("diff", "--cached", "--name-only") == ""
 
 
-def test_a_copied_entry_keeps_its_signature(repo):
-    repo.commit({"a": "text"})
-    before, path = entries(repo), str(repo.path / ".git/index")
-    source, target = workarounds.Index(path), workarounds.Index(path)
-    target.clear()
-    workarounds.copy_entry(source, target, "a")
-    target.write()
-    assert entries(repo) == before
-
-
-def test_git_trusts_an_entry_whose_times_were_set(repo):
+def test_git_trusts_an_entry_with_the_files_status(repo):
     repo.commit({"a": ""})
     os.utime(repo.path / "a", ns=(5, 7_000_000_009))
     assert repo.git("diff-files", "--name-only") == "a"
     index = workarounds.Index(str(repo.path / ".git/index"))
-    workarounds.set_times(index, "a", os.stat(repo.path / "a"))
+    workarounds.add_entry(index, "a", index["a"].id.raw, 0o100644, os.stat(repo.path / "a"))
     index.write()
     assert repo.git("diff-files", "--name-only") == ""
 

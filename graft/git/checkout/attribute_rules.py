@@ -26,6 +26,7 @@ _LONGEST_LINE = 2048
 
 class _Rule(NamedTuple):
     directory: str
+    ending: str  # in lower case, of every path that matches: a quick test before the slow one
     pattern: re.Pattern[str]
     states: States
 
@@ -45,6 +46,8 @@ class AttributeRules:
     def of(self, path: str, rule_files: RuleFiles) -> dict[str, str | bool]:
         """Return those of the attributes that are specified for a path."""
         rules, macros = self._compiled(rule_files)
+        if not rules:
+            return {}
         found: dict[str, Value] = {}
         path = _bytewise(os.fsencode(path))
 
@@ -55,8 +58,9 @@ class AttributeRules:
                     if value is True:
                         assign(macros.get(name, []))
 
-        for directory, pattern, states in rules:
-            if pattern.search(path[len(directory) :]):
+        lower = path.lower()
+        for directory, ending, pattern, states in rules:
+            if lower.endswith(ending) and pattern.search(path[len(directory) :]):
                 assign(states)
         return {name: value for name in self._names if (value := found.get(name)) is not None}
 
@@ -74,7 +78,7 @@ class AttributeRules:
         for _ in macros:  # a macro may use another
             relevant |= {name for name, body in macros.items() if relevant & dict(body).keys()}
         rules = [
-            _Rule(_bytewise(os.fsencode(directory)), regex, states)
+            _Rule(_bytewise(os.fsencode(directory)), _ending(pattern), regex, states)
             for directory, pattern, states in reversed(lines)
             if relevant & dict(states).keys() and (regex := self._regex(pattern))
         ]
@@ -102,6 +106,11 @@ def _parse(text: bytes) -> Iterator[tuple[str, States]]:
         states = list(map(_state, map(os.fsdecode, words)))
         if all(re.fullmatch(r"[\w.][\w.-]*", name, re.ASCII) for name, _ in states):
             yield _bytewise(pattern), states
+
+
+def _ending(pattern: str) -> str:
+    """Return the plain characters at the end of a pattern, in lower case."""
+    return re.split(r"[^a-z0-9._]", pattern.lower())[-1]
 
 
 def _bytewise(raw: bytes) -> str:

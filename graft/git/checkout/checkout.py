@@ -1,4 +1,4 @@
-"""Write exactly one commit's files to a directory, whatever was done to it before."""
+"""Keep exactly one commit's files in a worktree, whatever was done to it before."""
 
 from __future__ import annotations
 
@@ -8,27 +8,20 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
 import pygit2
-from pygit2.enums import CheckoutStrategy, FileMode
+from pygit2.enums import FileMode
 
 from graft.errors import GraftError, RepositoryError
-from graft.git.checkout import attributes, filters, scratch, submodules
+from graft.git import workarounds
+from graft.git.checkout import scratch, submodules
 from graft.git.checkout.cleaning import Manifest, Unusable, wait_for_clock_tick
-from graft.git.checkout.folding import Spellings, folded
-from graft.git.checkout.index_file import IndexFile
+from graft.git.checkout.contents import Contents
+from graft.git.checkout.conversion import LINE_ENDINGS
+from graft.git.checkout.folding import Spellings
 from graft.git.checkout.mtimes import Mtimes
 from graft.git.checkout.private import PrivateRepository
+from graft.git.checkout.writer import TreeFile, Writer
 from graft.git.repository import Repository
-from graft.git.workarounds import RawPath
 from graft.system import files
-
-_STRATEGY = (
-    CheckoutStrategy.FORCE
-    | CheckoutStrategy.DISABLE_PATHSPEC_MATCH
-    | CheckoutStrategy.NO_REFRESH
-    | CheckoutStrategy.DONT_WRITE_INDEX
-)
-
-Modes = dict[str, int]  # path -> its mode, or 0 if it is to be deleted
 
 
 class Shared(NamedTuple):
@@ -56,7 +49,7 @@ class Checkout:
         """
         self.root = root = os.path.normpath(f"{shared.root}/{prefix}")
         self.commit, self.mtimes, self.scratch = commit, shared.mtimes, shared.scratch
-        self._shared, self._store, self._prefix, self._keep = shared, store, prefix, keep
+        self._shared, self._prefix, self._keep = shared, prefix, keep
         self._private = PrivateRepository(store, commit, root, shared.scratch)
         if self.repository.root != root:
             raise RepositoryError(f"the temporary worktree points to {self.repository.root}")
@@ -64,18 +57,21 @@ class Checkout:
         self._tree = self.repository.commit(commit).tree
         self._incomplete: dict[str, str] = {}
         self._missing: dict[str, str] = {}
-        self._folded: dict[str, str] = {}
         self._reusable = True
         self.modules: dict[str, Checkout] = {}
-        # libgit2 takes rules from the index until it has written the .gitattributes in charge.
-        self._index = self.repository.raw.index
+        self._writer = Writer(self.repository, store)
+        self._has_links = self.repository.enabled("core.symlinks", True)
+        self._contents = Contents(self.repository, store)
+        self._contents.move_to(self._tree)
+        # It belongs to no repository, or libgit2 would hash each new file before it writes it.
+        self._index = workarounds.Index(f"{self.repository.git_dir}/index")
         self._index.read_tree(self._tree)
-        self._index_file = IndexFile(self.repository.git_dir, self._tree)
-        everything = _all_paths(self._tree)
-        self._read_attributes(everything)
+        paths = list(self._contents.files)
         self._spellings = Spellings(shared.scratch)
-        self._spellings.add(everything)
-        self._write(self._without_folded(everything))
+        self._spellings.add(paths)
+        self._folded = self._spellings.reasons(paths)
+        colliding = self._spellings.colliding(paths) if self._folded else set()
+        self._write([path for path in paths if path not in colliding])
 
     def close(self) -> None:
         for module in self.modules.values():
@@ -139,11 +135,11 @@ class Checkout:
         kept = tuple(f"{each}/" for each in self._keep)
         self._reusable &= not any(f"{path}/".startswith(kept) for path in changed)
         self._spellings.add(changed)
-        if any(map(self._spellings.folded_part, changed)):
+        if self._spellings.reasons(changed):
             self._reusable = False
             after = Spellings(self._shared.scratch)
-            after.add(paths := sorted({*_all_paths(self._tree), *written}.difference(deleted)))
-            lost |= {path: why for path in paths if (why := after.reason(path))}
+            after.add(paths := sorted({*self._contents.files, *written}.difference(deleted)))
+            lost |= after.reasons(paths)
         return lost
 
     def switch(self, commit: str) -> None:
@@ -151,35 +147,19 @@ class Checkout:
         if not self._reusable or scratch.was_cleaned(self._shared.scratch):
             raise Unusable
         self._private.restore()
-        damaged = self._manifest.remove_added(self.modules)
-        tree = self.repository.commit(commit).tree
-        wanted = _differences(self._tree.diff_to_tree(tree))
-        new_rules = list(filter(attributes.is_attribute_file, wanted))
-        for path, module in list(self.modules.items()):
-            if not module._manifest.git_dir_is_intact():
-                self.modules.pop(path).close()
-                damaged.add(path)
-        wanted |= {path: self._tree[path].filemode for path in damaged - wanted.keys()}
-        if new_rules:
-            everything = _all_paths(tree)
-            converted = attributes.affected_paths(everything, new_rules, self._tree, tree)
-            wanted |= {path: everything[path] for path in converted}
-        self._spellings.add(wanted)
-        if self._spellings.twins and any(map(self._spellings.folded_part, wanted)):
+        stale = self._manifest.clean(self.modules)
+        self._tree = self.repository.commit(commit).tree
+        stale |= self._contents.move_to(self._tree)
+        self._switch_modules(stale)
+        self._spellings.add(stale)
+        if self._spellings.reasons(stale):
             raise Unusable
-        self._switch_modules(tree, wanted)
-        self._remove(wanted, tree)
-        with self._manifest.checking_files() as touched:
-            if commit != self.commit:
-                self.repository.raw.set_head(pygit2.Oid(hex=commit))
-            self.commit, self._tree = commit, tree
-            if new_rules:
-                self._reload_attributes(everything.keys() & new_rules)
-                self._read_attributes(everything)
-            self._write({path: mode for path, mode in wanted.items() if mode})
-        if again := {path: int(tree[path].filemode) for path in touched}:
-            self._remove(again, tree)
-            self._write(again)
+        for path in stale:
+            self._remove(path)
+        if commit != self.commit:
+            self.repository.raw.set_head(pygit2.Oid(hex=commit))
+            self.commit = commit
+        self._write(sorted(stale & self._contents.files.keys()))
 
     def move_head(self, commit: str) -> None:
         """Detach HEAD at another commit and keep the files, as `git reset --soft` does."""
@@ -187,144 +167,90 @@ class Checkout:
         self.commit = commit
         self._manifest.record((), self.modules, self._tree)
 
-    def _without_folded(self, everything: Modes) -> Modes:
-        """Mark the paths that the disk folds as incomplete, and leave out those that would collide.
-
-        Directories merge. Of files that fold to one, the first is written, unless a directory does.
-        """
-        if not self._spellings.twins:
-            return everything
-        self._folded = {path: why for path in everything if (why := self._spellings.reason(path))}
-        taken = {folded(up) for path in everything for up in files.upwards(os.path.dirname(path))}
-        left = dict(everything)
-        for path in filter(self._spellings.twins.__contains__, everything):
-            if folded(path) in taken:
-                del left[path]
-            taken.add(folded(path))
-        return left
-
-    def _remove(self, wanted: Modes, tree: pygit2.Tree) -> None:
-        for path, mode in wanted.items():
-            self.mtimes.note(f"{self.root}/{path}")
-            self._manifest.remove(path, tree)
-            self._incomplete.pop(path, None)
-            self._missing.pop(path, None)
-            if not mode:
-                self._index.remove(path)
-                self._index_file.remove(path)
-
-    def _switch_modules(self, tree: pygit2.Tree, wanted: Modes) -> None:
-        """Switch the submodules that can be reused, and drop them from `wanted`."""
+    def _switch_modules(self, stale: set[str]) -> None:
+        """Switch the submodules that can be reused. The paths of the others end up in `stale`."""
         for path, module in list(self.modules.items()):
-            if path not in wanted:
-                module.switch(str(tree[path].id))
-            elif wanted[path] == FileMode.COMMIT and str(tree[path].id) in module.repository.raw:
-                module.switch(str(tree[path].id))
-                self._index.add(pygit2.IndexEntry(path, tree[path].id, FileMode.COMMIT))
-                self._index_file.copy(self._index, [path])
-                del wanted[path]
+            commit = self._contents.submodule_at(path)
+            if commit and module._manifest.git_dir_is_intact() and module.repository.has(commit):
+                module.switch(commit)
+                self._stage(path)
+                stale.discard(path)
             else:
                 self.modules.pop(path).close()
+                stale.add(path)
 
-    def _read_attributes(self, everything: Modes) -> None:
-        paths = filter(attributes.is_attribute_file, everything)
-        rules = [attributes.read_from_tree(self._tree, path) for path in paths]
-        self._filters = filters.Filters(self.repository, rules)
-        self._misread = [rule for each in rules for rule in attributes.misread_rules(each)]
+    def _remove(self, path: str) -> None:
+        self.mtimes.note(f"{self.root}/{path}")
+        self._manifest.remove(path, self._tree)
+        self._incomplete.pop(path, None)
+        self._missing.pop(path, None)
+        if path not in self._contents.files:
+            self._index.remove(path)
 
-    def _reload_attributes(self, changed: Collection[str]) -> None:
-        """Stage changed attribute files and reopen the repository: libgit2 never drops a macro."""
-        for path in changed:
+    def _write(self, paths: list[str]) -> None:
+        """Write the paths, at which nothing is, and record them in the index and the manifest."""
+        modules = {path: commit for path in paths if (commit := self._contents.submodule_at(path))}
+        blobs = {path: self._file_at(path) for path in paths if path not in modules}
+        for path in modules:  # before there is any link that could lead elsewhere
+            os.makedirs(f"{self.root}/{path}", exist_ok=True)
+        for path, error in self._writer.write(self.root, blobs).items():
+            self._write_unconverted(path, blobs[path])
+            self._incomplete[path] = error.cause.removeprefix(f"cannot write {path}: ")
+        for path, commit in modules.items():
+            self._add_module(path, commit)
+        written = self._advance_mtimes(blobs).union(paths)
+        for path in written:
             self._stage(path)
-        self._index_file.copy(self._index, changed)
-        self._index_file.write()
-        self._private.reopen()
-        self._index = self.repository.raw.index
-        self._tree = self.repository.commit(self.commit).tree
-
-    def _write(self, missing: Modes) -> None:
-        """Have libgit2 write the files, then add what it leaves out: submodules and LFS content."""
-        self._check_out(path for path, mode in missing.items() if mode != FileMode.COMMIT)
-        for path, mode in missing.items():
-            if mode == FileMode.COMMIT:
-                self._add_module(path)
-            elif mode != FileMode.LINK and (
-                problem := self._misread_rule(path) or self._convert(path)
-            ):
-                self._incomplete[path] = problem
-        self._index_file.copy(self._index, missing)
-        redated = self._advance_mtimes(missing)
-        self._index_file.write()
-        self._manifest.record(missing.keys() | redated, self.modules, self._tree)
+        # The whole index comes from memory, which undoes whatever a command did to it.
+        files.remove(f"{self.repository.git_dir}/index")  # ext4 would flush a rename onto it
+        self._index.write()
+        self._manifest.record(written, self.modules, self._tree)
         wait_for_clock_tick(self._shared.scratch)
 
-    def _advance_mtimes(self, written: Modes) -> set[str]:
+    def _file_at(self, path: str) -> TreeFile:
+        file = self._contents.files[path]
+        if file.mode == FileMode.LINK and not self._has_links:
+            return TreeFile(file.blob, FileMode.BLOB, {"text": False})  # it holds the link's target
+        return file
+
+    def _write_unconverted(self, path: str, file: TreeFile) -> None:
+        """Write a file with no conversion but that of line endings. Raises if even that fails."""
+        kept = {name: value for name, value in file.attributes.items() if name in LINE_ENDINGS}
+        if errors := self._writer.write(self.root, {path: file._replace(attributes=kept)}):
+            raise errors[path]
+
+    def _advance_mtimes(self, written: dict[str, TreeFile]) -> set[str]:
         """Date new files after their earlier versions. Returns those whose time had to change."""
         root, advance = self.root, self.mtimes.advance
-        blobs = [path for path, mode in written.items() if mode != FileMode.COMMIT]
-        links = [path for path in blobs if written[path] == FileMode.LINK]
-        redated = {p for p in blobs if written[p] != FileMode.LINK and advance(f"{root}/{p}")}
-        for link in links:  # tools that cache by mtime follow links, so redate the target too
-            target = os.path.relpath(full := os.path.realpath(f"{root}/{link}"), root)
+        links = {path for path, file in written.items() if file.mode == FileMode.LINK}
+        redated = {path for path in written if path not in links and advance(f"{root}/{path}")}
+        for link in sorted(links):  # tools that cache by mtime follow links, so redate the target
+            full = os.path.realpath(f"{root}/{link}")
+            target = os.path.relpath(full, root)
             ours = target in written or self._manifest.is_intact(target)
             if ours and os.path.isfile(full) and advance(full, seen_as=f"{root}/{link}"):
                 redated.add(target)
-        for path in redated:
-            self._index_file.set_times(path, os.lstat(f"{root}/{path}"))
         return redated
 
-    def _check_out(self, paths: Iterable[str]) -> None:
-        if not (blobs := list(paths)):
-            return
-        if "\\" in blobs[0]:
-            # libgit2 looks only under the paths' common prefix, and reads escapes in that.
-            blobs.append(".git")
-        self.repository.raw.checkout_tree(
-            self._tree, paths=list(map(RawPath, blobs)), strategy=_STRATEGY
-        )
-
     def _stage(self, path: str) -> None:
-        entry = self._tree[path]
-        self._index.add(pygit2.IndexEntry(path, entry.id, FileMode(entry.filemode)))
+        blob, mode, _ = self._contents.files[path]
+        workarounds.add_entry(self._index, path, blob, mode, os.lstat(f"{self.root}/{path}"))
 
-    def _misread_rule(self, path: str) -> str | None:
-        """Return the reason, if any, why libgit2 may have written other bytes than git would."""
-        for rule in self._misread:
-            if rule.may_match(path) and (rule.converts or self._was_converted(path)):
-                return f"libgit2 cannot apply {rule.why}"
-        return None
-
-    def _was_converted(self, path: str) -> bool:
-        return os.path.getsize(f"{self.root}/{path}") != len(self._tree[path].read_raw())
-
-    def _convert(self, path: str) -> str | None:
-        """Apply any conversion that libgit2 lacks. Returns None, or the reason why it cannot."""
-        conversion = self._filters.conversion(path)
-        if conversion is None:
-            return None
-        problem = filters.apply(conversion, f"{self.root}/{path}", self._store)
-        if problem is None:
-            self._stage(path)  # an entry without a recorded size makes git compare the content
-        return problem
-
-    def _add_module(self, path: str) -> None:
-        full, link = f"{self.root}/{path}", self._tree[path].id
-        os.makedirs(full, exist_ok=True)
-        self._stage(path)
+    def _add_module(self, path: str, commit: str) -> None:
         if not self._shared.with_submodules:
             return
         name, from_root = submodules.name_of(self.root, path), self._prefix + path
-        store = submodules.find_store(self._shared.source, from_root, str(link), name)
+        store = submodules.find_store(self._shared.source, from_root, commit, name)
         if store is None:
-            self._missing[path] = str(link)
+            self._missing[path] = commit
             self._incomplete[path] = (
-                f"commit {str(link)[:7]} of this submodule is missing; "
+                f"commit {commit[:7]} of this submodule is missing; "
                 "run `git submodule update --init --recursive` once at a commit that has it"
             )
             return
-        os.rmdir(full)  # libgit2 makes a worktree's directory itself
+        os.rmdir(f"{self.root}/{path}")  # libgit2 makes a worktree's directory itself
         keep = _below(path, self._keep)
-        self.modules[path] = Checkout(self._shared, str(link), store, f"{from_root}/", keep)
+        self.modules[path] = Checkout(self._shared, commit, store, f"{from_root}/", keep)
 
 
 def _below(directory: str, paths: Iterable[str]) -> list[str]:
@@ -332,18 +258,3 @@ def _below(directory: str, paths: Iterable[str]) -> list[str]:
     return [
         each.removeprefix(f"{directory}/") for each in paths if each.startswith(f"{directory}/")
     ]
-
-
-def _all_paths(tree: pygit2.Tree) -> Modes:
-    return _differences(tree.diff_to_tree(swap=True))
-
-
-def _differences(diff: pygit2.Diff) -> Modes:
-    found: Modes = {}
-    for delta in diff.deltas:
-        new = delta.new_file
-        path = os.fsdecode(new.raw_path)
-        if {"..", ".", "", ".git"} & set(path.lower().split("/")):
-            raise RepositoryError(f"the commit holds the unsafe path '{path}'")
-        found[path] = found.get(path) or new.mode
-    return found

@@ -1,23 +1,23 @@
 """Clean a reused worktree between commits, by undoing whatever a command did to it.
 
-libgit2's forced checkout misses many kinds of tampering, and writes through links. So a manifest
-of `lstat` signatures finds what was touched, and that is deleted before libgit2 writes anything.
+A manifest of `lstat` signatures finds what was touched. That is deleted and written afresh, so
+nothing is ever written through a link that a command put in a file's place.
 """
 
-import contextlib
 import os
 import stat
 import time
-from collections.abc import Collection, Container, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable
 from operator import attrgetter
 
 from pygit2 import Tree
 
+from graft.fastpath import dependencies
 from graft.system import files
 
 _signature = attrgetter("st_mode", "st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
 
-Signatures = dict[str, tuple[int, ...]]
+Signatures = dict[str, tuple[int, ...] | None]
 
 
 class Unusable(Exception):
@@ -33,7 +33,6 @@ class Manifest:
         self._above_keep = {parent for path in keep for parent in _parents(path)}
         self._allowed = {".git", *keep, *self._above_keep}
         self._files: Signatures = {}
-        self._rule_files: Signatures = {}  # .gitattributes and the like; also in `_files`
         self._directories: Signatures = {}
         self._git_files: Signatures = {}
         self._stale = {"."}  # directories to look at again in `record`
@@ -44,15 +43,15 @@ class Manifest:
 
     def is_intact(self, path: str) -> bool:
         """Return whether a path is a file of the checkout that nothing has touched."""
-        return self._files.get(path) == self._signature_of(path)
+        return path in self._files and self._files[path] == self._signature_of(path)
 
-    def remove_added(self, submodules: Container[str]) -> set[str]:
-        """Delete everything that a command added. Returns the rule files that it changed."""
+    def clean(self, submodules: Container[str]) -> set[str]:
+        """Delete everything that a command added. Returns the files that it changed or deleted."""
         if not self.git_dir_is_intact():
             raise Unusable
         for directory in sorted({*self._changed(self._directories), *self._above_keep}, key=len):
             status, known = self._signature_of(directory), self._directories.get(directory)
-            if _is_directory(status) and (not known or status[0] == known[0]):
+            if status and _is_directory(status) and (not known or status[0] == known[0]):
                 self._remove_untracked(directory, submodules)
             elif directory == ".":
                 raise Unusable
@@ -60,18 +59,7 @@ class Manifest:
                 files.remove(f"{self._root}/{directory}")
                 self._forget_below(directory)
             self._stale.add(directory)
-        return set(self._changed(self._rule_files))
-
-    @contextlib.contextmanager
-    def checking_files(self) -> Iterator[list[str]]:
-        """Check all files in a thread while the block runs. Then the list has the changed ones."""
-        from concurrent.futures import ThreadPoolExecutor
-
-        damaged: list[str] = []
-        with ThreadPoolExecutor(1) as pool:
-            looking = pool.submit(self._changed, self._files.copy())
-            yield damaged
-            damaged += looking.result()
+        return set(self._changed(self._files))
 
     def remove(self, path: str, tree: Tree) -> None:
         """Delete `path` and anything in its way. If `tree` lacks it, its emptied parents go too."""
@@ -84,7 +72,6 @@ class Manifest:
         if path in self._directories:
             self._forget_below(path)
         self._files.pop(path, None)
-        self._rule_files.pop(path, None)
         if path not in tree:
             for parent in reversed(parents):
                 if parent not in tree:
@@ -97,8 +84,6 @@ class Manifest:
             if path not in submodules:
                 # Raises if the file was not written, so that no command sees such a tree.
                 self._files[path] = _signature(os.lstat(f"{self._root}/{path}"))
-                if path.rpartition("/")[2].lower().startswith(".git"):
-                    self._rule_files[path] = self._files[path]
         for directory in self._stale:
             status = self._signature_of(directory)
             if _is_directory(status) and (directory == "." or directory in tree):
@@ -115,8 +100,8 @@ class Manifest:
         finally:
             os.close(root)
 
-    def _signature_of(self, path: str) -> tuple[int, ...]:
-        return signature_of(os.path.join(self._root, path))
+    def _signature_of(self, path: str) -> tuple[int, ...] | None:
+        return dependencies.signature_of(os.path.join(self._root, path), _signature)
 
     def _git_file_signatures(self) -> Signatures:
         try:
@@ -139,15 +124,6 @@ class Manifest:
             del self._directories[path]
 
 
-def signature_of(path: str) -> tuple[int, ...]:
-    """Return a path's signature, which is empty if nothing is there."""
-    try:
-        found: tuple[int, ...] = _signature(os.lstat(path))
-    except OSError:
-        return ()
-    return found
-
-
 def wait_for_clock_tick(directory: str) -> None:
     """Return once any further write is sure to get a later time than the recorded ones."""
     os.utime(directory)
@@ -159,8 +135,8 @@ def wait_for_clock_tick(directory: str) -> None:
             time.sleep(0.0005)
 
 
-def _is_directory(signature: tuple[int, ...]) -> bool:
-    return bool(signature) and stat.S_ISDIR(signature[0])
+def _is_directory(signature: tuple[int, ...] | None) -> bool:
+    return signature is not None and stat.S_ISDIR(signature[0])
 
 
 def _parents(path: str) -> list[str]:

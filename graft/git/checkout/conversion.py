@@ -1,21 +1,27 @@
-"""Convert a blob to the bytes that git's checkout writes, given the file's attributes.
+"""Convert a blob to the bytes that git's checkout writes, given the file's attributes."""
 
-libgit2 would look the attributes up again, which is slow, and it misreads some rules.
-"""
-
+import codecs
+import contextlib
 import re
 from collections.abc import Mapping
 
 from graft.errors import RepositoryError
 from graft.git import settings
-from graft.git.checkout import filters
 from graft.git.repository import Repository
 
 Attributes = Mapping[str, str | bool]  # those that are specified
 
+LINE_ENDINGS = ("crlf", "eol", "text")
+ATTRIBUTES = (*LINE_ENDINGS, "filter", "ident", "working-tree-encoding")  # all that convert a file
+
 _CONTROLS = bytes({*range(32), 127} - set(b"\b\t\n\f\r\x1b"))
-# Git has two implementations of `ident`, which disagree on these.
-_UNCLEAR_IDENT = re.compile(rb"\$Id:|\$(?:I|Id)?\$Id\$")
+# Git has two implementations of `ident`. Both expand the first form, and leave the second, which
+# is that of CVS and Subversion. On any other, they may disagree.
+_OWN_IDENT = re.compile(rb"\$Id(?:: [^\s$]+ )?\$")
+_FOREIGN_IDENT = rb"\$Id: [^\s$]+(?: [^\s$]+)+ \$"
+_CLEAR_IDENT = re.compile(
+    rb"(?<!\$)(?<!\$I)(?<!\$Id)(?:%b|%b)(?!I)" % (_OWN_IDENT.pattern, _FOREIGN_IDENT)
+)
 
 
 class Converter:
@@ -30,14 +36,14 @@ class Converter:
         if isinstance(driver, str) and driver != "lfs" and self._smudges(driver):
             raise RepositoryError(f"graft cannot apply the filter '{driver}'")
         if attributes.get("ident") is True:
-            if _UNCLEAR_IDENT.search(content):
-                raise RepositoryError("graft can apply ident only to a plain $Id$")
-            content = content.replace(b"$Id$", b"$Id: %b $" % blob.encode())
+            if len(_CLEAR_IDENT.findall(content)) != len(re.findall(rb"\$Id[:$]", content)):
+                raise RepositoryError("graft cannot apply ident to a malformed $Id$")
+            content = _OWN_IDENT.sub(b"$Id: %b $" % blob.encode(), content)
         if self._gets_crlf(content, attributes):
             content = content.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")
-        if not (encoding and isinstance(encoding, str) and filters.is_recoded(content, encoding)):
+        if not (encoding and isinstance(encoding, str) and is_recoded(content, encoding)):
             return content
-        if (encoded := filters.encode_as(content, encoding)) is None:
+        if (encoded := encode_as(content, encoding)) is None:
             raise RepositoryError(f"graft cannot apply working-tree-encoding={encoding}")
         return encoded
 
@@ -64,3 +70,22 @@ def _is_lf_text(content: bytes) -> bool:
     controls = len(content) - len(content.translate(None, _CONTROLS))
     printable = len(content) - controls - content.count(b"\n")
     return printable >> 7 >= controls - content.endswith(b"\x1a")
+
+
+def is_recoded(content: bytes, encoding: str) -> bool:
+    """Return whether the encoding changes any byte. Git leaves content that is not UTF-8 alone."""
+    try:
+        return bool(content) and content.decode().encode(encoding) != content
+    except UnicodeDecodeError:
+        return False
+    except (LookupError, UnicodeError):
+        return True
+
+
+def encode_as(content: bytes, encoding: str) -> bytes | None:
+    """Apply a single-byte working-tree-encoding. For others iconv and Python differ: give None."""
+    with contextlib.suppress(LookupError, UnicodeError):
+        codec = codecs.lookup(encoding).name
+        if re.fullmatch(r"iso8859-\d+|cp125[0-47]|koi8-[ru]", codec):
+            return content.decode().encode(codec)
+    return None

@@ -3,7 +3,7 @@
 import os
 import tempfile
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from graft.system import files
 
@@ -15,7 +15,7 @@ class Spellings:
         self._scratch = scratch
         self._alike: dict[str, tuple[str, ...]] = {}
         self._known: set[str] = set()
-        self.twins: dict[str, str] = {}  # a path -> another that is the same file on this disk
+        self._twins: dict[str, str] = {}  # a path -> another that is the same file on this disk
 
     def add(self, paths: Iterable[str]) -> None:
         for path in paths:
@@ -25,23 +25,34 @@ class Spellings:
                 self._alike[key] = (*alike, path)
                 for other in alike:
                     if self._are_one(path, other):
-                        self.twins[path] = other
-                        self.twins.setdefault(other, path)
+                        self._twins[path] = other
+                        self._twins.setdefault(other, path)
                         break
                 path = path.rpartition("/")[0]
 
-    def folded_part(self, path: str) -> str | None:
-        """Return the path, or the nearest of its directories, that has a twin."""
-        return next(filter(self.twins.__contains__, files.upwards(path)), None)
+    def reasons(self, paths: Iterable[str]) -> dict[str, str]:
+        """Return the paths that are not on the disk as the commit has them, each with why."""
+        found = {}
+        for path in paths if self._twins else ():
+            if part := next(filter(self._twins.__contains__, files.upwards(path)), None):
+                found[path] = (
+                    f"this disk takes '{part}' and '{self._twins[part]}' for one name; "
+                    "set TMPDIR to a directory on a disk that tells them apart"
+                )
+        return found
 
-    def reason(self, path: str) -> str | None:
-        """Return why a path is not on the disk as the commit has it, if it is not."""
-        if not self.twins or (part := self.folded_part(path)) is None:
-            return None
-        return (
-            f"this disk takes '{part}' and '{self.twins[part]}' for one name; "
-            "set TMPDIR to a directory on a disk that tells them apart"
-        )
+    def colliding(self, paths: Collection[str]) -> set[str]:
+        """Return the files of a tree that cannot be written, since another path takes their place.
+
+        Directories merge. Of files that fold to one, the first is written, unless a directory does.
+        """
+        taken = {folded(up) for path in paths for up in files.upwards(os.path.dirname(path))}
+        found = set()
+        for path in filter(self._twins.__contains__, paths):
+            if folded(path) in taken:
+                found.add(path)
+            taken.add(folded(path))
+        return found
 
     def _are_one(self, path: str, other: str) -> bool:
         probe = tempfile.mkdtemp(dir=self._scratch)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import pygit2
 from pygit2.enums import FileMode
 
+from graft.errors import RepositoryError
 from graft.fastpath import Signature, signature
 from graft.git import workarounds
 from graft.git.checkout.checkout import Checkout
@@ -37,7 +38,7 @@ def apply(
             owner, inner = _owner(checkout, path)
             try:
                 owner.modules[inner].switch(commit)
-            except (Unusable, *FAILURES):
+            except (Unusable, RepositoryError, *FAILURES):
                 incomplete[path] = "this change to a submodule can be measured once it is committed"
         paths = sorted({change.path for change in changes} - modules.keys())
         incomplete |= {path: why for path, why in checkout.incomplete.items() if path not in paths}

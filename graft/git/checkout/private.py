@@ -11,8 +11,9 @@ import tempfile
 
 import pygit2
 
+from graft.fastpath.dependencies import signature_of
 from graft.git.checkout import snapshot
-from graft.git.checkout.cleaning import Signatures, Unusable, signature_of
+from graft.git.checkout.cleaning import Unusable
 from graft.git.repository import Repository
 from graft.git.workarounds import FAILURES
 from graft.system import files
@@ -52,11 +53,6 @@ class PrivateRepository:
                 raise Unusable
             self._write()
 
-    def reopen(self) -> None:
-        """Replace `worktree` with a handle that has cached nothing."""
-        self.worktree.raw.free()
-        self.worktree = self.worktree.reopen()
-
     def close(self) -> None:
         """Prune the worktree. Its files and the repository go with the scratch directory."""
         with contextlib.suppress(*FAILURES):
@@ -82,4 +78,4 @@ class PrivateRepository:
                 with open(os.open(f"{top}/{path}", os.O_WRONLY | os.O_CREAT, mode), "wb") as file:
                     file.write(content)
         paths = [f"{top}/{path}" for path in (*directories, *self._files)]
-        self._signatures: Signatures = {path: signature_of(path) for path in paths}
+        self._signatures = {path: signature_of(path) for path in paths}

@@ -10,8 +10,7 @@ from typing import NamedTuple
 from pygit2.enums import ConfigLevel
 
 from graft.fastpath import dependencies
-from graft.git import settings, workarounds
-from graft.git.checkout import filters
+from graft.git import lfs, settings, workarounds
 from graft.git.checkout.intents import PREFIX
 from graft.git.configuration import setting_text
 from graft.git.repository import OWNER_FILE, Repository
@@ -50,7 +49,7 @@ def take(source: Repository, git_dir: str) -> dict[str, File]:
     if source.setting("lfs.storage"):
         # git-lfs also reads the store that lies beside an alternate.
         overrides["lfs.storage"] = "lfs"
-        found["shared/lfs"] = _link(filters.lfs_storage(source))
+        found["shared/lfs"] = _link(lfs.storage(source))
         found["shared/objects/info/alternates"] = File(b"")
         borrowed.append(f"{git_dir}/shared/objects")
     for number, directory in enumerate(borrowed):

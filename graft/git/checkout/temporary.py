@@ -2,6 +2,7 @@
 
 import contextlib
 
+from graft.errors import RepositoryError
 from graft.git.checkout.checkout import Checkout, Shared
 from graft.git.checkout.cleaning import Unusable
 from graft.git.checkout.mtimes import Mtimes
@@ -34,7 +35,7 @@ class Worktrees:
     def check_out(self, commit: str, keep: tuple[str, ...] = ()) -> Checkout:
         """Return a clean checkout of the commit. Only the untracked paths in `keep` may remain."""
         if previous := self._checkouts.pop(keep, None):  # a switch that raises leaves it half done
-            with contextlib.suppress(Unusable, *FAILURES):
+            with contextlib.suppress(Unusable, RepositoryError, *FAILURES):
                 previous.switch(commit)
                 return self._checkouts.setdefault(keep, previous)
             previous.close()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from graft.fastpath import Signature, signature
-from graft.git.checkout import filters
+from graft.system import files
 
 _MAX_HASHED = 32 << 20  # so that a query never has to read gigabytes to find its key
 
@@ -83,5 +83,5 @@ def state_of(path: str, found: os.stat_result) -> Content | Unhashed:
     if stat.S_ISREG(found.st_mode) and found.st_size <= _MAX_HASHED:
         with contextlib.suppress(OSError):
             executable = found.st_mode & stat.S_IXUSR
-            return Content("program" if executable else "file", filters.sha256_of(path))
+            return Content("program" if executable else "file", files.sha256_of(path))
     return Unhashed(signature(found))

@@ -9,9 +9,11 @@ from pygit2.enums import FileMode
 
 from graft.errors import RepositoryError
 from graft.fastpath import dependencies
-from graft.git import settings, workarounds
-from graft.git.checkout import attributes, filters
+from graft.git import lfs, settings, workarounds
+from graft.git.checkout import attributes
+from graft.git.checkout.conversion import encode_as
 from graft.git.repository import Repository
+from graft.git.status import filters
 from graft.git.status.changes import Change, Kind, Marker, Staged, state_of
 from graft.git.workarounds import CONFLICTED, FAILURES, SKIP_WORKTREE, IndexEntry
 from graft.system import files
@@ -118,8 +120,8 @@ class FileComparer:
         conversion = self._filters.conversion(path) if stat.S_ISREG(found.st_mode) else None
         if flags & CONFLICTED or not same_mode:
             kind = Kind.EDITED
-        elif conversion == filters.LFS and (pointer := filters.read_pointer(self._full(path))):
-            if pointer == filters.parse_pointer(self._blob(entry)):
+        elif conversion == filters.LFS and (pointer := lfs.read_pointer(self._full(path))):
+            if pointer == lfs.parse_pointer(self._blob(entry)):
                 return Change(path, Kind.MISSING, Marker.LFS_POINTER)
             kind = Kind.EDITED
         elif untouched or self._same_content(path, entry, found, conversion):
@@ -139,14 +141,15 @@ class FileComparer:
         self, path: str, entry: IndexEntry, found: os.stat_result, conversion: str | None
     ) -> bool:
         full, size = self._full(path), found.st_size
-        if conversion not in (None, filters.LFS):
-            expected = filters.encode_as(self._blob(entry), conversion or "")
+        if conversion and conversion != filters.LFS:
+            encoding = conversion.removeprefix("working-tree-encoding=")
+            expected = encode_as(self._blob(entry), encoding)
             return bool(expected and len(expected) == size and expected == files.read(full, size))
         try:
             if stat.S_ISLNK(found.st_mode):
                 return pygit2.hash(os.fsencode(os.readlink(full))).raw == entry.id
-            if conversion and (pointer := filters.parse_pointer(self._blob(entry))):
-                return pointer.size == size and pointer.sha256 == filters.sha256_of(full)
+            if conversion and (pointer := lfs.parse_pointer(self._blob(entry))):
+                return pointer.stands_for(full)
             if entry.size not in (0, size & _32_BITS):
                 return False  # git says so too, even if only the line endings differ
             return self._raw.hashfile(full).raw == entry.id or pygit2.hashfile(full).raw == entry.id

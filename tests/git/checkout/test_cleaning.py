@@ -24,27 +24,20 @@ def manifest(repo, tree, tmp_path):
     return manifest
 
 
-def changed_files(manifest):
-    with manifest.checking_files() as changed:
-        pass
-    return sorted(changed)
-
-
 def listing(repo):
     paths = (str(path.relative_to(repo.path)) for path in repo.path.rglob("*") if path.is_file())
     return {path for path in paths if not path.startswith(".git/")}
 
 
 def test_an_untouched_worktree_has_nothing_to_clean(repo, manifest):
-    assert manifest.remove_added(()) == set()
-    assert changed_files(manifest) == []
+    assert manifest.clean(()) == set()
     assert listing(repo) == FILES.keys()
 
 
 def test_added_files_go_and_kept_ones_stay(repo, manifest):
     repo.write(dict.fromkeys(["new", "src/deep/new", "src/n/.git/x", "build/x"], ""))
     repo.write({"build/cache/kept": ""})
-    manifest.remove_added(())
+    manifest.clean(())
     assert listing(repo) == {*FILES, "build/cache/kept"}
 
 
@@ -53,22 +46,16 @@ def test_an_edit_that_keeps_size_and_mtime_is_found(repo, manifest):
     repo.write({"src/a": "2"})
     os.utime(repo.path / "src/a", ns=(before.st_atime_ns, before.st_mtime_ns))
     (repo.path / "top").chmod(0o755)
-    assert changed_files(manifest) == ["src/a", "top"]
-
-
-def test_a_changed_rule_file_is_reported_before_libgit2_reads_it(repo, manifest):
-    repo.write({".gitattributes": "* eol=crlf\n"})
-    assert manifest.remove_added(()) == {".gitattributes"}
+    assert manifest.clean(()) == {"src/a", "top"}
 
 
 def test_a_link_in_a_directorys_place_is_removed_and_not_followed(repo, manifest, tmp_path):
     shutil.move(repo.path / "src", tmp_path / "outside")
     (tmp_path / "outside/precious").touch()
     (repo.path / "src").symlink_to(tmp_path / "outside")
-    manifest.remove_added(())
+    assert manifest.clean(()) == {"src/a", "src/deep/b"}
     assert not os.path.lexists(repo.path / "src")
     assert sorted(os.listdir(tmp_path / "outside")) == ["a", "deep", "precious"]
-    assert changed_files(manifest) == ["src/a", "src/deep/b"]
 
 
 def test_removing_a_path_takes_the_directories_that_the_next_tree_lacks(repo, manifest):
@@ -80,4 +67,4 @@ def test_removing_a_path_takes_the_directories_that_the_next_tree_lacks(repo, ma
 def test_a_worktree_whose_head_was_moved_cannot_be_reused(repo, manifest):
     repo.git("switch", "-qc", "other")
     with pytest.raises(Unusable):
-        manifest.remove_added(())
+        manifest.clean(())

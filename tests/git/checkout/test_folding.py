@@ -95,4 +95,4 @@ def test_on_a_disk_that_ignores_only_normalisation(tmp_path, monkeypatch):
         )
     spellings = Spellings(str(tmp_path))
     spellings.add(paths := ["\u00e9/a", "e\u0301/b", "A", "a"])
-    assert [path for path in paths if spellings.reason(path)] == paths[:2]
+    assert list(spellings.reasons(paths)) == paths[:2]

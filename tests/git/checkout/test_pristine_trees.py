@@ -198,26 +198,38 @@ def test_a_macro_ends_with_its_line(repo, tmp_path):
     assert_as_git_gives(repo, tmp_path, [repo.commit(step) for step in steps])
 
 
-@pytest.mark.parametrize(
-    ("rules", "warning"),
-    [
-        ("a dos\n[attr]dos eol=crlf\n", "a macro that is used above its definition"),
-        ('"a" eol=crlf\n', "a pattern in quotes"),
-        ('* eol=crlf\n"a b" linguist-generated\n', ""),
-        ('*.bat eol=crlf\n"a" binary\n"other" ident\n', ""),
-        ('* eol=crlf\n"a" binary\n', "a pattern in quotes"),
-        ("a ident\n", "ident to more than one $Id"),
-        ('"a" text eol=lf\n"other dir/**" eol=crlf\n', ""),
-    ],
-)
-def test_rules_that_libgit2_would_misread_keep_the_result_out_of_the_cache(repo, rules, warning):
+def test_quoted_patterns_late_macros_and_several_idents(repo, tmp_path):
+    rules = [
+        "a dos\n[attr]dos eol=crlf\n",
+        '"a" eol=crlf\n',
+        '* eol=crlf\n"a" binary\n',
+        "a ident\n",
+    ]
+    commits = [repo.commit({"a": "$Id$\n$Id$\n", ".gitattributes": each}) for each in rules]
+    assert_as_git_gives(repo, tmp_path, commits)
+    assert len(repo.entries()) == len(commits)
+
+
+def test_an_ident_that_is_already_expanded(repo, tmp_path):
+    commits = [
+        repo.commit({"a": "$Id: 0123abc $\n", "b": "$Id: b,v 1.2 2001/01/01 me Exp $ $Id$\n"})
+    ]
+    repo.write({".git/info/attributes": "* ident\n"})
+    assert_as_git_gives(repo, tmp_path, commits)
+
+
+def test_an_ident_that_git_may_expand_in_two_ways_keeps_the_result_out_of_the_cache(repo):
     repo.define({"size": {"run": "wc -c < a", "cache": {"inputs": ["a"]}}})
-    repo.commit({"a": "$Id$\n$Id$\n", ".gitattributes": rules})
-    said = repo.graft("state", "history", "size").stderr
-    assert (said.partition("cannot apply ")[2].strip(), not repo.entries()) == (
-        warning,
-        bool(warning),
-    )
+    repo.commit({"a": "$$Id$\n", ".gitattributes": "a ident\n"})
+    assert "graft cannot apply ident" in repo.graft("state", "history", "size").stderr
+    assert not repo.entries()
+
+
+def test_links_are_plain_files_where_git_is_told_so(repo, tmp_path):
+    (repo.path / "link").symlink_to("a")
+    commit = repo.commit({"a": "1\n"})
+    repo.git("config", "core.symlinks", "false")
+    assert_as_git_gives(repo, tmp_path, [commit])
 
 
 UNCOMMITTED = {
