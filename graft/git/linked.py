@@ -11,8 +11,7 @@ import pygit2
 
 from graft.errors import GraftError, RepositoryError
 from graft.git import branches
-from graft.git.checkout.intents import PREFIX
-from graft.git.checkout.scratch import Scratch
+from graft.git.checkout.scratch import PREFIX, Scratch
 from graft.git.repository import Repository
 from graft.system import files
 from graft.system.signals import shielded

@@ -89,41 +89,28 @@ def make_private(directory: str) -> None:
 
 
 def remove(path: str) -> None:
-    """Delete a file or a tree of any depth, even a read-only one, without following links."""
-    try:
-        if not stat.S_ISDIR(os.lstat(path).st_mode):
-            os.unlink(path)
-            return
-    except (FileNotFoundError, NotADirectoryError):
-        return
-    pending, retries = [path], 10_000
-    while pending:
-        try:
-            if inner := _delete_files_in(pending[-1]):
-                pending += inner
-                continue
-            os.rmdir(pending[-1])
-        except (FileNotFoundError, NotADirectoryError):
-            pass
-        except OSError as error:
-            # On NFS and FUSE, a file that is in use stays however often it is deleted.
-            if error.errno != errno.ENOTEMPTY or not (retries := retries - 1):
-                raise
-            continue  # someone has just put something in it
-        pending.pop()
-
-
-def _delete_files_in(directory: str) -> list[str]:
-    """Delete a directory's files, and return its subdirectories."""
-    os.chmod(directory, 0o700)
-    inner = []
-    for entry in list(os.scandir(directory)):
-        if entry.is_dir(follow_symlinks=False):
-            inner.append(entry.path)
+    """Delete a file or a tree, even a read-only one, without following links."""
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        if stat.S_ISDIR(os.lstat(path).st_mode):
+            _remove_tree(path)
         else:
-            with contextlib.suppress(FileNotFoundError):
-                os.unlink(entry.path)
-    return inner
+            os.unlink(path)
+
+
+def _remove_tree(top: str) -> None:
+    import shutil
+
+    try:
+        shutil.rmtree(top, ignore_errors=True)
+        if os.path.lexists(top):
+            os.chmod(top, 0o700)
+            for parent, names, _ in os.walk(top):
+                for name in names:
+                    if not os.path.islink(f"{parent}/{name}"):
+                        os.chmod(f"{parent}/{name}", 0o700)
+            shutil.rmtree(top)
+    except RecursionError:  # before Python 3.13
+        raise OSError(errno.ELOOP, "its directories are nested too deeply", top) from None
 
 
 def remove_if_empty(directory: str) -> None:
@@ -202,11 +189,11 @@ def locked(path: str, wait: Callable[[], None] | None = None) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def directory_lock(path: str, wait: bool = True) -> Iterator[None]:
+def directory_lock(path: str) -> Iterator[None]:
     """Lock the directory itself, which leaves no file behind."""
     directory = os.open(path, os.O_RDONLY)
     try:
-        fcntl.flock(directory, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        fcntl.flock(directory, fcntl.LOCK_EX)
         yield
     finally:
         os.close(directory)

@@ -1,21 +1,23 @@
 """Temporary directories that are removed even if graft is killed.
 
-Before a directory is made, an intent file in the cache names it. Its process keeps that file
-locked, so an unlocked one tells the next run what a killed one left. The directory is locked too,
-for when the cache cannot be written or has been deleted: the next one made beside it removes it.
+Before a directory is made, an intent file in the cache names it and its process. The process keeps
+that file locked, so an unlocked one tells the next run what a killed one left.
 """
 
 import contextlib
 import os
+import re
 import tempfile
 
 from graft import fastpath
-from graft.git.checkout import intents, legacy
+from graft.fastpath import dependencies
 from graft.git.repository import Repository
 from graft.system import files
 from graft.system.signals import shielded
 
-_MARKER = ".graft-locked"  # in a directory whose process holds its lock for as long as it lives
+PREFIX = "graft-tmp"
+_NAME = re.compile(PREFIX + "-[0-9a-f]{16}")  # of a directory, and of its intent file
+_MARKER = ".graft-in-use"  # the oldest file of a directory, which a cleaner deletes first
 
 
 class Scratch:
@@ -39,16 +41,18 @@ class Scratch:
         parent = os.path.realpath(self._parent or tempfile.gettempdir())
         if not self._parent:
             files.make_private(parent)  # it may have been cleaned away since it was chosen
-        _remove_abandoned(self._repository)
-        _remove_unlocked(parent)
-        path = f"{parent}/{intents.new_name()}"
+        _remove_abandoned()
+        name = f"{PREFIX}-{os.urandom(8).hex()}"
+        directory, intent = f"{parent}/{name}", f"{_intents_of(self._repository)}/{name}"
         with shielded():
-            self._undo.callback(_remove_empty_folders, folder := _intents_of(self._repository))
-            self._undo.enter_context(intents.recorded(folder, path))
-            os.mkdir(path, 0o700)
-            self._undo.enter_context(files.directory_lock(path))
-            os.close(os.open(f"{path}/{_MARKER}", os.O_CREAT | os.O_WRONLY, 0o600))
-        return path
+            with contextlib.suppress(OSError):  # graft also works with a cache that is read-only
+                file = _create(intent)
+                self._undo.callback(os.close, file)
+                os.write(file, b"%d %s" % (os.getpid(), os.fsencode(directory)))
+            self._undo.callback(_remove, directory, intent)
+            os.mkdir(directory, 0o700)
+            os.close(os.open(f"{directory}/{_MARKER}", os.O_CREAT | os.O_WRONLY, 0o600))
+        return directory
 
     def close(self) -> None:
         with shielded():
@@ -62,9 +66,15 @@ def was_cleaned(directory: str) -> bool:
 
 def clean_up(repository: Repository) -> None:
     """Remove what killed runs left, and end any receipt when a run that is alive now dies."""
-    _remove_abandoned(repository)
-    for folder in (_intents_of(repository), legacy.intents_of(repository)):
-        intents.track_owners(folder)
+    _remove_abandoned()
+    folder = _intents_of(repository)
+    with contextlib.suppress(PermissionError):
+        for name in dependencies.names_in(folder):
+            process, _ = _read(f"{folder}/{name}")
+            if process.isdigit():
+                dependencies.track_process(int(process))
+            else:
+                dependencies.mark_uncacheable()
 
 
 def _all_intents() -> str:
@@ -76,24 +86,44 @@ def _intents_of(repository: Repository) -> str:
     return f"{_all_intents()}/{fastpath.digest(os.fsencode(repository.owner_dir)).hex()}"
 
 
-def _remove_abandoned(repository: Repository) -> None:
-    legacy.clean_up(repository)
+def _create(intent: str) -> int:
+    for _ in range(10):
+        with contextlib.suppress(FileNotFoundError):  # another run removed the empty folder
+            return files.open_locked(intent)
+    return files.open_locked(intent)
+
+
+def _read(intent: str) -> tuple[str, str]:
+    """Return the process id and the directory that an intent file names."""
+    try:
+        text = os.fsdecode(files.read(intent, 1 << 20))
+    except OSError:
+        text = ""
+    process, _, directory = text.partition(" ")
+    return process, directory
+
+
+def _remove(directory: str, intent: str) -> None:
+    """Remove a directory, then its intent file. What cannot be removed is left for the next run."""
     with contextlib.suppress(OSError):
-        for name in files.names_in(_all_intents()):
-            intents.remove_abandoned(folder := f"{_all_intents()}/{name}")
-            _remove_empty_folders(folder)
+        if os.path.basename(directory) == os.path.basename(intent):  # else it is half written
+            files.remove(directory)
+        files.remove(intent)
+    _remove_if_empty(os.path.dirname(intent))
 
 
-def _remove_empty_folders(folder: str) -> None:
+def _remove_abandoned() -> None:
+    """Remove each intent file that is not locked, of any repository, and its directory."""
+    with contextlib.suppress(OSError):
+        for digest in files.names_in(_all_intents()):
+            folder = f"{_all_intents()}/{digest}"
+            for name in filter(_NAME.fullmatch, files.names_in(folder)):
+                with contextlib.suppress(OSError), open(f"{folder}/{name}", "rb+") as intent:
+                    if files.try_lock(intent.fileno()):
+                        _remove(_read(intent.name)[1], intent.name)
+            _remove_if_empty(folder)
+
+
+def _remove_if_empty(folder: str) -> None:
     files.remove_if_empty(folder)
-    files.remove_if_empty(os.path.dirname(folder))
-
-
-def _remove_unlocked(parent: str) -> None:
-    with contextlib.suppress(OSError):
-        for name in filter(intents.NAME.fullmatch, os.listdir(parent)):
-            path = f"{parent}/{name}"
-            with contextlib.suppress(OSError):
-                if os.lstat(f"{path}/{_MARKER}").st_uid == os.geteuid():
-                    with files.directory_lock(path, wait=False):
-                        files.remove(path)
+    files.remove_if_empty(_all_intents())

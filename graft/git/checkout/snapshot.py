@@ -11,16 +11,14 @@ from pygit2.enums import ConfigLevel
 
 from graft.fastpath import dependencies
 from graft.git import lfs, settings, workarounds
-from graft.git.checkout.intents import PREFIX
+from graft.git.checkout.scratch import PREFIX
 from graft.git.configuration import setting_text
 from graft.git.repository import OWNER_FILE, Repository
 from graft.system import files
 
 _COPIED = ("shallow", "info/attributes", "info/exclude", "info/grafts")
 # Refs of one worktree, and the stash, which `git stash; git stash pop` would apply to a clean tree.
-_PRIVATE_REF = re.compile(
-    rb"refs/(stash$|bisect/|worktree/|rewritten/|heads/%s-)" % PREFIX.encode()
-)
+_PRIVATE_REF = re.compile(rb"refs/(stash$|bisect/|worktree/|rewritten/)")
 # Settings that describe the user's git directory itself.
 _LAYOUT = {"core.bare", "core.worktree", "extensions.refstorage"}
 

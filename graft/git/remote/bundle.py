@@ -11,7 +11,6 @@ from pygit2.enums import FileMode
 
 from graft.errors import GraftError
 from graft.git import commits, settings
-from graft.git.checkout.intents import PREFIX
 from graft.git.checkout.scratch import Scratch
 from graft.git.repository import Repository
 from graft.git.workarounds import FAILURES
@@ -40,10 +39,7 @@ def create(repository: Repository, wanted: Sequence[str], with_submodules: bool 
         for commit in wanted:
             packer.add_tree(repository.commit(commit).tree, swept=commit)
         for name in ["HEAD", *raw.references]:
-            if (
-                name.startswith(("HEAD", "refs/heads/", "refs/tags/", "refs/remotes/"))
-                and PREFIX not in name
-            ):
+            if name.startswith(("HEAD", "refs/heads/", "refs/tags/", "refs/remotes/")):
                 with contextlib.suppress(*FAILURES):
                     target = raw[raw.references[name].resolve().target]
                     tips.append(str(target.peel(pygit2.Commit).id))

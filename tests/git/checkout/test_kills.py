@@ -1,11 +1,9 @@
 """After a SIGKILL at any point, the next run removes what was left."""
 
 import contextlib
-import fcntl
 import itertools
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -113,47 +111,6 @@ process.run(["sleep", "40"], cwd=".", env=os.environ, timeout=40, limit=None)
 """
     pid = int(subprocess.run([sys.executable, "-c", program], capture_output=True).stdout)
     wait_until(lambda: not alive(pid), seconds=10)
-
-
-def as_an_earlier_release(repo, name):
-    """Add a temporary worktree as earlier releases do. Returns its entry and its intent file."""
-    scratch = Path(os.environ["TMPDIR"], name)
-    repo.git("worktree", "add", "-q", "-b", name, scratch / name)
-    repo.write({f".git/graft-tmp/{name}": f"{os.getpid()} {scratch}"})
-    return repo.path / ".git/worktrees" / name, repo.path / ".git/graft-tmp" / name
-
-
-@pytest.mark.parametrize("damage", [None, "commondir", "gitdir", "HEAD"])
-def test_what_an_earlier_release_left_is_removed_by_a_hit(repo, damage):
-    two_commits(repo)
-    before = repo.snapshot()
-    assert repo.data("value") == repo.data("value") == 2
-    entry, _ = as_an_earlier_release(repo, "graft-tmp-0123456789abcdef")
-    if damage:  # as a kill inside libgit2 would have left it
-        (entry / damage).write_text("")
-
-    assert repo.data("value") == 2
-    assert repo.snapshot() == before
-
-
-def test_a_live_run_of_an_earlier_release_is_left_alone(repo):
-    old = two_commits(repo)
-    _, intent = as_an_earlier_release(repo, "graft-tmp-0123456789abcdef")
-    before = repo.snapshot()
-    with intent.open() as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        assert repo.data("value", "--commit", old) == 1
-    assert repo.snapshot() == before
-
-
-def test_without_the_cache_the_next_worktree_cleans_up(repo, kill_mid_run):
-    old = two_commits(repo, hanging=HANGING)
-    before = repo.snapshot()
-    kill_mid_run("--commit", old)
-    shutil.rmtree(Path.home() / ".cache")
-
-    assert repo.data("value", "--commit", old) == 1
-    assert repo.snapshot() == before
 
 
 def test_any_command_cleans_up_from_any_worktree_and_temporary_directory(
