@@ -1,7 +1,7 @@
 """Gather all that the report of one repository shows: histories, current results and checks."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from graft.checks import gate
@@ -15,9 +15,9 @@ from graft.git.remote.forges import Forge
 from graft.git.repository import Repository
 from graft.history import causes, rows, selection
 from graft.history.causes import Cause
-from graft.history.columns import Columns
 from graft.history.rows import Row
 from graft.history.selection import Selection
+from graft.history.series import tabulate
 from graft.history.sweep import Runner
 from graft.parsers import kinds
 from graft.parsers.kinds import Kind
@@ -28,11 +28,11 @@ from graft.query.groups.naming import grouper
 from graft.query.groups.reports import Ungroupable
 from graft.query.project import Project
 from graft.query.subject import Subject, find_subject
-from graft.report import largest, limits, numbers
-from graft.report.chart import Chart
-from graft.report.largest import Change
-from graft.report.limits import Limit
-from graft.system import jsonio, values
+from graft.report.charts import largest, limits
+from graft.report.charts.chart import Chart, chart_of
+from graft.report.charts.largest import Change
+from graft.report.charts.limits import Limit
+from graft.system import display, jsonio, values
 
 
 class Wanted(NamedTuple):
@@ -81,7 +81,7 @@ class Report(NamedTuple):
 
     @property
     def rows(self) -> list[Row]:
-        return self.panels[0].chart.history.rows
+        return self.panels[0].chart.table.rows
 
     @property
     def dirty(self) -> bool:
@@ -93,7 +93,7 @@ class Report(NamedTuple):
 
 
 def report(project: Project, queries: Sequence[Query], wanted: Wanted) -> Report:
-    repository, panels = project.repository, list(_swept(project, queries, wanted))
+    repository, panels = project.repository, list(_panels(project, queries, wanted))
     end = _other_end(repository, wanted.selection)
     panels = [_with_current(project, each, wanted, end) for each in panels]
     checks = [each.name for each in project.config.checks_of(*(query.name for query in queries))]
@@ -120,32 +120,40 @@ def _other_end(repository: Repository, chosen: Selection) -> str | None:
     return end
 
 
-def _swept(project: Project, queries: Sequence[Query], wanted: Wanted) -> Iterator[Panel]:
+def _panels(project: Project, queries: Sequence[Query], wanted: Wanted) -> Iterator[Panel]:
     refreshed: set[str] = set()  # queries may share parts
     for query in queries:
         refresh = project.names_with_parts(query.name) - refreshed if wanted.refresh else set()
         refreshed |= refresh
         by = wanted.by or (query.by if wanted.jq is None else None) or None
         try:
-            panel = _sweep(project, query, wanted, by, refresh)
+            panel = _panel(project, query, wanted, by, _rows(project, query, wanted, by, refresh))
         except Ungroupable as error:
             if wanted.by_is_required:
                 raise
             project.reporter.warn(f"{error.cause}; it is charted as a whole")
-            panel = _sweep(project, query, wanted, None, refresh)
-        checks = project.config.checks_of(query.name)
-        lines = [[*limits.lines(view, checks, panel.by, wanted.jq)] for view in panel.chart.views]
-        changes = [*_changes(project, panel, wanted)]
-        yield panel._replace(limits=lines, changes=changes)
+            whole = _rows(project, query, wanted, None, refresh)
+            panel = _panel(project, query, wanted, None, whole)
+        yield panel
 
 
-def _sweep(
+def _rows(
     project: Project, query: Query, wanted: Wanted, by: str | None, refresh: set[str]
+) -> Generator[Row, None, None]:
+    """Ask for a query's history."""
+    selected, runner, jq = wanted.selection, wanted.runner, wanted.jq
+    return rows.history(project, query.name, selected, runner, jq, True, by=by, refresh=refresh)
+
+
+def _panel(
+    project: Project,
+    query: Query,
+    wanted: Wanted,
+    by: str | None,
+    history: Generator[Row, None, None],
 ) -> Panel:
-    problem, jq = None, wanted.jq
-    history = rows.history(
-        project, query.name, wanted.selection, wanted.runner, jq, True, by=by, refresh=refresh
-    )
+    """Work out all that is shown of a query's history, and close the history."""
+    problem = None
 
     def each_row() -> Iterator[Row]:
         nonlocal problem
@@ -157,26 +165,28 @@ def _sweep(
         except (rows.AllFailed, rows.SelectsNothing, NotCached) as error:
             problem = error
 
-    in_groups = by is not None and jq is None
     with contextlib.closing(history):
-        columns = Columns(each_row(), in_groups)
-    return Panel(query, by, Chart(columns, in_groups, numbers.unit_after(jq, query.unit)), problem)
+        table = tabulate(each_row(), grouped=by is not None and wanted.jq is None)
+    chart = chart_of(table, display.unit_after(wanted.jq, query.unit))
+    checks = project.config.checks_of(query.name)
+    lines = [list(limits.lines(view, checks, by, wanted.jq)) for view in chart.views]
+    changes = largest.changes(project.repository, chart, wanted.selection.all_parents)
+    explained = [(each, _causes(project, query, by, wanted.jq, each)) for each in changes]
+    return Panel(query, by, chart, problem, lines, explained)
 
 
-def _changes(
-    project: Project, panel: Panel, wanted: Wanted
-) -> Iterator[tuple[Change, list[Cause]]]:
-    picked = () if wanted.jq is None else None if panel.by else values.keys_of(wanted.jq)
-    for change in largest.changes(project.repository, panel.chart, wanted.selection.all_parents):
-        behind = []
-        if picked is not None and change.series.keys:
-            path = values.path_of((*picked, *change.series.keys[0]))
-            behind = causes.between(
-                project, panel.query, change.old.commit, change.new.commit, path
-            )
-        # First come those that moved the same way. Those of coverage count the lines missed.
-        rose = ((change.after or 0) > (change.before or 0)) != (change.view.kind is Kind.COVERAGE)
-        yield change, sorted(behind, key=lambda cause: (cause.delta > 0) != rose)
+def _causes(
+    project: Project, query: Query, by: str | None, jq: str | None, change: Change
+) -> list[Cause]:
+    """Ask for the files or tests behind a change, if its number can be found in the result."""
+    picked = () if jq is None else None if by else values.keys_of(jq)
+    if picked is None or not change.trace.keys:
+        return []
+    path = values.path_of((*picked, *change.trace.keys[0]))
+    found = causes.between(project, query, change.old.commit, change.new.commit, path)
+    # First come those that moved the same way. Those of coverage count the lines missed.
+    rose = ((change.after or 0) > (change.before or 0)) != (change.view.kind is Kind.COVERAGE)
+    return sorted(found, key=lambda cause: (cause.delta > 0) != rose)
 
 
 def _with_current(project: Project, panel: Panel, wanted: Wanted, end: str | None) -> Panel:
@@ -185,7 +195,7 @@ def _with_current(project: Project, panel: Panel, wanted: Wanted, end: str | Non
         return panel._replace(current=_answer(project, panel, wanted, subject))
     except GraftError as error:
         panel = panel._replace(not_current=error)
-    latest = next((row for row in reversed(panel.chart.history.rows) if row.error is None), None)
+    latest = next((row for row in reversed(panel.chart.table.rows) if row.error is None), None)
     if latest is not None:
         with contextlib.suppress(GraftError):
             subject, from_cache = Subject(latest.commit, None, True), wanted._replace(runner=None)

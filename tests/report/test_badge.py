@@ -5,8 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from graft.errors import GraftError
-from graft.report.badge_svg import draw
-from graft.report.badge_text import headline
+from graft.report.badge import draw, headline
 
 GREEN, RED, AMBER, BLUE = "#1a7f37", "#cf222e", "#9a6700", "#0969da"
 LINES = {"files": "*.py", "count": "lines", "unit": "lines"}

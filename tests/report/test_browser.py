@@ -5,11 +5,11 @@ import json
 import random
 
 from graft.config import Query
-from graft.history.columns import Columns
 from graft.history.rows import Row
 from graft.history.selection import Selection
+from graft.history.series import tabulate
 from graft.report import page as pages
-from graft.report.chart import Chart
+from graft.report.charts.chart import chart_of
 from graft.report.gather import Panel, Report, Wanted
 from graft.report.page import one_repository
 from graft.system import times
@@ -125,7 +125,7 @@ def long_report(page, queries, busy):
             data = json.dumps({"total": sum(shown.values()), "by": shown}).encode()
             date, subject = times.stamp(1.3e9 + at * 20_000), f"Subject {at:050}"
             rows.append(Row(f"{at:07x}", date, subject, [], data, None, True))
-        chart = Chart(Columns(rows, True), True, "")
+        chart = chart_of(tabulate(rows, True), "")
         panels.append(Panel(Query(f"q{name}", {}), "directory", chart, None, [[]]))
     report = Report("long", panels, [], {}, None, Wanted(Selection(), None))
     body = functools.partial(one_repository.body, report)

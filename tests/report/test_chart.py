@@ -6,10 +6,10 @@ import random
 import pytest
 
 from graft.config.model import Check
-from graft.history.columns import Columns
 from graft.history.rows import Row
-from graft.report import limits
-from graft.report.chart import Chart
+from graft.history.series import tabulate
+from graft.report.charts import largest, limits
+from graft.report.charts.chart import chart_of
 from graft.system import values
 from tests.support import seeds
 
@@ -20,7 +20,7 @@ def chart(*results, grouped=False):
         (None, "broken") if it is ... else (json.dumps(it).encode(), None) for it in results
     )
     rows = (Row("0" * 40, "2026-01-01T00:00:00Z", "", [], *each, True) for each in outcomes)
-    return Chart(Columns(rows, grouped), grouped, "things")
+    return chart_of(tabulate(rows, grouped), "things")
 
 
 def by(total=None, **groups):
@@ -28,7 +28,7 @@ def by(total=None, **groups):
 
 
 def drawn(view):
-    return {each.label: each.points for each in view.series}
+    return {each.label: each.points for each in view.traces}
 
 
 def coverage(covered, total):
@@ -54,7 +54,7 @@ def test_stacked_groups_and_the_others_make_the_total_at_every_commit(seed):
         results.append(by(**groups))
     [view] = chart(*results, grouped=True).views
     *parts, total = drawn(view).values()
-    assert view.stacked and len(parts) == 9 and view.series[-2].label.endswith(" others")
+    assert view.stacked and len(parts) == 9 and view.traces[-2].label.endswith(" others")
     assert list(map(sum, zip(*parts, strict=True))) == total == [it["total"] for it in results]
 
 
@@ -87,7 +87,7 @@ def test_an_object_with_its_total_is_stacked_under_plain_names():
 def test_numbers_that_are_not_known_to_add_up_are_overlaid_and_the_rest_is_a_range():
     [view] = chart({f"p{at}": at for at in range(1, 21)}).views
     assert not view.stacked and view.headline is None
-    assert [(it.label, it.role, it.points) for it in view.series[-3:]] == [
+    assert [(it.label, it.role, it.points) for it in view.traces[-3:]] == [
         ("p13", "part", [13]),
         ("12 others", "low", [1]),
         ("12 others", "high", [12]),
@@ -95,7 +95,7 @@ def test_numbers_that_are_not_known_to_add_up_are_overlaid_and_the_rest_is_a_ran
 
 
 def movers(found):
-    return [(it.label, found.levels(it)) for it in found.movers(found.views[0], 2)]
+    return [(it.label, found.levels(it)) for it in largest.movers(found.table, found.views[0], 2)]
 
 
 def test_a_series_that_is_not_drawn_can_have_the_largest_change():

@@ -10,8 +10,8 @@ from graft.cli.output.terminal import Console
 from graft.query.evaluation import Evaluation, Options
 from graft.query.project import open_project
 from graft.query.subject import find_staged, find_subject
-from graft.report import badge_svg, badge_text, numbers
-from graft.system import jqlang, jsonio, values
+from graft.report.badge import draw, headline
+from graft.system import display, jqlang, jsonio, values
 
 
 def badge(args: argparse.Namespace) -> None:
@@ -29,11 +29,11 @@ def badge(args: argparse.Namespace) -> None:
             subject = find_subject(project, args.commit, isolated, accepts_provisional=not checks)
         result = Evaluation(project, subject, Options(cached_only=args.cached)).answer(query)
         data = jsonio.loads(values.jq_value(args.jq, result.json))
-        value = badge_text.headline(data, numbers.unit_after(args.jq, query.unit))
+        value = headline(data, display.unit_after(args.jq, query.unit))
         if names := [check.name for check in checks]:
             verdicts = gate.run(project, names, args.base, args.cached, args.staged, args.commit)
     for verdict in verdicts:
         if error := verdict.error:
             console.warn(f"check {verdict.check.name}: {error.summary.rstrip('.')}. {error.remedy}")
     label = query.name if args.label is None else args.label
-    terminal.print_lines(badge_svg.draw(label, value, worst_status(verdicts)))
+    terminal.print_lines(draw(label, value, worst_status(verdicts)))

@@ -5,7 +5,7 @@ import os
 import textwrap
 from collections.abc import Iterator
 
-from graft.cli.output import changes, tables, terminal, timeline
+from graft.cli.output import changes, tables, terminal, trends
 from graft.cli.output.terminal import Console, styled
 from graft.history import differences
 from graft.history.bisect import first_commit
@@ -125,4 +125,4 @@ def _values(crossing: Crossing, goal: Goal) -> Iterator[str]:
         found = differences.by_content(old.value, new.value)
     for each in found[:_MAX_LISTED]:
         name = " + ".join(HEADLINES[kind]) if kind and goal.has_limit else tables.heading(each.path)
-        yield display.fit(f"  {name}  {timeline.format_difference(each)}", width)
+        yield display.fit(f"  {name}  {trends.format_difference(each)}", width)

@@ -7,13 +7,13 @@ import sys
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
-from graft.cli.output import group_timeline, sheets, tables, terminal, timeline, value_timeline
+from graft.cli.output import sheets, tables, terminal, timeline, trends
 from graft.cli.output.terminal import Console
 from graft.config import Query
 from graft.errors import GraftError
 from graft.git import repository
 from graft.history import rows as history_rows
-from graft.history import sweep
+from graft.history import series, sweep
 from graft.history.rows import Row
 from graft.history.selection import Selection
 from graft.query.project import Project, open_project
@@ -85,10 +85,11 @@ def history(args: argparse.Namespace) -> None:
         if args.format in FOR_PROGRAMS:
             terminal.write(tables.json_rows(map(as_json, rows), args.format))
         elif args.format == "table":
-            lines, trends, left_out, is_cut = timeline_of(rows, args, None, timeline.MOST_TRENDS)
-            terminal.print_lines(*lines, *timeline.trend_lines(trends))
-            if is_cut:
-                print_left_out([f"and {left_out}"] if left_out else [])
+            table = series.tabulate(rows, is_grouped(args))
+            shown = timeline.timeline_of(table, None, trends.MOST_TRENDS)
+            terminal.print_lines(*shown.lines, *trends.trend_lines(shown.trends))
+            if shown.is_cut:
+                print_left_out([f"and {shown.left_out}"] if shown.left_out else [])
         elif sheet := sheets.sheet_of(rows, is_grouped(args)):
             print_sheets({None: sheet}, args)
     if problem:
@@ -149,14 +150,6 @@ def as_json(row: Row) -> dict[str, Any]:
     if row.incomplete:
         fields["incomplete"] = True
     return fields
-
-
-def timeline_of(
-    rows: Iterable[Row], args: argparse.Namespace, repository: str | None, most_trends: int
-) -> timeline.Timeline:
-    if is_grouped(args):
-        return group_timeline.timeline_of(rows, repository, most_trends)
-    return value_timeline.timeline_of(rows, repository, most_trends)
 
 
 def print_left_out(notes: list[str]) -> None:

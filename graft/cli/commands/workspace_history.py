@@ -10,9 +10,10 @@ from graft.cli.commands import history as one
 from graft.cli.commands.workspace import members_of, no_member_has, note_skipped
 from graft.cli.output import sheets, tables, terminal, timeline
 from graft.cli.output.terminal import Console
+from graft.cli.output.trends import MOST_TRENDS, Trend, trend_lines
 from graft.config.workspace import Member
 from graft.errors import GraftError, NotCached
-from graft.history import selection
+from graft.history import selection, series
 from graft.history.rows import Row
 from graft.query import workspaces
 from graft.system import jqlang
@@ -98,7 +99,7 @@ def _sheets(
 ) -> Iterator[tuple[str, sheets.Sheet]]:
     for name, rows in each:
         if sheet := sheets.sheet_of(rows, one.is_grouped(args)):
-            yield name, sheet.finished()
+            yield name, sheet._replace(rows=list(sheet.rows))  # before its sweep is closed
         elif name in problems:
             no_commit = Row("", "", "", [], None, problems[name].summary, False)
             yield name, sheets.Sheet([], [(no_commit, None)])
@@ -106,13 +107,13 @@ def _sheets(
 
 def _print_tables(each: Each, count: int, args: argparse.Namespace) -> None:
     """Print a table for each repository, and then all their trends together."""
-    most_trends = max(timeline.MOST_TRENDS // max(count, 1), _FEWEST_TRENDS)
-    trends: list[timeline.Trend] = []
+    most_trends = max(MOST_TRENDS // max(count, 1), _FEWEST_TRENDS)
+    trends: list[Trend] = []
     left_out: list[str] = []
     gap: list[str] = []
     is_cut = False
     for name, rows in each:
-        found = one.timeline_of(rows, args, name, most_trends)
+        found = timeline.timeline_of(series.tabulate(rows, one.is_grouped(args)), name, most_trends)
         if lines := list(found.lines):
             terminal.print_lines(*gap, *lines)
             gap = [""]
@@ -120,6 +121,6 @@ def _print_tables(each: Each, count: int, args: argparse.Namespace) -> None:
         is_cut |= found.is_cut
         if found.left_out:
             left_out.append(f"and {found.left_out} in {printable(name)}")
-    terminal.print_lines(*timeline.trend_lines(trends))
+    terminal.print_lines(*trend_lines(trends))
     if is_cut:
         one.print_left_out(left_out)

@@ -6,8 +6,8 @@ from graft.git.remote.forges import Forge
 from graft.history.causes import Cause
 from graft.history.series import label
 from graft.parsers.kinds import Kind
+from graft.report.charts.largest import Change
 from graft.report.gather import Panel
-from graft.report.largest import Change
 from graft.report.page.markup import Markup, apart, brief, signed, tag
 from graft.system import display, values
 
@@ -20,7 +20,7 @@ def listed(forge: Forge | None, panel: Panel) -> Markup:
 
 
 def _item(forge: Forge | None, has_views: bool, change: Change, causes: list[Cause]) -> Markup:
-    view, series, old, new, before, after, is_one_commit = change
+    view, trace, old, new, before, after, is_one_commit = change
     subject = display.fit(new.subject, 120)
     commit = tag("code", new.commit[:7])
     if not is_one_commit:
@@ -31,7 +31,7 @@ def _item(forge: Forge | None, has_views: bool, change: Change, causes: list[Cau
     if forge:
         link = forge.link(new.commit, None if is_one_commit else old.commit)
         commit = tag("a", commit, href=link, rel="noreferrer")
-    names = view.name * has_views, series.label * (series is not view.headline)
+    names = view.name * has_views, trace.label * (trace is not view.headline)
     name = " / ".join(filter(None, names))
     facts = f" · {new.date[:10]} · {name}{': ' * bool(name)}{_move(change)}"
     delta = tag("b.delta", signed(values.delta(before or 0, after or 0) or 0))

@@ -7,13 +7,13 @@ from itertools import compress, pairwise
 from operator import ne
 from typing import Any
 
-from graft.history.columns import evenly
 from graft.history.rows import Row, reason
-from graft.report.chart import View
+from graft.report.charts.limits import Limit
+from graft.report.charts.view import View
 from graft.report.gather import Panel, Report
-from graft.report.limits import Limit
 from graft.report.page.markup import Markup, brief, tag
 from graft.system import display, values
+from graft.system.sampling import evenly
 from graft.system.text import printable
 
 _LONGEST_SUBJECT, _LONGEST_LABEL = 100, 60
@@ -32,7 +32,7 @@ class Contents:
         return {"timelines": list(self._timelines.values()), "charts": self._charts}
 
     def chart(self, report: Report, panel: Panel) -> Markup:
-        rows = evenly(panel.chart.history.rows, self.max_commits)
+        rows = evenly(panel.chart.table.rows, self.max_commits)
         self.most_commits = max(self.most_commits, len(rows))
         if id(report) not in self._timelines:
             self._timelines[id(report)] = _timeline(report, rows)
@@ -77,7 +77,7 @@ class Contents:
                 "role": each.role,
                 "points": list(map(_exact, _runs(evenly(each.points, self.max_commits)))),
             }
-            for each in view.series
+            for each in view.traces
         ]
         return {
             "name": _short(view.name, _LONGEST_LABEL),

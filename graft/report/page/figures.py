@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from graft.errors import GraftError, NotCached
 from graft.history.rows import Row
 from graft.parsers import kinds
-from graft.report import families
-from graft.report.chart import Series
+from graft.report.charts import families
+from graft.report.charts.view import Trace
 from graft.report.gather import Panel
 from graft.report.page.markup import Markup, brief, prose, signed, sparkline, tag
 from graft.system import display, values
@@ -33,9 +33,9 @@ def figures(panel: Panel) -> list[Figure]:
     data = kinds.summary(panel.current.data, 2)
     usual_unit = "findings" * (kinds.kind_of(panel.current.data) is kinds.Kind.FINDINGS)
     found = [
-        Figure(label, unit or usual_unit, value or 0, panel.chart.levels(series), value is None)
-        for label, unit, series in panel.chart.headlines
-        if (value := _value_in(data, series)) is not None or series.role == "part"
+        Figure(label, unit or usual_unit, value or 0, panel.chart.levels(trace), value is None)
+        for label, unit, trace in panel.chart.headlines
+        if (value := _value_in(data, trace)) is not None or trace.role == "part"
     ]
     if found:
         return found
@@ -45,9 +45,9 @@ def figures(panel: Panel) -> list[Figure]:
     ]
 
 
-def _value_in(data: Any, series: Series) -> Number | None:
+def _value_in(data: Any, trace: Trace) -> Number | None:
     numbers = []
-    for keys in series.keys:
+    for keys in trace.keys:
         value = data
         try:
             for key in keys:
@@ -60,7 +60,7 @@ def _value_in(data: Any, series: Series) -> Number | None:
 
 def current(panel: Panel) -> Iterator[Markup]:
     """Yield a query's current numbers, each with its trend, and why they are not current."""
-    found, rows = figures(panel), panel.chart.history.rows
+    found, rows = figures(panel), panel.chart.table.rows
     if len(found) == 1:
         yield from _headline(found[0], rows)
     elif found:

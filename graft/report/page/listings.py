@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any
 
-from graft.history.columns import ABSENT, or_zero
 from graft.history.rows import reason
+from graft.history.series import ABSENT, or_zero
 from graft.parsers import kinds
 from graft.parsers.kinds import Finding, Kind
-from graft.report import families
+from graft.report.charts import families
 from graft.report.gather import Panel
 from graft.report.page.contents import Contents
 from graft.report.page.markup import Markup, brief, signed, sparkline, tag
@@ -21,25 +21,25 @@ _MOST_SPARKLINES = 200
 
 def all_values(contents: Contents, panel: Panel) -> Markup:
     """List every value of a history, whether it is drawn or not. What moved most comes first."""
-    columns, survey = panel.chart.history.columns, panel.chart.survey
-    has_objects = any(column.path != "." for column in columns)
+    table = panel.chart.table
+    has_objects = any(each.keys for each in table.series)
     listed = [
         at
-        for at, column in enumerate(columns)
-        if column.path != "." or not has_objects or at not in survey.zero
+        for at, each in enumerate(table.series)
+        if each.keys or not has_objects or not families.is_always_zero(table, at)
     ]
     if len(listed) < 2:
         return Markup()
-    first, last = survey.samples[0], survey.samples[-1]
+    first, last = table.measured[0], table.measured[-1]
     deltas = {at: values.delta(or_zero(first[at]), or_zero(last[at])) for at in listed}
     listed.sort(key=lambda at: -abs(deltas[at] or 0))
-    has_one_path = len({columns[at].path for at in listed}) == 1  # such as .count in every group
+    has_one_path = len({table.series[at].keys for at in listed}) == 1  # as .count in every group
 
     def row(at: int) -> list[Any]:
-        group, path = columns[at]
-        keys = [families.group_label(group)] * panel.chart.history.grouped
-        name = families.label([*keys, *(() if has_one_path else values.keys_of(path) or ())])
-        trend = [sparkline(survey.numbers(at))] if len(listed) <= _MOST_SPARKLINES else []
+        group, keys = table.series[at]
+        start = [families.group_label(group)] * table.grouped
+        name = families.label(start if has_one_path else [*start, *keys])
+        trend = [sparkline(families.sampled(table, at))] if len(listed) <= _MOST_SPARKLINES else []
         cells = (
             "" if it is ABSENT else it if values.is_number(it) else brief(it)
             for it in (first[at], last[at])
@@ -48,14 +48,14 @@ def all_values(contents: Contents, panel: Panel) -> Markup:
         return [name, *trend, *cells, change]
 
     head = ["Name", *["Trend"] * (len(listed) <= _MOST_SPARKLINES), "First", "Latest", "Change"]
-    table = contents.table(head, listed, "Pick others with --jq.", row)
-    return tag("details", tag("summary", f"All {len(listed):,} values"), table)
+    listing = contents.table(head, listed, "Pick others with --jq.", row)
+    return tag("details", tag("summary", f"All {len(listed):,} values"), listing)
 
 
 def gaps(contents: Contents, panel: Panel) -> Iterator[Markup]:
     """List the commits that failed, then the unmeasured ones. Neighbours that agree share a row."""
     found: dict[bool, list[list[Any]]] = {False: [], True: []}
-    rows = panel.chart.history.rows
+    rows = panel.chart.table.rows
     for key, run in groupby(rows, lambda row: row.error and (row.unmeasured, reason(row))):
         if key:
             first, *more = run

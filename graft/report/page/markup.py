@@ -4,8 +4,8 @@ import html
 from collections.abc import Sequence
 from typing import Any
 
-from graft.history.columns import evenly
 from graft.system import display, values
+from graft.system.sampling import evenly
 from graft.system.text import printable
 from graft.system.values import Number
 

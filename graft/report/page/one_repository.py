@@ -83,19 +83,15 @@ def _title(panel: Panel) -> Markup:
 
 
 def grouping_of(panel: Panel) -> str:
-    has_groups = any(column.group is not None for column in panel.chart.history.columns)
+    has_groups = any(each.group is not None for each in panel.chart.table.series)
     return f"by {panel.by.partition(':')[0]}" if panel.by and has_groups else ""
 
 
 def has_card(panel: Panel) -> bool:
     """Return whether there is more to show of a query than its current value."""
-    history = panel.chart.history
-    return bool(
-        panel.chart.views
-        or history.columns[1:]
-        or any(it.error for it in history.rows)
-        or panel.problem
-    )
+    table = panel.chart.table
+    has_gaps = any(row.error for row in table.rows)
+    return bool(panel.chart.views or table.series[1:] or has_gaps or panel.problem)
 
 
 def chart_card(
@@ -108,7 +104,7 @@ def chart_card(
     elif isinstance(problem, SelectsNothing):
         shown = tag("p.muted", f"{problem.cause}.")
     elif problem:
-        some = "measured " * any(row.unmeasured for row in chart.history.rows)
+        some = "measured " * any(row.unmeasured for row in chart.table.rows)
         shown = tag("p.problem", f"Every {some}commit failed.")
     elif not chart.views:
         shown = tag("p.muted", "Its results hold no numbers to chart.")

@@ -3,11 +3,15 @@
 import csv
 import json
 
+from hypothesis import given
+from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from graft.cli.output import value_timeline
-from tests.cli.output.test_columns import rows_of
+from graft.cli.output import sheets, tables, timeline
+from graft.history.series import tabulate
+from graft.system import display, values
 from tests.history.series import history, rows, series
+from tests.history.test_series import SCALARS, rows_of
 
 
 def test_values_deltas_and_sparkline(repo):
@@ -83,7 +87,7 @@ def test_a_wide_table_shows_what_moved_most_and_how_to_see_the_rest(repo):
 def test_a_long_wide_table_lists_one_change_for_each_commit(monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     results = [{f"k{at}": at * step for at in range(100)} for step in range(100)]
-    lines, trends, left_out, _ = value_timeline.timeline_of(rows_of(results), None, 20)
+    lines, trends, left_out, _ = timeline.timeline_of(tabulate(rows_of(results), False), None, 20)
     lines = list(lines)
     assert len(lines) == 200 and lines[3] == "    k99  0 → 99 (+99)  and 98 more"
     assert [trend.name for trend in trends] == [f".k{at}" for at in range(99, 79, -1)]
@@ -93,5 +97,25 @@ def test_a_long_wide_table_lists_one_change_for_each_commit(monkeypatch):
 def test_an_item_inserted_into_a_large_array_is_one_change():
     items = list(range(2000))
     results = [items, [-5, *items], [-9, *items]]
-    lines = list(value_timeline.timeline_of(rows_of(results), None, 20).lines)
+    lines = list(timeline.timeline_of(tabulate(rows_of(results), False), None, 20).lines)
     assert lines[-3::2] == ["    [0]  -5", "    [0]  -5 → -9 (-4)"]
+
+
+@given(st.lists(st.lists(SCALARS | st.integers(-9, 9), min_size=1, max_size=5), min_size=1))
+def test_sheets_give_what_formatting_every_cell_would(results):
+    def body(format):
+        return list(format({None: sheets.sheet_of(rows_of(results), False)}, False))[
+            -len(results) :
+        ]
+
+    size, last = max(map(len, results)), {}
+    for data, line, row in zip(results, body(sheets.csv), body(sheets.markdown), strict=True):
+        blanks = [""] * (size - len(data))
+        assert line.split(",")[3:-1] == [*map(display.cell, data), *blanks]
+        deltas = [values.delta(last.get(at), value) for at, value in enumerate(data)]
+        cells = [
+            display.brief(value) + (f" ({display.signed(delta)})" if delta else "")
+            for value, delta in zip(data, deltas, strict=True)
+        ]
+        assert row.endswith(tables.markdown_row(["step", *cells, *blanks]))
+        last |= dict(enumerate(data))

@@ -1,12 +1,17 @@
-"""Draw a badge: a label and a value side by side, in an SVG that needs nothing else."""
+"""Make a badge: a result in a few words, beside its label, in an SVG that needs nothing else."""
 
 import html
 import math
 import re
 import unicodedata
+from collections import Counter
+from typing import Any
 
-from graft.system import display
-from graft.system.text import printable
+from graft.errors import GraftError
+from graft.parsers import kinds
+from graft.parsers.kinds import Kind
+from graft.system import display, values
+from graft.system.text import brief_list, plural, printable
 
 # The colour and the words for each status of the checks. All are dark enough for white text.
 _LOOKS = {
@@ -17,7 +22,7 @@ _LOOKS = {
 }
 _LABEL_COLOUR = "#555"
 _PADDING = 6  # pixels
-_MOST_COLUMNS = 100
+_MOST_COLUMNS, _MOST_KEYS = 100, 4
 _NOT_IN_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 # Roughly the pixels of the fonts below. `textLength` makes any font fit the estimate.
 _WIDTHS = {
@@ -27,6 +32,44 @@ _WIDTHS = {
     **dict.fromkeys("mwMW%@…", 10.4),
 }
 _WIDTHS_BY_CATEGORY = {"Lu": 7.6, "Ll": 6.6, "Sm": 9, "So": 9}
+
+
+def headline(data: Any, unit: str) -> str:
+    """Findings and tests are counted anew, since --jq may have filtered them."""
+    kind = kinds.kind_of(data)
+    if kind is Kind.FINDINGS:
+        count = len(data["findings"])
+        return _amount(count, unit) if unit else plural(count, "finding")
+    if kind is Kind.TESTS:
+        return _tests(Counter(data["cases"].values()))
+    if kind is Kind.COVERAGE:
+        return _amount(100 * data["covered"] / data["total"], "%") if data["total"] else "no lines"
+    if isinstance(data, str):
+        return data
+    if isinstance(data, bool):
+        return "yes" if data else "no"
+    if values.is_number(data):
+        return _amount(data, unit)
+    keys = list(data) if isinstance(data, dict) else []
+    if 0 < len(keys) <= _MOST_KEYS and all(map(values.is_number, data.values())):
+        return ", ".join(f"{key} {_amount(number, unit)}" for key, number in data.items())
+    if keys:
+        shape = f"an object with the keys {brief_list(keys)}"
+    else:
+        shapes = {list: "a list", dict: "an empty object", float: "a number this large"}
+        shape = shapes.get(type(data), "null")
+    raise GraftError(f"a badge cannot show {shape}", "Pick a number or a text with --jq.")
+
+
+def _tests(counts: Counter[str]) -> str:
+    failed = sum(counts[status] for status in kinds.FAILING)
+    parts = {"failed": failed, "passed": counts["passed"], "skipped": counts["skipped"]}
+    return ", ".join(f"{count:,} {word}" for word, count in parts.items() if count) or "no tests"
+
+
+def _amount(number: values.Number, unit: str) -> str:
+    digits = display.rounded(number, 2 if abs(number) < 10 else 1)
+    return f"{digits}{unit}" if unit in ("", "%") else f"{digits} {unit}"
 
 
 def draw(label: str, value: str, status: str | None) -> str:

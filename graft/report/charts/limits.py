@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from graft.config.model import Check
-from graft.report.chart import Series, View
+from graft.report.charts.view import Trace, View
 from graft.system import values
 
 
 class Limit(NamedTuple):
     label: str
     value: float
-    holds: list[str]  # the labels of the series that it applies to
+    holds: list[str]  # the labels of the traces that it applies to
 
 
 def lines(view: View, checks: Sequence[Check], by: str | None, jq: str | None) -> Iterator[Limit]:
@@ -27,7 +27,7 @@ def lines(view: View, checks: Sequence[Check], by: str | None, jq: str | None) -
                 yield Limit(f"{check.name}: {what}{name} {limit}", float(limit), labels)
 
 
-def _held(view: View, check: Check, by: str | None, jq: str | None) -> list[Series]:
+def _held(view: View, check: Check, by: str | None, jq: str | None) -> list[Trace]:
     target = values.keys_of(check.value)
     if jq is not None:
         target = () if jq.strip() == check.value.strip() and not by else None
@@ -35,7 +35,7 @@ def _held(view: View, check: Check, by: str | None, jq: str | None) -> list[Seri
         return []
     if check.names_culprits:
         target += ("count",) if "max_new" in check.limits else ("percent",)
-    held = [it for it in view.series if any(target in (keys, keys[:-1]) for keys in it.keys)]
+    held = [it for it in view.traces if any(target in (keys, keys[:-1]) for keys in it.keys)]
     if check.by:  # of a grouped view, only the total has keys
-        return [it for it in view.series if it.role == "part" and held and check.by == by]
+        return [it for it in view.traces if it.role == "part" and held and check.by == by]
     return held
