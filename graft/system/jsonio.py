@@ -14,9 +14,8 @@ import orjson
 from graft.errors import GraftError
 
 MAX_DEPTH = 1000
-CHUNK = 1 << 18  # a document is laid out in pieces of this size, to bound the memory
 MAX_DIGITS = 4000  # just under the limit of int(), whose time grows quadratically
-
+CHUNK = 1 << 18  # a document is laid out in pieces of this size, to bound the memory
 
 # To find long numbers, turn every digit into 0 and search for zeros: far quicker than a regex.
 _DIGITS_AS_ZEROS = bytes.maketrans(b"123456789.E", b"0000000000e")
