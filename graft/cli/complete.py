@@ -60,7 +60,7 @@ def _work_names(kind: str) -> list[str]:
     from graft.work import feedback
     from graft.work.location import locate
     from graft.work.store import Store
-    from graft.work.tasks import reconcile
+    from graft.work.tasks.board import open_board
     from graft.work.workflows import workflow
     from graft.work.worktrees import drift, registry
 
@@ -70,10 +70,10 @@ def _work_names(kind: str) -> list[str]:
     if kind == "feedback":
         return [str(entry.id) for entry in feedback.FeedbackLog(store).entries]
     drift.discover(store)
-    graph = reconcile.open_graph(store)
+    graph = open_board(store).graph
     if kind == "tasks":
         return list(graph.tasks)
-    return sorted({*graph.roots, *registry.entries(store)})
+    return sorted({*graph.plans.homes, *registry.entries(store)})
 
 
 def _path_after(flag: str, line: list[str]) -> str | None:

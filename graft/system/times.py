@@ -57,11 +57,12 @@ def past_moment(text: str) -> float:
     return time.time() - seconds(text)
 
 
-def ago(text: object) -> str:
+def ago(text: object, now: float | None = None) -> str:
     then = moment(text)
     if then is None:
         return "at an unknown time"
-    return f"{age} ago" if (age := span(time.time() - then)) else "just now"
+    age = span((time.time() if now is None else now) - then)
+    return f"{age} ago" if age else "just now"
 
 
 def span(duration: float) -> str:

@@ -1,7 +1,7 @@
 """Typed access to JSON objects that people also write by hand."""
 
 from copy import copy
-from typing import Any, Self, dataclass_transform, get_origin
+from typing import Any, Self, TypeVar, dataclass_transform, get_origin
 
 from graft.system import jsonio
 
@@ -45,6 +45,14 @@ class Record:
 
     def __delattr__(self, field: str) -> None:
         self.__dict__.pop(field, None)
+
+
+R = TypeVar("R", bound=Record)
+
+
+def replace(record: R, **fields: Any) -> R:
+    """Return a copy with other values in those fields. The two share their lists and objects."""
+    return record.of(vars(record) | fields)
 
 
 def to_json(value: object) -> object:

@@ -3,15 +3,16 @@
 import contextlib
 import os
 import stat
-import time
 from dataclasses import dataclass
 from typing import Any
 
-from graft.system import files, jsonio, times
+from graft.system import files
 from graft.system.text import brief_list, plural
 from graft.work import context, feedback
-from graft.work.store import LOG, StateFile, Store
-from graft.work.tasks import graph, reconcile
+from graft.work.findings import LOG, logged_at
+from graft.work.store import StateFile, Store
+from graft.work.tasks import graph
+from graft.work.tasks.board import Board, open_board
 from graft.work.workflows import actions, workflow
 from graft.work.worktrees import branch_state, merge_status, registry
 
@@ -30,7 +31,7 @@ class Repaired:
 
     workflows: list[workflow.Workflow]
     worktrees: dict[str, registry.Worktree]
-    tasks: graph.Graph | None = None
+    board: Board | None = None
     feedback_log: feedback.FeedbackLog | None = None
 
 
@@ -46,7 +47,7 @@ def repair(store: Store, github: merge_status.GitHubAnswers) -> Repaired:
         merge_status.verify(store, github)
         found.worktrees = registry.entries(store)
     with store.reporting_unreadable():
-        found.tasks = reconcile.open_graph(store)
+        found.board = open_board(store)
     with store.reporting_unreadable():
         found.feedback_log = feedback.FeedbackLog(store)
         branch_state.clear_left_behind(store)
@@ -68,7 +69,7 @@ def prune(store: Store, found: Repaired, before: float) -> tuple[list[str], int]
     ids, dropped = found.feedback_log.prune(before) if found.feedback_log else [], 0
     with store.reporting_unreadable():
         lines = store.log_lines()
-        recent = [line for line in lines if (_logged_at(line) or before) >= before]
+        recent = [line for line in lines if (logged_at(line) or before) >= before]
         if dropped := len(lines) - len(recent):
             store.write_bytes(LOG, b"".join(line + b"\n" for line in recent))
     return ids, dropped
@@ -76,20 +77,11 @@ def prune(store: Store, found: Repaired, before: float) -> tuple[list[str], int]
 
 def _repair_log(store: Store) -> None:
     lines = store.log_lines()
-    sound = [line for line in lines if not line.strip() or _logged_at(line) is not None]
+    sound = [line for line in lines if not line.strip() or logged_at(line) is not None]
     if len(sound) < len(lines):
         kept = store.keep_corrupt(store.path(LOG))
         store.report("corrupt", LOG, f"{plural(len(lines) - len(sound), 'line')} of no JSON{kept}")
         store.write_bytes(LOG, b"".join(line + b"\n" for line in sound))
-
-
-def _logged_at(line: bytes) -> float | None:
-    """Return the time of a log line: now if it has none, None if the line is not JSON."""
-    try:
-        entry = jsonio.loads_plain(line.removeprefix(b"\xef\xbb\xbf"))
-    except ValueError:
-        return None
-    return (isinstance(entry, dict) and times.moment(entry.get("timestamp"))) or time.time()
 
 
 def _repair_permissions(store: Store) -> None:

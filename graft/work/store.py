@@ -8,20 +8,19 @@ import itertools
 import os
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple
 
 from graft.errors import GraftError
 from graft.git import operations
-from graft.system import files, jsonio, times
+from graft.system import files, jsonio
 from graft.system.signals import shielded
+from graft.work.findings import LOG, Finding, extended_log
 from graft.work.location import Location
 from graft.work.losses import Inventory
-from graft.work.records import Json, Record
+from graft.work.records import Json, R
 
 MAX_SIZE = 16 << 20
-LOG = "log.jsonl"
 ABSENT: Any = object()
-R = TypeVar("R", bound=Record)
 
 
 class StateFile(NamedTuple, Generic[R]):
@@ -39,23 +38,6 @@ class TooLarge(Unreadable):
 
 class Unwritable(GraftError):
     """A file or the state directory could not be written."""
-
-
-class Finding(NamedTuple):
-    """Something that was wrong. It is either mended and logged, or only reported."""
-
-    event: str
-    subject: str
-    detail: str
-    mendable: bool
-
-    def view(self) -> Json:
-        return {"event": self.event, "subject": self.subject, "detail": self.detail}
-
-
-def by_urgency(finding: Finding) -> bool:
-    """Sort first the findings that a shortened list must not leave out."""
-    return finding.event not in ("unwritable", "lost")
 
 
 class Store:
@@ -182,6 +164,11 @@ class Store:
             self._open[path] = content, b"" if path in self.corrupt else jsonio.dumps(content)
         return file.empty.of(self._open[path][0])
 
+    def put(self, file: StateFile[R], record: R) -> None:
+        """Have `save` write this record in place of the one that was opened."""
+        path = self.path(file.name)
+        self._open[path] = vars(record), self._open[path][1]
+
     def inspect(self, file: StateFile[R]) -> None:
         """Report a file that is corrupt or of another shape, without rebuilding it."""
         if self.read(file.name) is not ABSENT:
@@ -276,13 +263,11 @@ class Store:
         return self.name_of(kept)
 
     def write_log(self) -> None:
-        new = [each.view() for each in self.findings[self._logged :] if each.mendable]
+        new = [each for each in self.findings[self._logged :] if each.mendable]
         self._logged = len(self.findings)
         if new and self.is_writing:
-            lines = [jsonio.dumps({"timestamp": times.stamp(), **each}) for each in new]
             with contextlib.suppress(Unreadable, Unwritable):  # the log must never block work
-                log, size = b"\n".join([*self.log_lines(), *lines, b""]), MAX_SIZE // 2
-                self.write_bytes(LOG, log[-size:].partition(b"\n")[2] if len(log) > size else log)
+                self.write_bytes(LOG, extended_log(self.log_lines(), new, MAX_SIZE // 2))
 
     def log_lines(self) -> list[bytes]:
         try:

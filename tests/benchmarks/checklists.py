@@ -8,8 +8,8 @@ from tests.benchmarks.measure import Ratio, Side
 SIZE = 20_000
 READ = """\
 import sys
-from graft.work.tasks.checklist import Checklist
-tasks = Checklist(sys.argv[1])
+from graft.work.tasks import checklist
+tasks = checklist.read(sys.argv[1])
 for item in tasks.items.values():
     tasks.dependencies(item)
 """

@@ -12,7 +12,7 @@ from graft.system import times
 from graft.work import store
 from graft.work.location import Location
 from graft.work.tasks import checklist
-from graft.work.tasks.reconcile import open_graph
+from graft.work.tasks.board import open_board
 from graft.work.workflows import actions
 from graft.work.workflows.workflow import get, load_all
 from tests.bad_input.test_fuzz import ANY, fuzz, record, soup, words
@@ -33,13 +33,13 @@ def test_a_checklist_reads_alike_however_saved_and_ticks_one_box(lines, newline,
     assume(not any(re.search(r"\[\][(\[]", line) for line in lines))  # a tick would make a link
     lines = ["# Tasks", *lines, "- [ ] 9 Last"]
     Path("tasks.md").write_bytes(newline.join(lines).encode(encoding))
-    source = checklist.Checklist("tasks.md")
+    source = checklist.read("tasks.md")
     assert seen(source.items) == seen(checklist.parse("\n".join(lines)))
     for label, item in source.items.items():
         assert set(source.dependencies(item)[0]) <= set(source.items)
         expected = {key: each.done for key, each in source.items.items()} | {label: not item.done}
-        source.tick(label, not item.done)
-        found = checklist.Checklist("tasks.md").items
+        source = checklist.tick(source, label, not item.done)
+        found = checklist.read("tasks.md").items
         assert {key: each.done for key, each in found.items()} == expected
 
 
@@ -100,7 +100,7 @@ def test_a_graph_file_gives_an_order_that_honours_its_edges(tmp_path, tasks, ret
     graph_file = {"tasks": tasks, "retired": retired}
     files = {"dependency-graph.json": graph_file, "current-task.json": current}
     with state_with(tmp_path, files) as state:
-        graph = open_graph(state)
+        graph = open_board(state).graph
     assert sorted(graph.file.execution_order) == sorted(graph.tasks)
     for at, id in enumerate(graph.file.execution_order):
         assert set(graph.needs[id]) <= set(graph.file.execution_order[:at])

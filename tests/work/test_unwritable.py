@@ -8,7 +8,7 @@ import os
 import pytest
 
 from graft.system import files
-from graft.work.tasks.checklist import TaskFile
+from graft.work.tasks import checklist
 from tests.work.helpers import PLAN, ask, plan, put, state, tasks, tree, worktree
 
 
@@ -126,9 +126,9 @@ def test_state_that_could_never_be_created_is_no_loss(app, in_process, monkeypat
 
 
 def test_a_tick_keeps_one_made_since_the_file_was_read(app):
-    first, second = (TaskFile(str(app.path / plan("login"))) for _ in range(2))
-    first.tick("1.1", True)
-    second.tick("1.3", True)
+    first, second = (checklist.read(str(app.path / plan("login"))) for _ in range(2))
+    checklist.tick(first, "1.1", True)
+    checklist.tick(second, "1.3", True)
     assert (app.path / plan("login")).read_text().count("[x]") == 2
 
 

@@ -9,10 +9,11 @@ from graft.cli.output import terminal, wrapping
 from graft.errors import GraftError
 from graft.system.text import plural
 from graft.work import repair, resume
+from graft.work.findings import Finding
 from graft.work.location import Location, locate
-from graft.work.store import Finding, transaction
+from graft.work.store import transaction
 from graft.work.tasks import claims, recording
-from graft.work.worktrees import github, tracking
+from graft.work.worktrees import github, state
 
 _GITHUB_SECONDS = 10
 _ONLY_NOTES = (
@@ -32,11 +33,11 @@ def doctor(args: argparse.Namespace) -> int:
     location = locate(os.getcwd())
     answers = github.ask(location, _GITHUB_SECONDS)
     with transaction(location, dry_run=not args.repair) as store:
-        if graph := repair.repair(store, answers).tasks:
-            store.findings += claims.old_claims(graph)
-            recording.record_tracked(graph)
+        if board := repair.repair(store, answers).board:
+            store.findings += claims.old_claims(board.graph)
+            recording.write_tracked(store, board.graph)
         with store.reporting_unreadable():
-            tracking.check(store)
+            state.check_tracking(store)
     rows, lines = [], []
     for each in [*_config_problems(location, args.config), *store.findings]:
         mended = each.mendable and args.repair

@@ -2,17 +2,21 @@
 
 import argparse
 import os
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from typing import TypeVar
 
-from graft.cli.commands import briefing, workflow
+from graft.cli.commands import workflow
 from graft.cli.commands.work_session import cell, reply
 from graft.cli.output import terminal, wrapping
-from graft.system import display
-from graft.system.text import printable
+from graft.system import display, times
+from graft.system.text import brief_list, printable
+from graft.work.feedback import FeedbackView
 from graft.work.location import locate
 from graft.work.records import Json
-from graft.work.resume import Report, TaskSummary, make_report
+from graft.work.resume import Briefing, Report, TaskSummary, make_report
 from graft.work.tasks import claims
+
+T = TypeVar("T")
 
 
 def resume(args: argparse.Namespace) -> None:
@@ -54,13 +58,13 @@ def sections(
     here = {cell(each.id) for each in report.feedback_here}
     elsewhere = (each for each in report.feedback if cell(each.id) not in here)
     feedback = (f"{cell(each.id)}  {cell(each.pattern)}" for each in elsewhere)
-    unrecognised = map(briefing.unrecognised_file, report.unrecognised)
+    unrecognised = map(_unrecognised_file, report.unrecognised)
     notes = (each for each in report.notes if each["event"] != "other")  # those are unrecognised
     workflows = [line for w in report.workflows[:limit] for line in workflow.describe(w, limit)]
     found = {
         "Workflows": workflows + _more(report.workflows, limit, "graft workflow list"),
         f"Tasks: {tasks.completed:,} of {tasks.total:,} completed": list(_tasks(tasks, limit)),
-        **briefing.sections(report, briefing_limit),
+        **_briefing(report, briefing_limit),
         "Worktrees": _first(worktrees, limit, "graft worktree list"),
         "Open feedback elsewhere": _first(feedback, limit, "graft feedback list"),
         "Mended": _first(map(_finding, report.drift), 2 * limit, "log.jsonl"),
@@ -70,6 +74,48 @@ def sections(
         "Cached results for HEAD": _first(map(_result, report.queries), limit, "graft state list"),
     }
     return ((title, lines) for title, lines in found.items() if lines)
+
+
+def _briefing(facts: Briefing, limit: int) -> dict[str, list[str]]:
+    """Return the lines of each section by title. Of preferences and decisions, the latest stay."""
+
+    def section(items: Sequence[T], describe: Callable[[T], list[str]], see: str) -> list[str]:
+        return [line for each in items[:limit] for line in describe(each)] + _more(
+            items, limit, see
+        )
+
+    return {
+        "Open feedback to apply here": section(
+            facts.feedback_here, _feedback, "graft feedback list --pending"
+        ),
+        "Decisions": section(facts.decisions[::-1], _decision, "graft context show CHANGE"),
+        "Preferences": section(
+            facts.preferences[::-1], lambda each: [cell(each)], "graft context show"
+        ),
+        "Orchestrations": section(facts.orchestrations, _agents, "graft resume --json"),
+    }
+
+
+def _unrecognised_file(file: Json) -> str:
+    return f"{cell(file['file'])}, changed {times.ago(file['modified'])}"
+
+
+def _feedback(view: FeedbackView) -> list[str]:
+    proposal = vars(view).get("proposed_update")
+    headline = f"{cell(view.id)}  {cell(view.pattern)}"
+    return [headline, f"  proposal: {cell(proposal)}"] if proposal else [headline]
+
+
+def _decision(row: Json) -> list[str]:
+    return [f"{cell(row['change'])}: {cell(row['decision'])}"]
+
+
+def _agents(row: Json) -> list[str]:
+    done = f"{row['agents_completed']:,} of {row['agents_total']:,} agents done"
+    left = [
+        f"{cell(each['name'])} ({cell(each['status'] or 'pending')})" for each in row["unfinished"]
+    ]
+    return [f"{cell(row['workflow'])}: {done}" + (f"; left: {brief_list(left)}" if left else "")]
 
 
 def _tasks(tasks: TaskSummary, limit: int) -> Iterator[str]:

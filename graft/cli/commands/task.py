@@ -3,27 +3,30 @@
 import argparse
 import contextlib
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 
+from graft.cli.commands import task_text
+from graft.cli.commands.task_text import status
 from graft.cli.commands.work_session import cell, confirm, reply, session
-from graft.cli.output import tables, terminal, wrapping
+from graft.cli.output import terminal, wrapping
 from graft.errors import AnswerIsNo, GraftError
-from graft.system import display, jsonio
+from graft.system import jsonio
 from graft.system.text import brief_list
 from graft.work import names
 from graft.work.records import to_json
-from graft.work.tasks import actions, claims, reach, reconcile, ticking
+from graft.work.tasks import actions, claims, details, reach, ticking
+from graft.work.tasks.board import Board, open_board
 from graft.work.tasks.graph import Graph, change_of
 from graft.work.worktrees import drift
 
 
 @contextlib.contextmanager
-def _graph(args: argparse.Namespace, best_effort: bool = False) -> Iterator[Graph]:
+def _board(args: argparse.Namespace, best_effort: bool = False) -> Iterator[Board]:
     with session(args, best_effort=best_effort) as store:
         drift.discover(store)
-        graph = reconcile.open_graph(store)
-        changes = {change for id in graph.tasks if (change := change_of(id))} | set(graph.roots)
+        board = open_board(store)
+        graph = board.graph
+        changes = {*filter(None, map(change_of, graph.tasks)), *board.plans.homes}
         if getattr(args, "change", None) not in (None, *changes):
             raise names.unknown_error("change", args.change, sorted(changes))
         if getattr(args, "in_order", False):
@@ -31,14 +34,14 @@ def _graph(args: argparse.Namespace, best_effort: bool = False) -> Iterator[Grap
 
             ordering.apply(graph)
         try:
-            yield graph
+            yield board
         except GraftError:
             if "id" in args and not any(id.endswith(args.id or "") for id in graph.tasks):
-                _print_notes(reach.about_plans(graph, change_of(args.id or "")))
+                _print_notes(reach.about_plans(board, change_of(args.id or "")))
             raise
         if "change" in args:  # the commands that list or pick tasks
-            graph.notes += reach.about_plans(graph, args.change)
-    _print_notes(graph.notes)
+            board.notes += reach.about_plans(board, args.change)
+    _print_notes(board.notes)
 
 
 def _print_notes(notes: Iterable[str]) -> None:
@@ -48,56 +51,56 @@ def _print_notes(notes: Iterable[str]) -> None:
 
 def _act(
     args: argparse.Namespace,
-    action: Callable[[Graph, str], None],
-    notes: Callable[[Graph, str], Iterable[str]] = lambda graph, id: (),
+    action: Callable[[Board, str], None],
+    notes: Callable[[Board, str], Iterable[str]] = lambda board, id: (),
     best_effort: bool = False,
 ) -> None:
     """Do the action to the task that `args` names, and say which tasks that makes ready."""
-    with _graph(args, best_effort) as graph:
-        id = graph.resolve(args.id)
-        were_ready = set(actions.ready(graph))
-        action(graph, id)
-        graph.notes += notes(graph, id)
-        view = graph.view(id)
-        freed = [each for each in actions.ready(graph) if each not in were_ready and each != id]
+    with _board(args, best_effort) as board:
+        id = board.resolve(args.id)
+        were_ready = set(actions.ready(board))
+        action(board, id)
+        board.notes += notes(board, id)
+        view = board.graph.view(id)
+        freed = [each for each in actions.ready(board) if each not in were_ready and each != id]
     news = f"; now ready: {brief_list(freed)}" if freed else ""
     confirm(args, view, f"{id}: {view.status}{news}")
 
 
 def add(args: argparse.Namespace) -> None:
-    with _graph(args) as graph:
-        actions.add(graph, args.id, args.description, args.after)
-    confirm(args, graph.view(args.id), f"{args.id}: added")
+    with _board(args) as board:
+        actions.add(board, args.id, args.description, args.after)
+    confirm(args, board.graph.view(args.id), f"{args.id}: added")
 
 
 def depend(args: argparse.Namespace) -> None:
-    with _graph(args) as graph:
-        id = graph.resolve(args.id)
-        (actions.undepend if args.remove else actions.depend)(graph, id, args.after)
-    needs = brief_list(graph.needs[id]) or "nothing"
-    confirm(args, graph.view(id), f"{id}: comes after {needs}")
+    with _board(args) as board:
+        id = board.resolve(args.id)
+        (actions.undepend if args.remove else actions.depend)(board, id, args.after)
+    needs = brief_list(board.graph.needs[id]) or "nothing"
+    confirm(args, board.graph.view(id), f"{id}: comes after {needs}")
 
 
 def start(args: argparse.Namespace) -> None:
     _act(
         args,
-        lambda graph, id: actions.start(graph, id, args.by, args.force, args.lease),
+        lambda board, id: actions.start(board, id, args.by, args.force, args.lease),
         reach.about_starting,
     )
 
 
 def renew(args: argparse.Namespace) -> None:
     by = args.by or claims.default_holder()
-    with _graph(args) as graph:
-        ids = [graph.resolve(args.id)] if args.id else claims.held_by(graph, by)
+    with _board(args) as board:
+        ids = [board.resolve(args.id)] if args.id else claims.held_by(board.graph, by)
         for id in ids:
-            actions.renew(graph, id, args.by if args.id else by, args.lease)
+            actions.renew(board, id, args.by if args.id else by, args.lease)
     if not args.id:
-        _warn_of_lost_claims(graph, by)
+        _warn_of_lost_claims(board.graph, by)
     if not ids:
         remedy = "Name the holder with --by, or claim a task with `graft task next --claim`."
         raise GraftError(f"{by} holds no task, so there is no lease to renew", remedy)
-    views = list(map(graph.view, ids))
+    views = list(map(board.graph.view, ids))
     lines = (
         f"{cell(view.id)}: lease ends in {left}"
         if (left := claims.time_left(view))
@@ -122,7 +125,7 @@ def done(args: argparse.Namespace) -> None:
         _require_checks(args)
     _act(
         args,
-        lambda graph, id: actions.done(graph, id, output, args.by),
+        lambda board, id: actions.done(board, id, output, args.by),
         reach.about_completing,
         best_effort=True,
     )
@@ -134,13 +137,13 @@ def _require_checks(args: argparse.Namespace) -> None:
     from graft.cli.output import checks
     from graft.query.project import open_project
 
-    with _graph(args, best_effort=True) as graph:
-        id = graph.resolve(args.id)
-        claims.require_not_anothers(graph, id, args.by)
-    location, start = graph.store.location, os.getcwd()
-    there = graph.roots.get(change_of(id) or "") or graph.tasks[id].worktree
-    if "declared" in graph.tasks[id] and change_of(id) in graph.checklists:
-        there = ticking.checkout_for(graph, id)
+    with _board(args, best_effort=True) as board:
+        id = board.resolve(args.id)
+        claims.require_not_anothers(board.graph, id, args.by)
+    location, start = board.store.location, os.getcwd()
+    there = board.plans.homes.get(change_of(id) or "") or board.graph.tasks[id].worktree
+    if "declared" in board.graph.tasks[id] and change_of(id) in board.plans.checklists:
+        there = ticking.checkout_for(board, id)
     elsewhere = there not in (location.checkout, location.main)
     if elsewhere and isinstance(there, str) and os.path.isdir(there):
         below = os.path.join(there, os.path.relpath(start, location.checkout or start))
@@ -155,7 +158,7 @@ def _require_checks(args: argparse.Namespace) -> None:
 
 
 def block(args: argparse.Namespace) -> None:
-    _act(args, lambda graph, id: actions.block(graph, id, args.reason))
+    _act(args, lambda board, id: actions.block(board, id, args.reason))
 
 
 def reopen(args: argparse.Namespace) -> None:
@@ -163,29 +166,25 @@ def reopen(args: argparse.Namespace) -> None:
 
 
 def remove(args: argparse.Namespace) -> None:
-    with _graph(args) as graph:
-        view = graph.view(id := graph.resolve(args.id))
-        actions.remove(graph, id)
+    with _board(args) as board:
+        view = board.graph.view(id := board.resolve(args.id))
+        actions.remove(board, id)
     confirm(args, view, f"{id}: removed")
 
 
-def _status(graph: Graph, id: str) -> str:
-    status = graph.tasks[id].status or "pending"
-    return cell(status) if status != "pending" else "ready" if graph.is_ready(id) else "waiting"
-
-
 def list_tasks(args: argparse.Namespace) -> None:
-    with _graph(args, best_effort=True) as graph:
-        ids = [id for id in graph.tasks if args.change in (None, change_of(id))]
+    with _board(args, best_effort=True) as board:
+        graph = board.graph
+    ids = [id for id in graph.tasks if args.change in (None, change_of(id))]
     views = list(map(graph.view, ids))
-    views = [v for v in views if args.status in (None, v.status, _status(graph, v.id))]
+    views = [v for v in views if args.status in (None, v.status, status(graph, v.id))]
     views = [view for view in views if view.ready or not args.ready]
     if args.by:
         views = [view for view in views if view.assigned_to == args.by]
         _warn_of_lost_claims(graph, args.by)
     if args.json or not views:
         return reply(args, views, ["No such tasks." if graph.tasks else "No tasks."])
-    rows = [[*map(cell, (v.id, _status(graph, v.id), v.assigned_to, v.description))] for v in views]
+    rows = [[*map(cell, (v.id, status(graph, v.id), v.assigned_to, v.description))] for v in views]
     completed = sum(graph.tasks[id].status == "completed" for id in ids)
     head = ["task", "status", "by", "description"]
     if any(ages := [claims.age(view).removesuffix(" ago") for view in views]):
@@ -198,96 +197,39 @@ def list_tasks(args: argparse.Namespace) -> None:
 def next_task(args: argparse.Namespace) -> None:
     if args.lease and not args.claim:
         args.usage_error("--lease needs --claim")
-    with _graph(args, best_effort=not args.claim) as graph:
-        ready = actions.ready(graph, args.change)
-        id = next(iter(reach.tasks_here(graph, ready) if args.here else ready), None)
+    with _board(args, best_effort=not args.claim) as board:
+        ready = actions.ready(board, args.change)
+        id = next(iter(reach.tasks_here(board, ready) if args.here else ready), None)
         if id and args.claim:
-            actions.start(graph, id, args.by, lease=args.lease)
-        graph.notes += reach.about_starting(graph, id) if id else ()
+            actions.start(board, id, args.by, lease=args.lease)
+        board.notes += reach.about_starting(board, id) if id else ()
     if id is None and ready:
         cause = "no task is ready in this checkout"
         remedy = f"Without --here, {cell(ready[0])} is next."
-        if home := graph.tasks[ready[0]].worktree:
+        if home := board.graph.tasks[ready[0]].worktree:
             remedy += f" It belongs to the worktree {cell(home)}."
         raise AnswerIsNo(cause, remedy)
     if id is None:
         raise AnswerIsNo("no task is ready")
     if args.json:
-        from graft.work.tasks import details
-
-        return reply(args, details.of(graph, id), ())
-    terminal.print_lines(f"{cell(id)}  {cell(graph.tasks[id].description)}")
+        return reply(args, details.of(board, id), ())
+    terminal.print_lines(f"{cell(id)}  {cell(board.graph.tasks[id].description)}")
 
 
 def show(args: argparse.Namespace) -> None:
-    from graft.cli.commands import task_details
-    from graft.work.tasks import details
-
-    with _graph(args, best_effort=True) as graph:
-        view = details.of(graph, graph.resolve(args.id))
-    reply(args, view, task_details.lines(view, _status(graph, view.id)))
+    with _board(args, best_effort=True) as board:
+        view = details.of(board, board.resolve(args.id))
+    reply(args, view, task_text.details(view, status(board.graph, view.id)))
 
 
 def show_graph(args: argparse.Namespace) -> None:
-    with _graph(args, best_effort=True) as graph:
-        chosen = ([id for id in ids if args.change in (None, change_of(id))] for ids in graph.waves)
+    with _board(args, best_effort=True) as board:
+        graph = board.graph
+    chosen = ([id for id in ids if args.change in (None, change_of(id))] for ids in graph.waves)
     waves = list(filter(None, chosen))
     if args.format == "json":
         views = [graph.view(id) for wave in waves for id in wave]
         terminal.print_json({"waves": waves, "tasks": to_json(views)})
     else:
-        terminal.print_lines(*(_mermaid if args.format == "mermaid" else _waves)(graph, waves))
-
-
-def _waves(graph: Graph, waves: list[list[str]]) -> Iterator[str]:
-    if not waves:
-        yield "No tasks."
-    for number, wave in enumerate(waves, 1):
-        width = f": {len(wave)} in parallel" if len(wave) > 1 else ""
-        yield terminal.styled(f"Wave {number}{width}", "bold")
-        for id in wave:
-            yield from _in_wave(graph, id)
-
-
-def _in_wave(graph: Graph, id: str) -> list[str]:
-    """Return a task's line. If that is too long, name its change once and break it in two."""
-
-    def headline(needs: list[str]) -> str:
-        after = f" (after {brief_list(needs)})" if needs else ""
-        return f"  {_status(graph, id):<12}{cell(id)}{after}"
-
-    description, screen = cell(graph.tasks[id].description), tables.screen_width()
-    if display.width(line := f"{headline(graph.needs[id])}  {description}") <= screen:
-        return [line]
-    short = headline([each.removeprefix(f"{change_of(id)}/") for each in graph.needs[id]])
-    if display.width(short) <= screen // 2:
-        return [display.fit(f"{short}  {description}", screen)]
-    below = [display.fit(f"{'':14}{description}", screen)] if description else []
-    return [*wrapping.wrap(short, 14), *below]
-
-
-def _mermaid(graph: Graph, waves: list[list[str]]) -> Iterator[str]:
-    nodes = {id: f"t{at}" for at, id in enumerate(id for wave in waves for id in wave)}
-    yield "flowchart TD"
-    for id, node in nodes.items():
-        text = f"{cell(id)} ({_status(graph, id)}): {cell(graph.tasks[id].description)[:60]}"
-        label = re.sub(r"[^\w ./:,()-]", lambda match: f"#{ord(match[0])};", text)
-        yield f'  {node}["{label}"]'
-    for id, node in nodes.items():
-        yield from (f"  {nodes[each]} --> {node}" for each in graph.needs[id] if each in nodes)
-    if graph.implied:
-        yield from _implied_edges(graph, nodes)
-
-
-def _implied_edges(graph: Graph, tasks: dict[str, str]) -> Iterator[str]:
-    """Draw the edges of --in-order dotted. A small circle joins all that many tasks wait for."""
-    nodes: dict[object, str] = dict(tasks.items())
-    drawn: list[object] = [*tasks]
-    for node in drawn:
-        for need in graph.implied[node]:
-            if need not in nodes and not isinstance(need, str):
-                nodes[need] = f"g{len(nodes) - len(tasks)}"
-                drawn.append(need)
-                yield f'  {nodes[need]}((" "))'
-            if need in nodes:
-                yield f"  {nodes[need]} -.-> {nodes[node]}"
+        draw = task_text.mermaid if args.format == "mermaid" else task_text.waves
+        terminal.print_lines(*draw(graph, waves))

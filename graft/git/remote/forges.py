@@ -1,11 +1,11 @@
-"""Recognise a remote on a well-known forge, to link to its pages for commits."""
+"""Read a remote's URL, and recognise a well-known forge in it to link to its commits."""
 
 import re
 from typing import NamedTuple
 from urllib.parse import quote
 
 _REMOTE = re.compile(
-    r"(?:(?P<scheme>https?|ssh|git|git\+ssh)://)?(?:[^/]*@)?(?P<host>[a-z0-9.-]+)"
+    r"(?:(?P<scheme>https?|ssh|git|git\+ssh|ssh\+git)://)?(?:[^/]*@)?(?P<host>[a-z0-9_.-]+)"
     r"(?(scheme)(?P<port>:[0-9]+)?/|:/?)(?P<path>[^?#]+/[^?#]+?)(?:\.git)?/*",
     re.IGNORECASE,
 )
@@ -20,6 +20,22 @@ _PAGES = {
 }
 
 
+class Address(NamedTuple):
+    """The parts of a remote's URL. A user name or a token in it is left out."""
+
+    scheme: str  # "" in the form HOST:PATH
+    host: str
+    port: str  # with its colon, or ""
+    path: str  # such as OWNER/NAME
+
+
+def address(url: str) -> Address | None:
+    """Return None for a local path, or anything else that names no repository on a host."""
+    if not (parts := _REMOTE.fullmatch(url)):
+        return None
+    return Address(parts["scheme"] or "", parts["host"].lower(), parts["port"] or "", parts["path"])
+
+
 class Forge(NamedTuple):
     site: str  # the repository's home page
     pages: tuple[str, str]
@@ -30,14 +46,14 @@ class Forge(NamedTuple):
 
 
 def of(url: str) -> Forge | None:
-    """Return the forge of a remote's URL. A user name or a token in it is left out."""
-    if not (remote := _REMOTE.fullmatch(url)):
+    """Return the forge of a remote's URL, if it is a known one."""
+    if not (remote := address(url)):
         return None
-    host = re.sub(r"^(alt)?ssh\.", "", remote["host"].lower())
+    host = re.sub(r"^(alt)?ssh\.", "", remote.host)
     host = re.sub(r"^(github\.com|gitlab\.com)-.*", r"\1", host)  # an alias in ~/.ssh/config
-    over_http = (remote["scheme"] or "").lower().startswith("http")
-    start = f"{remote['scheme']}://{host}{remote['port'] or ''}" if over_http else f"https://{host}"
+    over_http = remote.scheme.lower().startswith("http")
+    start = f"{remote.scheme}://{host}{remote.port}" if over_http else f"https://{host}"
     for hosts, pages in _PAGES.items():
         if re.fullmatch(hosts, host):
-            return Forge(f"{start}/{quote(remote['path'], errors='surrogateescape')}", pages)
+            return Forge(f"{start}/{quote(remote.path, errors='surrogateescape')}", pages)
     return None

@@ -42,13 +42,8 @@ class Item(NamedTuple):
 class Checklist:
     """The tasks of a change in one checkout. A label in backend/tasks.md is `backend/1.1`."""
 
-    def __init__(self, path: str) -> None:
-        self.path = path  # the top tasks.md, which a change with nested ones may lack
-        directory = os.path.dirname(path) or "."
-        self.files = {
-            name.removesuffix(task_files.NAME): TaskFile(f"{directory}/{name}")
-            for name in task_files.in_change(directory)
-        } or {"": TaskFile(path)}
+    def __init__(self, by_prefix: dict[str, "TaskFile"]) -> None:
+        self.files = by_prefix
         self.items: dict[str, Item] = {}
         for prefix, file in self.files.items():
             self.items |= prefixed(prefix, file.items)
@@ -57,11 +52,6 @@ class Checklist:
         """Return the file that holds a task, and the task's label there."""
         own = label.rpartition("/")[2]
         return self.files[label.removesuffix(own)], own
-
-    def tick(self, label: str, done: bool) -> None:
-        file, own = self.file_of(label)
-        file.tick(own, done)
-        self.items |= prefixed(label.removesuffix(own), file.items)
 
     def dependencies(self, item: Item) -> tuple[list[str], list[str]]:
         """Return the labels that the item depends on, and the words that name none.
@@ -81,45 +71,23 @@ class Checklist:
 class TaskFile:
     """One tasks.md."""
 
-    def __init__(self, path: str) -> None:
-        self.path = path
-        try:
-            raw = files.read(path, MAX_SIZE)
-            self._encoding = codec(raw)
-            self._errors = "surrogateescape" if self._encoding == "utf-8" else "surrogatepass"
-            self.text = raw.decode(self._encoding, self._errors)
-        except (OSError, UnicodeError) as error:
-            why = error.strerror if isinstance(error, OSError) else "its encoding is broken"
-            raise Unreadable(f"cannot read {path}: {why}") from None
-        if "<<<<<<<" in self.text and operations.has_conflict(path):
-            raise Unreadable(f"{path} has a merge conflict")
-        self.items = parse(self.text)
+    def __init__(self, path: str, text: str, encoding: str = "utf-8") -> None:
+        self.path, self.text, self.encoding = path, text, encoding
+        self.items = parse(text)
         self._order = list(self.items)
         self._position = {label: at for at, label in enumerate(self._order)}
 
-    def tick(self, label: str, done: bool) -> None:
-        """Tick or clear a box, and change no other byte of the file.
-
-        A caller that could not lock the state may be ticking too, so this locks the file's
-        directory and reads the file again.
-        """
-        with contextlib.ExitStack() as stack:
-            with contextlib.suppress(OSError):  # some file systems have no locks
-                directory = os.path.dirname(os.path.realpath(self.path))
-                stack.enter_context(files.directory_lock(directory))
-            if label not in (fresh := TaskFile(self.path)).items:
-                raise GraftError(f"'{label}' has just left {self.path}", "Ask again.")
-            fresh._write_box(label, done)
-        self.items[label] = self.items[label]._replace(done=done)
-
-    def _write_box(self, label: str, done: bool) -> None:
-        item = self.items[label]
-        if item.done != done:
-            text = self.text[: item.box[0]] + ("x" if done else " ") + self.text[item.box[1] :]
-            if len(parse(text)) != len(self.items):
-                cause = f"ticked, the box of '{label}' in {self.path} would read as a link"
-                raise GraftError(cause, "Put a space after the box.")
-            files.rewrite(self.path, text.encode(self._encoding, self._errors))
+    def with_box(self, label: str, done: bool) -> "TaskFile":
+        """Return the file with a box ticked or cleared, and no other character changed."""
+        if self.items[label].done == done:
+            return self
+        start, end = self.items[label].box
+        text = self.text[:start] + ("x" if done else " ") + self.text[end:]
+        changed = TaskFile(self.path, text, self.encoding)
+        if len(changed.items) != len(self.items):
+            cause = f"ticked, the box of '{label}' in {self.path} would read as a link"
+            raise GraftError(cause, "Put a space after the box.")
+        return changed
 
     def dependencies(self, item: Item) -> tuple[list[str], list[str]]:
         """Return the labels in this file that the item depends on, and the words that name none."""
@@ -146,6 +114,53 @@ class TaskFile:
             return [] if first is None or last is None else self._order[first : last + 1]
         # As in "1.1 1.2", or "1.1 being done".
         return list(takewhile(self.items.__contains__, part.split()))
+
+
+def read(path: str) -> Checklist:
+    """Read a change's files, given the top tasks.md, which a change with nested ones may lack."""
+    directory = os.path.dirname(path) or "."
+    found = {
+        name.removesuffix(task_files.NAME): _read_file(f"{directory}/{name}")
+        for name in task_files.in_change(directory)
+    }
+    return Checklist(found or {"": _read_file(path)})
+
+
+def _read_file(path: str) -> TaskFile:
+    try:
+        raw = files.read(path, MAX_SIZE)
+        encoding = codec(raw)
+        text = raw.decode(encoding, _errors(encoding))
+    except (OSError, UnicodeError) as error:
+        why = error.strerror if isinstance(error, OSError) else "its encoding is broken"
+        raise Unreadable(f"cannot read {path}: {why}") from None
+    if "<<<<<<<" in text and operations.has_conflict(path):
+        raise Unreadable(f"{path} has a merge conflict")
+    return TaskFile(path, text, encoding)
+
+
+def tick(plan: Checklist, label: str, done: bool) -> Checklist:
+    """Tick or clear a box on disk, and return the plan with only that box changed.
+
+    A caller that could not lock the state may be ticking too, so this locks the file's
+    directory and reads the file again.
+    """
+    file, own = plan.file_of(label)
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # some file systems have no locks
+            directory = os.path.dirname(os.path.realpath(file.path))
+            stack.enter_context(files.directory_lock(directory))
+        if own not in (fresh := _read_file(file.path)).items:
+            raise GraftError(f"'{own}' has just left {file.path}", "Ask again.")
+        if (changed := fresh.with_box(own, done)) is not fresh:
+            files.rewrite(file.path, changed.text.encode(fresh.encoding, _errors(fresh.encoding)))
+    as_planned = changed if fresh.text == file.text else file.with_box(own, done)
+    return Checklist(plan.files | {label.removesuffix(own): as_planned})
+
+
+def _errors(encoding: str) -> str:
+    """Return the error handler that lets text be written back as the bytes that it came from."""
+    return "surrogateescape" if encoding == "utf-8" else "surrogatepass"
 
 
 def codec(raw: bytes) -> str:

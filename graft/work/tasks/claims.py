@@ -1,14 +1,15 @@
-"""Give claims a lease, renew and expire it, and say who holds a task and since when."""
+"""The rules of claims: who holds a task, how a lease runs out, and how a lost claim comes back."""
 
 import os
 import time
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from graft.errors import GraftError
 from graft.system import times
-from graft.work.records import Record
-from graft.work.store import Finding
-from graft.work.tasks.graph import HELD, Graph, Task
+from graft.work.findings import Finding
+from graft.work.records import Json, Record, replace
+from graft.work.tasks.graph import HELD, CurrentTask, Graph, GraphFile, Task
 
 _OLD_SECONDS = 2 * 86400
 
@@ -30,6 +31,54 @@ class LostClaim(Record):
     how: str | None = None  # "expired" or "was taken over"
 
 
+class Remembered(NamedTuple):
+    """What a change's home remembers of its claims. The later fields are the more recent."""
+
+    on_branch: dict[str, Json]  # by id
+    started: list[str | None]  # the ids that its current task may mean
+    in_checkout: Json  # by id
+
+
+FORGOTTEN = Remembered({}, [], {})
+
+
+def claim_in(record: Task | CurrentTask) -> Json:
+    """Return the fields that make up a claim or a block."""
+    fields = ("status", "assigned_to", "started_at", "reason", "lease")
+    return {key: value for key in fields if (value := vars(record).get(key))}
+
+
+def recalled(id: str, remembered: Remembered, current: CurrentTask) -> Json:
+    """Return the fields of the claim that other files have on a task which the graph lacks."""
+    claim = claim_in(Task.of(remembered.on_branch.get(id, {})))
+    if id in remembered.started:
+        claim["status"] = "in_progress"
+    if current.task_id == id:
+        claim |= claim_in(current)
+    in_checkout = remembered.in_checkout.get(id)
+    return claim | in_checkout if isinstance(in_checkout, dict) else claim
+
+
+def adopt_current(
+    tasks: dict[str, Task], current: CurrentTask, file: GraphFile
+) -> tuple[dict[str, Task], list[Finding]]:
+    """Take over a claim that only current-task.json has: hand-written, or cut short by a kill."""
+    id = current.task_id
+    if not isinstance(id, str) or current.status not in HELD or id not in tasks:
+        return tasks, []
+    task, claim = replace(tasks[id]), claim_in(current)
+    # Without `current` in the graph, only the time tells a claim that was freed by hand.
+    same_start = task.started_at and task.started_at == current.started_at
+    was_seen = file.current == id if "current" in file else same_start
+    if task.status != "pending" or was_seen:
+        return tasks, []
+    if any(each.lease == current.lease for each in tasks.values()):
+        claim.pop("lease", None)  # an edit by hand left it over from the task before
+    del task.lease
+    vars(task).update(claim)
+    return tasks | {id: task}, [Finding("task-drift", id, f"{task.status} in current-task.json")]
+
+
 def default_holder() -> str:
     return os.environ.get("USER") or os.environ.get("LOGNAME") or f"uid {os.getuid()}"
 
@@ -47,7 +96,7 @@ def _length(task: Task) -> float | None:
     return seconds if isinstance(seconds, int | float) and seconds > 0 else None
 
 
-def set_lease(task: Task, seconds: float | None) -> None:
+def _set_lease(task: Task, seconds: float | None) -> None:
     """Have the claim expire that long from now, or never."""
     del task.lease
     if seconds:
@@ -71,35 +120,39 @@ def drop_leftovers(task: Task) -> None:
         del task.lost_claim
 
 
-def expire(graph: Graph) -> bool:
-    """Free the tasks whose leases have run out, and tell whether there were any."""
-    found = False
-    for id, task in graph.tasks.items():
-        if "lease" not in task:
-            continue
+def expire(tasks: dict[str, Task], now: float) -> tuple[dict[str, Task], list[Finding]]:
+    """Free the tasks whose leases have run out."""
+    leased, findings = {id: replace(task) for id, task in tasks.items() if "lease" in task}, []
+    for id, task in leased.items():
         if _has_anothers_lease(task):
             del task.lease
         end = times.moment(ended_at := _lease(task).expires_at)
-        if task.status == "in_progress" and end is not None and end <= time.time():
+        if task.status == "in_progress" and end is not None and end <= now:
             lost = vars(LostClaim(assigned_to=task.assigned_to, ended_at=ended_at, how="expired"))
             if lost != task.lost_claim:  # an old copy of a file may bring the same claim again
-                detail = f"the lease of {_holder(task)} expired {times.ago(ended_at)}"
-                graph.store.report("claim-expired", id, f"{detail}, so the task is free again")
-            task.status, task.assigned_to, task.lost_claim, found = "pending", None, lost, True
+                detail = f"the lease of {_holder(task)} expired {times.ago(ended_at, now)}"
+                findings.append(
+                    Finding("claim-expired", id, f"{detail}, so the task is free again")
+                )
+            task.status, task.assigned_to, task.lost_claim = "pending", None, lost
         drop_leftovers(task)
-    return found
+    return tasks | leased, findings
 
 
-def record_takeover(graph: Graph, id: str, by: str, repeated: bool) -> None:
-    """Log it if `by` is about to take the task from its holder."""
-    task = graph.tasks[id]
+def claim(id: str, task: Task, by: str, lease: float | None, repeated: bool) -> Finding | None:
+    """Give the task to `by`. Return a finding if that takes it from its holder."""
+    takeover = None
     if task.status == "in_progress" and not repeated:
         detail = f"{by} took it over by force; it was claimed by {describe(task)}"
-        graph.store.report("claim-taken-over", id, detail)
+        takeover = Finding("claim-taken-over", id, detail)
         lost = LostClaim(assigned_to=task.assigned_to, ended_at=times.stamp(), how="was taken over")
         task.lost_claim = vars(lost)
     if _lost(task).assigned_to == by:
         del task.lost_claim
+    del task.reason
+    task.status, task.assigned_to, task.started_at = "in_progress", by, times.stamp()
+    _set_lease(task, lease)
+    return takeover
 
 
 def require_not_anothers(graph: Graph, id: str, by: str | None) -> None:
@@ -127,7 +180,7 @@ def require_renewable(graph: Graph, id: str, by: str | None) -> None:
 
 
 def extend(task: Task, seconds: float | None) -> None:
-    set_lease(task, seconds or _length(task))
+    _set_lease(task, seconds or _length(task))
 
 
 def held_by(graph: Graph, by: str) -> list[str]:

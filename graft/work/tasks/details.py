@@ -8,8 +8,8 @@ from typing import Any
 from graft.work.names import mask_credentials
 from graft.work.records import Json, Record
 from graft.work.store import Unreadable
-from graft.work.tasks import copies, outline, ticking
-from graft.work.tasks.checklist import Checklist, path_in
+from graft.work.tasks import checklist, matching, outline, ticking
+from graft.work.tasks.board import Board
 from graft.work.tasks.graph import Graph, Task, TaskView
 
 _KEY_BLOCK = re.compile(r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY).*?(?:-----END [A-Z ]*-*|\Z)")
@@ -32,33 +32,33 @@ class TaskDetails(TaskView):
     dependencies: list[Json]
 
 
-def of(graph: Graph, id: str) -> TaskDetails:
-    view = TaskDetails.of(vars(graph.view(id)))
+def of(board: Board, id: str) -> TaskDetails:
+    view = TaskDetails.of(vars(board.graph.view(id)))
     view.text, view.heading, view.file, view.line = str(view.description or ""), None, None, None
     view.parent, view.substeps = None, []
     change, _, label = id.partition("/")
-    if (checklist := graph.checklists.get(change)) and (item := checklist.items.get(label)):
-        file, own = checklist.file_of(label)
+    if (plan := board.plans.checklists.get(change)) and (item := plan.items.get(label)):
+        file, own = plan.file_of(label)
         entries, prefix = outline.read(file), id.removesuffix(own)
         entry = entries[own]
         rest = textwrap.dedent("\n".join(entry.details))
         view.text = _masked(f"{item.description}\n{rest}".strip())
         view.heading = entry.heading and _masked(entry.heading)
-        view.file, view.line = _callers_copy(graph, id) or (file.path, entry.line)
+        view.file, view.line = _callers_copy(board, id) or (file.path, entry.line)
         view.parent = entry.parent and prefix + entry.parent
         view.substeps = [prefix + each for each in entries if entries[each].parent == own]
-    needs = graph.needs[id] + graph.archived_needs(id)
-    view.dependencies = [vars(_dependency(graph, each)) for each in needs]
+    needs = board.graph.needs[id] + board.graph.archived_needs(id)
+    view.dependencies = [vars(_dependency(board.graph, each)) for each in needs]
     return view
 
 
-def _callers_copy(graph: Graph, id: str) -> tuple[str, int] | None:
+def _callers_copy(board: Board, id: str) -> tuple[str, int] | None:
     """Return the task's file and line in the caller's checkout, if it is ticked there instead."""
     change, _, label = id.partition("/")
-    if (root := ticking.checkout_for(graph, id)) != graph.roots[change]:
+    if (root := ticking.checkout_for(board, id)) != board.plans.homes[change]:
         with contextlib.suppress(Unreadable):
-            copy = Checklist(path_in(root, change))
-            if item := copies.match(graph.checklists[change].items, copy.items).get(label):
+            copy = checklist.read(checklist.path_in(root, change))
+            if item := matching.match(board.plans.checklists[change].items, copy.items).get(label):
                 file, own = copy.file_of(item.label)
                 return file.path, outline.read(file)[own].line
     return None

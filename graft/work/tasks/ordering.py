@@ -51,7 +51,7 @@ class _Layout:
         self.substeps: Edges = {}
         self.gates: Edges = {}  # a task -> the gates before it
         self.sections: dict[Node, list[Gate]] = {}  # a section's gate -> all those of its file
-        for change, checklist in graph.checklists.items():
+        for change, checklist in graph.plans.checklists.items():
             for prefix, file in checklist.files.items():
                 self._add_file(f"{change}/{prefix}", outline.read(file))
         self.firm |= {id: [*needs] for id, needs in self.needs.items() if id not in self.firm}

@@ -1,14 +1,12 @@
 """Tick or clear a task's box: in the caller's own copy, and elsewhere only if that must be."""
 
-from graft.git import branches
-from graft.work.tasks import checklist, copies, ticks
-from graft.work.tasks.checklist import Checklist
-from graft.work.tasks.copies import Place
-from graft.work.tasks.graph import Graph
-from graft.work.tasks.ticks import Ticks
+from graft.work.tasks import checklist, matching, ticks
+from graft.work.tasks.board import Board
+from graft.work.tasks.copies import Copies, TickSearch
+from graft.work.tasks.ticks import Place
 
 
-def checkout_for(graph: Graph, id: str) -> str:
+def checkout_for(board: Board, id: str) -> str:
     """Return the checkout in which the caller works on a task of a tasks.md.
 
     That is the caller's own worktree if its copy has the task. From the main checkout it is the
@@ -16,81 +14,111 @@ def checkout_for(graph: Graph, id: str) -> str:
     is for a task that is claimed in its home, if the caller is in another change's worktree: the
     work is not the caller's, and the tick belongs with the work.
     """
-    (change, _, label), location = id.partition("/"), graph.store.location
-    home, here = graph.roots[change], location.checkout
-    if here in (None, home, graph.main) or not location.repository:
+    (change, _, label), location, plans = id.partition("/"), board.store.location, board.plans
+    home, here = plans.homes[change], location.checkout
+    if here is None or here in (home, plans.main) or not location.repository:
         return home
-    task = graph.tasks[id]
-    is_claimed_at_home = task.status == "in_progress" and task.claimed_in == home != graph.main
-    if is_claimed_at_home and here in graph.roots.values():
+    task = board.graph.tasks[id]
+    is_claimed_at_home = task.status == "in_progress" and task.claimed_in == home != plans.main
+    if is_claimed_at_home and here in plans.homes.values():
         return home
-    own = copies.Copies(graph).items(Place(str(here)), change)
-    return str(here) if label in copies.match(graph.checklists[change].items, own) else home
+    own = Copies(location.repository, plans).items(Place(here), change)
+    return here if label in matching.match(plans.checklists[change].items, own) else home
 
 
-def set_box(graph: Graph, id: str, done: bool) -> None:
+def set_box(board: Board, id: str, done: bool) -> None:
     """Make a task's box count as ticked or as open, and note each other checkout that changes."""
-    task, (change, _, label) = graph.tasks[id], id.partition("/")
-    if not graph.store.location.repository:
-        return graph.checklists[change].tick(label, done)
-    home, root = graph.roots[change], checkout_for(graph, id)
-    # A second tick would only leave main, or a checkout that is not the caller's, with an edit.
-    is_own = root == graph.store.location.checkout != graph.main
-    changed = (is_own or not (done and task.ticked_in)) and _write(graph, root, id, done)
-    if done:
-        reopened_in = task.reopened.get("in") if isinstance(task.reopened, dict) else None
-        if reopened_in in Ticks(graph).checkouts:  # or its merge would clear the box again
-            _write(graph, str(reopened_in), id, True)
-        del task.reopened
-        if changed and root == home != graph.main and (branch := branches.checked_out(home)):
-            del task.ticked_in
-            task.ticked_on = branch
-        if id not in ticks.done_ids(graph):
-            _write(graph, home, id, True)
+    if not board.store.location.repository:
+        _write(board, board.plans.homes[id.partition("/")[0]], id, done)
+    elif done:
+        _tick(board, id)
     else:
-        del task.ticked_in, task.ticked_on
-        _clear_elsewhere(graph, id, root if changed and root != home else None)
-        ticks.done_ids(graph)
+        _clear(board, id)
 
 
-def _clear_elsewhere(graph: Graph, id: str, cleared_in: str | None) -> None:
+def _tick(board: Board, id: str) -> None:
+    task, plans = board.graph.tasks[id], board.plans
+    home, root = plans.homes[id.partition("/")[0]], checkout_for(board, id)
+    # A second tick would only leave main, or a checkout that is not the caller's, with an edit.
+    is_own = root == board.store.location.checkout != plans.main
+    changed = (is_own or not task.ticked_in) and _write(board, root, id, True)
+    reopened_in = task.reopened.get("in") if isinstance(task.reopened, dict) else None
+    if str(reopened_in) in plans.checkouts:  # or its merge would clear the box again
+        _write(board, str(reopened_in), id, True)
+    del task.reopened
+    if changed and root == home != plans.main and (branch := plans.checkouts[home].branch):
+        del task.ticked_in
+        task.ticked_on = branch
+    if not _judge_again(board, id):
+        _write(board, home, id, True)
+
+
+def _clear(board: Board, id: str) -> None:
+    task, root = board.graph.tasks[id], checkout_for(board, id)
+    is_home = root == board.plans.homes[id.partition("/")[0]]
+    changed = _write(board, root, id, False)
+    del task.ticked_in, task.ticked_on
+    _clear_elsewhere(board, id, root if changed and not is_home else None)
+    _judge_again(board, id)
+
+
+def _clear_elsewhere(board: Board, id: str, cleared_in: str | None) -> None:
     """Clear the other ticks, and set aside those that a merge will clear or that are committed."""
-    (change, _, label), found = id.partition("/"), Ticks(graph)
-    source, home = graph.checklists[change], graph.roots[change]
+    change, _, label = id.partition("/")
+    home = Place(board.plans.homes[change])
+    copies = Copies(board.store.location.require_repository(), board.plans)
 
     def shares_tick(place: Place) -> bool:
-        return cleared_in is not None and found.copies.shares_tick(place, cleared_in, id)
+        return cleared_in is not None and label in copies.shared(place, cleared_in, change)
 
-    if source.items[label].done and not shares_tick(Place(home)):
-        _write(graph, home, id, False)
-        found = Ticks(graph)
-    places = [Place(home)] if source.items[label].done else found.elsewhere(change).get(label, [])
+    if _is_ticked_at_home(board, id) and not shares_tick(home):
+        _write(board, home.name, id, False)
+    if _is_ticked_at_home(board, id):
+        places = [home]
+    else:
+        places = TickSearch(board.store, board.plans).elsewhere(change).get(label, [])
     despite = []
     for place in (each for each in places if not shares_tick(each)):
-        if place.commit or not _write(graph, place.name, id, False):
+        if place.commit or not _write(board, place.name, id, False):
             despite.append(place.name)
-            graph.notes.append(
+            board.notes.append(
                 f"{id} stays ticked in {place.name}, and is completed again when that is merged "
                 "or pulled. Run `graft task reopen` once more then."
             )
     if places:
-        graph.tasks[id].reopened = {"in": cleared_in, "despite": despite}
+        board.graph.tasks[id].reopened = {"in": cleared_in, "despite": despite}
 
 
-def _write(graph: Graph, root: str, id: str, done: bool) -> bool:
-    """Set the box in one checkout's copy, and return whether that changed the file."""
+def _is_ticked_at_home(board: Board, id: str) -> bool:
     change, _, label = id.partition("/")
-    source = plan = graph.checklists[change]
-    if root != graph.roots[change]:
+    return board.plans.checklists[change].items[label].done
+
+
+def _judge_again(board: Board, id: str) -> bool:
+    """Note where the task is ticked now that boxes have changed, and tell whether it is done."""
+    task, (change, _, label) = board.graph.tasks[id], id.partition("/")
+    found = TickSearch(board.store, board.plans).ticks(change, [task])
+    verdict = ticks.judge(task, change, label, board.plans, found)
+    ticks.mark(task, verdict)
+    return verdict.done
+
+
+def _write(board: Board, root: str, id: str, done: bool) -> bool:
+    """Set the box in one checkout's copy, and return whether that changed the file."""
+    (change, _, label), plans = id.partition("/"), board.plans
+    copy = plan = plans.checklists[change]
+    if not (is_home := root == plans.homes[change]):
         if not checklist.exists(root, change):
             return False
-        source = Checklist(checklist.path_in(root, change))
-    item = copies.match(plan.items, source.items).get(label)
+        copy = checklist.read(checklist.path_in(root, change))
+    item = matching.match(plan.items, copy.items).get(label)
     if item is None or item.done == done:
         return False
-    source.tick(item.label, done)
-    if root != graph.store.location.checkout:
-        graph.notes.append(
+    written = checklist.tick(copy, item.label, done)
+    if is_home:
+        board.graph.plans = plans._replace(checklists=plans.checklists | {change: written})
+    if root != board.store.location.checkout:
+        board.notes.append(
             f"{id} was {'ticked' if done else 'cleared'} in another checkout, {root}. "
             "Commit its tasks.md there."
         )

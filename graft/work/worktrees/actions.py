@@ -12,8 +12,10 @@ from graft.system.text import brief_list
 from graft.work import names
 from graft.work.feedback import FeedbackLog
 from graft.work.store import Store
-from graft.work.tasks import checklist, reach, reconcile, recording, task_files
-from graft.work.worktrees import drift, merge_status, registry, state, tracking
+from graft.work.tasks import checklist, reach, task_files
+from graft.work.tasks.actions import adopt_claims
+from graft.work.tasks.board import open_board
+from graft.work.worktrees import drift, merge_status, registry, state
 from graft.work.worktrees.registry import Worktree
 
 
@@ -35,8 +37,8 @@ def add(store: Store, change: str, pull: int | None, base: str | None) -> Worktr
     entry.mr = pull or entry.mr
     root, is_new_branch = registry.path_of(store, entry), bool(entry.base and not adopted)
     own = state.load(store, root)
-    if tracking.is_tracked(root):  # an edit would leave the new worktree dirty
-        tracking.prevent_conflicts(store)
+    if state.is_tracked(root):  # an edit would leave the new worktree dirty
+        state.prevent_conflicts(store)
         if own.change != change:
             detail = "git tracks it, so it is out of date until a task changes; see `graft doctor`"
             store.report("tracked", state.FILE, detail, mendable=False)
@@ -48,10 +50,10 @@ def add(store: Store, change: str, pull: int | None, base: str | None) -> Worktr
         if is_new_branch:  # what an earlier branch of this name recorded is stale
             own.claims = {}
             store.save()
-    graph = reconcile.open_graph(store)
+    board = open_board(store)
     if not is_new_branch:
-        recording.adopt(graph, root, change)
-    for note in reach.missing_plan(graph, change, root):
+        adopt_claims(board, root, change)
+    for note in reach.missing_plan(board, change, root):
         store.report("left-behind", change, note, mendable=False)
     return entry
 
@@ -103,7 +105,7 @@ def remove(store: Store, change: str, force: bool) -> Worktree:
 def _take_over_state(store: Store, change: str, root: str) -> None:
     """Save centrally what only the worktree's own state files hold."""
     with store.reporting_unreadable():
-        reconcile.open_graph(store)
+        open_board(store)
     with store.reporting_unreadable():
         FeedbackLog(store).take_over(change)
     if state.exists(root) and vars(state.load(store, root)).keys() - state.FIELDS:

@@ -3,27 +3,42 @@
 The file lies beside the change's tasks.md, whose boxes are the progress, and holds the claims and
 the applied feedback. It begins only in the change's own worktree, and only the branch in its name
 writes or believes it. So no two branches conflict over it, and a claim that a merge carries to
-another branch means nothing there. For a branch that has changed its name, see `other_names`.
+another branch means nothing there.
+
+The folder may have such files under other names too. Most came with a merge, and are not the
+branch's business. A stray is one that the branch added or edited itself: the branch was renamed,
+or it began while the file was not yet committed.
 """
 
 import contextlib
 import os
 import re
+import zlib
+from typing import NamedTuple
 
-from graft.errors import GraftError
-from graft.git import branches, operations
+from graft.errors import GraftError, RepositoryError
+from graft.git import branches, commits, operations
+from graft.git.repository import Repository
+from graft.system import files
 from graft.work.records import Json, Record, as_strings
-from graft.work.store import ABSENT, Store
+from graft.work.store import ABSENT, MAX_SIZE, Store
 from graft.work.tasks import checklist
-from graft.work.worktrees import other_names, registry
+from graft.work.worktrees import registry
 
 _WITHOUT_PLAN = ".claude"  # where the file lies if the change has no tasks.md
-_PATH = re.compile(rf"({checklist.CHANGES}/.+|\{_WITHOUT_PLAN})/{other_names.NAME.pattern}")
+_NAME = re.compile(r"work-state\.[^/]+\.json")
+_PATH = re.compile(rf"({checklist.CHANGES}/.+|\{_WITHOUT_PLAN})/{_NAME.pattern}")
 
 
 class BranchState(Record):
     claims: Json | None = None
     feedback_applied: list[str] | None = None
+
+
+class _OtherCopy(NamedTuple):
+    path: str
+    is_stray: bool
+    original: bytes | None  # what it held before this branch touched it, if it existed
 
 
 def is_one(path: str) -> bool:
@@ -69,7 +84,7 @@ def write_feedback(store: Store, root: str, change: str, ids: list[str]) -> None
 def clear_left_behind(store: Store) -> None:
     """Delete the directory of a change that git took away, if only uncommitted copies keep it."""
     for change, root in registry.present(store).items():
-        names = other_names.names_in(folder := _beside_plan(root, change))
+        names = _names_in(folder := _beside_plan(root, change))
         inside = os.path.relpath(folder, root)
         with contextlib.suppress(OSError):
             is_left = names and names == sorted(os.listdir(folder)) and not os.path.islink(folder)
@@ -97,18 +112,18 @@ def _beside_plan(root: str, change: str) -> str:
 
 def _path(root: str, folder: str) -> str | None:
     branch = branches.checked_out(root)
-    return f"{folder}/{other_names.name_for(branch)}" if branch else None
+    return f"{folder}/{_name_for(branch)}" if branch else None
 
 
 def _source(root: str, path: str) -> str:
     """Return the file that speaks for the branch: its own, or else one under an earlier name."""
-    others = () if os.path.lexists(path) else other_names.unmerged(root, path)
+    others = () if os.path.lexists(path) else _unmerged(root, path)
     return next((each.path for each in others if each.is_stray), path)
 
 
 def _believed(store: Store, root: str, folder: str) -> BranchState:
     """Read the branch's file in a folder. Most folders have none, and then git is not asked."""
-    path = other_names.names_in(folder) and _path(root, folder)
+    path = _names_in(folder) and _path(root, folder)
     return _read(store, _source(root, path)) if path else BranchState()
 
 
@@ -122,7 +137,7 @@ def _read(store: Store, path: str) -> BranchState:
 
 def _update(store: Store, root: str, folder: str, field: str, value: Json | list[str]) -> None:
     """Set a field, and delete a file that this leaves empty. A failure is only reported."""
-    path = (value or other_names.names_in(folder)) and _path(root, folder)
+    path = (value or _names_in(folder)) and _path(root, folder)
     if not path or os.path.islink(path) or operations.unfinished(root):
         return
     store.save()  # first, so that a branch records nothing that the state directory refuses
@@ -143,7 +158,7 @@ def _rewrite(store: Store, root: str, path: str, fields: Json) -> bool:
         raise GraftError("it holds JSON of another shape, and is left as it is")
     known = BranchState.__annotations__
     new = {key: each for key, each in (old | fields).items() if each or key not in known}
-    others = other_names.unmerged(root, path)
+    others = _unmerged(root, path)
     for stray in (strays := [each for each in others if each.is_stray]):
         if stray.original is None:
             store.remove(stray.path)
@@ -157,3 +172,58 @@ def _rewrite(store: Store, root: str, path: str, fields: Json) -> bool:
         else:
             store.remove(path)
     return differs or bool(strays)
+
+
+def _name_for(branch: str) -> str:
+    raw = os.fsencode(branch)
+    name = re.sub(rb"[^\w.-]", lambda match: b"%%%02X" % match[0][0], raw).decode()
+    if len(name) > 100:
+        name = f"{name[:100]}-{zlib.crc32(raw):08x}"
+    return f"work-state.{name}.json"
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return sorted(filter(_NAME.fullmatch, os.listdir(folder)))
+    except (OSError, ValueError):
+        return []
+
+
+def _unmerged(root: str, own: str) -> list[_OtherCopy]:
+    """Return the files beside the branch's `own` that are not as the default branch gave them."""
+    folder, found = os.path.dirname(own), []
+    for path in (f"{folder}/{name}" for name in _names_in(folder)):
+        with contextlib.suppress(OSError, RepositoryError):
+            if path != own and not os.path.islink(path) and (copy := _examine(root, path)):
+                found.append(copy)
+    return found
+
+
+def _examine(root: str, path: str) -> _OtherCopy | None:
+    repository = Repository(f"{root}/.git")
+    head, defaults = branches.tip(repository, "HEAD"), branches.default_tips(repository)
+    if not head or not defaults:
+        return None
+    content, inside = files.read(path, MAX_SIZE).splitlines(), os.path.relpath(path, root)
+
+    def compared_with(tip: str) -> _OtherCopy:
+        fork = commits.merge_base(repository, head, tip)
+        original = commits.read_file(repository, fork, inside) if fork else None
+        return _OtherCopy(path, original is None or original.splitlines() != content, original)
+
+    by_default = [compared_with(tip) for tip in defaults.values()]
+    if not all(each.is_stray for each in by_default):
+        return None
+    owner = _tip_of_owner(repository, head, path)
+    return compared_with(owner) if owner else by_default[0]
+
+
+def _tip_of_owner(repository: Repository, head: str, path: str) -> str | None:
+    """Return the tip of the branch in a file's name. One that a rename left on origin is none."""
+    from urllib.parse import unquote
+
+    branch = unquote(os.path.basename(path).removeprefix("work-state.").removesuffix(".json"))
+    if local := branches.tip(repository, f"refs/heads/{branch}"):
+        return local
+    remote = branches.tip(repository, f"refs/remotes/origin/{branch}")
+    return remote if remote and not branches.contains(repository, head, remote) else None

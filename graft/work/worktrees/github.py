@@ -7,12 +7,13 @@ import time
 from urllib.parse import urlsplit
 
 from graft.git import branches, linked
+from graft.git.remote import forges
 from graft.work.location import Location
 from graft.work.store import Unreadable, transaction
 from graft.work.worktrees import drift, registry
 from graft.work.worktrees.merge_status import GitHubAnswers
 
-_REMOTE = r"(?:[\w+]+://)?(?:[^@/]+@)?([^:/]+)(?::\d+(?=/))?[:/]+([\w.-]+/[\w.-]+?)(?:\.git)?/?"
+_NAME = r"[\w.-]+/[\w.-]+"  # OWNER/NAME
 
 
 def ask(location: Location, seconds: float) -> GitHubAnswers:
@@ -53,7 +54,7 @@ def served_remotes(api_host: str, urls: dict[str, str]) -> dict[str, str]:
     sites = [{"github.com", "ssh.github.com"}, {api_host}]
     if api_host.startswith("api.") and api_host.endswith(".ghe.com"):
         sites = [{api_host, api_host.removeprefix("api.")}]
-    parsed = {name: match for name, url in urls.items() if (match := re.fullmatch(_REMOTE, url))}
-    hosts = {name: match[1].lower() for name, match in parsed.items()}
-    site = next((site for host in hosts.values() for site in sites if host in site), ())
-    return {name: match[2] for name, match in parsed.items() if hosts[name] in site}
+    parsed = {name: forges.address(url) for name, url in urls.items()}
+    found = {name: each for name, each in parsed.items() if each and re.fullmatch(_NAME, each.path)}
+    site = next((site for each in found.values() for site in sites if each.host in site), ())
+    return {name: each.path for name, each in found.items() if each.host in site}

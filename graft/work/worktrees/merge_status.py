@@ -8,7 +8,7 @@ from graft.git.repository import Repository
 from graft.system import times
 from graft.work.records import Record
 from graft.work.store import Store
-from graft.work.worktrees import drift, registry, tracking
+from graft.work.worktrees import drift, registry, state
 from graft.work.worktrees.registry import Worktree
 
 Targets = dict[str, str]  # the branches that work is merged into, such as main, and their tips
@@ -110,7 +110,7 @@ def merged_in_git(
         return None
     entry.unmerged = tip
     for name, target in targets.items():
-        if branches.changes_landed(repository, tip, target, ignored=tracking.FILE):
+        if branches.changes_landed(repository, tip, target, ignored=state.FILE):
             entry.landed_in = target
             return f"{branch} was squashed or rebased into {name}"
     return None

@@ -68,15 +68,16 @@ def _measure(
     view.ahead, view.behind = commits.apart(repository, scan.commit, target[1])
     if view.status == "merged":
         return "merged"
-    if operation := operations.unfinished(root):
-        return f"in a {operation}"
+    standing = operations.standing(root)
+    if standing.unfinished:
+        return f"in a {standing.unfinished}"
     if view.dirty is not False:
         return "uncommitted" if view.dirty else "unreadable"
     if count := _open_tasks(root, view.change):
         return plural(count, "open task")
     if not view.ahead:
         return "no commits"
-    if operations.is_detached(root):
+    if standing.is_detached:
         return "detached"
     if view.behind and not merging.is_clean(repository, scan.commit, target[1]):
         return "may conflict"
@@ -86,5 +87,5 @@ def _measure(
 def _open_tasks(root: str, change: str) -> int:
     if change not in checklist.changes_in(root):
         return 0
-    items = checklist.Checklist(checklist.path_in(root, change)).items
+    items = checklist.read(checklist.path_in(root, change)).items
     return sum(not item.done for item in items.values())

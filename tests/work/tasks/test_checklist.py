@@ -3,7 +3,8 @@
 import pytest
 
 from graft.errors import GraftError
-from graft.work.tasks.checklist import Checklist, parse
+from graft.work.tasks import checklist
+from graft.work.tasks.checklist import parse
 from tests.work.helpers import ask
 
 FOUR = "".join(f"- [ ] 1.{number} Step\n" for number in range(1, 5))
@@ -16,7 +17,7 @@ def path(tmp_path):
 
 def read(path, content):
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return Checklist(str(path))
+    return checklist.read(str(path))
 
 
 def states(text):
@@ -106,24 +107,24 @@ def test_ticking_changes_no_other_byte(encoding, mark, newline, path):
         return (mark + newline.join(lines)).encode(encoding)
 
     tasks = read(path, content(" "))
-    tasks.tick("1.1", True)
-    tasks.tick("1.2", True)
+    tasks = checklist.tick(tasks, "1.1", True)
+    tasks = checklist.tick(tasks, "1.2", True)
     assert path.read_bytes() == content("x")
-    tasks.tick("1.2", False)
+    tasks = checklist.tick(tasks, "1.2", False)
     assert path.read_bytes() == content(" ")
 
 
 def test_boxes_of_other_widths_are_ticked_in_turn(path):
     tasks = read(path, "- [] 1 a\n- [  ] 2 b\n- [~] 3 c\n")
     for label in "123":
-        tasks.tick(label, True)
+        tasks = checklist.tick(tasks, label, True)
     assert path.read_text() == "- [x] 1 a\n- [x] 2 b\n- [x] 3 c\n"
 
 
 def test_a_tick_that_would_make_a_link_is_refused(path):
     tasks = read(path, "- [ ][P] Go\n")
     with pytest.raises(GraftError, match="would read as a link"):
-        tasks.tick(next(iter(tasks.items)), True)
+        checklist.tick(tasks, next(iter(tasks.items)), True)
     assert path.read_text() == "- [ ][P] Go\n"
 
 
