@@ -17,11 +17,11 @@ from graft.errors import RepositoryError
 from graft.fastpath import dependencies
 from graft.git import lfs, workarounds
 from graft.git.checkout.scratch import Scratch
-from graft.git.checkout.snapshot import object_directories
 from graft.git.repository import Repository
 from graft.git.status.changes import Marker, Staged
+from graft.git.status.index import open_index
 from graft.git.status.scan import Scan
-from graft.git.workarounds import CONFLICTED, FAILURES, INTENT_TO_ADD
+from graft.git.workarounds import CONFLICTED, INTENT_TO_ADD
 from graft.system import files, text
 
 _NOBODY = pygit2.Signature("graft", "graft", 0, 0)
@@ -39,12 +39,7 @@ class Drafts:
 
     def of_index(self, parent: str | None) -> str:
         """Return a draft of what `git commit` would record now."""
-        path = _index_to_commit(self._repository)
-        try:
-            index = workarounds.Index(path)
-        except FAILURES as error:
-            cause = f"the index cannot be read: {workarounds.message_of(error)}"
-            raise RepositoryError(*workarounds.unsupported(error) or [cause]) from None
+        index = open_index(_index_to_commit(self._repository))
         entries = workarounds.unpack_entries(workarounds.packed_entries(index))
         if conflicts := [path for path, entry in entries.items() if entry.flags & CONFLICTED]:
             raise RepositoryError(
@@ -107,7 +102,7 @@ class Drafts:
             self._writer = self._repository.reopen().raw
             os.mkdir(objects := f"{self._scratch.make()}/objects")
             database = pygit2.Odb(objects)
-            for directory in object_directories(self._repository.common_dir):
+            for directory in self._repository.object_directories():
                 database.add_disk_alternate(directory)
             self._writer.set_odb(database)
             self._repository.borrow(objects)

@@ -107,6 +107,18 @@ class Repository:
         self.raw.odb.add_disk_alternate(object_directory)
         self.borrowed.append(object_directory)
 
+    def object_directories(self) -> list[str]:
+        """Return its own and its alternates. libgit2 follows a relative alternate only once."""
+        found = [os.path.realpath(f"{self.common_dir}/objects")]
+        for directory in found:  # the list grows by the alternates of each
+            dependencies.track(listing := f"{directory}/info/alternates")
+            with contextlib.suppress(OSError):
+                for line in os.fsdecode(files.read(listing, 100 << 20)).split("\n"):
+                    path = os.path.realpath(os.path.join(directory, line))
+                    if path not in found and os.path.isdir(path):
+                        found.append(path)
+        return found
+
     def owner(self) -> Repository:
         """Return the user's repository: this one, unless it is a temporary worktree."""
         return self if self.owner_dir == self.common_dir else Repository(self.owner_dir)

@@ -201,7 +201,9 @@ def raw_path(path: str) -> str:
     return cast(str, os.fsencode(path))
 
 
-class Index(pygit2.Index):
+class IndexFile(pygit2.Index):
+    """An index that belongs to no repository."""
+
     _index: Any = ffi.NULL  # without this, one that fails to open prints a traceback when freed
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from graft.cli.main import run
 from graft.fastpath import dependencies
-from graft.git.status import scan
+from graft.git.status.directories import DirectoryReader
 from graft.query import evaluation
 from graft.query.project import open_project
 
@@ -64,11 +64,17 @@ def test_a_block_inside_another_counts_for_both(tmp_path):
 
 
 def test_a_miss_that_leaves_a_receipt_scans_twice(repo, monkeypatch, capfd):
-    walks, walk = [], scan._Walk.run
-    monkeypatch.setattr(scan._Walk, "run", lambda *args: walks.append(args[1]) or walk(*args))
+    scans = []
+
+    def reader(repository, index):
+        scans.append(index)
+        return DirectoryReader(repository, index)
+
+    monkeypatch.setattr("graft.git.status.scan.DirectoryReader", reader)
     monkeypatch.setattr("graft.system.signals.raise_on_signals", lambda: None)
     monkeypatch.chdir(repo.path)
     assert run(["state", "query", "part", "--raw"]) == 0
     assert capfd.readouterr().out == "1\n"
-    assert [bool(known) for known in walks] == [False, True]
+    first, second = scans
+    assert second is first  # it starts from the one before
     assert len(os.listdir(os.path.expanduser("~/.cache/graft/receipts"))) == 1

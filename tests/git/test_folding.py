@@ -41,7 +41,7 @@ def respell(repo, monkeypatch):
         hidden.add(old)
 
     monkeypatch.setattr(os, "scandir", listing)
-    monkeypatch.setattr("graft.git.status.scan._WORTH_SAVING", 1)
+    monkeypatch.setattr("graft.git.status.scan.WORTH_SAVING", 1)
     return respell
 
 

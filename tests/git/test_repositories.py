@@ -142,7 +142,7 @@ def test_sha256_is_refused_even_where_libgit2_opens_the_repository(repo):
 
 @pytest.mark.parametrize("store", ["files", "reftable"])
 def test_nothing_rests_on_a_ref_store_that_graft_cannot_watch(repo, tmp_path, monkeypatch, store):
-    monkeypatch.setattr("graft.git.status.scan._WORTH_SAVING", 1)
+    monkeypatch.setattr("graft.git.status.scan.WORTH_SAVING", 1)
     two_commits(repo)
     repo.git("config", "extensions.refStorage", store)  # in version 0, so that libgit2 opens it
     watcher = ProjectWatcher(str(repo.path), None, Reporter())

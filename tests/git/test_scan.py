@@ -36,7 +36,7 @@ def mutate(repo, chance):
 
 @pytest.mark.parametrize("seed", seeds(3))
 def test_random_changes(repo, seed, monkeypatch):
-    monkeypatch.setattr("graft.git.status.scan._WORTH_SAVING", 3)
+    monkeypatch.setattr("graft.git.status.scan.WORTH_SAVING", 3)
     repo.commit({directory + name: "1" for directory in DIRECTORIES[:4] for name in FILES})
     chance, scanner = random.Random(seed), Scanner()
     repository = Repository.discover(str(repo.path))
@@ -53,7 +53,7 @@ def test_random_changes(repo, seed, monkeypatch):
 
 @pytest.mark.parametrize("same_process", [True, False])
 def test_a_later_scan_lists_only_the_directories_that_changed(repo, monkeypatch, same_process):
-    monkeypatch.setattr("graft.git.status.scan._WORTH_SAVING", 100 if same_process else 3)
+    monkeypatch.setattr("graft.git.status.scan.WORTH_SAVING", 100 if same_process else 3)
     repo.commit({"a/x": "", "a/b/x": "", "c/x": ""})
     scanner, repository = Scanner(), Repository.discover(str(repo.path))
     scanner.scan(repository)
@@ -66,7 +66,7 @@ def test_a_later_scan_lists_only_the_directories_that_changed(repo, monkeypatch,
 
 
 def test_a_damaged_saved_scan_is_passed_over(repo, monkeypatch, tmp_path):
-    monkeypatch.setattr("graft.git.status.scan._WORTH_SAVING", 1)
+    monkeypatch.setattr("graft.git.status.scan.WORTH_SAVING", 1)
     repo.commit({"tracked": ""})
     repository = Repository.discover(str(repo.path))
     first = Scanner().scan(repository)

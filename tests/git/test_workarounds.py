@@ -14,7 +14,7 @@ from graft.git.remote import certificates
 
 
 def entries(repo):
-    index = workarounds.Index(str(repo.path / ".git/index"))
+    index = workarounds.IndexFile(str(repo.path / ".git/index"))
     return workarounds.unpack_entries(workarounds.packed_entries(index))
 
 
@@ -38,7 +38,7 @@ def test_git_reads_an_entry_marked_as_intent_to_add(repo):
     repo.commit()
     repo.write({"later": ""})
     repo.git("add", "later")
-    index = workarounds.Index(str(repo.path / ".git/index"))
+    index = workarounds.IndexFile(str(repo.path / ".git/index"))
     workarounds.mark_intent_to_add(index, "later")
     index.write()
     assert repo.git("diff", "--cached", "--name-only") == ""
@@ -48,7 +48,7 @@ def test_git_trusts_an_entry_with_the_files_status(repo):
     repo.commit({"a": ""})
     os.utime(repo.path / "a", ns=(5, 7_000_000_009))
     assert repo.git("diff-files", "--name-only") == "a"
-    index = workarounds.Index(str(repo.path / ".git/index"))
+    index = workarounds.IndexFile(str(repo.path / ".git/index"))
     workarounds.add_entry(index, "a", index["a"].id.raw, 0o100644, os.stat(repo.path / "a"))
     index.write()
     assert repo.git("diff-files", "--name-only") == ""

@@ -14,11 +14,11 @@ from graft.errors import GraftError, RepositoryError
 from graft.git import workarounds
 from graft.git.checkout import scratch, submodules
 from graft.git.checkout.cleaning import Manifest, Unusable, wait_for_clock_tick
-from graft.git.checkout.contents import Contents
+from graft.git.checkout.commit_files import CommitFiles
 from graft.git.checkout.conversion import LINE_ENDINGS
 from graft.git.checkout.folding import Spellings
 from graft.git.checkout.mtimes import Mtimes
-from graft.git.checkout.private import PrivateRepository
+from graft.git.checkout.private_repository import PrivateRepository
 from graft.git.checkout.writer import TreeFile, Writer
 from graft.git.repository import Repository
 from graft.system import files
@@ -61,12 +61,12 @@ class Checkout:
         self.modules: dict[str, Checkout] = {}
         self._writer = Writer(self.repository, store)
         self._has_links = self.repository.enabled("core.symlinks", True)
-        self._contents = Contents(self.repository, store)
-        self._contents.move_to(self._tree)
+        self._files = CommitFiles(self.repository, store)
+        self._files.move_to(self._tree)
         # It belongs to no repository, or libgit2 would hash each new file before it writes it.
-        self._index = workarounds.Index(f"{self.repository.git_dir}/index")
+        self._index = workarounds.IndexFile(f"{self.repository.git_dir}/index")
         self._index.read_tree(self._tree)
-        paths = list(self._contents.files)
+        paths = list(self._files.by_path)
         self._spellings = Spellings(shared.scratch)
         self._spellings.add(paths)
         self._folded = self._spellings.reasons(paths)
@@ -138,7 +138,7 @@ class Checkout:
         if self._spellings.reasons(changed):
             self._reusable = False
             after = Spellings(self._shared.scratch)
-            after.add(paths := sorted({*self._contents.files, *written}.difference(deleted)))
+            after.add(paths := sorted({*self._files.by_path, *written}.difference(deleted)))
             lost |= after.reasons(paths)
         return lost
 
@@ -149,7 +149,7 @@ class Checkout:
         self._private.restore()
         stale = self._manifest.clean(self.modules)
         self._tree = self.repository.commit(commit).tree
-        stale |= self._contents.move_to(self._tree)
+        stale |= self._files.move_to(self._tree)
         self._switch_modules(stale)
         self._spellings.add(stale)
         if self._spellings.reasons(stale):
@@ -159,7 +159,7 @@ class Checkout:
         if commit != self.commit:
             self.repository.raw.set_head(pygit2.Oid(hex=commit))
             self.commit = commit
-        self._write(sorted(stale & self._contents.files.keys()))
+        self._write(sorted(stale & self._files.by_path.keys()))
 
     def move_head(self, commit: str) -> None:
         """Detach HEAD at another commit and keep the files, as `git reset --soft` does."""
@@ -170,7 +170,7 @@ class Checkout:
     def _switch_modules(self, stale: set[str]) -> None:
         """Switch the submodules that can be reused. The paths of the others end up in `stale`."""
         for path, module in list(self.modules.items()):
-            commit = self._contents.submodule_at(path)
+            commit = self._files.submodule_at(path)
             if commit and module._manifest.git_dir_is_intact() and module.repository.has(commit):
                 module.switch(commit)
                 self._stage(path)
@@ -184,12 +184,12 @@ class Checkout:
         self._manifest.remove(path, self._tree)
         self._incomplete.pop(path, None)
         self._missing.pop(path, None)
-        if path not in self._contents.files:
+        if path not in self._files.by_path:
             self._index.remove(path)
 
     def _write(self, paths: list[str]) -> None:
         """Write the paths, at which nothing is, and record them in the index and the manifest."""
-        modules = {path: commit for path in paths if (commit := self._contents.submodule_at(path))}
+        modules = {path: commit for path in paths if (commit := self._files.submodule_at(path))}
         blobs = {path: self._file_at(path) for path in paths if path not in modules}
         for path in modules:  # before there is any link that could lead elsewhere
             os.makedirs(f"{self.root}/{path}", exist_ok=True)
@@ -208,7 +208,7 @@ class Checkout:
         wait_for_clock_tick(self._shared.scratch)
 
     def _file_at(self, path: str) -> TreeFile:
-        file = self._contents.files[path]
+        file = self._files.by_path[path]
         if file.mode == FileMode.LINK and not self._has_links:
             return TreeFile(file.blob, FileMode.BLOB, {"text": False})  # it holds the link's target
         return file
@@ -233,7 +233,7 @@ class Checkout:
         return redated
 
     def _stage(self, path: str) -> None:
-        blob, mode, _ = self._contents.files[path]
+        blob, mode, _ = self._files.by_path[path]
         workarounds.add_entry(self._index, path, blob, mode, os.lstat(f"{self.root}/{path}"))
 
     def _add_module(self, path: str, commit: str) -> None:

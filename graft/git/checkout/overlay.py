@@ -95,7 +95,7 @@ def _stage(checkout: Checkout, staged: list[tuple[str, Staged]]) -> None:
     for path, state in sorted(staged, key=lambda each: each[1].mode != 0):  # deletions first
         owner, inner = _owner(checkout, path)
         if (file := f"{owner.repository.git_dir}/index") not in opened:
-            opened[file] = workarounds.Index(file)
+            opened[file] = workarounds.IndexFile(file)
         index = opened[file]
         if state.mode:
             index.add(pygit2.IndexEntry(inner, pygit2.Oid(hex=state.id), FileMode(state.mode)))

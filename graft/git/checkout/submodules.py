@@ -10,7 +10,6 @@ import pygit2
 from graft.errors import RepositoryError
 from graft.fastpath import dependencies
 from graft.fastpath.dependencies import Dependencies
-from graft.git.checkout.snapshot import object_directories
 from graft.git.repository import Repository
 from graft.git.workarounds import FAILURES, config_entries
 
@@ -43,7 +42,7 @@ def find_store(source: Repository, path: str, commit: str, name: str = "") -> Re
         dependencies.track(f"{git_dir}/HEAD")
         with contextlib.suppress(RepositoryError, *FAILURES):
             store = Repository(git_dir, bare=True)  # once removed, it names a lost working tree
-            for objects in object_directories(store.common_dir):
+            for objects in store.object_directories():
                 dependencies.track(f"{objects}/pack", f"{objects}/{commit[:2]}")
             if commit in store.raw:
                 return store

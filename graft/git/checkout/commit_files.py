@@ -14,12 +14,12 @@ from graft.git.repository import Repository
 from graft.git.trees.objects import Objects
 
 
-class Contents:
+class CommitFiles:
     """The files, links and submodules of the latest tree, by path."""
 
     def __init__(self, repository: Repository, store: Repository) -> None:
         """`repository` has the settings, and `store` the objects."""
-        self.files: dict[str, TreeFile] = {}
+        self.by_path: dict[str, TreeFile] = {}
         self._tree: pygit2.Tree | None = None
         self._rules = AttributeRules(repository, Objects(store), conversion.ATTRIBUTES)
         self._rule_files: dict[str, bytes] = {}  # by directory, with its final slash
@@ -34,24 +34,24 @@ class Contents:
                 self._rule_files.pop(directory, None)
                 if stat.S_ISREG(mode):
                     self._rule_files[directory] = blob
-                for other, file in self.files.items():
+                for other, file in self.by_path.items():
                     if other.startswith(directory):
                         entries.setdefault(other, (file.blob, file.mode))
         changed = set()
         for path, (blob, mode) in entries.items():
             if not mode:
-                del self.files[path]
+                del self.by_path[path]
                 changed.add(path)
                 continue
             file = TreeFile(blob, mode, self._attributes(path) if stat.S_ISREG(mode) else {})
-            if file != self.files.get(path):
-                self.files[path] = file
+            if file != self.by_path.get(path):
+                self.by_path[path] = file
                 changed.add(path)
         return changed
 
     def submodule_at(self, path: str) -> str | None:
         """Return the commit of the submodule at a path, if there is one."""
-        file = self.files.get(path)
+        file = self.by_path.get(path)
         return file.blob.hex() if file and file.mode == FileMode.COMMIT else None
 
     def _attributes(self, path: str) -> conversion.Attributes:

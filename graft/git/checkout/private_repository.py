@@ -1,21 +1,31 @@
-"""Read what a private repository needs of the user's: config, refs, hooks and object stores."""
+"""The private repository that a temporary worktree belongs to.
+
+It borrows the user's objects and has copies of all else. So a command reads what it would read in
+a worktree of the user's repository, and nothing that it writes gets there.
+"""
 
 import contextlib
 import os
 import re
 import stat
+import tempfile
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import pygit2
 from pygit2.enums import ConfigLevel
 
-from graft.fastpath import dependencies
-from graft.git import lfs, settings, workarounds
+from graft.fastpath.dependencies import signature_of
+from graft.git import lfs, workarounds
+from graft.git.checkout.cleaning import Unusable
 from graft.git.checkout.scratch import PREFIX
 from graft.git.configuration import setting_text
 from graft.git.repository import OWNER_FILE, Repository
+from graft.git.workarounds import FAILURES
 from graft.system import files
 
+_NOBODY = pygit2.Signature("graft", "graft", 0, 0)
+_DIRECTORIES = ("hooks", "info", "objects/info", "objects/pack", "refs/heads", "refs/tags")
 _COPIED = ("shallow", "info/attributes", "info/exclude", "info/grafts")
 # Refs of one worktree, and the stash, which `git stash; git stash pop` would apply to a clean tree.
 _PRIVATE_REF = re.compile(rb"refs/(stash$|bisect/|worktree/|rewritten/)")
@@ -23,32 +33,91 @@ _PRIVATE_REF = re.compile(rb"refs/(stash$|bisect/|worktree/|rewritten/)")
 _LAYOUT = {"core.bare", "core.worktree", "extensions.refstorage"}
 
 
-class File(NamedTuple):
+class _Copy(NamedTuple):
     content: bytes
     mode: int = 0o644  # `stat.S_IFLNK` for a link to `content`
 
 
 # A repository with nothing in it. Its HEAD stays unborn, so that commands may use any branch.
-BLANK = {"HEAD": File(f"ref: refs/heads/{PREFIX}\n".encode())}
+_BLANK = {"HEAD": _Copy(f"ref: refs/heads/{PREFIX}\n".encode())}
 
 
-def take(source: Repository, git_dir: str) -> dict[str, File]:
+class PrivateRepository:
+    def __init__(self, source: Repository, commit: str, root: str, scratch: str) -> None:
+        """Create it inside `scratch`, with one worktree at `root`: empty, detached at `commit`."""
+        self._git_dir = tempfile.mkdtemp(prefix="git-", dir=scratch)
+        self._name = os.path.basename(self._git_dir)  # of the worktree
+        self._files = _BLANK
+        os.mkdir(f"{self._git_dir}/worktrees")
+        self._write()
+        self._raw = raw = Repository(self._git_dir, bare=True).raw
+        # libgit2 adds a worktree only by checking a branch out. `_write` drops this empty one.
+        raw.create_commit("HEAD", _NOBODY, _NOBODY, "", raw.TreeBuilder().write(), [])
+        raw.add_worktree(self._name, root)
+        files.remove(f"{self._git_dir}/worktrees/{self._name}/logs")
+        self._files = _snapshot(source, self._git_dir)
+        self._write()
+        self.worktree = Repository(f"{root}/.git")
+        self.worktree.raw.set_head(source.commit(commit).id)
+
+    def is_lost(self) -> bool:
+        """Return whether a file is gone that git cannot do without, and so would not delete."""
+        needed = ("HEAD", "config", "objects/info/alternates")
+        return not all(os.path.exists(f"{self._git_dir}/{path}") for path in needed)
+
+    def restore(self) -> None:
+        """Undo whatever a command wrote to the repository. The worktree is not touched."""
+        if any(signature_of(path) != then for path, then in self._signatures.items()):
+            entries = f"{self._git_dir}/worktrees"
+            if os.path.realpath(entries) != entries:
+                raise Unusable
+            self._write()
+
+    def close(self) -> None:
+        """Prune the worktree. Its files and the repository go with the scratch directory."""
+        with contextlib.suppress(*FAILURES):
+            self._raw.lookup_worktree(self._name).prune(3)  # 3: although valid or locked
+        # NFS and FUSE cannot remove the directory while libgit2 has packed-refs mapped.
+        self._raw.free()
+        self.worktree.raw.free()
+
+    def _write(self) -> None:
+        """Replace all but the worktree's entry with the snapshot."""
+        top = self._git_dir
+        for directory, kept in ((top, "worktrees"), (f"{top}/worktrees", self._name)):
+            for name in set(os.listdir(directory)) - {kept}:
+                files.remove(f"{directory}/{name}")
+        directories = {"", "worktrees"}
+        for each in {*_DIRECTORIES, *map(os.path.dirname, self._files)}:
+            os.makedirs(f"{top}/{each}", exist_ok=True)
+            directories.update(files.upwards(each))
+        for path, (content, mode) in self._files.items():
+            if stat.S_ISLNK(mode):
+                os.symlink(os.fsdecode(content), f"{top}/{path}")
+            else:
+                with open(os.open(f"{top}/{path}", os.O_WRONLY | os.O_CREAT, mode), "wb") as file:
+                    file.write(content)
+        paths = [f"{top}/{path}" for path in (*directories, *self._files)]
+        self._signatures = {path: signature_of(path) for path in paths}
+
+
+def _snapshot(source: Repository, git_dir: str) -> dict[str, _Copy]:
     """Return the files of a repository at `git_dir` that reads as `source` does, by path."""
-    found = BLANK | {OWNER_FILE: File(os.fsencode(source.owner_dir))}
+    found = _BLANK | {OWNER_FILE: _Copy(os.fsencode(source.owner_dir))}
     for path in _COPIED:
         with contextlib.suppress(OSError):
-            found[path] = File(files.read(f"{source.common_dir}/{path}", 1 << 30))
+            found[path] = _Copy(files.read(f"{source.common_dir}/{path}", 1 << 30))
     hooks, overrides = f"{source.common_dir}/hooks", {"core.bare": "false"}
     named = os.path.expanduser(source.setting("core.hooksPath") or "")
     if os.path.normpath(named).startswith(("/", "../")) and named != os.devnull:
         hooks = os.path.join(source.root or source.git_dir, named)
         overrides["core.hooksPath"] = f"{git_dir}/hooks"
-    borrowed = object_directories(source.common_dir) + source.borrowed
+    borrowed = source.object_directories() + source.borrowed
     if source.setting("lfs.storage"):
         # git-lfs also reads the store that lies beside an alternate.
         overrides["lfs.storage"] = "lfs"
         found["shared/lfs"] = _link(lfs.storage(source))
-        found["shared/objects/info/alternates"] = File(b"")
+        found["shared/objects/info/alternates"] = _Copy(b"")
         borrowed.append(f"{git_dir}/shared/objects")
     for number, directory in enumerate(borrowed):
         if "\n" in directory:  # which the list of alternates cannot hold
@@ -56,39 +125,28 @@ def take(source: Repository, git_dir: str) -> dict[str, File]:
                 _link(directory),
                 f"../borrowed-{number}",
             )
-    found["objects/info/alternates"] = File(os.fsencode("\n".join([*borrowed, ""])))
-    found["config"] = File(_config(source, git_dir, overrides))
+    found["objects/info/alternates"] = _Copy(os.fsencode("\n".join([*borrowed, ""])))
+    found["config"] = _Copy(_config(source, git_dir, overrides))
     return found | _refs(source) | dict(_hooks(hooks, "hooks"))
 
 
-def object_directories(common_dir: str) -> list[str]:
-    """Return a repository's objects and alternates. libgit2 follows a relative one only once."""
-    found = [os.path.realpath(f"{common_dir}/objects")]
-    for directory in found:  # the list grows by the alternates of each
-        dependencies.track(listing := f"{directory}/info/alternates")
-        for line in os.fsdecode(settings.read_rules(listing)).split("\n"):
-            if (path := os.path.realpath(os.path.join(directory, line))) not in found:
-                found += [path] * os.path.isdir(path)
-    return found
+def _link(target: str) -> _Copy:
+    return _Copy(os.fsencode(target), stat.S_IFLNK)
 
 
-def _link(target: str) -> File:
-    return File(os.fsencode(target), stat.S_IFLNK)
-
-
-def _refs(source: Repository) -> dict[str, File]:
+def _refs(source: Repository) -> dict[str, _Copy]:
     found, packed = {}, {}
     for ref in source.raw.references.iterator():
         if not _PRIVATE_REF.match(name := ref.raw_name):
             if isinstance(target := ref.raw_target, bytes):
-                found[os.fsdecode(name)] = File(b"ref: %s\n" % target)
+                found[os.fsdecode(name)] = _Copy(b"ref: %s\n" % target)
             else:
                 packed[name] = b"%s %s\n" % (str(target).encode(), name)
     lines = [b"# pack-refs with: sorted \n", *map(packed.__getitem__, sorted(packed))]
-    return found | {"packed-refs": File(b"".join(lines))}
+    return found | {"packed-refs": _Copy(b"".join(lines))}
 
 
-def _hooks(directory: str, prefix: str) -> Iterator[tuple[str, File]]:
+def _hooks(directory: str, prefix: str) -> Iterator[tuple[str, _Copy]]:
     """Yield copies of the hooks and of the files beside them, since a link could be written to."""
     with contextlib.suppress(OSError):
         for entry in list(os.scandir(directory)):
@@ -99,7 +157,7 @@ def _hooks(directory: str, prefix: str) -> Iterator[tuple[str, File]]:
                 continue
             with contextlib.suppress(OSError):
                 mode = stat.S_IMODE(entry.stat().st_mode) | 0o600
-                yield f"{prefix}/{entry.name}", File(files.read(entry.path, 100 << 20), mode)
+                yield f"{prefix}/{entry.name}", _Copy(files.read(entry.path, 100 << 20), mode)
 
 
 def _config(source: Repository, git_dir: str, overrides: dict[str, str]) -> bytes:
