@@ -31,6 +31,7 @@ lint: $(READY)
 generate: $(READY)
 	$(BIN)/python man/generate.py
 	$(BIN)/python man/generate_keys.py
+	$(BIN)/python man/generate_text.py
 	$(BIN)/python completions/generate.py
 
 bench: $(READY)

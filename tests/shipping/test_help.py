@@ -6,7 +6,6 @@ import subprocess
 
 import pytest
 
-from graft.cli.output import manual
 from tests.support import GRAFT, ROOT, graft, require
 
 
@@ -67,12 +66,14 @@ def test_an_unknown_command_gets_advice(topic, advice):
 
 
 def test_the_text_of_every_page_has_the_words_that_mandoc_prints():
-    for page in (ROOT / "man").glob("*.[15]"):
+    pages = list((ROOT / "man").glob("*.[15]"))
+    assert {each.stem for each in (ROOT / "man/text").iterdir()} == {each.stem for each in pages}
+    for page in pages:
         command = [require("mandoc"), "-Tutf8", "-Owidth=1000", page]
         formatted = re.sub(".\b", "", subprocess.check_output(command, text=True))
         _header, *body, _footer = formatted.strip().splitlines()
-        text = manual.plain_text(page.read_text())
-        assert text.split() == " ".join(body).split(), page.name
+        text = (ROOT / f"man/text/{page.stem}.txt").read_text()
+        assert text.split() == " ".join(body).split(), f"{page.name}: run `make generate`"
 
 
 def test_examples_keep_their_indentation():

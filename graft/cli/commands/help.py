@@ -9,7 +9,6 @@ from graft import fastpath
 from graft.cli import shipped
 from graft.cli.grammar import build_parser
 from graft.cli.grammar.upkeep import FILE_PAGE
-from graft.cli.output import manual
 from graft.errors import nearest
 
 
@@ -18,12 +17,11 @@ def help(args: argparse.Namespace) -> None:
     topic = " ".join(args.topic)
     if (page := _page_of(topic)) not in map(_page_of, known):
         args.usage_error(f"there is no command '{topic}'. {_advice(topic, known)}")
-    path = shipped.path("man", page)
     if os.isatty(1) and (man := shutil.which("man")):
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # or man would inherit Python's SIG_IGN
-        os.execv(man, ["man", path])
-    with open(path, encoding="utf-8") as file:
-        fastpath.write(1, manual.plain_text(file.read()).encode())
+        os.execv(man, ["man", shipped.path("man", page)])
+    with open(shipped.path("man", f"text/{os.path.splitext(page)[0]}.txt"), "rb") as text:
+        fastpath.write(1, text.read())
 
 
 def _page_of(topic: str) -> str:
