@@ -1,8 +1,8 @@
 """Lay out long names and sentences on a narrow screen, so that no name is cut."""
 
 import os
-import re
-from collections.abc import Collection, Iterator, Sequence
+import textwrap
+from collections.abc import Collection, Sequence
 
 from graft.cli.output import tables, terminal
 from graft.system import display
@@ -11,37 +11,20 @@ _READABLE = 24  # the fewest columns in which the start of a sentence says somet
 
 
 def wrap(line: str, margin: int | None = None, limit: int | None = None) -> list[str]:
-    """Break a line to fit the screen, into at most `limit` lines, the later ones at `margin`.
-
-    Two spaces set off a field, which starts a new line if it would be broken with much before it.
-    Unlike `textwrap`, this counts wide characters twice.
-    """
+    """Break a line to fit the screen, into at most `limit` lines, the later ones at `margin`."""
     screen = tables.screen_width()
     if display.width(line) <= screen:
         return [line]
     indent = len(line) - len(line.lstrip())
-    start, lines = " " * (indent + 2 if margin is None else margin), [" " * indent]
-    shown = line.strip()[: limit and (limit + 1) * screen]
-    for field in re.split(r"(?<=\S)(?=  )", shown):
-        if display.width(lines[-1]) > _READABLE and display.width(lines[-1] + field) > screen:
-            lines.append(start)
-        for word in _words(field, screen - len(start)):
-            if lines[-1].strip() and display.width(lines[-1] + word) > screen:
-                lines.append(start)
-            lines[-1] += word if lines[-1].strip() else word.lstrip()
+    start = " " * min(indent + 2 if margin is None else margin, screen // 2)
+    shown = line[: limit and (limit + 1) * screen]
+    for size in range(screen, len(start), -1):  # textwrap counts a wide character as one column
+        lines = textwrap.wrap(shown, size, subsequent_indent=start, break_on_hyphens=False)
+        if all(display.width(each) <= screen for each in lines):
+            break
     if limit and len(lines) > limit:
         lines[limit - 1 :] = [display.fit(f"{lines[limit - 1]} {lines[limit].strip()}…", screen)]
     return lines
-
-
-def _words(text: str, size: int) -> Iterator[str]:
-    """Yield each word with the spaces before it, and in pieces if it is wider than `size`."""
-    for word in re.findall(r" *[^ ]+", text):
-        while display.width(word.lstrip()) > size:
-            piece = display.fit(word, size + 1)[:-1]
-            yield piece
-            word = word[len(piece) :]
-        yield word
 
 
 def short_path(path: str, share: float = 0.5) -> str:
