@@ -30,7 +30,7 @@ from graft.query.project import Project
 from graft.query.subject import Subject, find_subject
 from graft.report.charts import largest, limits
 from graft.report.charts.chart import Chart, chart_of
-from graft.report.charts.largest import Change
+from graft.report.charts.largest import LargeChange
 from graft.report.charts.limits import Limit
 from graft.system import display, jsonio, values
 
@@ -63,12 +63,12 @@ class Panel(NamedTuple):
     chart: Chart
     problem: GraftError | None  # why no commit gave a result
     limits: Sequence[list[Limit]] = ()  # for each view
-    changes: Sequence[tuple[Change, list[Cause]]] = ()
+    changes: Sequence[tuple[LargeChange, list[Cause]]] = ()
     current: Current | None = None
     not_current: GraftError | None = None  # why the present has no result
 
 
-class Report(NamedTuple):
+class Dashboard(NamedTuple):
     name: str
     panels: list[Panel]
     verdicts: list[Verdict]
@@ -92,7 +92,7 @@ class Report(NamedTuple):
         return [each for each in self.verdicts if each.check.query == query.name]
 
 
-def report(project: Project, queries: Sequence[Query], wanted: Wanted) -> Report:
+def report(project: Project, queries: Sequence[Query], wanted: Wanted) -> Dashboard:
     repository, panels = project.repository, list(_panels(project, queries, wanted))
     end = _other_end(repository, wanted.selection)
     panels = [_with_current(project, each, wanted, end) for each in panels]
@@ -106,7 +106,7 @@ def report(project: Project, queries: Sequence[Query], wanted: Wanted) -> Report
     tags = dict(sorted(tagged, key=lambda pair: (pair[1].time, pair[0])))
     forge = next(filter(None, map(forges.of, branches.remote_urls(repository).values())), None)
     name = project.config.name or f"{repository.name}/{project.prefix}".rstrip("/")
-    return Report(name, panels, verdicts, tags, forge, wanted, end, repository.shallow)
+    return Dashboard(name, panels, verdicts, tags, forge, wanted, end, repository.shallow)
 
 
 def _other_end(repository: Repository, chosen: Selection) -> str | None:
@@ -176,7 +176,7 @@ def _panel(
 
 
 def _causes(
-    project: Project, query: Query, by: str | None, jq: str | None, change: Change
+    project: Project, query: Query, by: str | None, jq: str | None, change: LargeChange
 ) -> list[Cause]:
     """Ask for the files or tests behind a change, if its number can be found in the result."""
     picked = () if jq is None else None if by else values.keys_of(jq)

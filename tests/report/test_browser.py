@@ -10,7 +10,7 @@ from graft.history.selection import Selection
 from graft.history.series import tabulate
 from graft.report import page as pages
 from graft.report.charts.chart import chart_of
-from graft.report.gather import Panel, Report, Wanted
+from graft.report.gather import Dashboard, Panel, Wanted
 from graft.report.page import one_repository
 from graft.system import times
 from tests.report.helpers import MARKUP, browse, data_of, text_of
@@ -127,7 +127,7 @@ def long_report(page, queries, busy):
             rows.append(Row(f"{at:07x}", date, subject, [], data, None, True))
         chart = chart_of(tabulate(rows, True), "")
         panels.append(Panel(Query(f"q{name}", {}), "directory", chart, None, [[]]))
-    report = Report("long", panels, [], {}, None, Wanted(Selection(), None))
+    report = Dashboard("long", panels, [], {}, None, Wanted(Selection(), None))
     body = functools.partial(one_repository.body, report)
     page.write_bytes(pages.render("long", body, pages.plotly()))
     assert page.stat().st_size < 8_000_000

@@ -20,7 +20,7 @@ from graft.history import selection
 from graft.query import workspaces
 from graft.query.project import open_project
 from graft.report import gather, page
-from graft.report.gather import Panel, Report, Wanted
+from graft.report.gather import Dashboard, Panel, Wanted
 from graft.report.page import many_repositories, one_repository
 from graft.system import files, jqlang
 
@@ -58,7 +58,7 @@ def workspace_report(args: argparse.Namespace) -> int:
     panels = [
         (f"{name}: ", panel)
         for name, each in reports.items()
-        if isinstance(each, Report)
+        if isinstance(each, Dashboard)
         for panel in each.panels
     ]
     broken = any(isinstance(each, GraftError) for each in reports.values())
@@ -74,7 +74,7 @@ def workspace_report(args: argparse.Namespace) -> int:
 
 def _of_member(
     member: Member, args: argparse.Namespace, wanted: Wanted, console: Console
-) -> Report | GraftError | None:
+) -> Dashboard | GraftError | None:
     try:
         project = workspaces.open_member(member, args.config, console)
         defined = project.config.queries if project else {}

@@ -17,7 +17,7 @@ _SHOWN = 5
 _TRIED = 50  # how many moves are looked at, to find some that are along one line of history
 
 
-class Change(NamedTuple):
+class LargeChange(NamedTuple):
     view: View
     trace: Trace
     old: Row
@@ -27,7 +27,7 @@ class Change(NamedTuple):
     is_one_commit: bool  # else commits between the two were not selected, or have no result
 
 
-def changes(repository: Repository, chart: Chart, all_parents: bool) -> list[Change]:
+def changes(repository: Repository, chart: Chart, all_parents: bool) -> list[LargeChange]:
     """Return the largest changes. Views take turns, since their numbers cannot be compared."""
     pairs = _with_parents(repository, chart.table.rows) if all_parents else None
     each = (_of_view(repository, chart, view, pairs) for view in chart.views)
@@ -36,7 +36,7 @@ def changes(repository: Repository, chart: Chart, all_parents: bool) -> list[Cha
 
 def _of_view(
     repository: Repository, chart: Chart, view: View, pairs: list[tuple[int, int]] | None
-) -> Iterator[Change]:
+) -> Iterator[LargeChange]:
     rows, moves = chart.table.rows, []
     for trace in movers(chart.table, view, _SHOWN):
         levels = chart.levels(trace)
@@ -54,7 +54,7 @@ def _of_view(
         # Neighbouring tags may be on different branches.
         if is_one or commits.merge_base(repository, start, end) == start:
             before, after = trace.points[old], trace.points[new]
-            yield Change(view, trace, rows[old], rows[new], before, after, is_one)
+            yield LargeChange(view, trace, rows[old], rows[new], before, after, is_one)
 
 
 def movers(table: SeriesTable, view: View, count: int) -> list[Trace]:

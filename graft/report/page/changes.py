@@ -6,7 +6,7 @@ from graft.git.remote.forges import Forge
 from graft.history.causes import Cause
 from graft.history.series import label
 from graft.parsers.kinds import Kind
-from graft.report.charts.largest import Change
+from graft.report.charts.largest import LargeChange
 from graft.report.gather import Panel
 from graft.report.page.markup import Markup, apart, brief, signed, tag
 from graft.system import display, values
@@ -19,7 +19,7 @@ def listed(forge: Forge | None, panel: Panel) -> Markup:
     return tag("ol.moves", *(_item(forge, has_views, *each) for each in panel.changes))
 
 
-def _item(forge: Forge | None, has_views: bool, change: Change, causes: list[Cause]) -> Markup:
+def _item(forge: Forge | None, has_views: bool, change: LargeChange, causes: list[Cause]) -> Markup:
     view, trace, old, new, before, after, is_one_commit = change
     subject = display.fit(new.subject, 120)
     commit = tag("code", new.commit[:7])
@@ -39,7 +39,7 @@ def _item(forge: Forge | None, has_views: bool, change: Change, causes: list[Cau
     return tag("li", delta, tag("div", *lines))
 
 
-def _move(change: Change) -> str:
+def _move(change: LargeChange) -> str:
     if change.before is None:
         return f"new, {brief(change.after)}"
     if change.after is None:

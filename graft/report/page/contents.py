@@ -10,7 +10,7 @@ from typing import Any
 from graft.history.rows import Row, reason
 from graft.report.charts.limits import Limit
 from graft.report.charts.view import View
-from graft.report.gather import Panel, Report
+from graft.report.gather import Dashboard, Panel
 from graft.report.page.markup import Markup, brief, tag
 from graft.system import display, values
 from graft.system.sampling import evenly
@@ -31,7 +31,7 @@ class Contents:
         """Return what charts.js reads."""
         return {"timelines": list(self._timelines.values()), "charts": self._charts}
 
-    def chart(self, report: Report, panel: Panel) -> Markup:
+    def chart(self, report: Dashboard, panel: Panel) -> Markup:
         rows = evenly(panel.chart.table.rows, self.max_commits)
         self.most_commits = max(self.most_commits, len(rows))
         if id(report) not in self._timelines:
@@ -88,7 +88,7 @@ class Contents:
         }
 
 
-def _timeline(report: Report, rows: Sequence[Row]) -> dict[str, Any]:
+def _timeline(report: Dashboard, rows: Sequence[Row]) -> dict[str, Any]:
     times = [int(datetime.fromisoformat(row.date).timestamp()) for row in rows]
     position = {row.commit: at for at, row in enumerate(rows)}
     return {

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from graft.checks.wording import tally
 from graft.errors import GraftError
 from graft.parsers import kinds
-from graft.report.gather import Panel, Report, Wanted
+from graft.report.gather import Dashboard, Panel, Wanted
 from graft.report.page import changes, figures, one_repository, verdicts
 from graft.report.page.contents import Contents
 from graft.report.page.markup import Markup, brief, prose, tag
 from graft.system.text import plural
 
 # By repository: its report, why it has none, or None if it has none of the queries.
-Reports = dict[str, Report | GraftError | None]
+Dashboards = dict[str, Dashboard | GraftError | None]
 
 
-def body(name: str, reports: Reports, wanted: Wanted, contents: Contents) -> Markup:
-    whole = {name: each for name, each in reports.items() if isinstance(each, Report)}
+def body(name: str, reports: Dashboards, wanted: Wanted, contents: Contents) -> Markup:
+    whole = {name: each for name, each in reports.items() if isinstance(each, Dashboard)}
     queries = [*dict.fromkeys(it.query.name for each in whole.values() for it in each.panels)]
     count = f"{len(reports):,} {'repository' if len(reports) == 1 else 'repositories'}"
     broken = sum(isinstance(each, GraftError) for each in reports.values())
@@ -41,15 +41,15 @@ def body(name: str, reports: Reports, wanted: Wanted, contents: Contents) -> Mar
             id=f"checks-{at}",
         )
         for at, (name, each) in enumerate(reports.items())
-        if isinstance(each, Report) and each.verdicts
+        if isinstance(each, Dashboard) and each.verdicts
     ]
     if checked:
         parts += tag("h2", "Checks"), tag("div.stack", *checked)
     return tag("main", *parts)
 
 
-def _row(at: int, name: str, report: Report | GraftError | None, queries: list[str]) -> Markup:
-    if not isinstance(report, Report):
+def _row(at: int, name: str, report: Dashboard | GraftError | None, queries: list[str]) -> Markup:
+    if not isinstance(report, Dashboard):
         why = tag("p.muted", "It has none of these queries.")
         if report:
             why = prose("p.problem", f"{report.summary}. {report.remedy}")
@@ -68,7 +68,7 @@ def _row(at: int, name: str, report: Report | GraftError | None, queries: list[s
     return tag("tr", *cells)
 
 
-def _totals(queries: list[str], reports: dict[str, Report], broken: int) -> Markup:
+def _totals(queries: list[str], reports: dict[str, Dashboard], broken: int) -> Markup:
     panels = [panel for each in reports.values() for panel in each.panels]
     cells = [_total([it for it in panels if it.query.name == query]) for query in queries]
     if not any(cells):
@@ -95,7 +95,7 @@ def _counts(panel: Panel) -> bool:
     return is_sum or kind in (kinds.Kind.FINDINGS, kinds.Kind.TESTS)
 
 
-def _trends(contents: Contents, query: str, reports: dict[str, Report]) -> Iterator[Markup]:
+def _trends(contents: Contents, query: str, reports: dict[str, Dashboard]) -> Iterator[Markup]:
     cards = [
         _card(contents, name, report, panel)
         for name, report in reports.items()
@@ -107,7 +107,7 @@ def _trends(contents: Contents, query: str, reports: dict[str, Report]) -> Itera
         yield tag("div.cards.side-by-side", *cards)
 
 
-def _card(contents: Contents, name: str, report: Report, panel: Panel) -> Markup:
+def _card(contents: Contents, name: str, report: Dashboard, panel: Panel) -> Markup:
     title = tag("h3", name, tag("small", one_repository.grouping_of(panel)))
     moved = tag("details", tag("summary", "Largest changes"), changes.listed(report.forge, panel))
     return one_repository.chart_card(contents, report, panel, title, *[moved] * bool(panel.changes))

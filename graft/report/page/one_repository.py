@@ -6,7 +6,7 @@ from graft.checks.wording import tally
 from graft.errors import NotCached, Unmeasured
 from graft.history.rows import Row, SelectsNothing
 from graft.parsers.kinds import Kind
-from graft.report.gather import Panel, Report, Wanted
+from graft.report.gather import Dashboard, Panel, Wanted
 from graft.report.page import changes, figures, listings, verdicts
 from graft.report.page.contents import Contents
 from graft.report.page.markup import Markup, prose, tag
@@ -19,7 +19,7 @@ _UNITS_OF_CHANGE: dict[Kind | None, str] = {
 }
 
 
-def body(report: Report, contents: Contents) -> Markup:
+def body(report: Dashboard, contents: Contents) -> Markup:
     panels, checked = report.panels, report.verdicts
     charts = (chart_card(contents, report, it, _title(it)) for it in panels if has_card(it))
     moved = [_changes_card(report, each) for each in panels if each.changes]
@@ -54,7 +54,7 @@ def span_of(rows: Sequence[Row], wanted: Wanted) -> str:
     return f"{plural(len(dates), what)}{period}, {min(dates)[:10]} to {max(dates)[:10]}"
 
 
-def caveats(report: Report) -> Iterator[str]:
+def caveats(report: Dashboard) -> Iterator[str]:
     if report.is_shallow:
         yield "from a shallow clone"
     if report.end:
@@ -69,7 +69,7 @@ def history_heading() -> Markup:
     return tag("div.bar", tag("h2", "History", hint, without_script), tag("nav", id="periods"))
 
 
-def _tile(report: Report, panel: Panel) -> Markup:
+def _tile(report: Dashboard, panel: Panel) -> Markup:
     badge = verdicts.badge(report.verdicts_of(panel.query), "checks")
     title = tag(
         "div.bar", tag("h3", panel.query.name, title=panel.query.description or None), badge
@@ -95,7 +95,7 @@ def has_card(panel: Panel) -> bool:
 
 
 def chart_card(
-    contents: Contents, report: Report, panel: Panel, title: Markup, *more: Markup
+    contents: Contents, report: Dashboard, panel: Panel, title: Markup, *more: Markup
 ) -> Markup:
     chart, problem = panel.chart, panel.problem
     if isinstance(problem, NotCached):
@@ -118,7 +118,7 @@ def chart_card(
     return tag("section.card", title, shown, note, *more, *folded)
 
 
-def _changes_card(report: Report, panel: Panel) -> Markup:
+def _changes_card(report: Dashboard, panel: Panel) -> Markup:
     view, *others = panel.chart.views
     about = "" if others else _UNITS_OF_CHANGE.get(view.kind) or view.unit
     title = tag("h3", panel.query.name, tag("small", about if about != panel.query.name else ""))
