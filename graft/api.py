@@ -125,8 +125,8 @@ class Project:
         runner = None if cached else sweep.LocalRunner(jobs)
         found: list[Row] = []
         with self._for_one_call() as project, contextlib.suppress(rows.AllFailed, NotCached):
-            again = project.names_with_parts(name) if refresh else ()
-            for row in rows.history(project, name, selection, runner, jq, by=by, refresh=again):
+            asked = rows.Question(name, jq, by=by)
+            for row in rows.history(project, asked, selection, runner, refresh):
                 found.append(row)
         return found
 

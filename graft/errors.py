@@ -36,6 +36,10 @@ class QueryFailed(GraftError):
     """A query gave no usable result for one commit or tree."""
 
 
+class TimedOut(QueryFailed):
+    """A command was ended because it reached the query's `timeout`."""
+
+
 class AnswerIsNo(GraftError):
     """Nothing is broken, but what was asked for is not there. The exit status is 3."""
 

@@ -7,7 +7,7 @@ import sys
 from tests.support import ROOT
 
 # A package may import only those before it. `errors.py` comes before them all.
-ORDER = ("system", "fastpath", "git", "config", "cache", "parsers", "query")
+ORDER = ("system", "fastpath", "git", "config", "cache", "parsers", "per_file", "query")
 ORDER += ("sharing", "checks", "history", "work", "report", "cli")
 LAYERS = {name: layer for layer, name in enumerate(ORDER, 1)}
 ENTRY_POINTS = {"graft.__init__", "graft.__main__", "graft.api"}

@@ -14,7 +14,6 @@ from urllib.parse import quote
 from graft.cache.entry import Result, checksum
 
 _PLACEHOLDER = b"/GRAFT_CHECKOUT"
-_TEMPORARY = re.compile(rb"graft-tmp-[0-9a-f]{16}")
 # Not in the middle of a longer path. A JSON escape or a colour code may come right before.
 _STARTS = rb"(?:(?<![\w.\x80-\xff-])|(?<=\\[nrt])|(?<=\dm))"
 _ENDS = rb"(?![\w\x80-\xff-]|\.\w)"
@@ -49,15 +48,6 @@ def restore_root(result: Result, root: str) -> Result:
     data = _expand(result.json, placeholder.encode(), root)
     metadata = result.metadata._replace(checkout=None, checksum=checksum(data))
     return Result(metadata, data, result.cached)
-
-
-def names_a_worktree(result: Result) -> bool:
-    """Return whether stored data names a temporary worktree, as an earlier release's may."""
-    return b"graft-tmp-" in result.json and bool(_TEMPORARY.search(result.json))
-
-
-def names_root(result: Result, root: str) -> bool:
-    return remove_root(result.json, root, False)[1] is not None
 
 
 def _replace(data: bytes, root: str, placeholder: bytes, starts: bytes, ends: bytes) -> bytes:

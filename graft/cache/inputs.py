@@ -22,11 +22,6 @@ def extended_glob(query: Query) -> str | None:
     return next(filter(_EXTENDED_GLOB.search, query.inputs), None)
 
 
-def may_be_misread(patterns: tuple[str, ...]) -> bool:
-    text = "".join(patterns)
-    return "[" in text or "(" in text
-
-
 class Inputs:
     """The compiled patterns of one query. All paths are from the repository's root."""
 

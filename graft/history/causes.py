@@ -10,13 +10,9 @@ from graft.git.patch import Patch
 from graft.history import file_changes
 from graft.parsers import kinds
 from graft.parsers.kinds import Kind
-from graft.query import result_paths
+from graft.per_file.tally import Value
+from graft.query import file_queries, result_paths
 from graft.query.evaluation import Evaluation, Options
-from graft.query.per_file.stored import Stored
-from graft.query.per_file.sums import Value
-from graft.query.per_file.tally import Tally
-from graft.query.per_file.values import FileValues
-from graft.query.per_file.versions import File, Versions
 from graft.query.project import Project
 from graft.query.subject import Subject
 from graft.system import jsonio
@@ -32,7 +28,11 @@ def between(project: Project, query: Query, old: str, new: str, path: str) -> li
     """Return what is known to have moved the number at a jq `path`, largest first."""
     with contextlib.suppress(GraftError):
         if query.per_file and not query.jq:
-            before, after = _differing_files(project, query, old, new)
+            opened = file_queries.open_query(project, query)
+            gone, come = opened.differing(new, old), opened.differing(old, new)
+            if gone.gaps or come.gaps:
+                return []
+            before, after = gone.values, come.values
         elif path in (".count", ".percent", ".failed"):
             kind, before = _details(project, query, old)
             other, after = _details(project, query, new)
@@ -44,21 +44,6 @@ def between(project: Project, query: Query, old: str, new: str, path: str) -> li
         found = file_changes.between(before, after, Patch(project.repository, old, new))
         return [Cause(name, it.delta or 0) for name, _, it in found if it.path == path]
     return []
-
-
-def _differing_files(project: Project, query: Query, old: str, new: str) -> list[dict[str, Value]]:
-    """Return the values of just the files that differ, at the old commit and at the new."""
-    versions, found = Versions(project.repository, query, project.prefix), []
-    with contextlib.closing(Stored(project, query)) as stored:
-        values = FileValues(query, stored, None)
-        for other, commit in ((new, old), (old, new)):
-            step, tally = versions.step(other, commit), Tally(query)
-            values.request(File(path, version, commit) for path, version in step.items() if version)
-            values.apply(step, tally)
-            if tally.gaps:
-                return [{}, {}]
-            found.append(tally.values)
-    return found
 
 
 def _details(project: Project, query: Query, commit: str) -> tuple[Kind | None, dict[str, Value]]:

@@ -12,11 +12,11 @@ from graft.history.differences import Difference
 from graft.history.file_changes import FileChange
 from graft.history.group_changes import GroupChange
 from graft.parsers import kinds
+from graft.per_file.tally import Value
 from graft.query.comparison import Comparison
 from graft.query.evaluation import Evaluation
 from graft.query.groups.answer import grouped
 from graft.query.groups.naming import GroupOf, grouper
-from graft.query.per_file.sums import Value
 from graft.query.project import Project
 from graft.query.subject import Subject, find_subject, make_request
 from graft.system import jqlang, jsonio, values
@@ -98,13 +98,14 @@ def _measure(project: Project, query: Query, commit: str | None, group_of: Group
 
 def _files(project: Project, query: Query, sides: Comparison, jq: str | None) -> list[FileChange]:
     """Return how the files' own values changed. If `jq` names one of their keys, only that one."""
-    from graft.query.per_file import one_subject
-    from graft.query.per_file.shaping import require_values
+    from graft.per_file.measurers.base import Workers
+    from graft.query import file_queries
 
     def values_of(subject: Subject) -> dict[str, Value]:
         request = make_request(project, query, subject, {})
-        require_values(tally := one_subject.measure(project, request, one_subject.How()).tally)
-        return tally.values
+        tally = file_queries.tally_of(project, request, Workers())
+        tally.require_values()
+        return dict(tally.values)
 
     found = file_changes.between(values_of(sides.old), values_of(sides.new), sides.patch)
     if jq and not query.jq and _KEY.fullmatch(jq):

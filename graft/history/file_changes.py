@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from graft.git.patch import Patch
 from graft.history.differences import Difference
-from graft.query.per_file.sums import Exact, Findings, Value
+from graft.per_file.tally import Exact, Findings, Value
 from graft.system import values
 from graft.system.values import Number
 

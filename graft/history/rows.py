@@ -2,17 +2,22 @@
 
 import contextlib
 import functools
-from collections.abc import Collection, Generator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Generator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from graft.config import Query
 from graft.errors import GraftError, NotCached, RepositoryError, Unmeasured
-from graft.history import answers, sweep
+from graft.history import groups, sweep
 from graft.history.selection import Selection, select
 from graft.parsers import kinds
+from graft.query import invalidation
 from graft.query.groups.naming import grouper
 from graft.query.groups.reports import require_groupable
 from graft.query.project import Project
 from graft.system import jqlang, jsonio, times, values
+
+if TYPE_CHECKING:
+    from graft.history.file_sweep import FileSweep
 
 
 class Row(NamedTuple):
@@ -58,51 +63,77 @@ def reason(row: Row) -> str | None:
     return None if type(row) is _UnmeasuredRow else row.error
 
 
+class Question(NamedTuple):
+    """What a history shows of one query."""
+
+    name: str
+    jq: str | None = None  # it applies after the grouping
+    summaries: bool = False  # results of a kind lose their details
+    by: str | None = None
+
+
 def history(
     project: Project,
-    name: str,
+    asked: Question,
     selection: Selection,
     runner: sweep.Runner | None,
-    jq: str | None = None,
-    summaries: bool = False,
-    *,
-    by: str | None = None,
-    refresh: Collection[str] = (),
+    refresh: bool = False,
 ) -> Generator[Row, None, None]:
-    """Return the rows, oldest first. Bad arguments raise here, before the first row.
-
-    Close the generator if you do not exhaust it. After the last row it raises if no commit had a
-    result. With `summaries`, results of a kind lose their details. `jq` applies after the
-    grouping `by`. `refresh` names those of the query and its parts that are to run again.
-    """
-    query = project.config.query(name)
-    if jq is not None:
-        jqlang.check(jq)
-    group_of = None
-    if by is not None:
-        group_of = grouper(project, by)
-        require_groupable(query)
-    commits, tags = select(project.repository, selection, project.reporter)
-
-    @functools.lru_cache(maxsize=1)  # neighbours often have the same result
-    def shown(document: bytes) -> bytes:
-        return _summary(document, 2 if group_of else 0) if summaries else document
-
-    def show(document: bytes) -> bytes:
-        return shown(values.jq_value(jq, document))
-
-    view = answers.View(show, summaries and jq is None, group_of)
+    """Return one query's rows, as `History.rows` does. Bad arguments raise before the first."""
+    if asked.by is not None:
+        require_groupable(project.config.query(asked.name))
+    whole = History(project, [asked], selection, runner, refresh)
 
     def rows() -> Generator[Row, None, None]:
+        with contextlib.closing(whole):
+            yield from whole.rows(asked)
+
+    return rows()
+
+
+class History:
+    """The selected commits, with the rows of several queries. Close it when done.
+
+    One sweep measures the files of all per-file queries among them and their parts. With
+    `refresh`, all those queries run again.
+    """
+
+    def __init__(
+        self,
+        project: Project,
+        asked: Sequence[Question],
+        selection: Selection,
+        runner: sweep.Runner | None,
+        refresh: bool = False,
+    ) -> None:
+        self._project, self._runner, self._refresh = project, runner, refresh
+        self._grouper = functools.cache(functools.partial(grouper, project))
+        self._queries: dict[str, Query] = {}  # with their parts
+        self._grouped = {each.name for each in asked if each.by}
+        for name, jq, _, by in asked:
+            parts = project.with_parts(project.config.query(name))
+            self._queries |= {each.name: each for each in parts}
+            if jq is not None:
+                jqlang.check(jq)
+            if by is not None:
+                self._grouper(by)
+        self._commits, self._tags = select(project.repository, selection, project.reporter)
+        self._dates = [times.stamp(commit.time) for commit in self._commits]
+        self._stack = contextlib.ExitStack()
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def rows(self, asked: Question) -> Generator[Row, None, None]:
+        """Yield the rows, oldest first. After the last, raise if no commit had a result."""
         answered = selected = False
         problems: dict[type[Row], GraftError] = {}  # the last of each sort
         unreadable: RepositoryError | None = None
         uncached = False
-        outcomes = answers.of(project, query, commits, runner, view, refresh)
-        with contextlib.closing(outcomes):
-            for commit, outcome in zip(commits, outcomes, strict=True):
-                start = commit.id, times.stamp(commit.time), commit.subject, tags.get(commit.id, [])
-                if isinstance(outcome, answers.Answer):
+        with contextlib.closing(self._outcomes(asked)) as outcomes:
+            for commit, date, outcome in zip(self._commits, self._dates, outcomes, strict=True):
+                start = commit.id, date, commit.subject, self._tags.get(commit.id, [])
+                if isinstance(outcome, _Data):
                     answered, selected = True, selected or outcome.json != b"null"
                     sort = _IncompleteRow if outcome.incomplete else Row
                     yield sort(*start, outcome.json, None, outcome.cached)
@@ -113,13 +144,76 @@ def history(
                     unreadable = outcome
                 yield sort(*start, None, outcome.summary, False)
         if problems and not answered:
-            raise _no_result(name, problems, uncached)
+            raise _no_result(asked.name, problems, uncached)
         for problem in filter(None, (unreadable, problems.get(_PassedOverRow))):
-            project.reporter.warn(f"{problem.cause}. {problem.remedy}")
-        if jq is not None and not selected:
-            raise selects_nothing(jq, name)
+            self._project.reporter.warn(f"{problem.cause}. {problem.remedy}")
+        if asked.jq is not None and not selected:
+            raise selects_nothing(asked.jq, asked.name)
 
-    return rows()
+    def _outcomes(self, asked: Question) -> Generator["_Data | GraftError", None, None]:
+        project, runner, query = self._project, self._runner, self._queries[asked.name]
+        group_of = None if asked.by is None else self._grouper(asked.by)
+        if group_of:
+            require_groupable(query)
+        files, summaries = self._files, asked.summaries and asked.jq is None
+
+        @functools.lru_cache(maxsize=1)  # neighbours often have the same result
+        def shown(document: bytes) -> bytes:
+            return _summary(document, 2 if group_of else 0) if asked.summaries else document
+
+        def show(document: bytes) -> bytes:
+            return shown(values.jq_value(asked.jq, document))
+
+        if files and query.per_file:
+            with contextlib.closing(files.data(query, group_of, summaries)) as sums:
+                for each in sums:
+                    yield each if isinstance(each, GraftError) else _shown(_Data(*each), show)
+            return
+        for part in project.with_parts(query):
+            if files and runner and part.per_file:  # measure in batches what each commit adds up
+                for _ in files.data(part, None, summaries=True):
+                    pass
+        ids = [commit.id for commit in self._commits]
+        if group_of:
+            results = groups.sweep_grouped(project, query, ids, runner, group_of, summaries)
+        else:
+            results = sweep.sweep(project, query, ids, runner, show)
+        with contextlib.closing(results):
+            for result in results:
+                if isinstance(result, GraftError):
+                    yield result
+                else:
+                    data = _Data(result.json, result.cached, result.metadata.incomplete)
+                    yield _shown(data, show) if group_of else data
+
+    @functools.cached_property
+    def _files(self) -> "FileSweep | None":
+        """Drop what is to be refreshed, and start the sweep of the per-file queries, if any."""
+        project, ids = self._project, [commit.id for commit in self._commits]
+        for query in self._queries.values() if self._refresh else ():
+            project.definitions.validate(query)
+            invalidation.drop_for_sweep(project, query, ids)
+        names = [query.name for query in self._queries.values() if query.per_file]
+        if not names:
+            return None
+        from graft.history.file_sweep import FileSweep
+
+        grouped = {name: name in self._grouped for name in names}
+        files = FileSweep(project, grouped, self._commits, self._runner, self._refresh)
+        return self._stack.enter_context(contextlib.closing(files))
+
+
+class _Data(NamedTuple):
+    json: bytes
+    cached: bool
+    incomplete: bool = False
+
+
+def _shown(data: _Data, show: Callable[[bytes], bytes]) -> _Data | GraftError:
+    try:
+        return _Data(show(data.json), data.cached, data.incomplete)
+    except GraftError as error:
+        return error.with_traceback(None)
 
 
 def _summary(document: bytes, depth: int) -> bytes:

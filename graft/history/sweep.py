@@ -24,7 +24,7 @@ from graft.query.subject import Subject
 from graft.system import threads
 
 if TYPE_CHECKING:
-    from graft.query.per_file.workers import Workers
+    from graft.per_file.measurers.base import Workers
 
 Outcome = Result | GraftError
 Batch = list[str]  # commits that have the same inputs, and so need one run between them
@@ -39,10 +39,8 @@ class Runner(Protocol):
         self, project: Project, query: Query, batches: list[Batch], deliver: Deliver
     ) -> AbstractContextManager[object]: ...
 
-    def for_files(
-        self, project: Project, query: Query, commits: list[str]
-    ) -> AbstractContextManager["Workers"]:
-        """Provide the workers for a sweep of a per-file query."""
+    def for_files(self, project: Project, queries: Sequence[Query]) -> "Workers":
+        """Return the workers for a sweep of per-file queries."""
 
 
 _HELD_BYTES = 32 << 20  # cached results beyond this are read again when their row is due
@@ -107,7 +105,7 @@ def sweep(
 
             def deliver(commit: str, outcome: Outcome | BaseException) -> None:
                 arrivals.put((commit, viewed(outcome) if isinstance(outcome, Result) else outcome))
-                advance()
+                advance(1)
 
             stack.enter_context(runner(project, query, _batches(project, query, misses), deliver))
         for commit in commits:
@@ -158,13 +156,13 @@ def run_in_thread(deliver: Deliver, work: Callable[..., None], *args: object) ->
 class LocalRunner(NamedTuple):
     """Runs on this machine. Each thread takes the next batch, so they stay close in history."""
 
-    jobs: int
+    jobs: int | None = None  # if unset, one command at a time, and every core for the rest
 
     @contextlib.contextmanager
     def __call__(
         self, project: Project, query: Query, batches: list[Batch], deliver: Deliver
     ) -> Iterator[None]:
-        stop, shared, size = threading.Event(), iter(batches), min(self.jobs, len(batches))
+        stop, shared, size = threading.Event(), iter(batches), min(self.jobs or 1, len(batches))
 
         def work(own: Project) -> None:
             with own:
@@ -176,9 +174,8 @@ class LocalRunner(NamedTuple):
                 pool.submit(run_in_thread, deliver, work, project.for_another_thread())
             yield
 
-    def for_files(
-        self, project: Project, query: Query, commits: list[str]
-    ) -> AbstractContextManager["Workers"]:
-        from graft.query.per_file.workers import SeveralWorkers
+    def for_files(self, project: Project, queries: Sequence[Query]) -> "Workers":
+        from graft.per_file.measurers.base import Workers
+        from graft.system import forks
 
-        return contextlib.closing(SeveralWorkers(project, query, self.jobs))
+        return Workers(processes=self.jobs or forks.cores(), commands=self.jobs or 1)

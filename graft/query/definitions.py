@@ -14,8 +14,8 @@ from graft.fastpath import dependencies
 from graft.git import settings
 from graft.git.repository import Repository
 from graft.git.status.ignores import Ignores
+from graft.per_file.selection import FileSelection
 from graft.query import shaping
-from graft.query.per_file.selection import FileSelection
 from graft.system import files, jqlang, jsonio
 from graft.system.reporter import Reporter
 
@@ -67,10 +67,11 @@ class Definitions:
         """Raise ConfigError for the mistakes that are too slow to look for at every hit."""
         self.inputs(query)
         if query.per_file:
-            from graft.query.per_file.matching import Matcher
+            from graft.per_file.measurers.match import Pattern
 
             self.selection(query)
-            Matcher(query)
+            for _, pattern in query.match:
+                Pattern(pattern, query.lines["match"])
             self._warn_of_absent_needs(query)
         if schema := self.schema(query):
             shaping.validator(schema, query.lines["schema"])

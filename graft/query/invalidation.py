@@ -61,11 +61,12 @@ def _of_commit(project: Project, query: Query | None, commit: str, entries: _Ent
 def _drop_values(project: Project, query: Query, commit: str) -> bool:
     """Drop the values of a commit's files and all sums, and return whether there were any."""
     from graft.cache.file_store import FileStore
-    from graft.query.per_file.versions import Versions, key_of
+    from graft.query.file_queries import measurer_of
 
-    step = Versions(project.repository, query, project.prefix).step(None, commit)
+    measurer = measurer_of(project, query)
+    keys = {measurer.key(*file) for file in measurer.files(commit).items()}
     with contextlib.closing(FileStore(project.cache, query.name, project.reporter)) as database:
-        return database.delete({key_of(query, *file) for file in step.items()})
+        return database.delete(keys)
 
 
 def drop_for_refresh(project: Project, key: Key, names: list[str]) -> None:

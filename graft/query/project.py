@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING
 
 from graft import config, fastpath
 from graft.cache.store import Cache
@@ -21,6 +21,9 @@ from graft.git.status.scan import Scanner
 from graft.query.definitions import Definitions
 from graft.system import files
 from graft.system.reporter import SILENT, Reporter
+
+if TYPE_CHECKING:
+    from graft.per_file.sweep import FileQuery
 
 
 class NoConfigFile(ConfigError):
@@ -39,7 +42,7 @@ class Project:
     worktrees: Worktrees
     scanner: Scanner
     reporter: Reporter
-    carriers: dict[str, Any] = field(default_factory=dict)  # by query; see per_file/carrying.py
+    file_queries: dict[str, FileQuery] = field(default_factory=dict)  # by name, once used
 
     def __enter__(self) -> Project:
         return self
@@ -64,9 +67,6 @@ class Project:
 
         visit(query)
         return list(found.values())
-
-    def names_with_parts(self, name: str) -> set[str]:
-        return {each.name for each in self.with_parts(self.config.query(name))}
 
     def for_another_thread(self) -> Project:
         return assemble(self.repository.reopen(), self.config, self.prefix, self.reporter)
@@ -120,9 +120,9 @@ class ProjectWatcher:
         self.close()  # its worktrees have the refs and settings of an earlier moment
         if not (self._needs.files_unchanged() if same_environment else self._needs.unchanged()):
             self._open()
-        for name, carrier in list(self._project.carriers.items()):
-            if not carrier.is_lasting:
-                self._project.carriers.pop(name, None)
+        for name, used in list(self._project.file_queries.items()):
+            if not used.is_lasting:
+                self._project.file_queries.pop(name, None)
         return self._project
 
     def close(self) -> None:

@@ -13,8 +13,8 @@ from graft.parsers.formats import Report
 from graft.query import explain_miss, invalidation, result_paths, results, shaping
 from graft.query.command import reports as parsing
 from graft.query.evaluation import CACHED_ONLY, Evaluation
-from graft.query.execute import Run
 from graft.query.project import Project
+from graft.query.results import Run
 from graft.query.subject import Request, Subject, find_subject
 from graft.system import jsonio, text, times
 

@@ -1,13 +1,15 @@
-"""Give a run's data its metadata, and warn of a result whose tree was not whole."""
+"""What a run gives, and the result with metadata that is made of it."""
 
+import enum
 import time
+from typing import NamedTuple
 
 from graft.cache import checkout_path
 from graft.cache.entry import FORMAT, IN_PLACE, Metadata, Result, checksum
 from graft.config import Query
 from graft.git.status.changes import Folded, Kind, Marker
-from graft.query.execute import Doubt, Run
 from graft.query.in_place.byproducts import WrittenFiles
+from graft.query.in_place.dirty_tree import RelevantChanges
 from graft.query.project import Project
 from graft.query.subject import Request
 from graft.system import text, times
@@ -16,6 +18,26 @@ _FOLDED = {
     Kind.MISSING: "the working tree is incomplete, as this disk takes several paths for one",
     Kind.UNVERIFIED: "this disk spells paths otherwise than the commit (in case or accents)",
 }
+
+
+class Doubt(enum.Flag):
+    """Reasons to print a result without storing it."""
+
+    NONE = 0
+    UNKNOWN_TREE = enum.auto()  # the working tree could not be compared with HEAD
+    CHANGED = enum.auto()  # files, HEAD or a tool changed during the run
+    INCOMPLETE = enum.auto()  # the temporary worktree lacked files
+
+
+class Run(NamedTuple):
+    data: bytes
+    has_paths: bool  # whether the caller's root was put into the data, in a worktree's place
+    ran: str
+    doubt: Doubt = Doubt.NONE
+    after: RelevantChanges | None = None  # the working tree as a run in place left it
+    provisional: bool = False  # files appeared that the command is not known to write
+    missing: dict[str, str] | None = None  # submodules that the worktree lacked -> their commits
+    cached: bool = False  # it was added up from stored values alone
 
 
 def of_run(project: Project, request: Request, run: Run, asked: list[Query]) -> Result:

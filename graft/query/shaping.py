@@ -1,7 +1,6 @@
-"""Shape a command's parsed output with `jq`, check its `schema`, and quote it in errors."""
+"""Shape a command's parsed output with `jq`, and check its `schema`."""
 
 import functools
-import os
 import re
 from itertools import islice
 from typing import Any
@@ -9,9 +8,7 @@ from typing import Any
 from graft.cache.entry import MAX_OUTPUT
 from graft.config import Query
 from graft.errors import ConfigError, GraftError, QueryFailed
-from graft.system import jqlang, jsonio, process, values
-
-_STDOUT_SHOWN = 4000
+from graft.system import jqlang, jsonio, values
 
 
 def finish(query: Query, schema: bytes | None, document: bytes) -> bytes:
@@ -20,18 +17,6 @@ def finish(query: Query, schema: bytes | None, document: bytes) -> bytes:
     if schema:
         check_schema(query, schema, data)
     return data
-
-
-def excerpt(done: process.Completed) -> str:
-    """Return the start of a command's stdout and the end of its stderr, for an error message."""
-    stdout = bytes(done.stdout[:_STDOUT_SHOWN])
-    if (more := len(done.stdout) - len(stdout)) > 0:
-        stdout += f"\n[{more:,} more bytes]".encode()
-    return "\n".join(
-        f"{name}:\n  " + os.fsdecode(text).rstrip().replace("\n", "\n  ")
-        for name, text in (("stdout", stdout), ("stderr", bytes(done.stderr)))
-        if text.strip()
-    )
 
 
 def apply_jq(query: Query, document: bytes) -> bytes:

@@ -38,7 +38,7 @@ class _Prefixed(Reporter):
 
     def progress(
         self, name: str, misses: int, hits: int
-    ) -> AbstractContextManager[Callable[[], None]]:
+    ) -> AbstractContextManager[Callable[[int], None]]:
         return self._reporter.progress(f"{self._name}: {name}", misses, hits)
 
 

@@ -1,7 +1,7 @@
 """Gather all that the report of one repository shows: histories, current results and checks."""
 
 import contextlib
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from graft.checks import gate
@@ -121,51 +121,39 @@ def _other_end(repository: Repository, chosen: Selection) -> str | None:
 
 
 def _panels(project: Project, queries: Sequence[Query], wanted: Wanted) -> Iterator[Panel]:
-    refreshed: set[str] = set()  # queries may share parts
+    questions = []
     for query in queries:
-        refresh = project.names_with_parts(query.name) - refreshed if wanted.refresh else set()
-        refreshed |= refresh
         by = wanted.by or (query.by if wanted.jq is None else None) or None
-        try:
-            panel = _panel(project, query, wanted, by, _rows(project, query, wanted, by, refresh))
-        except Ungroupable as error:
-            if wanted.by_is_required:
-                raise
-            project.reporter.warn(f"{error.cause}; it is charted as a whole")
-            whole = _rows(project, query, wanted, None, refresh)
-            panel = _panel(project, query, wanted, None, whole)
-        yield panel
+        questions.append(rows.Question(query.name, wanted.jq, summaries=True, by=by))
+    history = rows.History(project, questions, wanted.selection, wanted.runner, wanted.refresh)
+    with contextlib.closing(history):
+        for asked in questions:
+            try:
+                panel = _panel(project, history, asked, wanted)
+            except Ungroupable as error:
+                if wanted.by_is_required:
+                    raise
+                project.reporter.warn(f"{error.cause}; it is charted as a whole")
+                panel = _panel(project, history, asked._replace(by=None), wanted)
+            yield panel
 
 
-def _rows(
-    project: Project, query: Query, wanted: Wanted, by: str | None, refresh: set[str]
-) -> Generator[Row, None, None]:
-    """Ask for a query's history."""
-    selected, runner, jq = wanted.selection, wanted.runner, wanted.jq
-    return rows.history(project, query.name, selected, runner, jq, True, by=by, refresh=refresh)
-
-
-def _panel(
-    project: Project,
-    query: Query,
-    wanted: Wanted,
-    by: str | None,
-    history: Generator[Row, None, None],
-) -> Panel:
-    """Work out all that is shown of a query's history, and close the history."""
+def _panel(project: Project, history: rows.History, asked: rows.Question, wanted: Wanted) -> Panel:
+    """Work out all that is shown of a query's history."""
+    query, by, found = project.config.query(asked.name), asked.by, history.rows(asked)
     problem = None
 
     def each_row() -> Iterator[Row]:
         nonlocal problem
         try:
-            for row in history:
+            for row in found:
                 if query.compose and row.json:  # its parts may be findings, tests or coverage
                     row = row._replace(json=jsonio.dumps(kinds.summary(row.data, 2)))
                 yield row
         except (rows.AllFailed, rows.SelectsNothing, NotCached) as error:
             problem = error
 
-    with contextlib.closing(history):
+    with contextlib.closing(found):
         table = tabulate(each_row(), grouped=by is not None and wanted.jq is None)
     chart = chart_of(table, display.unit_after(wanted.jq, query.unit))
     checks = project.config.checks_of(query.name)

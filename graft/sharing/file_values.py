@@ -7,7 +7,7 @@ from graft.cache.file_store import Row
 from graft.config import Query
 from graft.git.remote import shared_refs
 from graft.git.remote.shared_refs import MAX_BLOB, Listing
-from graft.query.per_file.stored import Stored
+from graft.query import file_queries
 from graft.query.project import Project
 from graft.sharing import packs
 
@@ -19,8 +19,8 @@ Packs = dict[str, list[Row]]  # by path
 def add_to(project: Project, query: Query, files: Listing, theirs: Listing) -> int:
     """Put the query's values into `files`, and return how many the packs in `theirs` lack."""
     folder = packs.folder_of(project, query.name)
-    with contextlib.closing(Stored(project, query)) as stored:
-        space, own = stored.value_space, list(stored.store.rows(stored.value_space))
+    with contextlib.closing(file_queries.store_of(project, query)) as stored:
+        space, own = stored.value_space, list(stored.database.rows(stored.value_space))
     shared = _read(project, query, space, files, lambda path, _: files.pop(path))
     latest = _latest(shared.values())
     known = _latest(rows for path, rows in shared.items() if path in theirs)
@@ -50,12 +50,12 @@ def import_from(
     Returns how many values were pulled and present, and how many packs are of another definition.
     """
     folder = f"v1/{packs.folder_of(project, query.name)}/"
-    with contextlib.closing(Stored(project, query)) as stored:
+    with contextlib.closing(file_queries.store_of(project, query)) as stored:
         space = stored.value_space
         latest = _latest(_read(project, query, space, files, skip).values())
         present = stored.values(latest)
         new = [row for key, row in latest.items() if key not in present]
-        pulled = len(new) if stored.store.put_rows(space, new) else 0
+        pulled = len(new) if stored.database.put_rows(space, new) else 0
     unusable = sum(path.startswith(folder) and not path.endswith(space) for path in files)
     return {"pulled": pulled, "present": len(latest) - pulled, "unusable": unusable}
 

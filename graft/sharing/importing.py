@@ -4,11 +4,11 @@ import contextlib
 import os
 from typing import Literal
 
-from graft.cache import checkout_path, keys
+from graft.cache import keys
 from graft.cache.entry import COMPARABLE, RECORDED, Metadata, Result, read_metadata
 from graft.config import Query
 from graft.errors import GraftError
-from graft.query import explain_miss, lookup
+from graft.query import explain_miss, lookup, old_entries
 from graft.query.evaluation import CACHED_ONLY, Evaluation
 from graft.query.project import Project
 from graft.query.subject import Subject
@@ -36,7 +36,7 @@ def import_result(
     definition, name = request.key.definition.digest, request.key.name
     if definition != metadata.definition or query.ttl == 0 or not is_shareable(metadata):
         return "unusable"
-    if checkout_path.names_a_worktree(result):
+    if old_entries.names_a_worktree(result):
         return "unusable"
     # The commit may not be fetched yet, so the digest of its inputs comes from the result.
     content = query.inputs and metadata.inputs and keys.content_name(definition, metadata.inputs)

@@ -4,11 +4,11 @@ import contextlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from graft.cache.checkout_path import names_a_worktree, names_root
 from graft.cache.entry import Result
 from graft.errors import ConfigError
 from graft.git.remote import remotes, shared_refs
 from graft.git.remote.shared_refs import MAX_BLOB, Blob
+from graft.query.old_entries import names_a_worktree, names_root
 from graft.query.project import Project
 from graft.sharing import file_values, importing, layout, packs
 

@@ -30,9 +30,9 @@ class Reporter:
 
     def progress(
         self, name: str, misses: int, hits: int
-    ) -> AbstractContextManager[Callable[[], None]]:
-        """Show a sweep's progress. Any thread may call the function, once per finished miss."""
-        return contextlib.nullcontext(lambda: None)
+    ) -> AbstractContextManager[Callable[[int], None]]:
+        """Show a sweep's progress. Any thread may pass the function a number of finished misses."""
+        return contextlib.nullcontext(lambda _: None)
 
 
 SILENT = Reporter()

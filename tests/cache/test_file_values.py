@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 import graft
-from graft.query.per_file.stored import Stored
+from graft.query.file_queries import store_of
 from graft.query.project import open_project
 from tests.file_queries import SUMS, VERSIONS, build, database, forget_runs, sums
 from tests.support import graft as run
@@ -69,7 +69,7 @@ def test_a_wrong_count_does_not_live_on_in_the_sums_of_other_commits(repo, comma
     repo.commit({"a.n": "one\n"})
     repo.commit({"b.n": "one\ntwo\n"})
     project = open_project(str(repo.path))
-    with contextlib.closing(Stored(project, project.config.query("n"))) as stored:
+    with contextlib.closing(store_of(project, project.config.query("n"))) as stored:
         stored.add_values({repo.git("rev-parse", "HEAD:a.n"): b"100"})  # as a pull might
     assert sums(repo) == [100, 102]
     repo.graft("state", *command.split())

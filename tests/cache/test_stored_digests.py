@@ -5,7 +5,6 @@ The expected values come from the release that introduced the format. Never rege
 
 import json
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -155,39 +154,12 @@ def test_trees_that_differ_from_head(repo, change, expected):
     assert found == expected
 
 
-LEFT_FILES = {
-    "format": 1,
-    "written": [
-        [
-            "litter.out",
-            1,
-            "file 13b8471ba9c5b79f7100e90af83824c4cd81edd591e66fd1ef08e394c5aa10ad",
-        ]
-    ],
-    "left": "7a7c492fe2878efb0725f9d719ef69da",
-    "found": [
-        [
-            "a.txt",
-            "edited",
-            "file 68f01b289aedcf28e96fce1f9444365e83b9bfc7e1bf32df20f1f15966835316",
-        ],
-        ["b.txt", "edited", "deleted"],
-    ],
-}
-
-
-def test_a_stored_run_that_left_a_file_answers_a_repeat_and_nothing_else(repo):
-    edited(repo)
-    tree = metadata(repo.path, "littering")["tree"]
-    (folder,) = Path.home().glob(".cache/graft/*/app/state/littering")
-    entry = json.loads((folder / f"trees/{tree}.json").read_bytes())
-    (hint,) = (folder / "written").iterdir()
-    shutil.rmtree(folder)
+def test_an_unwatched_run_of_a_query_that_left_files_is_no_hit(repo):
+    commit = metadata(repo.path, "plain")["commit_hash"]
+    (folder,) = Path.home().glob(".cache/graft/*/app/state/plain")
+    entry = json.loads((folder / f"{commit}.json").read_bytes())
     del entry["metadata"]["verified"]
-    entry["metadata"]["tree"] = tree = "c430aa415d79f97fbce918fd4089a0be"
-    files = {f"trees/{tree}.json": entry, f"left/{hint.name}": LEFT_FILES}
-    Repo(folder).write({path: json.dumps(content) for path, content in files.items()})
-
-    assert repo.query("littering", "--cached")["metadata"]["tree"] == tree
-    repo.write({"litter.out": None})
-    repo.graft("state", "query", "littering", "--cached", status=3)
+    Repo(folder).write({f"{commit}.json": json.dumps(entry)})
+    assert repo.query("plain", "--cached")["data"] == entry["data"]
+    Repo(folder).write({"left/hint": "{}"})
+    repo.graft("state", "query", "plain", "--cached", status=3)

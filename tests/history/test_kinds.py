@@ -48,7 +48,9 @@ def test_a_table_holds_only_the_summaries_in_memory(repo):
     def peak(count):
         selection = Selection(None, count, None, None, None, None, False)
         with open_project(str(repo.path)) as project:
-            found = history_rows.history(project, "n", selection, sweep.LocalRunner(1), None, True)
+            found = history_rows.history(
+                project, history_rows.Question("n", summaries=True), selection, sweep.LocalRunner(1)
+            )
             tracemalloc.start()
             assert [row.data["passed"] for row in list(found)] == [500] * count
             most = tracemalloc.get_traced_memory()[1]

@@ -10,7 +10,7 @@ from graft.config import Query
 from graft.errors import RepositoryError
 from graft.git.status.changes import Change, Content, Kind
 from graft.git.status.scan import Scan
-from graft.query import lookup
+from graft.query import validity
 from graft.query.subject import Subject
 from graft.system import times
 
@@ -34,7 +34,7 @@ def stored(key, ran=WORKTREE, expires_in=None):
 
 
 def is_valid(result, key, subject):
-    return lookup.is_valid(None, result, key, subject, provisional=False)
+    return validity.is_valid(None, result, key, subject)
 
 
 @pytest.mark.parametrize(

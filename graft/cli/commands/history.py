@@ -3,7 +3,6 @@
 import argparse
 import contextlib
 import os
-import sys
 from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
@@ -61,7 +60,6 @@ def tune_for(queries: Iterable[Query]) -> None:
     """Suit this whole process to per-file sweeps, if any of the queries is one."""
     if any(query.per_file for query in queries):
         repository.tune_for_reading_history()
-        sys.setswitchinterval(0.0005)  # so that threads feed their processes without delay
 
 
 def history(args: argparse.Namespace) -> None:
@@ -114,16 +112,8 @@ def rows_of(
 ) -> Generator[Row, None, None]:
     """Yield the rows that the flags ask for. With `--strict`, a gap raises after the last."""
     tune_for([project.config.query(args.name)])
-    found = history_rows.history(
-        project,
-        args.name,
-        selection_of(args),
-        runner,
-        args.jq,
-        args.format not in FOR_PROGRAMS,
-        by=args.by,
-        refresh=project.names_with_parts(args.name) if args.refresh else (),
-    )
+    asked = history_rows.Question(args.name, args.jq, args.format not in FOR_PROGRAMS, args.by)
+    found = history_rows.history(project, asked, selection_of(args), runner, args.refresh)
 
     def rows() -> Generator[Row, None, None]:
         gaps = 0

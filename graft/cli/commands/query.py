@@ -49,7 +49,7 @@ def query(args: argparse.Namespace) -> int:
 
 
 def _verify(project: Project, args: argparse.Namespace) -> None:
-    from graft.query.per_file.verify import verify
+    from graft.query.verify import verify
 
     subject = find_staged(project) if args.staged else find_subject(project, args.commit)
     with project.reporter.busy(f"verifying {args.name}"):

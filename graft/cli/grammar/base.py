@@ -156,7 +156,7 @@ def add_format(parser: Parser, formats: str = "table json jsonl csv markdown") -
     parser.option("--json", help, dest="format", action="store_const", const="json")
 
 
-def add_jobs(parser: Parser, default: int, default_in_words: str) -> None:
+def add_jobs(parser: Parser, default: int | None, default_in_words: str) -> None:
     help = f"run N commands at once (default: {default_in_words})"
     parser.option("-j --jobs N", help, type=count, default=default)
 
@@ -179,7 +179,7 @@ def add_sweep_options(parser: Parser) -> None:
     source.add_argument(
         "-r", "--refresh", action="store_true", help="drop these commits' results and run again"
     )
-    add_jobs(parser, 1, "1")
+    add_jobs(parser, None, "1; every core for `count` and `match`")
     help = "run on the Dask cluster at, say, tcp://host:8786; needs graft-state[cluster]"
     parser.option("--scheduler ADDRESS", help)
 

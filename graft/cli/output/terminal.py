@@ -102,9 +102,9 @@ class Console(Reporter):
             thread.join()
 
     @contextlib.contextmanager
-    def progress(self, name: str, misses: int, hits: int) -> Iterator[Callable[[], None]]:
+    def progress(self, name: str, misses: int, hits: int) -> Iterator[Callable[[int], None]]:
         if not self._bar:
-            yield lambda: None
+            yield lambda _: None
             return
         from rich import progress
         from rich.console import Console as Screen
@@ -127,7 +127,7 @@ class Console(Reporter):
                 speed_estimate_period=3600,
             ) as bar:
                 task = bar.add_task(printable(name), total=misses)
-                yield lambda: bar.advance(task)
+                yield lambda count: bar.advance(task, count)
         finally:
             self._spinner = spinner
 

@@ -1,8 +1,9 @@
 """Send a sweep's misses to a Dask cluster, and import the results that come back."""
 
 import contextlib
+import functools
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
@@ -12,12 +13,11 @@ from graft.cache.entry import Result
 from graft.config import Query
 from graft.errors import GraftError, QueryFailed
 from graft.history import sweep
-from graft.history.cluster import worker
+from graft.history.cluster import file_batches, worker
 from graft.history.cluster.connection import Connection, Finished, Task, connect
-from graft.history.cluster.file_batches import ClusterWorkers
 from graft.history.sweep import Batch, Deliver, Runner
+from graft.per_file.measurers.base import Workers
 from graft.query.evaluation import Options
-from graft.query.per_file.workers import Workers
 from graft.query.project import Project
 from graft.sharing import importing
 from graft.system import threads
@@ -42,13 +42,11 @@ class _ClusterRunner(NamedTuple):
     ) -> AbstractContextManager[object]:
         return _run(self.address, project, query, batches, deliver)
 
-    def for_files(
-        self, project: Project, query: Query, commits: list[str]
-    ) -> AbstractContextManager[Workers]:
-        if query.each:
-            return contextlib.closing(ClusterWorkers(self.address, project, query))
-        project.reporter.note(f"'{query.name}' runs no command, so it is measured on this machine")
-        return sweep.LocalRunner(1).for_files(project, query, commits)
+    def for_files(self, project: Project, queries: Sequence[Query]) -> Workers:
+        for name in (query.name for query in queries if not query.each):
+            project.reporter.note(f"'{name}' runs no command, so it is measured on this machine")
+        cluster = functools.partial(file_batches.measure, self.address, project)
+        return sweep.LocalRunner().for_files(project, queries)._replace(cluster=cluster)
 
 
 @contextlib.contextmanager

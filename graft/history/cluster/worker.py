@@ -21,11 +21,12 @@ from graft.git.remote import bundle
 from graft.git.status.scan import Scanner
 from graft.history import sweep
 from graft.history.sweep import Batch, Outcome
+from graft.per_file.measurers.base import Values
+from graft.per_file.measurers.each.measurer import EachMeasurer
+from graft.per_file.measurers.each.runner import BatchRunner
+from graft.per_file.versions import FileVersion
+from graft.query.command.each import EachTool
 from graft.query.definitions import Definitions
-from graft.query.per_file.measurer import Values
-from graft.query.per_file.versions import File
-from graft.query.per_file.worker import Worker
-from graft.query.per_file.workers import make_worker
 from graft.query.project import Project
 from graft.system import files
 from graft.system.reporter import Reporter
@@ -85,7 +86,7 @@ class _Session:
             self._cleanup = cleanup.pop_all()  # it is set up, so leave that to `close`
         self._idle: queue.SimpleQueue[tuple[Project, _Collector]] = queue.SimpleQueue()
         self._busy, self._changed = 0, threading.Condition()
-        self._measurers: dict[int, Worker] = {}  # by the id of a project
+        self._runners: dict[int, BatchRunner] = {}  # by the id of a project
 
     @contextlib.contextmanager
     def borrow_project(self) -> Iterator[tuple[Project, _Collector]]:
@@ -108,14 +109,14 @@ class _Session:
                 self._busy -= 1
                 self._changed.notify_all()
 
-    def measurer(self, project: Project, name: str) -> Worker:
-        """Return the worker that goes with a borrowed project. It remembers which files work."""
-        if id(project) not in self._measurers:
+    def batch_runner(self, project: Project, name: str) -> BatchRunner:
+        """Return the runner that goes with a borrowed project. It remembers which files work."""
+        if id(project) not in self._runners:
             query = project.config.queries[name]
-            self._measurers[id(project)] = make_worker(
-                project, project.repository, query, self.stop
-            )
-        return self._measurers[id(project)]
+            tool = EachTool(project, query)
+            measurer = EachMeasurer(project.repository, query, project.prefix, tool)
+            self._runners[id(project)] = measurer.runner(self.stop)
+        return self._runners[id(project)]
 
     def _new_project(self, reporter: Reporter) -> Project:
         job, repository = self.job, self.repository.reopen()
@@ -140,8 +141,8 @@ class _Session:
             self._changed.wait_for(lambda: not self._busy)
         while not self._idle.empty():
             self._idle.get()[0].worktrees.close()
-        for measurer in self._measurers.values():
-            measurer.close()
+        for runner in self._runners.values():
+            runner.close()
         self._cleanup.close()
         _remove_abandoned()
 
@@ -211,10 +212,10 @@ def run(plugin: str, name: str, batches: list[Batch], sums: list[Result]) -> Del
         return Delivery(outcomes, list(filter(None, stored)), collector.take())
 
 
-def measure(plugin: str, name: str, batch: list[File]) -> tuple[Values, list[str]]:
+def measure(plugin: str, name: str, batch: list[FileVersion]) -> tuple[Values, list[str]]:
     """Return the values of a batch of files, and any warnings."""
     with (session := _session(plugin)).borrow_project() as (project, collector):
-        return session.measurer(project, name).measure(batch), collector.take()
+        return session.batch_runner(project, name).measure(batch), collector.take()
 
 
 def _session(plugin: str) -> _Session:

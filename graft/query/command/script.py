@@ -11,8 +11,7 @@ from typing import NamedTuple
 from graft.cache import locking
 from graft.cache.entry import MAX_OUTPUT
 from graft.config import Query
-from graft.errors import QueryFailed
-from graft.query import shaping
+from graft.errors import QueryFailed, TimedOut
 from graft.query.command import shell_errors
 from graft.query.project import Project
 from graft.system import files, process
@@ -26,11 +25,8 @@ _GIT_VARIABLES = {
     "GIT_PREFIX", "GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
 }  # fmt: skip
 
+_STDOUT_SHOWN = 4000
 _WITHOUT_ARGV0 = ("fish", "python", "pypy")  # these take no `$0` after the script of `-c`
-
-
-class TimedOut(QueryFailed):
-    """A script was ended because it reached the query's `timeout`."""
 
 
 @contextlib.contextmanager
@@ -132,10 +128,22 @@ class Launcher(NamedTuple):
         return done
 
     def _excerpt(self, done: process.Completed) -> str:
-        return self._as_callers(shaping.excerpt(done))
+        return self._as_callers(_excerpt(done))
 
     def _as_callers(self, message: str) -> str:
         return message.replace(self.root, self.project.definitions.checkout)
+
+
+def _excerpt(done: process.Completed) -> str:
+    """Return the start of a command's stdout and the end of its stderr, for an error message."""
+    stdout = bytes(done.stdout[:_STDOUT_SHOWN])
+    if (more := len(done.stdout) - len(stdout)) > 0:
+        stdout += f"\n[{more:,} more bytes]".encode()
+    return "\n".join(
+        f"{name}:\n  " + os.fsdecode(text).rstrip().replace("\n", "\n  ")
+        for name, text in (("stdout", stdout), ("stderr", bytes(done.stderr)))
+        if text.strip()
+    )
 
 
 def _failure(

@@ -6,11 +6,8 @@ mylint is not installed. Only the complaint on stderr tells that from a count of
 
 import os
 import re
-import shutil
 from collections.abc import Callable, Iterator
 
-from graft.config import Query
-from graft.fastpath import dependencies
 from graft.system import process
 
 _LONGEST_LINE = 4096
@@ -100,7 +97,7 @@ class Watcher:
 
     def _redirected(self, run: RunScript) -> str | None:
         """Look up the programs whose complaint would have gone to a file or down the pipe."""
-        for name, hides_stderr in _piped_programs(self._script):
+        for name, hides_stderr in piped_programs(self._script):
             if hides_stderr and run(f"command -v {name}").status:
                 return f"{name}: not found"
         return None
@@ -111,18 +108,7 @@ def _is_suspect(text: bytes) -> bool:
     return any(clue in text for clue in _CLUES)
 
 
-def lacks_program(query: Query) -> bool:
-    """Return whether a pipeline of the query starts with a program that is not on PATH.
-
-    An earlier release stored the output of such a pipeline as a result.
-    """
-    if not (names := [name for name, _ in _piped_programs(query.run) if "/" not in name]):
-        return False
-    path = dict(query.env).get("PATH", dependencies.getenv("PATH"))
-    return not all(shutil.which(name, path=path) for name in names)
-
-
-def _piped_programs(script: str) -> Iterator[tuple[str, bool]]:
+def piped_programs(script: str) -> Iterator[tuple[str, bool]]:
     """Yield each program that surely runs and feeds a pipe, and whether it hides its stderr."""
     if "|" not in script or re.search(_TOO_CLEVER, script):
         return

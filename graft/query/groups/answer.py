@@ -2,7 +2,6 @@
 
 from graft.cache.entry import Result, checksum
 from graft.config import Query
-from graft.fastpath import dependencies
 from graft.query.evaluation import Evaluation, Options
 from graft.query.groups import reports
 from graft.query.groups.naming import GroupOf, grouper
@@ -32,14 +31,15 @@ def grouped(project: Project, evaluation: Evaluation, query: Query, group_of: Gr
     result = evaluation.answer(query)
     request, cached = evaluation.request(query), result.cached
     if query.per_file:
-        from graft.query.per_file import one_subject
+        from graft.per_file.measurers.base import Workers
+        from graft.query import file_queries
+        from graft.query.groups.sums import Shaper
 
-        how = one_subject.How(evaluation.cached_only, group_of=group_of)
-        measured = one_subject.measure(project, request, how)
-        if measured.disturbed:
-            dependencies.mark_uncacheable()
-        data = one_subject.data_of(project, query, measured, grouped=True)
-        cached &= measured.cached
+        workers = None if evaluation.options.cached_only else Workers()
+        tally = file_queries.tally_of(project, request, workers)
+        in_groups = tally.grouped(group_of)
+        data = Shaper(project, query).data(in_groups, sorted(in_groups.groups))
+        cached &= tally.cached
     else:
         total, by = reports.regroup(project, query, request.subject, result.json, group_of)
         data = reports.to_json(total, by)

@@ -8,9 +8,7 @@ once a run in a temporary worktree has written the same path, since nobody else 
 from collections.abc import Iterable, Sequence
 
 from graft.cache import keys
-from graft.cache.keys import Fingerprint
 from graft.cache.store import WRITTEN, Cache
-from graft.fastpath import dependencies
 from graft.git.status.changes import Change, Kind
 
 _MAX_REMEMBERED = 10_000
@@ -22,7 +20,7 @@ class WrittenFiles:
     def __init__(self, cache: Cache, query: str, root: str | None) -> None:
         self._cache, self._query, self._checkout = cache, query, keys.digest(root)
         self._name = f"{query}/{WRITTEN}/{self._checkout}"
-        hint = cache.read_hint(self._name) or cache.read_hint(self._legacy_name)
+        hint = cache.read_hint(self._name)
         try:
             # Path -> its state after the last run that wrote it.
             self._states = {str(each[0]): each[-1] for each in hint["written"]}
@@ -65,27 +63,3 @@ class WrittenFiles:
         recent = list(self._states.items())[-_MAX_REMEMBERED:]
         appeared = [(path, self._appeared[path]) for path, _ in recent if path in self._appeared]
         self._cache.write_hint(self._name, {"written": recent, "appeared": appeared})
-
-    @property
-    def _legacy_name(self) -> str:
-        return f"{self._query}/left/{self._checkout}"
-
-    def legacy_differences(
-        self, commit: str, changes: Sequence[Change]
-    ) -> list[Fingerprint] | None:
-        """If an earlier release's run left this very tree, return the differences in its key."""
-        hint = self._cache.read_hint(self._legacy_name)
-        if hint.get("left") != keys.digest(commit, list(map(tuple, keys.fingerprints(changes)))):
-            return None
-        try:
-            return [Fingerprint(*map(str, each)) for each in hint["found"]]
-        except (KeyError, TypeError):
-            return None
-
-
-def has_legacy_leftovers(cache: Cache, query: str) -> bool:
-    """Return whether files appeared during runs of an earlier release.
-
-    It took each such file for a by-product. Its results are those without `verified`.
-    """
-    return dependencies.exists(f"{cache.directory}/{query}/left")

@@ -1,0 +1,22 @@
+"""Measure files for `count`."""
+
+from graft.git.trees.tree_diff import Entry
+from graft.per_file.measurers.blobs import Blob, BlobMeasurer, TextMeasurer
+
+
+class FileCount(BlobMeasurer):
+    def version(self, path: str, entry: Entry) -> str:
+        return "file"  # no edit changes the value
+
+    def value(self, version: str, blob: Blob) -> bytes:
+        return b"1"
+
+
+class ByteCount(BlobMeasurer):
+    def value(self, version: str, blob: Blob) -> bytes:
+        return b"%d" % blob.size()
+
+
+class LineCount(TextMeasurer):
+    def value_of_text(self, text: bytes) -> bytes:
+        return b"%d" % (text.count(b"\n") + (text[-1:] not in b"\n"))

@@ -1,0 +1,64 @@
+"""Run a query in a temporary worktree."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+from graft.cache.entry import WORKTREE
+from graft.cache.keys import Key
+from graft.fastpath import dependencies, signature
+from graft.git.checkout import overlay
+from graft.query.command import editable_install
+from graft.query.command.shell import Shell
+from graft.query.in_place.byproducts import WrittenFiles
+from graft.query.project import Project
+from graft.query.results import Doubt, Run
+from graft.query.subject import NO_COMMIT
+
+
+def run(shell: Shell) -> Run:
+    project, (query, subject, _, tree, changes, key) = shell.project, shell.request
+    keep = tuple(project.prefix + path for path in query.keep)
+    checkout = project.worktrees.check_out(subject.staged or subject.commit, keep)
+    if subject.staged and subject.commit != NO_COMMIT:
+        checkout.move_head(subject.commit)
+    lacking = checkout.incomplete
+    if tree and changes:
+        lacking = overlay.apply(checkout, project.repository, tree.overlay, tree.signatures)
+    if lacking and key.inputs and (inputs := project.definitions.inputs(query)):
+        lacking = {path: why for path, why in lacking.items() if inputs.reach(path, checkout.root)}
+    missing = {
+        path: commit
+        for path, commit in checkout.missing_submodules.items()
+        if lacking.get(path) == checkout.incomplete[path]
+    }
+    if others := {path: why for path, why in lacking.items() if path not in missing}:
+        path, why = min(others.items())
+        more = f" (and {len(lacking) - 1:,} more)" if len(lacking) > 1 else ""
+        project.reporter.warn(
+            f"the checkout is incomplete, so nothing is cached: {path}{more}: {why}"
+        )
+    editable_install.warn(project, query)
+    variables = {"GIT_NO_REPLACE_OBJECTS": "1"}  # libgit2 ignored them when it checked out
+    with checkout.guarded():
+        shell.set_up(checkout.root, variables)
+        with _proving_by_products(project, key, checkout.root):
+            data, has_paths = shell.run(checkout.root, variables, checkout.scratch)
+    doubt = Doubt.INCOMPLETE if others else Doubt.NONE
+    return Run(data, has_paths, WORKTREE, doubt, missing=missing or None)
+
+
+@contextlib.contextmanager
+def _proving_by_products(project: Project, key: Key, root: str) -> Iterator[None]:
+    """Note which of the query's leftovers the block writes in a temporary worktree too."""
+    files = WrittenFiles(project.cache, key.query.name, project.repository.root)
+    unproven = files.unproven(key.definition.digest)
+    before = {path: dependencies.settled_stat(os.lstat, f"{root}/{path}") for path in unproven}
+    yield
+    written = []
+    for path, old in before.items():
+        with contextlib.suppress(OSError):
+            if signature(os.lstat(f"{root}/{path}")) != (old and signature(old)):
+                written.append(path)
+    if written:
+        files.prove(written, key.definition.digest)

@@ -1,0 +1,104 @@
+"""Run a query in the user's own checkout where that is allowed, and judge the run."""
+
+import contextlib
+import os
+import shutil
+
+from graft.cache.entry import IN_PLACE
+from graft.errors import GraftError, RepositoryError
+from graft.git.checkout.scratch import Scratch
+from graft.git.status import index
+from graft.git.status.changes import Kind
+from graft.query.command import worktree
+from graft.query.command.shell import Shell
+from graft.query.in_place import movement
+from graft.query.in_place.dirty_tree import RelevantChanges
+from graft.query.project import Project
+from graft.query.results import Doubt, Run
+from graft.query.subject import Request
+from graft.system import files, text
+
+
+def tree_for(project: Project, request: Request, require_clean: bool) -> RelevantChanges | None:
+    """Return the user's working tree if the command may run there.
+
+    With `require_clean`, refuse to turn to a temporary worktree while there are edits.
+    """
+    subject = request.subject
+    if subject.isolated or project.repository.root is None:
+        return None
+    if subject.scan:
+        return request.tree
+    try:
+        if not require_clean and project.repository.resolve("HEAD") != subject.commit:
+            return None
+        scan = project.scanner.scan(project.repository)
+    except RepositoryError:  # HEAD is a branch that has no commit yet
+        return None
+    if scan.commit == subject.commit and not scan.error:
+        tree = RelevantChanges(project, request.query, scan, request.key.definition.digest)
+        if not tree.counted:
+            return tree
+    if require_clean and (edited := scan.paths(Kind.STAGED, Kind.EDITED)):
+        raise GraftError(
+            f"the working tree has uncommitted changes: {text.brief_list(edited)}",
+            "Please commit or stash them first, or pass --allow-dirty.",
+        )
+    return None
+
+
+def run(shell: Shell, before: RelevantChanges) -> Run:
+    project, name, reporter = shell.project, shell.request.query.name, shell.project.reporter
+    with contextlib.closing(movement.Observer(project.repository, before)) as observer:
+        with _scratch_outside_the_tree(project) as scratch:
+            variables = _users_git_variables(project, scratch)
+            data, _ = shell.run(project.repository.root or "", variables, scratch)
+        after, problem, written, transient = observer.finish()
+    done = Run(data, False, IN_PLACE, after=after)
+    if error := before.scan.error or after.scan.error:
+        cause = f"the result is not cached, as the tree's state is unknown: {error.cause}."
+        reporter.warn(f"{cause} {error.remedy}")
+        return done._replace(doubt=Doubt.UNKNOWN_TREE)
+    if written or not problem:
+        after.written_files.record(before.relevant, written)
+    counted = set(after.counted) if written else set()
+    unclear = text.brief_list([*(each.path for each in written if each in counted), *transient])
+    if (problem or unclear) and not shell.request.subject.scan:
+        # The answer has to be the commit's, and in a worktree nobody can disturb the run.
+        cause = problem or f"{unclear} appeared"
+        reporter.note(f"{cause} during the run, so '{name}' runs again in a worktree")
+        return worktree.run(shell)._replace(after=after)
+    if problem:
+        reporter.warn(
+            f"the result of '{name}' is not cached: {problem} while it ran. "
+            "If the command did that, have it write only to ignored paths or to $TMPDIR."
+        )
+        return done._replace(doubt=Doubt.CHANGED)
+    if unclear:
+        reporter.note(
+            f"untracked files were written while query '{name}' ran: {unclear}. If it wrote them, "
+            "add them to .gitignore; if you did, ask again with --refresh."
+        )
+    return done._replace(provisional=bool(unclear))
+
+
+def _scratch_outside_the_tree(project: Project) -> Scratch:
+    """Return a temporary directory that will not pass for a change, even if TMPDIR would."""
+    # Not `tempfile.gettempdir`, which tries the directory out by writing a file there.
+    if files.within(os.path.realpath(os.environ.get("TMPDIR") or "/tmp"), project.repository.root):
+        with contextlib.suppress(OSError):
+            project.cache.prepare()
+            files.make_private(staging := files.staging_in(project.cache.root))
+            return Scratch(project.repository, staging)
+    return Scratch(project.repository)
+
+
+def _users_git_variables(project: Project, scratch: str) -> dict[str, str]:
+    """Return what git needs in place. In a hook it sees a copy of the index being committed."""
+    # Without optional locks, the command's own `git status` leaves the index alone.
+    repository, variables = project.repository, {"GIT_OPTIONAL_LOCKS": "0"}
+    if "GIT_DIR" in os.environ and not os.path.exists(f"{repository.root}/.git"):
+        variables |= {"GIT_DIR": repository.git_dir, "GIT_WORK_TREE": repository.root or ""}
+    if original := index.hook_index(repository):
+        variables["GIT_INDEX_FILE"] = shutil.copy2(original, scratch)
+    return variables
