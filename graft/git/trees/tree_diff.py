@@ -2,12 +2,13 @@
 
 import functools
 import os
+import re
 import stat
 from collections import defaultdict
 from collections.abc import Callable
+from typing import NamedTuple
 
 from graft.git.trees.objects import Objects
-from graft.git.trees.raw_tree import RawTree
 
 # The .gitattributes files that apply in a directory, outermost first: (directory, blob id).
 RuleFiles = tuple[tuple[str, bytes], ...]
@@ -16,7 +17,18 @@ RuleFiles = tuple[tuple[str, bytes], ...]
 Entry = tuple[int, bytes, RuleFiles]
 Changes = dict[str, list[Entry | None]]  # path -> [the old entry, the new one]
 
-_EMPTY = RawTree(b"")
+# An entry of a tree object is a mode, a space, a name, a NUL and an id of 20 bytes.
+_ENTRY = re.compile(rb"[0-7]+ [^\0]+\0.{20}", re.DOTALL)
+_RULES_ENTRY = re.compile(rb"100[0-7]{3} \.gitattributes\0(.{20})", re.DOTALL)
+
+
+class _Tree(NamedTuple):
+    id: bytes
+    entries: set[bytes]
+    rules: bytes | None  # the blob of its .gitattributes
+
+
+_EMPTY = _Tree(b"", set(), None)
 
 
 class TreeDiff:
@@ -33,7 +45,7 @@ class TreeDiff:
     ) -> None:
         self._objects, self._matches, self._may_match_below = objects, matches, may_match_below
         # By directory. One commit's new tree is usually the next commit's old one.
-        self._latest: dict[str, tuple[bytes, RawTree]] = {}
+        self._latest: dict[str, _Tree] = {}
         self._names: dict[str, dict[bytes, tuple[int, str]]] = defaultdict(dict)
         self._tree_of = functools.lru_cache(maxsize=16)(objects.tree_of)
 
@@ -46,16 +58,15 @@ class TreeDiff:
         while pending:
             directory, old_tree, new_tree, old_rules, new_rules = pending.pop()
             before, after = self._read(directory, old_tree), self._read(directory, new_tree)
-            removed, added = before.changes_to(after)
             if before.rules:
                 old_rules += ((directory, before.rules),)
             if after.rules:
                 new_rules += ((directory, after.rules),)
-            if old_rules != new_rules:
-                removed, added = before.entries(), after.entries()
+            removed, added = before.entries, after.entries
+            differing = removed ^ added if old_rules == new_rules else removed | added
             names = self._names[directory]
             subtrees: dict[str, list[bytes]] = {}
-            for entry in removed | added:
+            for entry in differing:
                 mode, path = names.get(entry[:-21]) or self._name(directory, entry[:-21])
                 if not path:
                     continue
@@ -86,9 +97,13 @@ class TreeDiff:
             path = ""
         return self._names[directory].setdefault(start, (mode, path))
 
-    def _read(self, directory: str, id: bytes) -> RawTree:
+    def _read(self, directory: str, id: bytes) -> _Tree:
         if not id:
             return _EMPTY
-        if (known := self._latest.get(directory)) is None or known[0] != id:
-            known = self._latest[directory] = id, RawTree(self._objects.read(id))
-        return known[1]
+        if (tree := self._latest.get(directory)) is None or tree.id != id:
+            raw = self._objects.read(id)
+            entries = set(_ENTRY.findall(raw))
+            candidates = _RULES_ENTRY.finditer(raw) if b" .gitattributes\0" in raw else ()
+            rules = (found[1] for found in candidates if found[0] in entries)
+            tree = self._latest[directory] = _Tree(id, entries, next(rules, None))
+        return tree
