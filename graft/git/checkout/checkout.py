@@ -63,7 +63,7 @@ class Checkout:
         self._has_links = self.repository.enabled("core.symlinks", True)
         self._files = CommitFiles(self.repository, store)
         self._files.move_to(self._tree)
-        # It belongs to no repository, or libgit2 would hash each new file before it writes it.
+        # It belongs to no repository, or libgit2 would hash each new file whenever it saves it.
         self._index = workarounds.IndexFile(f"{self.repository.git_dir}/index")
         self._index.read_tree(self._tree)
         paths = list(self._files.by_path)
@@ -154,7 +154,7 @@ class Checkout:
         self._spellings.add(stale)
         if self._spellings.reasons(stale):
             raise Unusable
-        for path in stale:
+        for path in sorted(stale):
             self._remove(path)
         if commit != self.commit:
             self.repository.raw.set_head(pygit2.Oid(hex=commit))

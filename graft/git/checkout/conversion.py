@@ -16,11 +16,12 @@ ATTRIBUTES = (*LINE_ENDINGS, "filter", "ident", "working-tree-encoding")  # all 
 
 _CONTROLS = bytes({*range(32), 127} - set(b"\b\t\n\f\r\x1b"))
 # Git has two implementations of `ident`. Both expand the first form, and leave the second, which
-# is that of CVS and Subversion. On any other, they may disagree.
+# is that of CVS and Subversion. They may disagree on any other, or where two run together.
 _OWN_IDENT = re.compile(rb"\$Id(?:: [^\s$]+ )?\$")
 _FOREIGN_IDENT = rb"\$Id: [^\s$]+(?: [^\s$]+)+ \$"
+_NO_PART_BEFORE = rb"(?<!\$)(?<!\$I)(?<!\$Id)(?<!\$Id[^$])"
 _CLEAR_IDENT = re.compile(
-    rb"(?<!\$)(?<!\$I)(?<!\$Id)(?:%b|%b)(?!I)" % (_OWN_IDENT.pattern, _FOREIGN_IDENT)
+    rb"%b(?:%b|%b)(?!Id)" % (_NO_PART_BEFORE, _OWN_IDENT.pattern, _FOREIGN_IDENT)
 )
 
 

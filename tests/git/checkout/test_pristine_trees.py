@@ -218,9 +218,10 @@ def test_an_ident_that_is_already_expanded(repo, tmp_path):
     assert_as_git_gives(repo, tmp_path, commits)
 
 
-def test_an_ident_that_git_may_expand_in_two_ways_keeps_the_result_out_of_the_cache(repo):
+@pytest.mark.parametrize("text", ["$$Id$\n", "$Id $Id: x $\n"])
+def test_an_ident_that_git_may_expand_in_two_ways_keeps_the_result_out_of_the_cache(repo, text):
     repo.define({"size": {"run": "wc -c < a", "cache": {"inputs": ["a"]}}})
-    repo.commit({"a": "$$Id$\n", ".gitattributes": "a ident\n"})
+    repo.commit({"a": text, ".gitattributes": "a ident\n"})
     assert "graft cannot apply ident" in repo.graft("state", "history", "size").stderr
     assert not repo.entries()
 

@@ -30,6 +30,18 @@ def test_git_sees_a_clean_detached_checkout_and_no_new_branch(repo):
     assert repo.data("facts", "--commit", old) == [old, "", "", "value", "refs/heads/main"]
 
 
+def test_git_can_tell_that_a_swept_worktree_is_clean_without_reading_files(repo):
+    repo.define({"stale": "git diff-files --name-only | wc -l; echo touched > same"})
+    (repo.path / "link").symlink_to("a.txt")
+    repo.commit({"a.txt": "1\n", "same": "1\n"})
+    repo.commit({".gitattributes": "*.txt eol=crlf\n"})
+    repo.commit({"a.txt": "2\n"})
+
+    rows = json.loads(repo.graft("state", "history", "stale", "--json").stdout)
+
+    assert [row["data"] for row in rows] == [0, 0, 0]
+
+
 @pytest.mark.parametrize(
     "tampering",
     [
