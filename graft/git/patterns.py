@@ -1,4 +1,4 @@
-"""Compile gitignore patterns. This is the only importer of pathspec.
+"""Compile the patterns of .gitignore and .gitattributes. This is the only importer of pathspec.
 
 pathspec's regular expressions are edited here, which tests/git/test_patterns.py guards.
 """
@@ -7,6 +7,26 @@ import functools
 import re
 
 _AND_BELOW = "(?:/|$)"
+
+_CLASSES = {
+    "[:alnum:]": "a-zA-Z0-9",
+    "[:alpha:]": "a-zA-Z",
+    "[:blank:]": r" \t",
+    "[:cntrl:]": r"\x00-\x1f\x7f",
+    "[:digit:]": "0-9",
+    "[:graph:]": "!-~",
+    "[:lower:]": "a-z",
+    "[:print:]": " -~",
+    "[:punct:]": r"!-/:-@\[-`{-~",
+    "[:space:]": r" \t\n\r",
+    "[:upper:]": "A-Z",
+    "[:xdigit:]": "0-9a-fA-F",
+}
+# In brackets: a class, or a character with the end of its range. The first may be a `]`.
+_MEMBER = re.compile(r"(\[:\w*:\])|\\?+(.)(?:-(?!\])\\?+(.))?", re.DOTALL)
+_BRACKETS = r"\[[!^]?+(?>\[:\w*:\]|\\.|.)(?:\[:\w*:\]|\\.|[^\]])*+\]"
+_ANY_DEPTH = r"(?<![^/])\*\*+(?:/|\Z)"
+_TOKEN = re.compile(rf"({_ANY_DEPTH})|({_BRACKETS})|\*+|\\.|.", re.DOTALL)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -48,3 +68,38 @@ def _translate_before_1_0(pattern: str) -> str | None:
     # `dir/*` matches what is in the directory, and nothing deeper.
     source = re.sub(r"(?<=\[\^/]\+)\(\?:\(\?P<ps_d>/\)\.\*\)\?\$$", "/?$", source)
     return source.replace("(?:(?P<ps_d>/).*)?$", _AND_BELOW)
+
+
+def attribute_pattern(pattern: str) -> str:
+    """Return a regular expression for the whole of a file's path. Raises ValueError for a bad one.
+
+    A file's bytes depend on this, so it has to be exact. pathspec lacks `[[:space:]]`, which
+    `git lfs track` writes, and lets `[!a]` match a slash.
+    """
+    parts = [] if "/" in pattern else ["(?:.*/)?"]
+    for match in _TOKEN.finditer(pattern.removeprefix("/")):
+        token, any_depth, brackets = match[0], match[1], match[2]
+        if any_depth:
+            parts.append("(?:.*/)?" if token.endswith("/") else ".*")
+        elif brackets:
+            parts.append(_one_of(brackets[1:-1]))
+        elif token.startswith("*"):
+            parts.append("[^/]*")
+        elif token in ("[", "\\"):
+            raise ValueError("it is unfinished")
+        else:
+            parts.append("[^/]" if token == "?" else re.escape(token[-1]))
+    return "".join(parts)
+
+
+def _one_of(members: str) -> str:
+    """Translate what stands between brackets."""
+    negated = members.startswith(("!", "^"))
+    found = "^" if negated else ""
+    for name, first, last in _MEMBER.findall(members[1:] if negated else members):
+        if name and name not in _CLASSES:
+            raise ValueError(f"there is no class {name}")
+        found += _CLASSES[name] if name else re.escape(first)
+        if last > first:
+            found += f"-{re.escape(last)}"
+    return f"(?!/)[{found}]"

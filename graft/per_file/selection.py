@@ -5,7 +5,7 @@ import functools
 from graft.cache.inputs import Inputs, extended_glob
 from graft.config import Query
 from graft.errors import ConfigError
-from graft.git.checkout.attributes import is_attribute_file
+from graft.git.checkout.attribute_rules import is_attribute_file
 
 
 class FileSelection:

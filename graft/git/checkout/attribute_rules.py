@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from graft.git import settings
-from graft.git.patterns import compile_pattern
+from graft.git.patterns import attribute_pattern
 from graft.git.repository import Repository
 from graft.git.trees.objects import Objects
 from graft.git.trees.tree_diff import RuleFiles
@@ -60,7 +60,7 @@ class AttributeRules:
 
         lower = path.lower()
         for directory, ending, pattern, states in rules:
-            if lower.endswith(ending) and pattern.search(path[len(directory) :]):
+            if lower.endswith(ending) and pattern.fullmatch(path, len(directory)):
                 assign(states)
         return {name: value for name in self._names if (value := found.get(name)) is not None}
 
@@ -89,10 +89,14 @@ class AttributeRules:
         if pattern.startswith((_MACRO, "!")) or pattern.endswith("/"):
             return None
         try:
-            escaped = re.sub(r"^#| $", r"\\\g<0>", pattern)
-            return re.compile(compile_pattern(escaped, below=False).pattern, self._flags)
+            return re.compile(attribute_pattern(pattern), self._flags)
         except ValueError:
             return None
+
+
+def is_attribute_file(path: str) -> bool:
+    """Return whether a path names a .gitattributes, in any case since some disks ignore case."""
+    return path.rpartition("/")[2].lower() == ".gitattributes"
 
 
 def _parse(text: bytes) -> Iterator[tuple[str, States]]:

@@ -146,6 +146,7 @@ class Checkout:
         """Clean the worktree and check out a commit. Raises Unusable if that takes a new one."""
         if not self._reusable or scratch.was_cleaned(self._shared.scratch):
             raise Unusable
+        self._reusable = False  # until the end, as a failure leaves it half done
         self._private.restore()
         stale = self._manifest.clean(self.modules)
         self._tree = self.repository.commit(commit).tree
@@ -160,6 +161,7 @@ class Checkout:
             self.repository.raw.set_head(pygit2.Oid(hex=commit))
             self.commit = commit
         self._write(sorted(stale & self._files.by_path.keys()))
+        self._reusable = True
 
     def move_head(self, commit: str) -> None:
         """Detach HEAD at another commit and keep the files, as `git reset --soft` does."""

@@ -9,7 +9,7 @@ from pygit2.enums import FileMode
 from graft.errors import RepositoryError
 from graft.fastpath import dependencies
 from graft.git import workarounds
-from graft.git.checkout import attributes
+from graft.git.checkout.attribute_rules import is_attribute_file
 from graft.git.repository import Repository
 from graft.git.status.changes import Change, Kind, Staged
 from graft.git.workarounds import CONFLICTED, FAILURES, IndexEntry
@@ -62,7 +62,7 @@ def read(repository: Repository, file: str, commit: str) -> Index:
     raw = open_index(file)
     packed = workarounds.packed_entries(raw)
     likely = [path for path in packed if path[-1] in "sS"]  # much quicker than a call for each
-    index = Index(written_at, {}, list(filter(attributes.is_attribute_file, likely)), [], set())
+    index = Index(written_at, {}, list(filter(is_attribute_file, likely)), [], set())
     for path, content in packed.items():
         directory = parent = path.rpartition("/")[0]
         while parent not in index.directories:

@@ -210,6 +210,14 @@ def test_quoted_patterns_late_macros_and_several_idents(repo, tmp_path):
     assert len(repo.entries()) == len(commits)
 
 
+def test_brackets_in_attribute_patterns(repo, tmp_path):
+    files = dict.fromkeys(["a b", "a1b", "a/b", "a]b", "a-b", "a[b", "d/a b"], "1\n")
+    patterns = ["a[[:space:]]b", "/a[![:digit:]]b", "a[]-]b", "a[b", "a[0-9z-a]b", "a[[:no:]]b"]
+    commits = [repo.commit(files)]
+    commits += [repo.commit({".gitattributes": f"{each} eol=crlf\n"}, each) for each in patterns]
+    assert_as_git_gives(repo, tmp_path, commits)
+
+
 def test_an_ident_that_is_already_expanded(repo, tmp_path):
     commits = [
         repo.commit({"a": "$Id: 0123abc $\n", "b": "$Id: b,v 1.2 2001/01/01 me Exp $ $Id$\n"})
