@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from graft.errors import RepositoryError
 from graft.git.trees.tree_diff import TreeDiff
@@ -27,13 +27,13 @@ def pairs_of(parents: Mapping[str, str | None], start: str | None) -> list[Pair]
 
 def find(
     wanted: Mapping[Measurer, Sequence[Pair]], processes: int, reporter: Reporter
-) -> Generator[tuple[Measurer, dict[Pair, Step]], None, None]:
-    """Yield each measurer's steps, some at a time, for the pairs whose trees can be read."""
+) -> dict[Measurer, dict[Pair, Step]]:
+    """Return each measurer's steps, for the pairs whose trees can be read."""
     measurers = [measurer for measurer, pairs in wanted.items() if pairs]
     pairs = list(dict.fromkeys(itertools.chain.from_iterable(wanted.values())))
     if not pairs:
-        return
-    trees = _trees_of(measurers)
+        return {}
+    trees, whole = _trees_of(measurers), {each: dict[Pair, Step]() for each in measurers}
 
     def compare(some: list[Pair]) -> list[dict[Pair, Step]]:
         found: list[dict[Pair, Step]] = [{} for _ in measurers]
@@ -51,8 +51,10 @@ def find(
         bar.progress("comparing commits", len(pairs), 0) as advance,
     ):
         for task, found in zip(tasks, outcomes, strict=True):
-            yield from zip(measurers, found, strict=True)
+            for measurer, steps in zip(measurers, found, strict=True):
+                whole[measurer] |= steps
             advance(len(task))
+    return whole
 
 
 def _trees_of(measurers: list[Measurer]) -> TreeDiff:

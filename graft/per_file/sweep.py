@@ -93,7 +93,7 @@ class Sweep:
 
     def paths(self, query: FileQuery) -> set[str]:
         """Return the paths that the query measures at any commit of its route."""
-        return {file.path for file in self._tracks[query.measurer].files()}
+        return self._tracks[query.measurer].paths()
 
     def tallies(
         self, query: FileQuery, group_of: GroupOf | None = None
@@ -108,9 +108,8 @@ class Sweep:
     def _find_steps(self) -> None:
         unknown = {measurer: track.unknown_pairs() for measurer, track in self._tracks.items()}
         processes = self._workers.processes if self._workers else 1
-        with contextlib.closing(steps.find(unknown, processes, self._reporter)) as found:
-            for measurer, some in found:
-                self._tracks[measurer].add_steps(some)
+        for measurer, found in steps.find(unknown, processes, self._reporter).items():
+            self._tracks[measurer].add_steps(found)
 
     def _measure(
         self, pool: Pool, wanted: Mapping[Measurer, list[FileVersion]]
@@ -124,10 +123,14 @@ class Sweep:
             pool(wanted, self._workers) as arrivals,
             self._reporter.progress(f"{names}: files", misses, hits) as advance,
         ):
-            for measurer, values in arrivals:
-                self._tracks[measurer].add_values(values)
-                advance(len(values))
-                yield
+            try:
+                for measurer, values in arrivals:
+                    self._tracks[measurer].add_values(values)
+                    advance(len(values))
+                    yield
+            finally:
+                for measurer in wanted:
+                    self._tracks[measurer].save()
 
 
 def _exhaust(arrivals: Iterator[None]) -> None:

@@ -12,6 +12,9 @@ from graft.per_file.store import ValueStore
 from graft.per_file.tally import GroupOf, Tally, Value, parse_value
 from graft.per_file.versions import FileVersion, Pair, Step
 
+# Each write touches most pages of the database, so values that come cheaply are saved in bulk.
+_WORTH_A_WRITE = 25_000
+
 
 class Route(NamedTuple):
     """Where a sweep takes one query."""
@@ -41,6 +44,7 @@ class Track:
         self._steps = self._store.steps(self._pairs)
         self._moves: list[_Move] = []
         self.values: dict[str, Value | GraftError] = {}  # by key
+        self._unsaved: dict[str, bytes] = {}
         self._measured: set[str] = set()  # the keys of the values that were not stored
 
     def unknown_pairs(self) -> list[Pair]:
@@ -51,17 +55,17 @@ class Track:
         if self._is_history:  # a single jump is rarely made again
             self._store.add_steps(found)
 
-    def files(self) -> Iterator[FileVersion]:
-        for _, commit, step in self._moves:
-            if not isinstance(step, RepositoryError):
-                yield from (FileVersion(path, it, commit) for path, it in step.items() if it)
+    def paths(self) -> set[str]:
+        return {path for _, _, step in self._moves if isinstance(step, dict) for path in step}
 
     def look_up(self, may_measure: bool) -> list[FileVersion]:
         """Lay out the moves, read the stored values, and return the files to measure."""
-        self._moves = list(self._lay_out_moves(may_measure))
-        wanted: dict[str, FileVersion] = {}
-        for file in self.files():
-            wanted.setdefault(self._measurer.key(file.path, file.version), file)
+        self._moves, key_of = list(self._lay_out_moves(may_measure)), self._measurer.key
+        wanted: dict[str, tuple[str, str, str]] = {}  # by key, the first file that has it
+        for _, commit, step in self._moves:
+            for path, version in step.items() if isinstance(step, dict) else ():
+                if version:
+                    wanted.setdefault(key_of(path, version), (path, version, commit))
         if self._route.refresh:
             self._store.drop_values(wanted)
         else:
@@ -77,17 +81,22 @@ class Track:
             return []
         self._measured, failures = set(missing), self._failures
         self.values |= {key: failures[key] for key in missing if key in failures}
-        return [wanted[key] for key in missing if key not in failures]
+        return [FileVersion(*wanted[key]) for key in missing if key not in failures]
 
     def add_values(self, values: Values) -> None:
-        new = {}
         for file, value in values:
             key = self._measurer.key(file.path, file.version)
             if isinstance(value, GraftError):
                 self.values[key] = self._failures[key] = value
             else:
-                self.values[key], new[key] = parse_value(value), value
-        self._store.add_values(new)
+                self.values[key], self._unsaved[key] = parse_value(value), value
+        if self._measurer.runs_commands or len(self._unsaved) >= _WORTH_A_WRITE:
+            self.save()
+
+    def save(self) -> None:
+        unsaved, self._unsaved = self._unsaved, {}
+        if unsaved:
+            self._store.add_values(unsaved)
 
     def tallies(
         self, group_of: GroupOf | None, arrivals: Iterator[None]

@@ -2,12 +2,11 @@
 
 import contextlib
 import functools
-import os
 from collections.abc import Collection
 
 from graft.cache.entry import WORKTREE
 from graft.config import Query
-from graft.fastpath import dependencies, signature
+from graft.fastpath import dependencies
 from graft.git.drafts import Drafts
 from graft.git.repository import Repository
 from graft.per_file.measurers import count
@@ -82,7 +81,7 @@ def tally_of(
     with contextlib.closing(Drafts(repository := project.repository.reopen())) as drafts:
         draft = drafts.of_working_tree(scan, paths, verbatim=bool(query.each))
         disturbed = any(
-            _signature(f"{repository.root}/{path}") != scan.signatures[path]
+            dependencies.signature_of(f"{repository.root}/{path}") != scan.signatures[path]
             for path in paths & scan.signatures.keys()
         )
         measurer = measurer_of(project, query, repository, verbatim=paths)
@@ -92,9 +91,3 @@ def tally_of(
         dependencies.mark_uncacheable()
     tally.disturbed = disturbed
     return tally
-
-
-def _signature(path: str) -> object:
-    with contextlib.suppress(OSError):
-        return signature(os.lstat(path))
-    return None

@@ -17,7 +17,7 @@ from graft.system import threads
 from graft.system.reporter import Reporter
 
 
-class Answer(NamedTuple):
+class MemberOutcome(NamedTuple):
     member: Member
     outcome: Result | GraftError | None  # None if the repository has no such query
     cache_changed: bool = False
@@ -72,21 +72,21 @@ def query(
     config_file: str | None,
     reporter: Reporter,
     scanner: Scanner,
-) -> list[Answer]:
+) -> list[MemberOutcome]:
     options = evaluation.Options(cached_only=cached_only, stop=(stop := threading.Event()))
 
-    def ask(member: Member) -> Answer:
+    def ask(member: Member) -> MemberOutcome:
         try:
             project = open_member(member, config_file, reporter, scanner)
             if project is None or name not in project.config.queries:
-                return Answer(member, None)
+                return MemberOutcome(member, None)
             with project:
                 result = evaluation.answer(project, name, None, options)
         except GraftError as error:
-            return Answer(member, error)
+            return MemberOutcome(member, error)
         except OSError as error:
-            return Answer(member, failure_of(error))
-        return Answer(member, result, project.cache.written or not result.cached)
+            return MemberOutcome(member, failure_of(error))
+        return MemberOutcome(member, result, project.cache.written or not result.cached)
 
     context = contextvars.copy_context()  # so that the threads record their dependencies too
     with threads.pool(jobs, stop) as pool:

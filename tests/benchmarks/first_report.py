@@ -1,13 +1,16 @@
-"""From no graft.yaml and no cache to a dashboard of the whole history, in two commands.
+"""From no graft.yaml and no cache to a dashboard of the whole history, and the same once more.
 
-Memory is that of the largest process. Pass --repo for a real repository: the target is Flask's.
+The git pipeline is `git log --first-parent -m --raw`, piped into `git cat-file --batch` for the
+same blobs. Memory is the sum over all processes. Pass --repo for a real repository: the targets
+are for git's own.
 """
 
 import shutil
 
+from tests.benchmarks.counting import pipeline, whole
 from tests.benchmarks.measure import Ratio, Side
 
-COMMANDS = "graft init && graft state report --all -o report.html"
+REPORT = "graft state report --all -o report.html"
 
 
 def ratios(lab):
@@ -20,6 +23,8 @@ def ratios(lab):
 
         commits = int(repo.git("rev-list", "--first-parent", "--count", "HEAD"))
         label = f"`init`, then `report --all`, {commits:,} commits, cold"
-        both = Side(label, ["/bin/sh", "-c", COMMANDS], repo.path, before=forget)
-        log = lab.git(repo, "log", "--first-parent", "-m", "--numstat")
-        yield Ratio(both, log, at_most=4 if lab.given else None, rounds=7)
+        cold = Side(label, ["/bin/sh", "-c", f"graft init && {REPORT}"], repo.path, before=forget)
+        again = Side("`report --all` again", ["/bin/sh", "-c", REPORT], repo.path)
+        for side, at_most in ((cold, 2), (again, 0.6)):
+            target = at_most if commits > 20_000 else None
+            yield Ratio(whole(side), pipeline(repo), at_most=target, megabytes=1000, rounds=3)

@@ -1,13 +1,15 @@
 """Time the sides of a ratio in turn, so that a drifting machine slows them alike."""
 
+import contextlib
 import statistics
 import subprocess
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
 
 # A child's peak RSS starts at its parent's, so it is forked by an interpreter that has loaded
 # nothing: that floor is lower than any Python program's own peak.
@@ -47,15 +49,16 @@ class Side:
         return int(self._run([sys.executable, "-I", "-S", "-c", WEIGH, *self.argv])) / 1e6
 
     def _sampled_megabytes(self):
-        """The sum of the largest sizes that `ps` shows for the process and for each child."""
-        peaks = Counter()
-        with subprocess.Popen(self.argv, cwd=self.cwd, stdout=subprocess.DEVNULL) as process:
+        """The most that the process and its descendants held at once. Shared pages count once."""
+        peak, silent = 0, {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with psutil.Popen(self.argv, cwd=self.cwd, **silent) as process:
             while process.poll() is None:
-                for line in subprocess.check_output(["ps", "-Ao", "pid=,ppid=,rss="]).splitlines():
-                    pid, parent, kilobytes = map(int, line.split())
-                    if process.pid in (pid, parent):
-                        peaks[pid] = max(peaks[pid], kilobytes)
-        return peaks.total() * 1024 / 1e6
+                with contextlib.suppress(psutil.Error):
+                    family = [process, *process.children(recursive=True)]
+                    sizes = (each.memory_full_info() for each in family)
+                    peak = max(peak, sum(getattr(size, "pss", size.rss) for size in sizes))
+                time.sleep(0.02)
+        return peak / 1e6
 
     def _run(self, argv):
         done = subprocess.run(argv, cwd=self.cwd, input=self.input, capture_output=True)

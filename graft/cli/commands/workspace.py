@@ -73,7 +73,9 @@ def query(args: argparse.Namespace) -> int:
     return print_reply(args, ask)
 
 
-def _row(answer: workspaces.Answer, args: argparse.Namespace, console: Console) -> Row | None:
+def _row(
+    answer: workspaces.MemberOutcome, args: argparse.Namespace, console: Console
+) -> Row | None:
     member, outcome = answer.member, answer.outcome
     row: Row = {"repository": member.name, "path": member.path}
     if outcome is None:
