@@ -23,10 +23,15 @@ File = tuple[pygit2.Oid, int] | None  # its blob and mode, or None if it is miss
 
 def head(repository: Repository) -> tuple[str | None, str | None]:
     """Return HEAD's commit and branch. Either may be None."""
+    return tip(repository, "HEAD"), branch_of(repository.raw)
+
+
+def branch_of(raw: pygit2.Repository) -> str | None:
+    """Return the branch that HEAD names, even if it has no commit yet."""
     with contextlib.suppress(*FAILURES):
-        if isinstance(ref := repository.raw.references["HEAD"].target, str):
-            return tip(repository, "HEAD"), ref.removeprefix("refs/heads/")
-    return tip(repository, "HEAD"), None
+        if isinstance(ref := raw.references["HEAD"].target, str):
+            return ref.removeprefix("refs/heads/")
+    return None
 
 
 def head_at(root: str) -> tuple[str | None, str | None]:

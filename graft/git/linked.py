@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pygit2
 
 from graft.errors import GraftError, RepositoryError
-from graft.git import branches
+from graft.git import branches, opening
 from graft.git.checkout.scratch import PREFIX, Scratch
 from graft.git.repository import Repository
 from graft.system import files
@@ -22,7 +22,6 @@ _COMMON_DIR = "../.."  # as git names it from an entry
 class Linked(NamedTuple):
     name: str
     path: str
-    commit: str | None
     branch: str | None
     present: bool
     locked: bool
@@ -33,10 +32,10 @@ def every(repository: Repository) -> list[Linked]:
     found = []
     for admin, path in _entries(repository):
         with contextlib.suppress(RepositoryError):
-            commit, branch = branches.head(Repository(admin))
+            branch = branches.branch_of(opening.open_repository(admin, bare=False))
             present = os.path.isfile(f"{path}/.git") and not is_anothers(repository, path)
             locked = os.path.exists(f"{admin}/locked")
-            found.append(Linked(os.path.basename(admin), path, commit, branch, present, locked))
+            found.append(Linked(os.path.basename(admin), path, branch, present, locked))
     return found
 
 

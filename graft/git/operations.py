@@ -1,4 +1,4 @@
-"""Tell whether git is in the middle of something, such as a rebase. Outside git, it never is."""
+"""Tell where a checkout stands: on which branch, and whether git is in the middle of something."""
 
 import contextlib
 import os
@@ -7,23 +7,23 @@ from typing import NamedTuple
 from pygit2.enums import RepositoryState
 
 from graft.errors import RepositoryError
+from graft.git import branches, opening
 from graft.git.repository import Repository
 from graft.git.workarounds import FAILURES
 
 
 class Standing(NamedTuple):
-    """Where a checkout stands."""
+    """The defaults are those of a directory outside git."""
 
     branch: str | None = None
     is_detached: bool = False
-    unfinished: str | None = None  # the git command that is, such as `rebase` or `merge`
+    unfinished: str | None = None  # a git command, such as `rebase` or `merge`
 
 
 def standing(root: str) -> Standing:
     with contextlib.suppress(RepositoryError, *FAILURES):
-        raw = Repository(f"{root}/.git").raw
-        head = raw.references["HEAD"].target
-        branch = head.removeprefix("refs/heads/") if isinstance(head, str) else None
+        raw = opening.open_repository(f"{root}/.git", bare=False)
+        branch = branches.branch_of(raw)
         return Standing(branch, branch is None, _command(RepositoryState(raw.state())))
     return Standing()
 
@@ -35,9 +35,7 @@ def _command(state: RepositoryState) -> str | None:
 
 def unfinished(root: str) -> str | None:
     """Return the git command that is unfinished in a checkout, such as `rebase` or `merge`."""
-    with contextlib.suppress(RepositoryError, *FAILURES):
-        return _command(RepositoryState(Repository(f"{root}/.git").raw.state()))
-    return None
+    return standing(root).unfinished
 
 
 def has_conflict(path: str) -> bool:

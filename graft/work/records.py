@@ -69,4 +69,5 @@ def as_list(value: object) -> list[Any]:
 
 
 def as_strings(value: object) -> list[str]:
-    return [each if type(each) is str else jsonio.dumps(each).decode() for each in as_list(value)]
+    items = value if type(value) is list else as_list(value)  # this runs for every task
+    return [each if type(each) is str else jsonio.dumps(each).decode() for each in items]

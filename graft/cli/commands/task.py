@@ -5,8 +5,6 @@ import contextlib
 import os
 from collections.abc import Callable, Iterable, Iterator
 
-from graft.cli.commands import task_text
-from graft.cli.commands.task_text import status
 from graft.cli.commands.work_session import cell, confirm, reply, session
 from graft.cli.output import terminal, wrapping
 from graft.errors import AnswerIsNo, GraftError
@@ -14,7 +12,7 @@ from graft.system import jsonio
 from graft.system.text import brief_list
 from graft.work import names
 from graft.work.records import to_json
-from graft.work.tasks import actions, claims, details, reach, ticking
+from graft.work.tasks import actions, claims, reach, ticking
 from graft.work.tasks.board import Board, open_board
 from graft.work.tasks.graph import Graph, change_of
 from graft.work.worktrees import drift
@@ -26,9 +24,10 @@ def _board(args: argparse.Namespace, best_effort: bool = False) -> Iterator[Boar
         drift.discover(store)
         board = open_board(store)
         graph = board.graph
-        changes = {*filter(None, map(change_of, graph.tasks)), *board.plans.homes}
-        if getattr(args, "change", None) not in (None, *changes):
-            raise names.unknown_error("change", args.change, sorted(changes))
+        if getattr(args, "change", None) is not None:
+            changes = {*filter(None, map(change_of, graph.tasks)), *board.plans.homes}
+            if args.change not in changes:
+                raise names.unknown_error("change", args.change, sorted(changes))
         if getattr(args, "in_order", False):
             from graft.work.tasks import ordering
 
@@ -177,14 +176,14 @@ def list_tasks(args: argparse.Namespace) -> None:
         graph = board.graph
     ids = [id for id in graph.tasks if args.change in (None, change_of(id))]
     views = list(map(graph.view, ids))
-    views = [v for v in views if args.status in (None, v.status, status(graph, v.id))]
+    views = [v for v in views if args.status in (None, v.status, graph.state_of(v.id))]
     views = [view for view in views if view.ready or not args.ready]
     if args.by:
         views = [view for view in views if view.assigned_to == args.by]
         _warn_of_lost_claims(graph, args.by)
     if args.json or not views:
         return reply(args, views, ["No such tasks." if graph.tasks else "No tasks."])
-    rows = [[*map(cell, (v.id, status(graph, v.id), v.assigned_to, v.description))] for v in views]
+    rows = [[*map(cell, (v.id, graph.state_of(v.id), v.assigned_to, v.description))] for v in views]
     completed = sum(graph.tasks[id].status == "completed" for id in ids)
     head = ["task", "status", "by", "description"]
     if any(ages := [claims.age(view).removesuffix(" ago") for view in views]):
@@ -212,17 +211,24 @@ def next_task(args: argparse.Namespace) -> None:
     if id is None:
         raise AnswerIsNo("no task is ready")
     if args.json:
+        from graft.work.tasks import details
+
         return reply(args, details.of(board, id), ())
     terminal.print_lines(f"{cell(id)}  {cell(board.graph.tasks[id].description)}")
 
 
 def show(args: argparse.Namespace) -> None:
+    from graft.cli.commands import task_text
+    from graft.work.tasks import details
+
     with _board(args, best_effort=True) as board:
         view = details.of(board, board.resolve(args.id))
-    reply(args, view, task_text.details(view, status(board.graph, view.id)))
+    reply(args, view, task_text.details(view, board.graph.state_of(view.id)))
 
 
 def show_graph(args: argparse.Namespace) -> None:
+    from graft.cli.commands import task_text
+
     with _board(args, best_effort=True) as board:
         graph = board.graph
     chosen = ([id for id in ids if args.change in (None, change_of(id))] for ids in graph.waves)

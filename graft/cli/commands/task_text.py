@@ -13,13 +13,8 @@ from graft.work.tasks.details import Dependency, TaskDetails
 from graft.work.tasks.graph import Graph, change_of
 
 
-def status(graph: Graph, id: str) -> str:
-    stored = graph.tasks[id].status or "pending"
-    return cell(stored) if stored != "pending" else "ready" if graph.is_ready(id) else "waiting"
-
-
-def details(task: TaskDetails, state: str) -> Iterator[str]:
-    yield f"{terminal.styled(cell(task.id), 'bold')}  {state}"
+def details(task: TaskDetails, status: str) -> Iterator[str]:
+    yield f"{terminal.styled(cell(task.id), 'bold')}  {cell(status)}"
     for line in task.text.split("\n"):
         text = cell(line.expandtabs(4))
         yield from _wrapped("  ", text, " " * (len(text) - len(text.lstrip()) + 4))
@@ -64,7 +59,7 @@ def _in_wave(graph: Graph, id: str) -> list[str]:
 
     def headline(needs: list[str]) -> str:
         after = f" (after {brief_list(needs)})" if needs else ""
-        return f"  {status(graph, id):<12}{cell(id)}{after}"
+        return f"  {cell(graph.state_of(id)):<12}{cell(id)}{after}"
 
     description, screen = cell(graph.tasks[id].description), tables.screen_width()
     if display.width(line := f"{headline(graph.needs[id])}  {description}") <= screen:
@@ -80,7 +75,7 @@ def mermaid(graph: Graph, chosen: list[list[str]]) -> Iterator[str]:
     nodes = {id: f"t{at}" for at, id in enumerate(id for wave in chosen for id in wave)}
     yield "flowchart TD"
     for id, node in nodes.items():
-        text = f"{cell(id)} ({status(graph, id)}): {cell(graph.tasks[id].description)[:60]}"
+        text = f"{cell(id)} ({cell(graph.state_of(id))}): {cell(graph.tasks[id].description)[:60]}"
         label = re.sub(r"[^\w ./:,()-]", lambda match: f"#{ord(match[0])};", text)
         yield f'  {node}["{label}"]'
     for id, node in nodes.items():

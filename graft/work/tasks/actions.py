@@ -11,7 +11,6 @@ from graft.work.records import as_strings
 from graft.work.tasks import checklist, claims, recording, ticking
 from graft.work.tasks.board import Board
 from graft.work.tasks.graph import CURRENT, HELD, CurrentTask, Task, change_of, joined, new_task
-from graft.work.worktrees import registry
 
 
 def add(board: Board, id: str, description: str, after: Sequence[str]) -> None:
@@ -52,8 +51,8 @@ def undepend(board: Board, id: str, after: Sequence[str]) -> None:
 
 def ready(board: Board, change: str | None = None) -> list[str]:
     """Return the ready tasks in the order of their files, those of the caller's change first."""
-    graph, own = board.graph, registry.change_here(board.store)
-    found = (id for id in graph.tasks if change in (None, change_of(id)) and graph.is_ready(id))
+    graph, own = board.graph, board.change_here
+    found = (id for id in graph.tasks if graph.is_ready(id) and change in (None, change_of(id)))
     return sorted(found, key=lambda id: own is None or change_of(id) != own)
 
 

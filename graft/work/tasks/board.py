@@ -11,7 +11,6 @@ from graft.work.tasks.copies import TickSearch
 from graft.work.tasks.graph import CURRENT, GRAPH, HELD, Graph
 from graft.work.tasks.plans import Plans
 from graft.work.tasks.reconcile import Reopening, reconcile
-from graft.work.worktrees import registry
 
 
 class Board:
@@ -25,10 +24,16 @@ class Board:
     def plans(self) -> Plans:
         return self.graph.plans
 
+    @property
+    def change_here(self) -> str | None:
+        """Return the change whose worktree the caller is in."""
+        here = self.store.location.checkout
+        return next((change for change, root in self.plans.worktrees.items() if root == here), None)
+
     def resolve(self, id: str) -> str:
         """Return a task's full id. In a change's worktree, its label alone is enough."""
         tasks = self.graph.tasks
-        for candidate in (id, f"{registry.change_here(self.store)}/{id}"):
+        for candidate in (id, f"{self.change_here}/{id}"):
             if (moved := self._moves.get(candidate)) and tasks[moved].status in HELD:
                 self.store.save()
                 remedy = "Nothing else was changed. Ask again with the id that you mean."

@@ -122,7 +122,8 @@ def drop_leftovers(task: Task) -> None:
 
 def expire(tasks: dict[str, Task], now: float) -> tuple[dict[str, Task], list[Finding]]:
     """Free the tasks whose leases have run out."""
-    leased, findings = {id: replace(task) for id, task in tasks.items() if "lease" in task}, []
+    leased = {id: replace(task) for id, task in tasks.items() if "lease" in vars(task)}
+    findings = []
     for id, task in leased.items():
         if _has_anothers_lease(task):
             del task.lease

@@ -1,8 +1,7 @@
 """The task graph in memory: its records, what is ready, and what follows from the edges."""
 
-import graphlib
 from collections.abc import Iterable, Iterator
-from itertools import pairwise, takewhile
+from itertools import chain, pairwise, takewhile
 from typing import Any
 
 from graft.system import times
@@ -85,6 +84,11 @@ class Graph:
         pending = self.tasks[id].status in ("pending", None, "")
         return pending and id not in self.held_back and not self.waiting_for(id)
 
+    def state_of(self, id: str) -> str:
+        """Return the task's status, with `ready` or `waiting` in place of `pending`."""
+        status = self.tasks[id].status or "pending"
+        return status if status != "pending" else "ready" if self.is_ready(id) else "waiting"
+
     def archived_needs(self, id: str) -> list[str]:
         """Return the task's dependencies on archived changes. They are met, so not in `needs`."""
         needs, (change, _, label) = as_strings(self.tasks[id].depends_on), id.partition("/")
@@ -114,6 +118,8 @@ class Graph:
 
     def cycle_with(self, id: str, needs: Iterable[str]) -> list[str]:
         """Return the cycle that there would be if a task had these needs, or nothing."""
+        import graphlib
+
         try:
             graphlib.TopologicalSorter({**self.needs, id: list(needs)}).prepare()
         except graphlib.CycleError as error:
@@ -134,21 +140,13 @@ class Graph:
                 unknown = [each for each in written if each not in self.tasks]
                 problems += unresolved(id, task, unknown, self.plans)
         position = {id: at for at, id in enumerate(self.tasks)}
-        try:
-            (sorter := graphlib.TopologicalSorter(self.needs)).prepare()
-        except graphlib.CycleError:
+        self.waves, blocks = _in_waves(self.needs, position)
+        if sum(map(len, self.waves)) < len(self.tasks):
             problems += _cut_cycles(self.needs, position)
-            (sorter := graphlib.TopologicalSorter(self.needs)).prepare()
-        self.waves = []
-        while wave := sorter.get_ready():
-            self.waves.append(sorted(wave, key=position.__getitem__))
-            sorter.done(*wave)
+            self.waves, blocks = _in_waves(self.needs, position)
         self.file.execution_order = [id for wave in self.waves for id in wave]
-        blocks: dict[str, list[str]] = {}
         for id, task in self.tasks.items():
-            task.blocks = blocks.setdefault(id, [])
-            for each in self.needs[id]:
-                blocks.setdefault(each, []).append(id)
+            task.blocks = blocks[id]
         return problems
 
     def _refresh_current(self, now: float) -> None:
@@ -167,6 +165,26 @@ class Graph:
             del current.lease
         if self.file.current != current.task_id:
             self.file.current = current.task_id
+
+
+def _in_waves(
+    needs: dict[str, list[str]], position: dict[str, int]
+) -> tuple[list[list[str]], dict[str, list[str]]]:
+    """Return the waves, which lack the tasks that a cycle holds up, and what each task blocks."""
+    blocks: dict[str, list[str]] = {id: [] for id in needs}
+    for id in needs:
+        for need in needs[id]:
+            blocks[need].append(id)
+    unmet = {id: len(needs[id]) for id in needs}
+    waves, wave = [], [id for id in needs if not unmet[id]]
+    while wave:
+        waves.append(sorted(wave, key=position.__getitem__))
+        wave = []
+        for id in chain.from_iterable(map(blocks.__getitem__, waves[-1])):
+            unmet[id] -= 1
+            if not unmet[id]:
+                wave.append(id)
+    return waves, blocks
 
 
 def _cut_cycles(needs: dict[str, list[str]], position: dict[str, int]) -> Iterator[Finding]:

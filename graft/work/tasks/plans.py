@@ -17,6 +17,7 @@ class Plans(NamedTuple):
     homes: dict[str, str]  # active change -> its home
     checklists: dict[str, Checklist]  # by change, if its files could be read
     archives: dict[str, str]  # archived change -> a checkout that archived it, main if it did
+    worktrees: dict[str, str]  # change -> the worktree that is registered for it
     main_stands_in: bool = False  # as in a bare repository
 
     def is_rebasing(self, root: str) -> bool:
@@ -51,6 +52,7 @@ def read(store: Store) -> Plans:
         homes=homes,
         checklists=checklists,
         archives={change: root for root in main_last for change in archived[root]},
+        worktrees=worktrees,
         main_stands_in=main != real_main,
     )
 

@@ -15,20 +15,19 @@ from graft.work.tasks.board import Board
 from graft.work.tasks.copies import Copies, TickSearch
 from graft.work.tasks.graph import change_of
 from graft.work.tasks.ticks import Place
-from graft.work.worktrees import registry
 
 
 def _own_changes(board: Board) -> set[str]:
     """Return the changes that the caller's checkout is for. A spare worktree is for none."""
-    named = (registry.change_here(board.store) or "").rstrip("+")
+    named = (board.change_here or "").rstrip("+")
     here = board.store.location.checkout
     return {change for change, root in board.plans.homes.items() if root == here or change == named}
 
 
 def tasks_here(board: Board, ids: Iterable[str]) -> list[str]:
     """Keep the tasks of the caller's changes, or in a spare worktree those that have no other."""
-    here, named = board.store.location.checkout, registry.change_here(board.store)
-    own, present = _own_changes(board), registry.present(board.store)
+    here, named = board.store.location.checkout, board.change_here
+    own, present = _own_changes(board), board.plans.worktrees
     worktrees = {c: root for c, root in present.items() if root not in (here, board.plans.main)}
     if here != board.plans.main and own:
         return [id for id in ids if change_of(id) in {*own, named or ""}]
@@ -85,7 +84,7 @@ def _tasks_in(board: Board, found: Copies, root: str, change: str) -> matching.I
 
 def about_plans(board: Board, change: str | None) -> Iterator[str]:
     """Yield the notes for a command that lists or picks the tasks of one change, or of all."""
-    for each, root in registry.present(board.store).items():
+    for each, root in board.plans.worktrees.items():
         if change in (None, each) and board.plans.homes.get(each) != root:
             yield from missing_plan(board, each, root)
     yield from _unlisted_tasks(board, change)

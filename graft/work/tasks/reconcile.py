@@ -87,16 +87,18 @@ def _as_meant(stored: dict[str, Task]) -> tuple[dict[str, Task], list[Finding]]:
     `blocks` becomes the `depends_on` of a task that has none, and is otherwise only logged.
     """
     tasks, findings = dict(stored), []
-    needs = {id: set(as_strings(t.depends_on)) for id, t in stored.items() if "depends_on" in t}
+    edges = {(id, need) for id, task in stored.items() for need in as_strings(task.depends_on)}
     for id, task in stored.items():
         if task.status not in _STATUSES:  # as in "In progress"
             word = "_".join(str(task.status).lower().replace("-", " ").split())
             if (status := _SYNONYMS.get(word, word)) in _STATUSES:
                 tasks[id] = replace(tasks[id], status=status)
         for each in as_strings(task.blocks) if task.blocks else ():
-            if each in tasks and each not in needs:
+            if (each, id) in edges:
+                continue
+            if each in stored and "depends_on" not in stored[each]:
                 tasks[each] = replace(tasks[each], depends_on=joined(tasks[each].depends_on, [id]))
-            elif id not in needs.get(each, ()):
+            else:
                 detail = f"no longer blocks {each}: only depends_on decides that"
                 findings.append(Finding("task-drift", id, detail))
     return tasks, findings
@@ -196,8 +198,10 @@ def _dependencies(
         return [], []
     labels, others = plans.checklists[change].dependencies(item)
     declared = [f"{change}/{each}" for each in labels if each != item.label]
-    declared += (each for each in others if each in ids)
-    return list(dict.fromkeys(declared)), [each for each in others if each not in ids]
+    unknown: list[str] = []
+    for each in others:
+        (declared if each in ids else unknown).append(each)
+    return list(dict.fromkeys(declared)), unknown
 
 
 def _laid_out(
@@ -208,8 +212,7 @@ def _laid_out(
     New tasks come last, and an entry that is no task stays as it is.
     """
     kept = [renumbered.moves.get(id, id) for id in stored if id not in renumbered.gone]
+    positions = dict.fromkeys([*kept, *tasks])
     following = {id: ids for plan in plans for ids in [iter(plan)] for id in plan}
-    order = (
-        next(following[id]) if id in following else id for id in dict.fromkeys([*kept, *tasks])
-    )
+    order = (next(following[id]) if id in following else id for id in positions)
     return {id: vars(tasks[id]) if id in tasks else stored[id] for id in order}

@@ -114,7 +114,7 @@ def _progress(graph: Graph, change: str, held: dict[str, Json]) -> Json:
 
 def write_tracked(store: Store, graph: Graph) -> None:
     """Copy what each worktree's tracked state file holds, so that git can stop tracking it."""
-    for change, root in registry.present(store).items():
+    for change, root in graph.plans.worktrees.items():
         is_tracked = change in graph.plans.checklists and state.is_tracked(root)
         if is_tracked and branch_state.is_own_worktree(store, root, change):
             _write_branch(store, graph, root, change)

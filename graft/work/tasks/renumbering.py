@@ -27,6 +27,7 @@ class Renumbering(NamedTuple):
 
 
 def follow(tasks: dict[str, Task], retired: Json, planned: Texts, plans: Plans) -> Renumbering:
+    """Compare the stored and the retired tasks with the texts that the plans have now."""
     declared = {id: str(task.description) for id, task in tasks.items() if "declared" in task}
     moves = matching.moves(declared, planned)
     taken = set(moves.values()) - moves.keys()  # ids that now mean another task
@@ -38,7 +39,8 @@ def follow(tasks: dict[str, Task], retired: Json, planned: Texts, plans: Plans) 
     waiting = _with_free_keys(retired, leaving)
     waiting |= {key: vars(_relinked(t, moves, taken)) for key, t in tasks_in(waiting).items()}
     remaining = {moves.get(id, id): task for id, task in tasks.items() if id not in gone}
-    back = _returning(waiting, {id: t for id, t in planned.items() if id not in remaining}, moves)
+    new = {id: text for id, text in planned.items() if id not in remaining}
+    back = _returning(waiting, new, moves)
 
     # A dependency on an unfinished task that left stays, and is reported as unresolved.
     # One on a task that is back under another id is among those that are regained.
@@ -53,7 +55,7 @@ def follow(tasks: dict[str, Task], retired: Json, planned: Texts, plans: Plans) 
         for dependent in as_strings(task.needed_by):
             regained.setdefault(dependent, []).append(id)
 
-    findings = [Finding("task-drift", old, f"is now {new}") for old, new in moves.items()]
+    findings = [Finding("task-drift", old, f"is now {id}") for old, id in moves.items()]
     findings += [*_departures(displaced, leaving), *_departures(removed, leaving)]
     still_waiting = {key: fields for key, fields in waiting.items() if key not in back}
     return Renumbering(remaining, returning, regained, still_waiting, moves, gone, findings)

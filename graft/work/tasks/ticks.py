@@ -50,6 +50,7 @@ _DONE, _OPEN = Verdict(True), Verdict(False)
 
 
 def judge(task: Task, change: str, label: str, plans: Plans, ticks: Ticks) -> Verdict:
+    """Return whether the task of that label is done. Only `mark` changes the task."""
     home, is_ticked_at_home = plans.homes[change], plans.checklists[change].items[label].done
     if not (label in ticks.elsewhere or task.ticked_in or task.ticked_on or task.reopened):
         return _DONE if is_ticked_at_home else _OPEN

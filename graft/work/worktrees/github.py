@@ -7,7 +7,6 @@ import time
 from urllib.parse import urlsplit
 
 from graft.git import branches, linked
-from graft.git.remote import forges
 from graft.work.location import Location
 from graft.work.store import Unreadable, transaction
 from graft.work.worktrees import drift, registry
@@ -51,6 +50,8 @@ def ask(location: Location, seconds: float) -> GitHubAnswers:
 
 def served_remotes(api_host: str, urls: dict[str, str]) -> dict[str, str]:
     """Return OWNER/NAME for each remote that the API serves and that is on the first one's site."""
+    from graft.git.remote import forges
+
     sites = [{"github.com", "ssh.github.com"}, {api_host}]
     if api_host.startswith("api.") and api_host.endswith(".ghe.com"):
         sites = [{api_host, api_host.removeprefix("api.")}]

@@ -32,7 +32,7 @@ def snapshot(tasks, plan=PLAN, unfinished=None, remembered=None, retired=None, *
         now=NOW,
         file=GraphFile(tasks=tasks, execution_order=[], retired=retired),
         current=CurrentTask.empty(),
-        plans=Plans("/app", checkouts, {"c": "/app"}, checklists, archives={}),
+        plans=Plans("/app", checkouts, {"c": "/app"}, checklists, archives={}, worktrees={}),
         ticks={"c": NO_TICKS._replace(**ticks)},
         remembered={"c": remembered} if remembered else {},
     )
