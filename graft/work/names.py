@@ -5,23 +5,27 @@ from collections.abc import Collection, Iterable
 
 from graft.errors import GraftError, nearest
 
-# Token prefixes that their issuers publish, and the heading of a private key.
-_CREDENTIAL = (
-    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # at a word's start, or after a spelled-out line break
-    r"(?:gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{16,}|glpat-[\w-]{16,}"
-    r"|sk-(?:ant|proj)-[\w-]{16,}|sk-[A-Za-z0-9]{20,}|[sr]k_live_\w{16,}|xox[abeprs]-[\w-]{10,}"
-    r"|A[KS]IA[0-9A-Z]{16}|AIza[\w-]{30,}|npm_[A-Za-z0-9]{30,}|pypi-Ag[\w-]{30,}"
-    r"|hf_[A-Za-z0-9]{30,})|-----BEGIN [A-Z ]*PRIVATE KEY"
+# Token prefixes that their issuers publish. Each starts with a plain letter, which `re` finds fast.
+_TOKEN = (
+    r"gh[pousr]_[A-Za-z0-9]{16,}|github_pat_\w{16,}|glpat-[\w-]{16,}"
+    r"|sk-(?:ant|proj)-[\w-]{16,}|sk-[A-Za-z0-9]{20,}|sk_live_\w{16,}|rk_live_\w{16,}"
+    r"|xox[abeprs]-[\w-]{10,}|A[KS]IA[0-9A-Z]{16}|AIza[\w-]{30,}|npm_[A-Za-z0-9]{30,}"
+    r"|pypi-Ag[\w-]{30,}|hf_[A-Za-z0-9]{30,}"
 )
+_PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY"
+# A token counts at a word's start, or after a spelled-out line break.
+_CREDENTIAL = rf"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:{_TOKEN})|{_PRIVATE_KEY}"
 
 
 def refuse_credentials(values: Iterable[str]) -> None:
-    if any(len(value) >= 15 and re.search(_CREDENTIAL, value) for value in values):
+    if any(len(value) >= 15 and mask_credentials(value) != value for value in values):
         remedy = "Work state is plain text. Name the variable or file that holds it instead."
         raise GraftError("that looks like a credential, so nothing was stored", remedy)
 
 
 def mask_credentials(text: str) -> str:
+    if not re.search(f"{_TOKEN}|{_PRIVATE_KEY}", text):
+        return text  # every tasks.md passes here, and the test for a word's start is slow
     return re.sub(_CREDENTIAL, "[credential]", text)
 
 
