@@ -23,20 +23,24 @@ class Shaper:
         self.finish = functools.lru_cache(1)(functools.partial(shaping.finish, query, self._schema))
         self._shaped = functools.lru_cache(4096)(self._apply_jq)
         self.latest_sum = b""  # that of the last tally, before `jq`
-        self._members: dict[str, bytes] = {}  # `"GROUP":DATA` by group, for the last tally
-        self._last: tuple[Tally, bytes] | None = None  # that tally, and its sum of no files
+        # Of the last tally with groups: itself, its sum of no files, its data, and each group's.
+        self._tally: Tally | None = None
+        self._zero = self._data = b""
+        self._members: dict[str, bytes] = {}  # `"GROUP":DATA`
 
     def data(self, tally: Tally, groups: Collection[str] | None = None) -> bytes:
         """Return the total, or that and each of `groups`, which may have no file here.
 
         Raises the error of a file that has no value. All calls must name the same groups.
         """
+        if tally is self._tally and not (tally.touched or tally.gaps):
+            return self._data
         self.latest_sum = whole = tally.to_json(self._summaries)
         total = self.finish(whole)
         if groups is None:
             return total
         zero = _zero_like(whole)
-        for name in tally.touched if self._last == (tally, zero) else groups:
+        for name in tally.touched if tally is self._tally and zero == self._zero else groups:
             group = tally.groups.get(name)
             data = group.to_json(self._summaries) if group else zero
             if data == b"0":  # its files all count as nothing
@@ -46,9 +50,10 @@ class Shaper:
             if self._query.jq:
                 data = self._shaped(data, b"null" if group else b"0")
             self._members[name] = jsonio.dumps(name) + b":" + data
-        self._last = tally, zero
         tally.touched.clear()
-        return b'{"total":%b,"by":{%b}}' % (total, b",".join(self._members.values()))
+        self._tally, self._zero = tally, zero
+        self._data = b'{"total":%b,"by":{%b}}' % (total, b",".join(self._members.values()))
+        return self._data
 
     def _apply_jq(self, document: bytes, otherwise: bytes) -> bytes:
         try:
