@@ -26,8 +26,9 @@ _SCHEMA = """CREATE TABLE entries (
 ) WITHOUT ROWID"""
 _COLUMNS = "SELECT key, value, compressed, made, checksum FROM entries WHERE space = ?"
 _SPACES = "SELECT DISTINCT space FROM entries"
-_SECONDS_TO_WAIT, _SECONDS_BETWEEN_WAITS = 3, 60
+_SECONDS_BETWEEN_WAITS = 60
 _KEYS_AT_ONCE, _ROWS_AT_ONCE = 900, 150  # an older SQLite takes 999 parameters
+_WORTH_A_SCAN = 10_000  # keys; a row is read three times as fast as it is searched for
 _WORTH_COMPRESSING = 300
 _ANY_PATH = "surrogateescape"
 _DERIVED = 0  # in place of the time at which a value was made
@@ -45,7 +46,7 @@ _DAMAGE = (
 _impatient_until: dict[str, float] = {}
 
 
-class Row(NamedTuple):
+class ValueRow(NamedTuple):
     key: str
     made: int  # when the value was measured, in milliseconds since 1970
     value: bytes
@@ -54,8 +55,9 @@ class Row(NamedTuple):
 class FileStore:
     """For one thread at a time. A space is named by a hexadecimal digest."""
 
-    def __init__(self, cache: Cache, query: str, reporter: Reporter) -> None:
+    def __init__(self, cache: Cache, query: str, reporter: Reporter, patience: float = 3) -> None:
         self._cache, self._reporter = cache, reporter
+        self._patience = patience  # the seconds to wait for a lock
         self.path = f"{cache.directory}/{query}/{DATABASE}"
         self.healthy = True  # nothing has failed so far
         self._connection: sqlite3.Connection | None = None
@@ -77,6 +79,8 @@ class FileStore:
 
     def get(self, space: str, keys: Collection[str]) -> dict[str, bytes]:
         """Return the values of those keys that are stored."""
+        if len(keys) > _WORTH_A_SCAN:
+            return {key: value for key, _, value in self._select(space, "", ()) if key in keys}
         found: dict[str, bytes] = {}
         encoded = sorted(key.encode(errors=_ANY_PATH) for key in keys)
         for start in range(0, len(encoded), _KEYS_AT_ONCE):
@@ -85,8 +89,8 @@ class FileStore:
             found |= {key: value for key, _, value in rows if key in keys}
         return found
 
-    def rows(self, space: str) -> Iterator[Row]:
-        return map(Row._make, self._select(space, "", ()))
+    def rows(self, space: str) -> Iterator[ValueRow]:
+        return map(ValueRow._make, self._select(space, "", ()))
 
     def put(self, space: str, values: Mapping[str, bytes]) -> bool:
         """Store values that were just measured. If that fails, warn and return False."""
@@ -195,7 +199,7 @@ class FileStore:
             self._opened = identity
             if identity and not os.path.isfile(self.path):
                 raise _NotAFile("it is not a regular file")
-            seconds = _SECONDS_TO_WAIT if self._is_patient() else 0
+            seconds = self._patience if self._is_patient() else 0
             self._connection = sqlite3.connect(self.path, timeout=seconds, isolation_level=None)
             self._connection.text_factory = bytes
             # A kill cannot damage it even so, and checksums catch what a power cut may do.

@@ -73,7 +73,8 @@ class Track:
             is_costly = self._is_history and self._measurer.runs_commands
             if is_costly and may_measure and len(found) < len(wanted):
                 found |= self._store.take_turn(wanted.keys() - found.keys())
-            self.values = {key: parse_value(stored) for key, stored in found.items()}
+            parsed = {stored: parse_value(stored) for stored in set(found.values())}
+            self.values = {key: parsed[stored] for key, stored in found.items()}
         missing = [key for key in wanted if key not in self.values]
         if not may_measure:
             cause = f"not every file has a cached value of '{self._measurer.query.name}'"

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterable
 
-from graft.cache.file_store import Row
+from graft.cache.file_store import ValueRow
 from graft.config import Query
 from graft.git.remote import shared_refs
 from graft.git.remote.shared_refs import MAX_BLOB, Listing
@@ -13,7 +13,7 @@ from graft.sharing import packs
 
 _MAX_SMALL_PACKS = 16
 
-Packs = dict[str, list[Row]]  # by path
+Packs = dict[str, list[ValueRow]]  # by path
 
 
 def add_to(project: Project, query: Query, files: Listing, theirs: Listing) -> int:
@@ -77,9 +77,9 @@ def _read(
     return dict(sorted(found.items(), key=lambda item: -len(item[1])))
 
 
-def _latest(lists: Iterable[list[Row]]) -> dict[str, Row]:
+def _latest(lists: Iterable[list[ValueRow]]) -> dict[str, ValueRow]:
     """Return each key's most recent value. Of equal rows, the first counts."""
-    latest: dict[str, Row] = {}
+    latest: dict[str, ValueRow] = {}
     for rows in lists:
         for row in rows:
             if row > latest.setdefault(row.key, row):

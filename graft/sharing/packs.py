@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from graft.cache import keys
-from graft.cache.file_store import Row
+from graft.cache.file_store import ValueRow
 from graft.config import Query
 from graft.errors import GraftError
 from graft.git.remote import shared_refs
@@ -36,7 +36,7 @@ def path_of(folder: str, space: str, blob: Blob) -> str:
     return f"v1/{folder}/{str(blob)[:2]}/{str(blob)[2:]}-{space}"
 
 
-def encode(row: Row) -> bytes:
+def encode(row: ValueRow) -> bytes:
     return b"%b\t%d\t%b\n" % (json.dumps(row.key).encode(), row.made, row.value)
 
 
@@ -52,7 +52,7 @@ def divide(lines: Iterable[bytes]) -> Iterator[bytes]:
         yield bytes(pack)
 
 
-def read(project: Project, query: Query, path: str, blob: Blob) -> list[Row]:
+def read(project: Project, query: Query, path: str, blob: Blob) -> list[ValueRow]:
     """Return the values in a pack. Raises ValueError unless the query could have given them all."""
     if not path.split("/", 2)[2].replace("/", "").startswith(str(blob)):
         raise ValueError("its content does not match its name")
@@ -68,17 +68,17 @@ def read(project: Project, query: Query, path: str, blob: Blob) -> list[Row]:
     return rows
 
 
-def _decode(query: Query, line: bytes) -> Row:
+def _decode(query: Query, line: bytes) -> ValueRow:
     if not (match := _LINE.fullmatch(line)):
         raise ValueError
-    row = Row(json.loads(match[1]), int(match[2]), match[3])
+    row = ValueRow(json.loads(match[1]), int(match[2]), match[3])
     is_key = (_EACH_KEY if query.each else _COUNTED_KEY).fullmatch(row.key)
     if not (is_key and os.fsencode(row.key) and _is_value(query, row)):
         raise ValueError
     return row
 
 
-def _is_value(query: Query, row: Row) -> bool:
+def _is_value(query: Query, row: ValueRow) -> bool:
     names = [name for name, _ in query.match if name is not None]
     if not names and re.fullmatch(rb"0|[1-9][0-9]{0,17}", row.value):
         return True

@@ -9,7 +9,7 @@ from typing import Any
 from graft.system import files
 from graft.system.text import brief_list, plural
 from graft.work import context, feedback
-from graft.work.findings import LOG, logged_at
+from graft.work.problems import LOG, logged_at
 from graft.work.store import StateFile, Store
 from graft.work.tasks import graph
 from graft.work.tasks.board import Board, open_board

@@ -9,8 +9,8 @@ from graft.errors import GraftError
 from graft.system import files, jsonio, times
 from graft.work import context, repair
 from graft.work.feedback import FeedbackView
-from graft.work.findings import LOG, by_urgency
 from graft.work.location import Location
+from graft.work.problems import LOG, by_urgency
 from graft.work.records import Json, Record, as_list
 from graft.work.repair import Repaired
 from graft.work.store import Store, transaction
@@ -48,7 +48,7 @@ class Briefing(Record):
     unrecognised: list[Json]  # file, modified
 
 
-class Report(Briefing):
+class Overview(Briefing):
     workflows: list[WorkflowView]
     tasks: TaskSummary
     worktrees: list[registry.WorktreeView]
@@ -59,7 +59,7 @@ class Report(Briefing):
     queries: list[Json]
 
 
-def make_report(location: Location, start: str, config_file: str | None) -> Report:
+def make_report(location: Location, start: str, config_file: str | None) -> Overview:
     answers = github.ask(location, _GITHUB_SECONDS)
     with transaction(location, best_effort=True) as store:
         found = repair.repair(store, answers)
@@ -74,7 +74,7 @@ def make_report(location: Location, start: str, config_file: str | None) -> Repo
     findings = [each for each in store.findings if each.event != "lost"]
     if store.failure:  # then nothing was mended
         findings = sorted((each._replace(mendable=False) for each in findings), key=by_urgency)
-    return Report(
+    return Overview(
         workflows=[each.view(location) for each in unfinished],
         tasks=_summarise(found.board),
         worktrees=[registry.view(*each) for each in found.worktrees.items()],

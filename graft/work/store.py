@@ -14,9 +14,9 @@ from graft.errors import GraftError
 from graft.git import operations
 from graft.system import files, jsonio
 from graft.system.signals import shielded
-from graft.work.findings import LOG, Finding, extended_log
 from graft.work.location import Location
 from graft.work.losses import Inventory
+from graft.work.problems import LOG, Problem, extended_log
 from graft.work.records import Json, R
 
 MAX_SIZE = 16 << 20
@@ -52,7 +52,7 @@ class Store:
     def __init__(self, location: Location, dry_run: bool, best_effort: bool = False) -> None:
         self.location, self.dry_run, self._best_effort = location, dry_run, best_effort or dry_run
         self.failure: str | None = None  # why the directory is not being written
-        self.findings: list[Finding] = []
+        self.findings: list[Problem] = []
         self.corrupt: set[str] = set()  # paths that did not hold JSON
         self._foreign: set[str] = set()  # paths that hold JSON of another shape
         self._open: dict[str, tuple[Json, bytes]] = {}  # path -> content now, and when read
@@ -105,7 +105,7 @@ class Store:
     def report(self, event: str, subject: str, detail: str, mendable: bool = True) -> None:
         if self.failure and event == "worktree-drift":
             return  # it cannot be mended, and may only come of not having read the registry
-        if (finding := Finding(event, subject, detail, mendable)) not in self.findings[-200:]:
+        if (finding := Problem(event, subject, detail, mendable)) not in self.findings[-200:]:
             self.findings.append(finding)
 
     @contextlib.contextmanager

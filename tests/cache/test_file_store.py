@@ -11,10 +11,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from graft.cache import file_store
 from graft.cache.file_store import FileStore
 from graft.cache.store import Cache
 from graft.errors import GraftError
+from graft.system import files
 from graft.system.reporter import Reporter
 from tests.file_queries import SUMS, VERSIONS, build, database, history, sums
 from tests.support import COUNT, require, seeds, wait_until
@@ -33,11 +33,10 @@ def said():
 
 
 @pytest.fixture
-def open_store(tmp_path, said, monkeypatch):
-    monkeypatch.setattr(file_store, "_SECONDS_TO_WAIT", 0.05)
+def open_store(tmp_path, said):
     cache = Cache(str(tmp_path / "cache"), "/repository", "", "app", said)
     with contextlib.ExitStack() as stack:
-        yield lambda: stack.enter_context(contextlib.closing(FileStore(cache, "n", said)))
+        yield lambda: stack.enter_context(contextlib.closing(FileStore(cache, "n", said, 0.05)))
 
 
 @contextlib.contextmanager
@@ -106,17 +105,26 @@ def test_flipped_bytes_never_give_a_wrong_value(open_store, seed):
         store.close()
 
 
+def test_a_request_for_very_many_keys_gives_just_those(open_store):
+    (store := open_store()).put(SPACE, VALUES)
+    store.put("b" * 32, {"key 600": b"of another space"})
+    wanted = {f"key {number}" for number in range(598, 20_000)}
+    assert store.get(SPACE, wanted) == {key: VALUES[key] for key in ("key 598", "key 599")}
+
+
 def test_a_database_that_replaced_a_damaged_one_stays(open_store, monkeypatch):
     first, second = open_store(), open_store()
     first.put(SPACE, VALUES)
     first.close()
     DAMAGE["garbage"](Path(first.path))
 
-    def overtaken(error):
+    def overtaken(directory):
+        monkeypatch.setattr(files, "directory_lock", lock)
         second.put(SPACE, {"new": b"1"})
-        return True
+        return lock(directory)
 
-    monkeypatch.setattr(first, "_is_damage", overtaken)
+    lock = files.directory_lock
+    monkeypatch.setattr(files, "directory_lock", overtaken)
     assert first.get(SPACE, VALUES) == {}
     assert open_store().get(SPACE, ["new"]) == {"new": b"1"}
 
@@ -148,9 +156,16 @@ def test_a_lock_is_waited_for_once_and_outlived(open_store, said, monkeypatch):
     assert store.get(SPACE, VALUES) == VALUES
 
 
-def test_a_full_database_keeps_what_it_has(open_store, said):
+def test_a_full_database_keeps_what_it_has(open_store, said, monkeypatch):
     (store := open_store()).put(SPACE, VALUES)
-    store._connect().execute("PRAGMA max_page_count = 1")  # no more than it has now
+    store.close()
+
+    def limited(*args, connect=sqlite3.connect, **options):
+        connection = connect(*args, **options)
+        connection.execute("PRAGMA max_page_count = 1")  # no more than it has now
+        return connection
+
+    monkeypatch.setattr(sqlite3, "connect", limited)
     assert not store.put(SPACE, {"large": os.urandom(99_999)})
     assert "full" in said[0]
     assert open_store().get(SPACE, VALUES) == VALUES

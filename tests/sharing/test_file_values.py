@@ -5,7 +5,7 @@ import json
 import pytest
 
 import graft
-from graft.cache.file_store import Row
+from graft.cache.file_store import ValueRow
 from graft.query.project import open_project
 from graft.sharing import packs
 from graft.sharing.pull import pull
@@ -168,7 +168,7 @@ def test_an_altered_pack_is_skipped_and_then_replaced(team, ann, commits):
 )
 def test_only_values_that_the_query_could_give_are_read(repo, query, key, value, valid):
     repo.define({"n": query})
-    project, row = open_project(str(repo.path)), Row(key, 1, value)
+    project, row = open_project(str(repo.path)), ValueRow(key, 1, value)
     blob = project.repository.raw.create_blob(packs.encode(row))
     arguments = project, project.config.query("n"), packs.path_of("f", "0" * 32, blob), blob
     if valid:

@@ -9,8 +9,8 @@ from graft.cli.output import terminal, wrapping
 from graft.errors import GraftError
 from graft.system.text import plural
 from graft.work import repair, resume
-from graft.work.findings import Finding
 from graft.work.location import Location, locate
+from graft.work.problems import Problem
 from graft.work.store import transaction
 from graft.work.tasks import claims, recording
 from graft.work.worktrees import github, state
@@ -53,7 +53,7 @@ def doctor(args: argparse.Namespace) -> int:
     return 3 if problems else 0
 
 
-def _config_problems(location: Location, config_file: str | None) -> Iterator[Finding]:
+def _config_problems(location: Location, config_file: str | None) -> Iterator[Problem]:
     if not config_file and not resume.has_config(location, os.getcwd()):
         return
     from graft.checks import gate
@@ -62,16 +62,16 @@ def _config_problems(location: Location, config_file: str | None) -> Iterator[Fi
     try:
         project = open_project(os.getcwd(), config_file)
     except GraftError as error:
-        yield Finding("config", "definitions", error.cause, False)
+        yield Problem("config", "definitions", error.cause, False)
         return
     for query in project.config.queries.values():
         try:
             project.definitions.validate(query)
             project.definitions.resolve(query, {})
         except GraftError as error:
-            yield Finding("config", f"query {query.name}", error.cause, False)
+            yield Problem("config", f"query {query.name}", error.cause, False)
     for check in project.config.checks.values():
         try:
             gate.validate(check)
         except GraftError as error:
-            yield Finding("config", f"check {check.name}", error.cause, False)
+            yield Problem("config", f"check {check.name}", error.cause, False)

@@ -13,7 +13,7 @@ from graft.system.text import brief_list, printable
 from graft.work.feedback import FeedbackView
 from graft.work.location import locate
 from graft.work.records import Json
-from graft.work.resume import Briefing, Report, TaskSummary, make_report
+from graft.work.resume import Briefing, Overview, TaskSummary, make_report
 from graft.work.tasks import claims
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ def resume(args: argparse.Namespace) -> None:
     reply(args, report, lines)
 
 
-def in_flight(report: Report) -> bool:
+def in_flight(report: Overview) -> bool:
     active = any(each.status == "active" for each in report.worktrees)
     open_tasks = report.tasks.current or report.tasks.completed < report.tasks.total
     return bool(report.workflows or open_tasks or active or report.feedback)
@@ -47,7 +47,7 @@ def _first(lines: Iterable[str], limit: int, see: str) -> list[str]:
 
 
 def sections(
-    report: Report, limit: int, briefing_limit: int = 10, show_path: Callable[[str], str] = str
+    report: Overview, limit: int, briefing_limit: int = 10, show_path: Callable[[str], str] = str
 ) -> Iterator[tuple[str, list[str]]]:
     """Yield the title and lines of each section, with about `limit` items at most."""
     tasks = report.tasks

@@ -10,8 +10,8 @@ from graft.cli.output import terminal
 from graft.system import display, jsonio
 from graft.system.text import printable
 from graft.work import names
-from graft.work.findings import by_urgency
 from graft.work.location import locate
+from graft.work.problems import by_urgency
 from graft.work.records import Json, to_json
 from graft.work.store import Store, transaction
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from graft.errors import GraftError
 from graft.system import times
-from graft.work.findings import Finding
+from graft.work.problems import Problem
 from graft.work.records import Json, Record, replace
 from graft.work.tasks.graph import HELD, CurrentTask, Graph, GraphFile, Task
 
@@ -61,7 +61,7 @@ def recalled(id: str, remembered: Remembered, current: CurrentTask) -> Json:
 
 def adopt_current(
     tasks: dict[str, Task], current: CurrentTask, file: GraphFile
-) -> tuple[dict[str, Task], list[Finding]]:
+) -> tuple[dict[str, Task], list[Problem]]:
     """Take over a claim that only current-task.json has: hand-written, or cut short by a kill."""
     id = current.task_id
     if not isinstance(id, str) or current.status not in HELD or id not in tasks:
@@ -76,7 +76,7 @@ def adopt_current(
         claim.pop("lease", None)  # an edit by hand left it over from the task before
     del task.lease
     vars(task).update(claim)
-    return tasks | {id: task}, [Finding("task-drift", id, f"{task.status} in current-task.json")]
+    return tasks | {id: task}, [Problem("task-drift", id, f"{task.status} in current-task.json")]
 
 
 def default_holder() -> str:
@@ -120,7 +120,7 @@ def drop_leftovers(task: Task) -> None:
         del task.lost_claim
 
 
-def expire(tasks: dict[str, Task], now: float) -> tuple[dict[str, Task], list[Finding]]:
+def expire(tasks: dict[str, Task], now: float) -> tuple[dict[str, Task], list[Problem]]:
     """Free the tasks whose leases have run out."""
     leased = {id: replace(task) for id, task in tasks.items() if "lease" in vars(task)}
     findings = []
@@ -133,19 +133,19 @@ def expire(tasks: dict[str, Task], now: float) -> tuple[dict[str, Task], list[Fi
             if lost != task.lost_claim:  # an old copy of a file may bring the same claim again
                 detail = f"the lease of {_holder(task)} expired {times.ago(ended_at, now)}"
                 findings.append(
-                    Finding("claim-expired", id, f"{detail}, so the task is free again")
+                    Problem("claim-expired", id, f"{detail}, so the task is free again")
                 )
             task.status, task.assigned_to, task.lost_claim = "pending", None, lost
         drop_leftovers(task)
     return tasks | leased, findings
 
 
-def claim(id: str, task: Task, by: str, lease: float | None, repeated: bool) -> Finding | None:
+def claim(id: str, task: Task, by: str, lease: float | None, repeated: bool) -> Problem | None:
     """Give the task to `by`. Return a finding if that takes it from its holder."""
     takeover = None
     if task.status == "in_progress" and not repeated:
         detail = f"{by} took it over by force; it was claimed by {describe(task)}"
-        takeover = Finding("claim-taken-over", id, detail)
+        takeover = Problem("claim-taken-over", id, detail)
         lost = LostClaim(assigned_to=task.assigned_to, ended_at=times.stamp(), how="was taken over")
         task.lost_claim = vars(lost)
     if _lost(task).assigned_to == by:
@@ -224,7 +224,7 @@ def describe(task: Task) -> str:
     return ", ".join(filter(None, (_holder(task), age(task), lease)))
 
 
-def old_claims(graph: Graph) -> Iterator[Finding]:
+def old_claims(graph: Graph) -> Iterator[Problem]:
     """Yield a finding for each claim that was neither made nor renewed in the last two days."""
     for id, task in graph.tasks.items():
         if task.status != "in_progress":
@@ -233,4 +233,4 @@ def old_claims(graph: Graph) -> Iterator[Finding]:
         seen = end - length if end and length else times.moment(task.started_at)
         if seen is not None and time.time() - seen >= _OLD_SECONDS:
             detail = f"claimed by {describe(task)}; `graft task reopen {id}` frees it"
-            yield Finding("old-claim", id, detail, mendable=False)
+            yield Problem("old-claim", id, detail, mendable=False)

@@ -5,7 +5,7 @@ from itertools import chain, pairwise, takewhile
 from typing import Any
 
 from graft.system import times
-from graft.work.findings import Finding
+from graft.work.problems import Problem
 from graft.work.records import Json, Record, as_strings
 from graft.work.store import StateFile
 from graft.work.tasks.plans import Plans
@@ -126,13 +126,13 @@ class Graph:
             return list(reversed(error.args[1]))
         return []
 
-    def refresh(self, now: float) -> list[Finding]:
+    def refresh(self, now: float) -> list[Problem]:
         """Derive the order and the current task again. Return the edges that cannot be honoured."""
         self._refresh_current(now)
         return self._refresh_order()
 
-    def _refresh_order(self) -> list[Finding]:
-        self.needs, problems = {}, list[Finding]()
+    def _refresh_order(self) -> list[Problem]:
+        self.needs, problems = {}, list[Problem]()
         for id, task in self.tasks.items():
             written = as_strings(task.depends_on)
             self.needs[id] = [each for each in written if each in self.tasks]
@@ -187,7 +187,7 @@ def _in_waves(
     return waves, blocks
 
 
-def _cut_cycles(needs: dict[str, list[str]], position: dict[str, int]) -> Iterator[Finding]:
+def _cut_cycles(needs: dict[str, list[str]], position: dict[str, int]) -> Iterator[Problem]:
     """Drop and report one need of the earliest task in each cycle, in one depth-first walk."""
     acyclic = set()
     for start in needs:
@@ -200,7 +200,7 @@ def _cut_cycles(needs: dict[str, list[str]], position: dict[str, int]) -> Iterat
                 cycle = [need, *[*takewhile(need.__ne__, reversed(path))][::-1], need]
                 id, dropped = min(pairwise(cycle), key=lambda edge: position[edge[0]])
                 detail = f"{' -> '.join(cycle)}; its need of {dropped} is not honoured"
-                yield Finding("cycle", id, detail, mendable=False)
+                yield Problem("cycle", id, detail, mendable=False)
                 needs[id] = [each for each in needs[id] if each != dropped]
                 while path.popitem()[0] != id:
                     pass
@@ -209,12 +209,12 @@ def _cut_cycles(needs: dict[str, list[str]], position: dict[str, int]) -> Iterat
                 path[need] = iter(needs[need])
 
 
-def unresolved(id: str, task: Task, unknown: list[str], plans: Plans) -> Iterator[Finding]:
+def unresolved(id: str, task: Task, unknown: list[str], plans: Plans) -> Iterator[Problem]:
     """Report an open task's dependencies that name neither a task nor an archived change."""
     needs = [each for each in unknown if not plans.is_archived(each)]
     if needs and task.status != "completed":
         detail = f"depends on {', '.join(needs)}, which names no task and is not waited for"
-        yield Finding("unresolved", id, detail, mendable=False)
+        yield Problem("unresolved", id, detail, mendable=False)
 
 
 def tasks_in(stored: Json) -> dict[str, Task]:

@@ -7,7 +7,7 @@ from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from graft.system import times
-from graft.work.findings import Finding
+from graft.work.problems import Problem
 from graft.work.records import Json, as_strings, replace
 from graft.work.tasks import claims, renumbering, ticks
 from graft.work.tasks.checklist import Item
@@ -32,21 +32,21 @@ _SYNONYMS = {"done": "completed", "complete": "completed", "finished": "complete
 
 
 class Reopening(NamedTuple):
-    """A completed task that lost its tick. Finding a branch that still has it takes a search."""
+    """A completed task that lost its tick. Problem a branch that still has it takes a search."""
 
     id: str
     ticked_in: str | None
 
-    def finding(self, branch: str | None) -> Finding:
+    def finding(self, branch: str | None) -> Problem:
         detail = "open in tasks.md, so this completed task is reopened"
         if branch:
             detail += f"; the branch {branch} still has its tick and its work"
         elif self.ticked_in:
             detail += f"; its tick in {self.ticked_in} was cleared, stashed or deleted"
-        return Finding("task-drift", self.id, detail)
+        return Problem("task-drift", self.id, detail)
 
 
-Drift = list[Finding | Reopening]
+Drift = list[Problem | Reopening]
 
 
 class Reconciled(NamedTuple):
@@ -81,7 +81,7 @@ def reconcile(snapshot: Snapshot) -> Reconciled:
     return Reconciled(graph, renumbered.moves, drift)
 
 
-def _as_meant(stored: dict[str, Task]) -> tuple[dict[str, Task], list[Finding]]:
+def _as_meant(stored: dict[str, Task]) -> tuple[dict[str, Task], list[Problem]]:
     """Read a status or a `blocks` that was written by hand as its author meant it.
 
     `blocks` becomes the `depends_on` of a task that has none, and is otherwise only logged.
@@ -100,7 +100,7 @@ def _as_meant(stored: dict[str, Task]) -> tuple[dict[str, Task], list[Finding]]:
                 tasks[each] = replace(tasks[each], depends_on=joined(tasks[each].depends_on, [id]))
             else:
                 detail = f"no longer blocks {each}: only depends_on decides that"
-                findings.append(Finding("task-drift", id, detail))
+                findings.append(Problem("task-drift", id, detail))
     return tasks, findings
 
 
@@ -134,7 +134,7 @@ def _follow_plans(
             drift += unresolved(id, task, unknown, plans)
         if before.description not in (None, "", item.description) and "declared" not in before:
             detail = f"is now the task of that label in tasks.md, and was: {before.description}"
-            drift.append(Finding("task-drift", id, detail))
+            drift.append(Problem("task-drift", id, detail))
     for id in renumbered.regained.keys() & ids:
         tasks[id].depends_on = joined(tasks[id].depends_on, renumbered.regained[id])
     return tasks, drift
@@ -164,9 +164,9 @@ def _with_box(before: Task, change: str, label: str, snapshot: Snapshot, is_new:
     A tick may be another branch's, so `held` keeps the claim.
     """
     plans, task = snapshot.plans, replace(before)
-    verdict = ticks.judge(before, change, label, plans, snapshot.ticks.get(change, ticks.NO_TICKS))
-    ticks.mark(task, verdict)
-    if verdict.done:
+    ruling = ticks.judge(before, change, label, plans, snapshot.ticks.get(change, ticks.NO_TICKS))
+    ticks.mark(task, ruling)
+    if ruling.done:
         if task.status in HELD and not is_new:
             task.held = task.status
         task.status = "completed"
@@ -180,14 +180,14 @@ def _with_box(before: Task, change: str, label: str, snapshot: Snapshot, is_new:
     return task
 
 
-def _status_drift(id: str, before: Task, task: Task, is_new: bool) -> Iterator[Finding | Reopening]:
+def _status_drift(id: str, before: Task, task: Task, is_new: bool) -> Iterator[Problem | Reopening]:
     if before.status == "completed":
         yield Reopening(id, before.ticked_in)
     elif task.status == "completed" and not is_new:
         detail = f"ticked in {task.ticked_in or 'tasks.md'}, so completed"
         if before.status == "in_progress" and task.ticked_in not in (None, task.claimed_in):
             detail += f", while {task.assigned_to or 'someone'} held it from elsewhere"
-        yield Finding("task-drift", id, detail)
+        yield Problem("task-drift", id, detail)
 
 
 def _dependencies(

@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from graft.system.text import brief_list
-from graft.work.findings import Finding
+from graft.work.problems import Problem
 from graft.work.records import Json, as_strings, replace
 from graft.work.tasks import matching
 from graft.work.tasks.graph import HELD, Task, added_needs, tasks_in
@@ -23,7 +23,7 @@ class Renumbering(NamedTuple):
     retired: Json
     moves: dict[str, str]  # old id -> new id
     gone: set[str]  # the old ids of the tasks that left
-    findings: list[Finding]
+    findings: list[Problem]
 
 
 def follow(tasks: dict[str, Task], retired: Json, planned: Texts, plans: Plans) -> Renumbering:
@@ -55,7 +55,7 @@ def follow(tasks: dict[str, Task], retired: Json, planned: Texts, plans: Plans) 
         for dependent in as_strings(task.needed_by):
             regained.setdefault(dependent, []).append(id)
 
-    findings = [Finding("task-drift", old, f"is now {id}") for old, id in moves.items()]
+    findings = [Problem("task-drift", old, f"is now {id}") for old, id in moves.items()]
     findings += [*_departures(displaced, leaving), *_departures(removed, leaving)]
     still_waiting = {key: fields for key, fields in waiting.items() if key not in back}
     return Renumbering(remaining, returning, regained, still_waiting, moves, gone, findings)
@@ -108,12 +108,12 @@ def _returning(retired: Json, new: Texts, moves: dict[str, str]) -> dict[str, st
     return matching.pairs(texts, new, reused=moves)
 
 
-def _departures(gone: set[str], kept: dict[str, Task]) -> Iterator[Finding]:
+def _departures(gone: set[str], kept: dict[str, Task]) -> Iterator[Problem]:
     for id in sorted(gone & kept.keys()):
         if kept[id].status != "completed":
             detail = "its claim and added edges are set aside until it is back"
-            yield Finding("task-drift", id, detail)
+            yield Problem("task-drift", id, detail)
     for change in sorted({id.partition("/")[0] for id in gone}):
         labels = sorted(id.partition("/")[2] for id in gone if id.startswith(f"{change}/"))
         detail = f"no longer in an active tasks.md: {brief_list(labels)}"
-        yield Finding("task-drift", change, detail)
+        yield Problem("task-drift", change, detail)

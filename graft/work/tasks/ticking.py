@@ -98,9 +98,9 @@ def _judge_again(board: Board, id: str) -> bool:
     """Note where the task is ticked now that boxes have changed, and tell whether it is done."""
     task, (change, _, label) = board.graph.tasks[id], id.partition("/")
     found = TickSearch(board.store, board.plans).ticks(change, [task])
-    verdict = ticks.judge(task, change, label, board.plans, found)
-    ticks.mark(task, verdict)
-    return verdict.done
+    ruling = ticks.judge(task, change, label, board.plans, found)
+    ticks.mark(task, ruling)
+    return ruling.done
 
 
 def _write(board: Board, root: str, id: str, done: bool) -> bool:

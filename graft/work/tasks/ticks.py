@@ -37,7 +37,7 @@ class Ticks(NamedTuple):
 NO_TICKS = Ticks({}, {}, {})
 
 
-class Verdict(NamedTuple):
+class Ruling(NamedTuple):
     """Whether a task is done, and the fields that the task keeps about its tick."""
 
     done: bool
@@ -46,10 +46,10 @@ class Verdict(NamedTuple):
     reopened: Json | None = None
 
 
-_DONE, _OPEN = Verdict(True), Verdict(False)
+_DONE, _OPEN = Ruling(True), Ruling(False)
 
 
-def judge(task: Task, change: str, label: str, plans: Plans, ticks: Ticks) -> Verdict:
+def judge(task: Task, change: str, label: str, plans: Plans, ticks: Ticks) -> Ruling:
     """Return whether the task of that label is done. Only `mark` changes the task."""
     home, is_ticked_at_home = plans.homes[change], plans.checklists[change].items[label].done
     if not (label in ticks.elsewhere or task.ticked_in or task.ticked_on or task.reopened):
@@ -58,15 +58,15 @@ def judge(task: Task, change: str, label: str, plans: Plans, ticks: Ticks) -> Ve
     reopened = task.reopened if isinstance(task.reopened, dict) else None
     if counting := _despite(reopened, label, places, ticks) if reopened else places:
         return _ticked_in(counting[0], task, home, plans)
-    verdict = _out_of_sight(task, label, home, plans, ticks)
-    return verdict._replace(reopened=reopened) if places else verdict
+    ruling = _out_of_sight(task, label, home, plans, ticks)
+    return ruling._replace(reopened=reopened) if places else ruling
 
 
-def mark(task: Task, verdict: Verdict) -> None:
-    """Store the verdict's fields in the task."""
-    if (task.ticked_in, task.ticked_on, task.reopened) != verdict[1:]:
+def mark(task: Task, ruling: Ruling) -> None:
+    """Store the ruling's fields in the task."""
+    if (task.ticked_in, task.ticked_on, task.reopened) != ruling[1:]:
         del task.ticked_in, task.ticked_on, task.reopened
-        fields = verdict._asdict().items()
+        fields = ruling._asdict().items()
         vars(task).update({key: value for key, value in fields if value and key != "done"})
 
 
@@ -81,24 +81,24 @@ def _despite(reopened: Json, label: str, places: list[Place], ticks: Ticks) -> l
     return [place for place in others if label not in clearing.shared[place]]
 
 
-def _ticked_in(place: Place, task: Task, home: str, plans: Plans) -> Verdict:
+def _ticked_in(place: Place, task: Task, home: str, plans: Plans) -> Ruling:
     branch = None if place.commit else plans.checkouts[place.name].branch
     if place.name != home:
-        return Verdict(True, place.name, branch)
+        return Ruling(True, place.name, branch)
     if home != plans.main and not task.ticked_in:
-        return Verdict(True, None, task.ticked_on)  # kept for when the worktree switches branch
+        return Ruling(True, None, task.ticked_on)  # kept for when the worktree switches branch
     main_only_switched_to_it = home == plans.main and task.ticked_in and task.ticked_on == branch
-    return Verdict(True, branch, branch) if main_only_switched_to_it else _DONE
+    return Ruling(True, branch, branch) if main_only_switched_to_it else _DONE
 
 
-def _out_of_sight(task: Task, label: str, home: str, plans: Plans, ticks: Ticks) -> Verdict:
+def _out_of_sight(task: Task, label: str, home: str, plans: Plans, ticks: Ticks) -> Ruling:
     """Keep a task done whose checkout is only in a rebase, or has left the tick on a branch."""
     root, was_done = str(task.ticked_in or home), task.status == "completed"
     was_ticked_in_own_worktree = home != plans.main and task.ticked_on and was_done
     if not task.ticked_in and not was_ticked_in_own_worktree:
         return _OPEN
     if was_done and plans.is_rebasing(root):
-        return Verdict(True, task.ticked_in, task.ticked_on)
+        return Ruling(True, task.ticked_in, task.ticked_on)
     if ref := ticks.left_on.get(str(task.ticked_on), {}).get(label):
-        return Verdict(True, task.ticked_in if root in plans.checkouts else ref, task.ticked_on)
+        return Ruling(True, task.ticked_in if root in plans.checkouts else ref, task.ticked_on)
     return _OPEN

@@ -10,7 +10,7 @@ from graft.work.records import Json
 LOG = "log.jsonl"
 
 
-class Finding(NamedTuple):
+class Problem(NamedTuple):
     """Something that was wrong. It is either mended and logged, or only reported."""
 
     event: str
@@ -22,14 +22,14 @@ class Finding(NamedTuple):
         return {"event": self.event, "subject": self.subject, "detail": self.detail}
 
 
-def by_urgency(finding: Finding) -> bool:
-    """Sort first the findings that a shortened list must not leave out."""
-    return finding.event not in ("unwritable", "lost")
+def by_urgency(problem: Problem) -> bool:
+    """Sort first the problems that a shortened list must not leave out."""
+    return problem.event not in ("unwritable", "lost")
 
 
-def extended_log(lines: list[bytes], findings: Iterable[Finding], size: int) -> bytes:
-    """Return the log with a line for each finding. Beyond `size` bytes, the oldest lines go."""
-    new = (jsonio.dumps({"timestamp": times.stamp(), **each.view()}) for each in findings)
+def extended_log(lines: list[bytes], problems: Iterable[Problem], size: int) -> bytes:
+    """Return the log with a line for each problem. Beyond `size` bytes, the oldest lines go."""
+    new = (jsonio.dumps({"timestamp": times.stamp(), **each.view()}) for each in problems)
     log = b"\n".join([*lines, *new, b""])
     return log[-size:].partition(b"\n")[2] if len(log) > size else log
 
