@@ -17,8 +17,8 @@ from graft.cache.entry import Metadata
 from graft.config import Query
 from graft.git.status.changes import (
     Change,
+    ChangeKind,
     Content,
-    Kind,
     Marker,
     Staged,
     State,
@@ -28,12 +28,12 @@ from graft.git.status.changes import (
 from graft.system import jsonio
 
 _KINDS = {
-    Kind.STAGED: "staged",
-    Kind.EDITED: "edited",
-    Kind.UNTRACKED: "untracked",
-    Kind.HIDDEN: "unseen",
-    Kind.MISSING: "missing",
-    Kind.UNVERIFIED: "unverified",
+    ChangeKind.STAGED: "staged",
+    ChangeKind.EDITED: "edited",
+    ChangeKind.UNTRACKED: "untracked",
+    ChangeKind.HIDDEN: "unseen",
+    ChangeKind.MISSING: "missing",
+    ChangeKind.UNVERIFIED: "unverified",
 }
 _MARKERS = {
     Marker.DELETED: "deleted",
@@ -101,7 +101,13 @@ def part_fingerprints(parts: Iterable[Metadata]) -> list[Fingerprint]:
     """Return a fingerprint for each part of a composed query whose result is of a dirty tree."""
     found = []
     for part in parts:
-        kind = Kind.EDITED if part.dirty else Kind.MISSING if part.incomplete else Kind.UNVERIFIED
+        kind = (
+            ChangeKind.EDITED
+            if part.dirty
+            else ChangeKind.MISSING
+            if part.incomplete
+            else ChangeKind.UNVERIFIED
+        )
         if part.tree:
             found.append(Fingerprint(part.query_name, _KINDS[kind], part.tree))
     return found
@@ -140,7 +146,7 @@ class Key:
 
     @property
     def incomplete(self) -> bool:
-        return any(each.kind == _KINDS[Kind.MISSING] for each in self.differences)
+        return any(each.kind == _KINDS[ChangeKind.MISSING] for each in self.differences)
 
     @property
     def tree(self) -> str | None:

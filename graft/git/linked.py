@@ -11,7 +11,7 @@ import pygit2
 
 from graft.errors import GraftError, RepositoryError
 from graft.git import branches, opening
-from graft.git.checkout.scratch import PREFIX, Scratch
+from graft.git.checkout.scratch import Scratch
 from graft.git.repository import Repository
 from graft.system import files
 from graft.system.signals import shielded
@@ -43,7 +43,7 @@ def _entries(repository: Repository) -> Iterator[tuple[str, str]]:
     """Yield each directory in .git/worktrees, with the root of the worktree that it describes."""
     for name in files.names_in(f"{repository.common_dir}/worktrees"):
         admin = f"{repository.common_dir}/worktrees/{name}"
-        if not name.startswith(f"{PREFIX}-") and (pointer := _line_in(f"{admin}/gitdir")):
+        if pointer := _line_in(f"{admin}/gitdir"):
             yield admin, os.path.realpath(os.path.dirname(os.path.join(admin, pointer)))
 
 
@@ -84,11 +84,7 @@ def add(repository: Repository, path: str, branch: str, start: str) -> dict[str,
     from graft.git.checkout.mtimes import Mtimes
 
     raw, ref = repository.raw, f"refs/heads/{branch}"
-    if (
-        not pygit2.reference_is_valid_name(ref)
-        or branch.startswith(("-", PREFIX))
-        or branch == "HEAD"
-    ):
+    if not pygit2.reference_is_valid_name(ref) or branch.startswith("-") or branch == "HEAD":
         raise GraftError(f"'{branch}' cannot name a branch")
     with (
         repository.attempting(f"add {path}"),

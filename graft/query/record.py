@@ -8,7 +8,7 @@ from graft.cache import checkout_path
 from graft.cache.entry import RECORDED, Result, read_metadata
 from graft.config import Query
 from graft.errors import GraftError, NotCached
-from graft.git.status.changes import EDITS, Kind
+from graft.git.status.changes import EDITS, ChangeKind
 from graft.parsers.formats import Report
 from graft.query import explain_miss, invalidation, result_paths, results, shaping
 from graft.query.command import reports as parsing
@@ -32,7 +32,7 @@ def record(
             f"cannot record under HEAD, as tracked files differ from it: {text.brief_list(edited)}",
             "Commit or restore them. If the report is of a commit all the same, pass --commit REF.",
         )
-    if subject.scan and (missing := subject.scan.paths(Kind.MISSING)):
+    if subject.scan and (missing := subject.scan.paths(ChangeKind.MISSING)):
         project.reporter.warn(
             f"recording under HEAD although this checkout lacks {text.brief_list(missing, 3)}"
         )
@@ -85,7 +85,7 @@ def _warn_of_foreign_paths(project: Project, query: Query, commit: Subject, data
     if project.repository.root:
         scan = project.scanner.scan(project.repository)
         here = result_paths.for_subject(project, query, Subject(scan.commit, scan)).find_all(absent)
-        untracked = sorted(set(scan.paths(Kind.UNTRACKED)).intersection(here.values()))
+        untracked = sorted(set(scan.paths(ChangeKind.UNTRACKED)).intersection(here.values()))
     if untracked := [path for path in untracked if not tree.has(path)]:
         project.reporter.warn(
             f"the report names untracked files, which {commit.commit[:7]} does not have: "

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from graft.cache import checkout_path
 from graft.cache.entry import FORMAT, IN_PLACE, Metadata, Result, checksum
 from graft.config import Query
-from graft.git.status.changes import Folded, Kind, Marker
+from graft.git.status.changes import ChangeKind, Folded, Marker
 from graft.query.in_place.byproducts import WrittenFiles
 from graft.query.in_place.dirty_tree import RelevantChanges
 from graft.query.project import Project
@@ -15,8 +15,8 @@ from graft.query.subject import Request
 from graft.system import text, times
 
 _FOLDED = {
-    Kind.MISSING: "the working tree is incomplete, as this disk takes several paths for one",
-    Kind.UNVERIFIED: "this disk spells paths otherwise than the commit (in case or accents)",
+    ChangeKind.MISSING: "the working tree is incomplete, as this disk takes several paths for one",
+    ChangeKind.UNVERIFIED: "this disk spells paths otherwise than the commit (in case or accents)",
 }
 
 
@@ -81,8 +81,10 @@ def of_run(project: Project, request: Request, run: Run, asked: list[Query]) -> 
 
 def _is_edited(project: Project, request: Request, asked: list[Query]) -> bool:
     """Return whether the tree has changes other than what the asked queries left in it."""
-    edits = [c for c in request.changes if c.kind not in (Kind.MISSING, Kind.UNVERIFIED)]
-    if request.subject.isolated or {change.kind for change in edits} != {Kind.UNTRACKED}:
+    edits = [
+        c for c in request.changes if c.kind not in (ChangeKind.MISSING, ChangeKind.UNVERIFIED)
+    ]
+    if request.subject.isolated or {change.kind for change in edits} != {ChangeKind.UNTRACKED}:
         return bool(edits)
     names = {each.name for query in asked for each in project.with_parts(query)}
     written = [WrittenFiles(project.cache, name, project.repository.root) for name in names]
@@ -98,8 +100,8 @@ def warn_if_incomplete(project: Project, request: Request, result: Result) -> No
             "run `git submodule update --init --recursive` once at a commit that has it"
         )
     for kind, problem in (
-        (Kind.MISSING, "the working tree is incomplete"),
-        (Kind.UNVERIFIED, "files behind a git filter were touched and may differ"),
+        (ChangeKind.MISSING, "the working tree is incomplete"),
+        (ChangeKind.UNVERIFIED, "files behind a git filter were touched and may differ"),
     ):
         if changes := [change for change in request.changes if change.kind is kind]:
             paths, state = text.brief_list([each.path for each in changes], 3), changes[0].state

@@ -8,7 +8,7 @@ from graft.cache import keys
 from graft.cache.entry import IN_PLACE, WORKTREE, Metadata, Result
 from graft.config import Query
 from graft.errors import RepositoryError
-from graft.git.status.changes import Change, Content, Kind
+from graft.git.status.changes import Change, ChangeKind, Content
 from graft.git.status.scan import Scan
 from graft.query import validity
 from graft.query.subject import Subject
@@ -20,7 +20,7 @@ COMMIT = Subject(HEAD)
 
 def key(commit=HEAD, inputs=None, edit=None, run="echo 1", ttl=None):
     query = Query("q", {}, run=run, ttl=ttl)
-    changes = [Change("a.py", Kind.EDITED, Content("file", edit))] if edit else []
+    changes = [Change("a.py", ChangeKind.EDITED, Content("file", edit))] if edit else []
     definition = keys.definition(query, "", None)
     return keys.Key(query, commit, definition, lambda: inputs, keys.fingerprints(changes))
 

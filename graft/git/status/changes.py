@@ -14,7 +14,7 @@ from graft.system import files
 _MAX_HASHED = 32 << 20  # so that a query never has to read gigabytes to find its key
 
 
-class Kind(enum.Enum):
+class ChangeKind(enum.Enum):
     STAGED = enum.auto()
     EDITED = enum.auto()  # or deleted
     UNTRACKED = enum.auto()
@@ -23,7 +23,8 @@ class Kind(enum.Enum):
     UNVERIFIED = enum.auto()  # no edit, yet maybe not the commit's: behind a filter, or `Folded`
 
 
-EDITS = (Kind.STAGED, Kind.EDITED, Kind.HIDDEN)  # the ways in which a user changes tracked files
+# The ways in which a user changes tracked files.
+EDITS = (ChangeKind.STAGED, ChangeKind.EDITED, ChangeKind.HIDDEN)
 
 
 class Marker(enum.Enum):
@@ -73,7 +74,7 @@ State = Marker | Staged | Content | Unhashed | SubmoduleHead
 
 class Change(NamedTuple):
     path: str  # from the repository's root
-    kind: Kind
+    kind: ChangeKind
     state: State  # equal for equal content
 
 

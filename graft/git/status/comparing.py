@@ -17,7 +17,7 @@ from graft.git import lfs, settings, workarounds
 from graft.git.checkout.conversion import encode_as, is_recoded
 from graft.git.patterns import compile_pattern
 from graft.git.repository import Repository
-from graft.git.status.changes import Change, Kind, Marker, state_of
+from graft.git.status.changes import Change, ChangeKind, Marker, state_of
 from graft.git.status.index import Index
 from graft.git.workarounds import CONFLICTED, FAILURES, SKIP_WORKTREE, IndexEntry
 from graft.system import files
@@ -32,13 +32,13 @@ _ATTRIBUTES = ("filter", "working-tree-encoding", "ident")
 def deletion(path: str, entry: IndexEntry) -> Change:
     """Return the change for an entry that has no file in the working tree."""
     if entry.extended_flags & SKIP_WORKTREE:
-        return Change(path, Kind.MISSING, Marker.SPARSE)
+        return Change(path, ChangeKind.MISSING, Marker.SPARSE)
     return Change(path, _kind_of_edit(entry), Marker.DELETED)
 
 
-def _kind_of_edit(entry: IndexEntry) -> Kind:
+def _kind_of_edit(entry: IndexEntry) -> ChangeKind:
     hidden = entry.flags & workarounds.ASSUME_UNCHANGED or entry.extended_flags & SKIP_WORKTREE
-    return Kind.HIDDEN if hidden else Kind.EDITED
+    return ChangeKind.HIDDEN if hidden else ChangeKind.EDITED
 
 
 class FileComparer:
@@ -63,16 +63,16 @@ class FileComparer:
         same_mode = not (mode ^ found.st_mode) & _TYPE_AND_X or self._same_mode(mode, found.st_mode)
         conversion = self._filters.conversion(path) if stat.S_ISREG(found.st_mode) else None
         if flags & CONFLICTED or not same_mode:
-            kind = Kind.EDITED
+            kind = ChangeKind.EDITED
         elif conversion == _LFS and (pointer := lfs.read_pointer(self._full(path))):
             if pointer == lfs.parse_pointer(self._blob(entry)):
-                return Change(path, Kind.MISSING, Marker.LFS_POINTER)
-            kind = Kind.EDITED
+                return Change(path, ChangeKind.MISSING, Marker.LFS_POINTER)
+            kind = ChangeKind.EDITED
         elif untouched or self._same_content(path, entry, found, conversion):
             return None
         else:
-            kind = Kind.EDITED if conversion in (None, _LFS) else Kind.UNVERIFIED
-        if kind is Kind.EDITED:
+            kind = ChangeKind.EDITED if conversion in (None, _LFS) else ChangeKind.UNVERIFIED
+        if kind is ChangeKind.EDITED:
             kind = _kind_of_edit(entry)
         return Change(path, kind, state_of(self._full(path), found))
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from graft.fastpath import Signature, dependencies, signature
 from graft.git.repository import Repository
 from graft.git.status import comparing, index
-from graft.git.status.changes import Change, Folded, Kind, Marker, state_of
+from graft.git.status.changes import Change, ChangeKind, Folded, Marker, state_of
 from graft.git.status.folding import Folding
 from graft.git.status.ignores import Ignores
 from graft.git.status.index import Index
@@ -169,10 +169,10 @@ class DirectoryReader:
                 if all(changes):  # else the file is what git wrote for one of the paths
                     found.changes.extend(filter(None, changes))
                     kinds = {change.kind for change in changes if change}
-            lacking = is_directory or len(entries) > 1 or Kind.MISSING in kinds
-            marks = {Kind.MISSING} if lacking else {Kind.UNVERIFIED}
-            if kinds - {Kind.MISSING}:
-                marks.add(Kind.UNVERIFIED)  # so that an overlay copies the edit
+            lacking = is_directory or len(entries) > 1 or ChangeKind.MISSING in kinds
+            marks = {ChangeKind.MISSING} if lacking else {ChangeKind.UNVERIFIED}
+            if kinds - {ChangeKind.MISSING}:
+                marks.add(ChangeKind.UNVERIFIED)  # so that an overlay copies the edit
             state = Folded(signature(stat))
             found.changes.extend(Change(path, kind, state) for path in paths for kind in marks)
 
@@ -187,7 +187,7 @@ class DirectoryReader:
         paths, slash = (path, *aliases), "/" if is_directory else ""
         if item.name == ".git":
             if path != ".git" and not any(os.path.dirname(each) in tracked for each in paths):
-                found.changes.append(Change(path, Kind.UNTRACKED, Marker.NESTED_REPOSITORY))
+                found.changes.append(Change(path, ChangeKind.UNTRACKED, Marker.NESTED_REPOSITORY))
         elif not holds_entries and self._folding.composed(path) + slash in self._ignores:
             found.ignored.extend(each + slash for each in paths)
             if item.name in _RULE_FILES:
@@ -198,7 +198,7 @@ class DirectoryReader:
                 found.aliases[path] = list(aliases)
         elif (item.is_symlink() or item.is_file()) and (stat := self._stat(path, found.files)):
             state = state_of(item.path, stat)
-            found.changes.extend(Change(each, Kind.UNTRACKED, state) for each in paths)
+            found.changes.extend(Change(each, ChangeKind.UNTRACKED, state) for each in paths)
 
 
 def add_deletions(entries: dict[str, IndexEntry], found: Directory) -> None:

@@ -11,7 +11,7 @@ from graft.fastpath import dependencies
 from graft.git import workarounds
 from graft.git.checkout.attribute_rules import is_attribute_file
 from graft.git.repository import Repository
-from graft.git.status.changes import Change, Kind, Staged
+from graft.git.status.changes import Change, ChangeKind, Staged
 from graft.git.workarounds import CONFLICTED, FAILURES, IndexEntry
 
 SUBMODULE = int(FileMode.COMMIT)
@@ -45,7 +45,7 @@ class Index(NamedTuple):
         return workarounds.unpack_entries(self.directories.get(directory, {}))
 
     def staged_changes(self) -> list[Change]:
-        return [Change(each[0], Kind.STAGED, Staged(*each[1:])) for each in self.staged]
+        return [Change(each[0], ChangeKind.STAGED, Staged(*each[1:])) for each in self.staged]
 
 
 def open_index(file: str) -> pygit2.Index:

@@ -20,7 +20,7 @@ from graft.fastpath.dependencies import Dependencies
 from graft.git import settings
 from graft.git.repository import Repository
 from graft.git.status import index
-from graft.git.status.changes import Change, Folded, Kind, Marker, SubmoduleHead
+from graft.git.status.changes import Change, ChangeKind, Folded, Marker, SubmoduleHead
 from graft.git.status.directories import Directory, DirectoryReader, add_deletions
 from graft.git.status.index import Index
 
@@ -40,7 +40,7 @@ class Scan:
     started_at: int = field(default_factory=time.time_ns, compare=False)
     error: RepositoryError | None = None  # why the changes are unknown
 
-    def paths(self, *kinds: Kind) -> list[str]:
+    def paths(self, *kinds: ChangeKind) -> list[str]:
         return sorted({change.path for change in self.changes if change.kind in kinds})
 
     def own_edits(self) -> list[Change]:
@@ -50,7 +50,7 @@ class Scan:
         return [
             each
             for each in self.changes
-            if each.kind is not Kind.MISSING
+            if each.kind is not ChangeKind.MISSING
             and not isinstance(each.state, Folded)
             and not f"{each.path}/".startswith(submodules)
         ]
@@ -154,7 +154,7 @@ class Scanner:
         """Add a submodule's changes to the scan. Returns False if it is not checked out."""
         full = f"{root}/{path}"
         if not os.path.lexists(f"{full}/.git"):
-            scan.changes.append(Change(path, Kind.MISSING, Marker.EMPTY_SUBMODULE))
+            scan.changes.append(Change(path, ChangeKind.MISSING, Marker.EMPTY_SUBMODULE))
             return False
         module = Repository.discover(full)
         if module.root != full:
@@ -163,7 +163,7 @@ class Scanner:
         if inner.error:
             raise inner.error
         if inner.commit != staged_commit:
-            scan.changes.append(Change(path, Kind.EDITED, SubmoduleHead(inner.commit)))
+            scan.changes.append(Change(path, ChangeKind.EDITED, SubmoduleHead(inner.commit)))
         scan.changes += (each._replace(path=f"{path}/{each.path}") for each in inner.changes)
         scan.submodules.update(f"{path}/{each}" for each in inner.submodules)
         scan.ignored += (f"{path}/{each}" for each in inner.ignored)

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from graft.cache import keys
 from graft.cache.store import WRITTEN, Cache
-from graft.git.status.changes import Change, Kind
+from graft.git.status.changes import Change, ChangeKind
 
 _MAX_REMEMBERED = 10_000
 
@@ -32,7 +32,7 @@ class WrittenFiles:
 
     def is_leftover(self, change: Change) -> bool:
         """Return whether an untracked file is as a run of this query left it."""
-        known = change.kind is Kind.UNTRACKED and self._states.get(change.path)
+        known = change.kind is ChangeKind.UNTRACKED and self._states.get(change.path)
         return bool(known) and known == keys.fingerprint(change).state
 
     def is_by_product(self, change: Change, definition: str) -> bool:

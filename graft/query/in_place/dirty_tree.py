@@ -7,7 +7,7 @@ from dataclasses import replace
 from graft import config
 from graft.cache.inputs import Inputs
 from graft.config import Query
-from graft.git.status.changes import Change, Kind, Staged
+from graft.git.status.changes import Change, ChangeKind, Staged
 from graft.git.status.scan import Scan
 from graft.query.in_place import hidden_inputs
 from graft.query.in_place.byproducts import WrittenFiles
@@ -95,15 +95,15 @@ class RelevantChanges:
         return self._inputs is None or path == "." or self._inputs.may_match_below(path)
 
     def _is_by_product(self, change: Change) -> bool:
-        untracked = change.kind is Kind.UNTRACKED
+        untracked = change.kind is ChangeKind.UNTRACKED
         return untracked and self.written_files.is_by_product(change, self._definition)
 
     def _can_be_copied(self, change: Change) -> bool:
-        return change.kind is not Kind.MISSING and change not in self._in_place_only
+        return change.kind is not ChangeKind.MISSING and change not in self._in_place_only
 
     def _is_config_file(self, change: Change) -> bool:
         """Return whether a change is an untracked graft.yaml, which users need not commit."""
-        return change.kind is Kind.UNTRACKED and (
+        return change.kind is ChangeKind.UNTRACKED and (
             os.path.basename(change.path) == config.FILE_NAME
             or f"{self._project.repository.root}/{change.path}" == self._project.config.path
         )

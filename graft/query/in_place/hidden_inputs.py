@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from graft.cache.inputs import Inputs
 from graft.fastpath import Signature, dependencies, signature
-from graft.git.status.changes import Change, Kind, state_of
+from graft.git.status.changes import Change, ChangeKind, state_of
 from graft.git.status.scan import Scan
 from graft.system import files
 
@@ -57,4 +57,4 @@ def unscanned(
                 pending.update(f"{path}/{name}" for name in files.names_in(full))
         elif found and inputs.matches(path):
             name = f"{path}/." if path in scan.signatures else path  # apart from the link itself
-            yield Change(name, Kind.UNTRACKED, state_of(full, found)), signature(found)
+            yield Change(name, ChangeKind.UNTRACKED, state_of(full, found)), signature(found)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from graft.git.repository import Repository
 from graft.git.status.activity import GitActivity
-from graft.git.status.changes import Change, Kind
+from graft.git.status.changes import Change, ChangeKind
 from graft.git.status.ignores import Ignores
 from graft.query.in_place.dirty_tree import RelevantChanges
 from graft.system import inotify
@@ -39,7 +39,9 @@ class Observer:
         touched = set()
         if before.signatures != after.signatures:  # equal is usual, and much quicker to find out
             touched = {path for path, _ in before.signatures.items() ^ after.signatures.items()}
-        written = [c for c in after.relevant if c.kind is Kind.UNTRACKED and c.path in touched]
+        written = [
+            c for c in after.relevant if c.kind is ChangeKind.UNTRACKED and c.path in touched
+        ]
         # The command may create untracked files, and rewrite those that its last run left.
         allowed = {c.path for c in written if c.path not in before.signatures}
         if written:

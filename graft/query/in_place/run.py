@@ -8,7 +8,7 @@ from graft.cache.entry import IN_PLACE
 from graft.errors import GraftError, RepositoryError
 from graft.git.checkout.scratch import Scratch
 from graft.git.status import index
-from graft.git.status.changes import Kind
+from graft.git.status.changes import ChangeKind
 from graft.query.command import worktree
 from graft.query.command.shell import Shell
 from graft.query.in_place import movement
@@ -39,7 +39,7 @@ def tree_for(project: Project, request: Request, require_clean: bool) -> Relevan
         tree = RelevantChanges(project, request.query, scan, request.key.definition.digest)
         if not tree.counted:
             return tree
-    if require_clean and (edited := scan.paths(Kind.STAGED, Kind.EDITED)):
+    if require_clean and (edited := scan.paths(ChangeKind.STAGED, ChangeKind.EDITED)):
         raise GraftError(
             f"the working tree has uncommitted changes: {text.brief_list(edited)}",
             "Please commit or stash them first, or pass --allow-dirty.",

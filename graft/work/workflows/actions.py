@@ -171,7 +171,7 @@ def _head(location: Location) -> tuple[str | None, str | None]:
 
 def _work_since_start(location: Location, workflow: Workflow) -> tuple[int, int | None]:
     """Count the commits made since the workflow started, and the files that differ from then."""
-    from graft.git.status.changes import Kind
+    from graft.git.status.changes import ChangeKind
     from graft.git.status.scan import Scanner
 
     record = workflow.record
@@ -188,7 +188,7 @@ def _work_since_start(location: Location, workflow: Workflow) -> tuple[int, int 
         count = sum(1 for _ in commits.walk(repository, [tip], start, all_parents=True))
         changed = set(commits.changed_paths(repository, start, tip))
         if repository.root:
-            changed.update(Scanner().scan(repository).paths(Kind.STAGED, Kind.EDITED))
+            changed.update(Scanner().scan(repository).paths(ChangeKind.STAGED, ChangeKind.EDITED))
     except RepositoryError:
         return 0, None
     return count, len(changed)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Container
 
 from graft.git import branches, linked
-from graft.git.checkout import scratch
 from graft.git.linked import Linked
 from graft.git.repository import Repository
 from graft.system import files, times
@@ -18,8 +17,7 @@ def discover(store: Store) -> None:
     _rebuild_if_lost(store)
     if repository := store.location.repository:
         known_to_git = files.names_in(f"{repository.common_dir}/worktrees")
-        count = sum(not name.startswith(scratch.PREFIX) for name in known_to_git)
-        if count != len(set(registry.present(store).values()) - {store.location.main}):
+        if len(known_to_git) != len(set(registry.present(store).values()) - {store.location.main}):
             _register(store, _follow_moves(store, linked.every(repository)), rebuilding=False)
 
 

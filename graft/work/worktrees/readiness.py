@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from graft.errors import GraftError
 from graft.git import branches, commits, merging, operations
 from graft.git.repository import Repository
-from graft.git.status.changes import Folded, Kind
+from graft.git.status.changes import ChangeKind, Folded
 from graft.git.status.scan import Scan, Scanner
 from graft.system.text import plural
 from graft.work.store import Store
@@ -28,7 +28,9 @@ class Readiness(WorktreeView):
 
 def uncommitted(scan: Scan) -> list[str]:
     """Return the paths with uncommitted changes, other than graft's own files."""
-    edits = (c for c in scan.changes if c.kind is not Kind.MISSING and type(c.state) is not Folded)
+    edits = (
+        c for c in scan.changes if c.kind is not ChangeKind.MISSING and type(c.state) is not Folded
+    )
     paths = {change.path for change in edits} - {state.FILE}
     return sorted(path for path in paths if not branch_state.is_one(path))
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from graft.git.repository import Repository
-from graft.git.status.changes import Folded, Kind
+from graft.git.status.changes import ChangeKind, Folded
 from graft.git.status.scan import Scanner
 from tests.git.probes import filed_under
 from tests.support import Repo, require
@@ -55,7 +55,7 @@ def found(repo):
         scan = scanner.scan(repository)
         assert scan.error is None
         assert scan == Scanner().scan(repository) == scanner.scan(repository)
-        return {kind.name: scan.paths(kind) for kind in Kind if scan.paths(kind)}
+        return {kind.name: scan.paths(kind) for kind in ChangeKind if scan.paths(kind)}
 
     return found
 
