@@ -72,7 +72,7 @@ class Drafts:
                 if isinstance(state, Staged) and path in absent and path in paths:
                     blob = pygit2.Oid(hex=state.id)
                     index.add(pygit2.IndexEntry(path, blob, FileMode(state.mode)))
-            for path in filter(scan.signatures.__contains__, paths):
+            for path in filter(scan.has_own_file, paths):
                 mode = os.lstat(full := f"{self._repository.root}/{path}").st_mode
                 if stat.S_ISREG(mode) or stat.S_ISLNK(mode):
                     if stat.S_ISLNK(mode):

@@ -82,7 +82,7 @@ def make_request(
     elif query.per_file and subject.scan and changes:
         concerns = project.definitions.selection(query).concerns
         paths = {each.path for each in subject.scan.own_edits() if concerns(each.path)}
-        changes = [change for change in changes if change.path in paths]
+        changes = [each for each in changes if each.path in paths and subject.scan.is_own(each)]
     differences = keys.fingerprints(changes) if changes else []
     if subject.staged and query.reads_tree:
         differences = _staged_differences(project, query, subject.commit, subject.staged)

@@ -34,8 +34,12 @@ def apply(
         # A submodule's own HEAD overrides the commit that is staged for it.
         modules = {path: state.id for path, state in staged if state.mode == FileMode.COMMIT}
         modules |= {path: each.id for path, _, each in changes if isinstance(each, SubmoduleHead)}
+        # Those that are deleted, or have files in their place.
+        gone = {path for path, _, state in changes if state is Marker.DELETED or path in signatures}
+        gone |= {path for path, state in staged if not state.mode and path not in modules}
+        modules = {path: commit for path, commit in modules.items() if path not in gone}
         for path, commit in sorted(modules.items()):
-            owner, inner = _owner(checkout, path)
+            owner, inner = _owner(checkout, path, gone)
             try:
                 owner.modules[inner].switch(commit)
             except (Unusable, RepositoryError, *FAILURES):
@@ -65,16 +69,16 @@ def apply(
                 checkout.mtimes.advance(target)
             else:
                 incomplete[path] = "it changed while it was being copied"
-        _stage(checkout, staged)
+        _stage(checkout, staged, gone)
     return incomplete
 
 
-def _owner(checkout: Checkout, path: str) -> tuple[Checkout, str]:
+def _owner(checkout: Checkout, path: str, gone: set[str], start: int = 0) -> tuple[Checkout, str]:
     """Return the checkout or submodule whose index has a path, and the path within it."""
     for prefix, module in checkout.modules.items():
-        if path.startswith(f"{prefix}/"):
-            return _owner(module, path.removeprefix(f"{prefix}/"))
-    return checkout, path
+        if path.startswith(f"{prefix}/", start) and path[:start] + prefix not in gone:
+            return _owner(module, path, gone, start + len(prefix) + 1)
+    return checkout, path[start:]
 
 
 def _copy(origin: str, target: str, known: Signature) -> bool:
@@ -90,10 +94,10 @@ def _copy(origin: str, target: str, known: Signature) -> bool:
         return False
 
 
-def _stage(checkout: Checkout, staged: list[tuple[str, Staged]]) -> None:
+def _stage(checkout: Checkout, staged: list[tuple[str, Staged]], gone: set[str]) -> None:
     opened: dict[str, pygit2.Index] = {}
     for path, state in sorted(staged, key=lambda each: each[1].mode != 0):  # deletions first
-        owner, inner = _owner(checkout, path)
+        owner, inner = _owner(checkout, path, gone)
         if (file := f"{owner.repository.git_dir}/index") not in opened:
             opened[file] = workarounds.IndexFile(file)
         index = opened[file]

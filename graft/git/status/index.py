@@ -40,6 +40,7 @@ class Index(NamedTuple):
     attribute_files: list[str]
     staged: list[tuple[str, int, str, bool, bool]]  # a path, then the fields of `Staged`
     staged_submodules: set[str]
+    staged_files: set[str]  # a path is in both if a file and a submodule have changed places
 
     def entries(self, directory: str) -> dict[str, IndexEntry]:
         return workarounds.unpack_entries(self.directories.get(directory, {}))
@@ -62,7 +63,7 @@ def read(repository: Repository, file: str, commit: str) -> Index:
     raw = open_index(file)
     packed = workarounds.packed_entries(raw)
     likely = [path for path in packed if path[-1] in "sS"]  # much quicker than a call for each
-    index = Index(written_at, {}, list(filter(is_attribute_file, likely)), [], set())
+    index = Index(written_at, {}, list(filter(is_attribute_file, likely)), [], set(), set())
     for path, content in packed.items():
         directory = parent = path.rpartition("/")[0]
         while parent not in index.directories:
@@ -79,4 +80,6 @@ def read(repository: Repository, file: str, commit: str) -> Index:
             index.staged.append((path, int(new.mode), str(new.id), False, intent_to_add))
         if SUBMODULE in (delta.old_file.mode, new.mode):
             index.staged_submodules.add(path)
+        else:
+            index.staged_files.add(path)
     return index

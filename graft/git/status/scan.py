@@ -34,7 +34,10 @@ class Scan:
     commit: str
     changes: list[Change] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)  # directories end with a slash
-    submodules: set[str] = field(default_factory=set)
+    submodules: set[str] = field(default_factory=set)  # in HEAD or in the index
+    # The directories that `git add` does not enter: the index's submodules, and other repositories.
+    foreign: tuple[str, ...] = ()  # each ends with a slash
+    staged_files: set[str] = field(default_factory=set)  # in this repository's own index
     signatures: dict[str, Signature] = field(default_factory=dict)  # of files that are not ignored
     directories: dict[str, Signature] = field(default_factory=dict)  # the root is "."
     started_at: int = field(default_factory=time.time_ns, compare=False)
@@ -44,16 +47,26 @@ class Scan:
         return sorted({change.path for change in self.changes if change.kind in kinds})
 
     def own_edits(self) -> list[Change]:
-        """Return what the user may have edited, staged or added, outside other repositories."""
-        nested = (each.path for each in self.changes if each.state is Marker.NESTED_REPOSITORY)
-        submodules = (*(f"{path}/" for path in self.submodules), *(path[:-4] for path in nested))
+        """Return what the user may have edited, staged or added among this repository's files."""
         return [
             each
             for each in self.changes
             if each.kind is not ChangeKind.MISSING
             and not isinstance(each.state, Folded)
-            and not f"{each.path}/".startswith(submodules)
+            and self.is_own(each)
         ]
+
+    def is_own(self, change: Change) -> bool:
+        """Return whether a change is to a file of this repository, not to or in another one."""
+        if change.kind is ChangeKind.STAGED:
+            return change.path in self.staged_files
+        if change.path in self.submodules:
+            return self.has_own_file(change.path)
+        return not change.path.startswith(self.foreign)
+
+    def has_own_file(self, path: str) -> bool:
+        """Return whether a file is on the disk, and neither ignored nor another repository's."""
+        return path in self.signatures and not path.startswith(self.foreign)
 
 
 class _Previous(NamedTuple):
@@ -138,12 +151,17 @@ class Scanner:
                 scan.submodules.update(found.submodules)
                 pending += ((each, same_rules) for each in found.subdirectories)
                 for module, commit in found.submodules.items():
-                    if commit and not self._scan_submodule(scan, root, module, commit):
-                        pending.append((module, same_rules))
+                    if commit:
+                        scan.foreign += (f"{module}/",)
+                        if not self._scan_submodule(scan, root, module, commit):
+                            pending.append((module, same_rules))
         gone = Directory({}, {}, [], [], scan.changes, {}, {})
         for path in set(entries.directories).difference(directories, *aliases.values()):
             add_deletions(entries.entries(path), gone)
         scan.submodules.update(gone.submodules, entries.staged_submodules)
+        nested = (each.path for each in scan.changes if each.state is Marker.NESTED_REPOSITORY)
+        scan.foreign += tuple(path.removesuffix(".git") for path in nested)
+        scan.staged_files = entries.staged_files
         scan.changes += entries.staged_changes()
         scan.changes.sort(key=lambda change: (change.path, change.kind.name))
         scan.signatures |= files
