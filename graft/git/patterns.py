@@ -1,4 +1,4 @@
-"""Compile the patterns of .gitignore and .gitattributes. This is the only importer of pathspec.
+"""Compile patterns in the style of .gitignore. This is the only importer of pathspec.
 
 pathspec's regular expressions are edited here, which tests/git/test_patterns.py guards.
 """
@@ -70,11 +70,11 @@ def _translate_before_1_0(pattern: str) -> str | None:
     return source.replace("(?:(?P<ps_d>/).*)?$", _AND_BELOW)
 
 
-def attribute_pattern(pattern: str) -> str:
+def git_pattern(pattern: str) -> str:
     """Return a regular expression for the whole of a file's path. Raises ValueError for a bad one.
 
-    A file's bytes depend on this, so it has to be exact. pathspec lacks `[[:space:]]`, which
-    `git lfs track` writes, and lets `[!a]` match a slash.
+    This is for the patterns that git reads too, so it has to be exact. pathspec lacks
+    `[[:space:]]`, which `git lfs track` writes, and lets `[!a]` match a slash.
     """
     parts = [] if "/" in pattern else ["(?:.*/)?"]
     for match in _TOKEN.finditer(pattern.removeprefix("/")):
@@ -90,6 +90,11 @@ def attribute_pattern(pattern: str) -> str:
         else:
             parts.append("[^/]" if token == "?" else re.escape(token[-1]))
     return "".join(parts)
+
+
+def bytewise(raw: bytes) -> str:
+    """Return text with one character for each byte, since that is what git's `?` matches."""
+    return raw.decode("ascii", "surrogateescape")
 
 
 def _one_of(members: str) -> str:

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from graft.git import settings
-from graft.git.patterns import attribute_pattern
+from graft.git.patterns import bytewise, git_pattern
 from graft.git.repository import Repository
 from graft.git.trees.objects import Objects
 from graft.git.trees.tree_diff import RuleFiles
@@ -49,7 +49,7 @@ class AttributeRules:
         if not rules:
             return {}
         found: dict[str, Value] = {}
-        path = _bytewise(os.fsencode(path))
+        path = bytewise(os.fsencode(path))
 
         def assign(states: States) -> None:
             for name, value in reversed(states):
@@ -78,7 +78,7 @@ class AttributeRules:
         for _ in macros:  # a macro may use another
             relevant |= {name for name, body in macros.items() if relevant & dict(body).keys()}
         rules = [
-            _Rule(_bytewise(os.fsencode(directory)), _ending(pattern), regex, states)
+            _Rule(bytewise(os.fsencode(directory)), _ending(pattern), regex, states)
             for directory, pattern, states in reversed(lines)
             if relevant & dict(states).keys() and (regex := self._regex(pattern))
         ]
@@ -89,7 +89,7 @@ class AttributeRules:
         if pattern.startswith((_MACRO, "!")) or pattern.endswith("/"):
             return None
         try:
-            return re.compile(attribute_pattern(pattern), self._flags)
+            return re.compile(git_pattern(pattern), self._flags)
         except ValueError:
             return None
 
@@ -109,17 +109,12 @@ def _parse(text: bytes) -> Iterator[tuple[str, States]]:
             words = quoted[2].split()
         states = list(map(_state, map(os.fsdecode, words)))
         if all(re.fullmatch(r"[\w.][\w.-]*", name, re.ASCII) for name, _ in states):
-            yield _bytewise(pattern), states
+            yield bytewise(pattern), states
 
 
 def _ending(pattern: str) -> str:
     """Return the plain characters at the end of a pattern, in lower case."""
     return re.split(r"[^a-z0-9._]", pattern.lower())[-1]
-
-
-def _bytewise(raw: bytes) -> str:
-    """Return text with one character for each byte, since that is what git's `?` matches."""
-    return raw.decode("ascii", "surrogateescape")
 
 
 def _state(word: str) -> tuple[str, Value]:

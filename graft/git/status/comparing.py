@@ -15,7 +15,7 @@ import pygit2
 from graft.errors import RepositoryError
 from graft.git import lfs, settings, workarounds
 from graft.git.checkout.conversion import encode_as, is_recoded
-from graft.git.patterns import compile_pattern
+from graft.git.patterns import git_pattern
 from graft.git.repository import Repository
 from graft.git.status.changes import Change, ChangeKind, Marker, state_of
 from graft.git.status.index import Index
@@ -167,12 +167,12 @@ def _matched_only_in_another_case(rules: bytes) -> Callable[[str], str | None]:
     compiled = {}
     for pattern in map(os.fsdecode, re.findall(converting, rules)):
         with contextlib.suppress(ValueError):
-            exact = compile_pattern(f"**/{pattern.lstrip('/')}", below=False)
+            exact = re.compile(git_pattern(f"**/{pattern.lstrip('/')}"), re.DOTALL)
             compiled[pattern] = exact, re.compile(exact.pattern, re.DOTALL | re.I | re.ASCII)
 
     def find(path: str) -> str | None:
         for pattern, (exact, folded) in compiled.items():
-            if folded.search(path) and not exact.search(path):
+            if folded.fullmatch(path) and not exact.fullmatch(path):
                 return pattern
         return None
 

@@ -1,14 +1,15 @@
 """Decide which untracked paths git ignores.
 
 libgit2 decides, with two exceptions: it drops a `!name` that undoes a rule of another file, which
-would hide an untracked file, and it takes no path that is not UTF-8. pathspec decides those.
+would hide an untracked file, and it takes no path that is not UTF-8. Those are decided here.
 """
 
+import functools
 import os
 import re
 
 from graft.git import settings
-from graft.git.patterns import compile_pattern
+from graft.git.patterns import bytewise, git_pattern
 from graft.git.repository import Repository
 
 
@@ -25,11 +26,11 @@ class Ignores:
         try:
             ignored = self._repository.raw.path_is_ignored(path)
         except UnicodeEncodeError:
-            return self._ask_pathspec(path)
+            return self._apply_rules(path)
         parts = path.rstrip("/").split("/")
         negated = self._negated_in("".join(f"{part}/" for part in parts[:-1]))
         if "" in negated or not negated.isdisjoint(map(str.lower, parts)):
-            return self._ask_pathspec(path)
+            return self._apply_rules(path)
         return ignored
 
     def _rules(self, directory: str) -> list[str]:
@@ -55,7 +56,7 @@ class Ignores:
             self._negated[directory] = above | own
         return self._negated[directory]
 
-    def _ask_pathspec(self, path: str) -> bool:
+    def _apply_rules(self, path: str) -> bool:
         """Apply the last matching rule to each parent in turn. All in an ignored one is ignored."""
         starts = [0, *(match.end() for match in re.finditer("/(?=.)", path, re.DOTALL))]
         for depth, end in enumerate([*starts[1:], len(path)]):
@@ -71,13 +72,18 @@ class Ignores:
 
 def _matches(line: str, path: str, ignore_case: bool) -> bool:
     """Return whether a line of an ignore file matches the path itself, not one of its parents."""
+    pattern = _compile(line, path.endswith("/"), ignore_case)
+    return bool(pattern and pattern.fullmatch(bytewise(os.fsencode(path.rstrip("/")))))
+
+
+@functools.lru_cache(maxsize=4096)
+def _compile(line: str, for_directory: bool, ignore_case: bool) -> re.Pattern[str] | None:
     line = re.sub(r"(?<!\\) +$", "", line)
-    if line.endswith("/") and not path.endswith("/"):
-        return False
+    if line.startswith("#") or (line.endswith("/") and not for_directory):
+        return None
     try:
-        pattern = compile_pattern(line.removesuffix("/"), below=False)
-    except ValueError:  # a comment, an empty line, or a pattern that git would skip too
-        return False
-    if ignore_case:  # git folds only ASCII letters
-        pattern = re.compile(pattern.pattern, re.DOTALL | re.IGNORECASE | re.ASCII)
-    return bool(pattern.search(path.rstrip("/")))
+        source = git_pattern(bytewise(os.fsencode(line.removeprefix("!").removesuffix("/"))))
+    except ValueError:  # git skips such a pattern too
+        return None
+    folding = re.IGNORECASE | re.ASCII if ignore_case else 0  # git folds only ASCII letters
+    return re.compile(source, re.DOTALL | folding)

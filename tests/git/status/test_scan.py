@@ -84,3 +84,23 @@ def test_a_new_attribute_reaches_files_that_did_not_change(repo):
     assert scanner.scan(repository).changes == []
     repo.write({".gitattributes": "x filter=upper\n"})
     assert [each.path for each in scanner.scan(repository).changes] == [".gitattributes", "a/b/x"]
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "a[[:space:]]b",
+        "a*\n!a[[:space:]]b",
+        "a[[:digit:]]b\nd/a[![:alpha:]]b\n![x]",
+        "d[!a]a1b\na??b\n![x]",
+        "#a\n\\!a\n d\nd/**/a?b  \n![x]",
+        "d/\n!d/a[[:digit:]]b\na[[:no:]]b\na[b",
+    ],
+)
+def test_brackets_in_ignore_rules(repo, rules):
+    repo.commit({".gitignore": rules})
+    names = ["a b", "a1b", "axb", "aéb", "a[b", "#a", "!a"]
+    repo.write({directory + name: "" for directory in ("", "d/") for name in names})
+
+    found = {each.path for each in Scanner().scan(Repository.discover(str(repo.path))).changes}
+    assert found == set(repo.git("ls-files", "-zo", "--exclude-standard").split("\0")) - {""}
