@@ -8,13 +8,15 @@ import os
 import re
 import tempfile
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pygit2
 from pygit2.enums import ConfigLevel
 
 from graft.fastpath import dependencies
 from graft.git import workarounds
+from graft.git.patterns import git_pattern
+from graft.git.workarounds import ConfigEntry
 
 _NAMES = {
     ConfigLevel.SYSTEM: "gitconfig",
@@ -23,6 +25,11 @@ _NAMES = {
 }
 _NO_FILE = f"{os.devnull}/none"  # it cannot exist, so nothing can be read from it or replace it
 _KEY = re.compile(r"[A-Za-z0-9-]+(?:\..*)?\.[A-Za-z][A-Za-z0-9-]*")
+_IF_REMOTE = re.compile(r"includeif\.hasconfig:remote\.\*\.url:(.*)\.path")
+# The paths that libgit2 reads for itself, each with its default in `user_config_file`.
+_USER_FILES = {"core.excludesfile": "ignore", "core.attributesfile": "attributes"}
+_DEEPEST_INCLUDE = 10  # as in git
+OPTIONAL = ":(optional)"  # before a path: the default applies if nothing is there
 
 
 def user_config_file(name: str) -> str:
@@ -37,7 +44,50 @@ def apply_variables(raw: pygit2.Repository) -> None:
     """
     for level, path in _chosen_files(raw).items():
         workarounds.set_config_file(raw, level, path)
-    if text := "".join(_settings_in_variables()):
+    _override(raw, _settings_in_variables())
+
+
+def apply_newer_syntax(raw: pygit2.Repository) -> None:
+    """Have one handle obey `includeIf "hasconfig:..."` and `:(optional)`, which libgit2 lacks."""
+    entries = sorted(workarounds.config_entries(raw.config), key=lambda each: each.level)
+    urls = [each.value or "" for each in entries if re.fullmatch(r"remote\..+\.url", each.name)]
+    seen = {each.name: each.value for each in entries}
+    meant = {each.name: each.value for each in _with_includes_by_remote(raw, entries, urls)}
+    for name, default in _USER_FILES.items():
+        if (value := meant.get(name) or "").startswith(OPTIONAL):
+            path = dependencies.expanduser(value.removeprefix(OPTIONAL))
+            exists = dependencies.stat(os.path.join(raw.workdir or raw.path, path))
+            meant[name] = path if exists else user_config_file(default)
+    differing = [each for each in meant.items() - seen.items() if not each[0].startswith("include")]
+    if differing:
+        _override(raw, [*_settings_in_variables(), *(setting_text(*each) for each in differing)])
+
+
+def _with_includes_by_remote(
+    raw: pygit2.Repository, entries: list[ConfigEntry], urls: list[str], depth: int = 0
+) -> Iterator[ConfigEntry]:
+    """Yield the entries, each followed by those that it includes because a remote's URL matches."""
+    for entry in entries:
+        yield entry
+        if (condition := _IF_REMOTE.fullmatch(entry.name)) and _matches_any(condition[1], urls):
+            if depth == _DEEPEST_INCLUDE:
+                raise ValueError(f"the includes of {entry.file} go round in a circle")
+            path = os.path.join(os.path.dirname(entry.file), os.path.expanduser(entry.value or ""))
+            track([path])
+            included = workarounds.config_entries(workarounds.included_config(raw, path))
+            yield from _with_includes_by_remote(raw, included, urls, depth + 1)
+
+
+def _matches_any(pattern: str, urls: list[str]) -> bool:
+    try:
+        return any(re.fullmatch(git_pattern(f"/{pattern}"), url) for url in urls)
+    except ValueError:  # git skips a bad pattern too
+        return False
+
+
+def _override(raw: pygit2.Repository, settings: Iterable[str]) -> None:
+    """Put settings above those of all files, in place of any that were put there before."""
+    if text := "".join(settings):
         # libgit2 reads settings only from files, and goes back to them. This one has no name.
         file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         weakref.finalize(raw, file.close)

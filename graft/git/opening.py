@@ -34,6 +34,8 @@ def open_repository(git_dir: str, bare: bool) -> pygit2.Repository:
         # The index layout and graft's own formats hold SHA-1 ids, whatever libgit2 can open.
         other_ids = extension(raw.config, "objectformat") not in (None, "sha1")
         refusal = _NOT_SHA1 if other_ids else _foreign_owner(raw, git_dir)
+        if not refusal:  # only now, or the repository's own includes could declare it safe
+            configuration.apply_newer_syntax(raw)
     except FAILURES as error:
         refusal = _unreadable_extension(git_dir) or _Refusal(message_of(error))
     if refusal:
@@ -107,7 +109,7 @@ def _foreign_owner(raw: pygit2.Repository, opened_as: str) -> _Refusal | None:
     by_owner = (ConfigLevel.LOCAL, ConfigLevel.WORKTREE)
     for entry in sorted(entries, key=lambda each: each.level):
         if entry.name == "safe.directory" and entry.level not in by_owner:
-            value = os.path.expanduser(entry.value or "")
+            value = os.path.expanduser((entry.value or "").removeprefix(configuration.OPTIONAL))
             safe = bool(value) and (safe or value in ("*", top))  # an empty one clears the list
     if safe:
         return None

@@ -169,6 +169,15 @@ def set_config_file(raw: pygit2.Repository, level: ConfigLevel, path: str) -> No
     check_error(call("git_config_set_writeorder", _pointer(config), only_local, ctypes.c_size_t(1)))
 
 
+def included_config(raw: pygit2.Repository, path: str) -> pygit2.Config:
+    """Read one config file for a repository. pygit2 would skip its conditional includes."""
+    config, level = pygit2.Config(), ConfigLevel.LOCAL
+    check_error(
+        _C.git_config_add_file_ondisk(_pointer(config), os.fsencode(path), level, raw._repo, True)
+    )
+    return config
+
+
 def object_size(raw: pygit2.Repository, id: pygit2.Oid) -> int:
     """Return an object's size without loading it, which pygit2 can do only from 1.19.2 on."""
     if hasattr(pygit2.Odb, "read_header"):

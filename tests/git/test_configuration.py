@@ -123,3 +123,45 @@ def test_safe_directory_counts_only_in_a_file_that_git_reads(repo):
 
     assert repo.data("value") == 2
     assert "safe.directory" in refusal(repo, "value", env={"GIT_CONFIG_GLOBAL": os.devnull})
+
+
+def is_dirty(repo, env=None):
+    """For what an older git cannot be asked. The second call leaves a receipt."""
+    first, second = (repo.query("value", env=env)["metadata"]["dirty"] for _ in range(2))
+    assert first is second
+    return first
+
+
+def test_an_include_may_depend_on_a_remotes_url(repo, tmp_path, configure):
+    two_commits(repo)
+    included = f"[core]\nexcludesFile = {tmp_path}/rules\n"
+    repo.write({"notes": "", tmp_path / "rules": "notes\n", tmp_path / "more": included})
+    env = configure("includeIf.hasconfig:remote.*.url:https://a.test/*.path", f"{tmp_path}/more")
+
+    repo.git("remote", "add", "deeper", "https://a.test/team/app")
+    assert agree_on_dirt(repo, env)
+    repo.git("remote", "add", "origin", "https://a.test/app")
+    assert not agree_on_dirt(repo, env)
+    repo.git("config", "core.excludesFile", os.devnull)
+    assert agree_on_dirt(repo, env) is ("GIT_CONFIG_COUNT" not in env)
+
+
+def test_an_optional_path_counts_while_it_exists_and_else_the_default_does(repo, configure):
+    two_commits(repo)
+    env = configure("core.excludesFile", ":(optional)~/rules")
+
+    repo.write({"notes": "", Path.home() / ".config/git/ignore": "notes\n"})
+    assert not is_dirty(repo, env)
+    repo.write({Path.home() / "rules": "other\n"})
+    assert is_dirty(repo, env)
+    repo.write({Path.home() / "rules": "notes\n"})
+    assert not is_dirty(repo, env)
+
+
+def test_optional_attributes_and_hooks_reach_a_temporary_worktree(repo, tmp_path):
+    old = two_commits(repo, seen='echo [$(wc -c <value), $(cat "$(git config core.hooksPath)/x")]')
+    repo.write({tmp_path / "rules": "value eol=crlf\n", tmp_path / "hooks/x": "7"})
+    repo.git("config", "core.attributesFile", f":(optional){tmp_path}/rules")
+    repo.git("config", "core.hooksPath", f":(optional){tmp_path}/hooks")
+
+    assert repo.data("seen", "--commit", old) == [3, 7]

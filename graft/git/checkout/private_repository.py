@@ -19,7 +19,7 @@ from graft.fastpath.dependencies import signature_of
 from graft.git import lfs, workarounds
 from graft.git.checkout.cleaning import Unusable
 from graft.git.checkout.scratch import PREFIX
-from graft.git.configuration import setting_text
+from graft.git.configuration import OPTIONAL, setting_text
 from graft.git.repository import OWNER_FILE, Repository
 from graft.git.workarounds import FAILURES
 from graft.system import files
@@ -108,9 +108,12 @@ def _snapshot(source: Repository, git_dir: str) -> dict[str, _Copy]:
         with contextlib.suppress(OSError):
             found[path] = _Copy(files.read(f"{source.common_dir}/{path}", 1 << 30))
     hooks, overrides = f"{source.common_dir}/hooks", {"core.bare": "false"}
-    named = os.path.expanduser(source.setting("core.hooksPath") or "")
+    setting = source.setting("core.hooksPath") or ""
+    named = os.path.expanduser(setting.removeprefix(OPTIONAL))
     if os.path.normpath(named).startswith(("/", "../")) and named != os.devnull:
-        hooks = os.path.join(source.root or source.git_dir, named)
+        chosen = os.path.join(source.root or source.git_dir, named)
+        if os.path.exists(chosen) or not setting.startswith(OPTIONAL):
+            hooks = chosen
         overrides["core.hooksPath"] = f"{git_dir}/hooks"
     borrowed = source.object_directories() + source.borrowed
     if source.setting("lfs.storage"):
