@@ -23,7 +23,7 @@ _MARKER = ".graft-in-use"  # the oldest file of a directory, which a cleaner del
 class Scratch:
     """A temporary directory that is gone after `close` or, after a kill, after the next run."""
 
-    def __init__(self, repository: Repository, parent: str | None = None) -> None:
+    def __init__(self, repository: Repository | None, parent: str | None = None) -> None:
         self._repository, self._parent = repository, parent
         self._undo = contextlib.ExitStack()
 
@@ -81,9 +81,10 @@ def _all_intents() -> str:
     return f"{files.staging_in(fastpath.cache_root())}/intents"
 
 
-def _intents_of(repository: Repository) -> str:
+def _intents_of(repository: Repository | None) -> str:
     """Return a folder for each repository, so that a run ends no other repository's receipts."""
-    return f"{_all_intents()}/{fastpath.digest(os.fsencode(repository.owner_dir)).hex()}"
+    owner = repository.owner_dir if repository else ""
+    return f"{_all_intents()}/{fastpath.digest(os.fsencode(owner)).hex()}"
 
 
 def _create(intent: str) -> int:

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 import queue
-import tempfile
 import threading
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -16,6 +15,7 @@ from graft.cache.entry import Result
 from graft.cache.store import Cache
 from graft.config import Config
 from graft.errors import GraftError, Interrupted
+from graft.git.checkout.scratch import Scratch
 from graft.git.checkout.temporary import Worktrees
 from graft.git.remote import bundle
 from graft.git.status.scan import Scanner
@@ -30,8 +30,6 @@ from graft.query.definitions import Definitions
 from graft.query.project import Project
 from graft.system import files
 from graft.system.reporter import Reporter
-
-_PREFIX = "graft-worker-"
 
 
 class Job(NamedTuple):
@@ -70,12 +68,9 @@ class _Session:
     """A job's copy of the repository on one worker, which its tasks share."""
 
     def __init__(self, job: Job) -> None:
-        _remove_abandoned()
         self.job, self.stop = job, threading.Event()
-        self.directory = os.path.realpath(tempfile.mkdtemp(prefix=_PREFIX))
         with contextlib.ExitStack() as cleanup:
-            cleanup.callback(os.close, files.open_locked(f"{self.directory}/lock"))
-            cleanup.callback(files.remove, self.directory)
+            self.directory = cleanup.enter_context(Scratch(None))
             self.repository = bundle.unpack(job.bundle, f"{self.directory}/repository")
             os.makedirs(f"{self.repository.root}/{job.prefix}", exist_ok=True)
             for path, (content, mode) in job.tools.items():
@@ -144,16 +139,6 @@ class _Session:
         for runner in self._runners.values():
             runner.close()
         self._cleanup.close()
-        _remove_abandoned()
-
-
-def _remove_abandoned() -> None:
-    """Remove the directories of workers that were killed on this machine."""
-    for name in files.names_in(top := tempfile.gettempdir()):
-        if name.startswith(_PREFIX):
-            with contextlib.suppress(OSError), open(f"{top}/{name}/lock", "rb+") as lock:
-                if os.path.isdir(f"{top}/{name}/repository") and files.try_lock(lock.fileno()):
-                    files.remove(f"{top}/{name}")
 
 
 class JobPlugin(WorkerPlugin):
