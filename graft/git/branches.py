@@ -114,8 +114,8 @@ def has_own_commits(repository: Repository, branch: str, commit: str, target: st
             made = action.startswith(_MAKES_A_COMMIT) or (rebased and rebased[1] != moved_to)
             if made and contains(repository, commit, moved_to):
                 return True
-    parents = repository.commit(commit).parent_ids
-    mainline = commits.walk(repository, [target], str(parents[0]) if parents else None)
+    parents = commits.parents(repository, commit)
+    mainline = commits.walk(repository, [target], parents[0] if parents else None)
     return all(each.id != commit for each in mainline)
 
 

@@ -9,6 +9,7 @@ import pygit2
 from pygit2.enums import SortMode
 
 from graft.errors import RepositoryError
+from graft.git.replacements import Replacements
 from graft.git.repository import Repository, entry_in
 from graft.git.workarounds import FAILURES
 
@@ -21,24 +22,38 @@ class Commit(NamedTuple):
     parent: str | None = None  # the first
 
 
-def _summary(commit: pygit2.Commit) -> Commit:
+def _summary(commit: pygit2.Commit, replacements: Replacements) -> Commit:
+    id = replacements.checked(str(commit.id))
+    shown = replacements.commits.get(id, commit)
     try:
-        message = commit.message
+        message = shown.message
     except (LookupError, UnicodeError):
-        message = commit.raw_message.decode(errors="replace")
+        message = shown.raw_message.decode(errors="replace")
     subject = " ".join(message.replace("\r\n", "\n").strip().partition("\n\n")[0].split("\n"))
     parent = str(ids[0]) if (ids := commit.parent_ids) else None
-    return Commit(str(commit.id), commit.commit_time, subject, parent is None, parent)
+    return Commit(id, shown.commit_time, subject, parent is None, parent)
 
 
-def _common(repository: Repository) -> pygit2.Repository:
-    """Open the common directory, since only there libgit2 knows where a shallow clone ends."""
+def _history(repository: Repository) -> pygit2.Repository:
+    """Return a handle in which commits have the parents that git shows."""
+    if (replacements := repository.replacements()).commits:
+        return replacements.history
+    # Only in the common directory does libgit2 know where a shallow clone ends.
     linked = repository.git_dir != repository.common_dir
     return (Repository(repository.common_dir, bare=True) if linked else repository).raw
 
 
+def _with_parents(repository: Repository, commit: str) -> pygit2.Commit:
+    """Return a commit that has the parents of its replacement, if there is one."""
+    found, replacements = repository.commit(commit), repository.replacements()
+    if commit not in replacements.commits:
+        return found
+    with repository.attempting(f"read commit {commit[:7]}"):
+        return replacements.history[commit].peel(pygit2.Commit)
+
+
 def describe(repository: Repository, commit: str) -> Commit:
-    return _summary(repository.commit(commit))
+    return _summary(_with_parents(repository, commit), repository.replacements())
 
 
 def walk(
@@ -51,14 +66,15 @@ def walk(
     tips = list(tips)
     with repository.attempting("walk the history", *tips, *filter(None, [hidden])):
         order = SortMode.TOPOLOGICAL | SortMode.TIME if all_parents else SortMode.NONE
-        walker = _common(repository).walk(None, order)
+        walker = _history(repository).walk(None, order)
         for tip in tips:
             walker.push(tip)
         if hidden:
             walker.hide(hidden)
         if not all_parents:
             walker.simplify_first_parent()
-        yield from map(_summary, walker)
+        replacements = repository.replacements()
+        yield from (_summary(each, replacements) for each in walker)
 
 
 def tags(repository: Repository) -> dict[str, str]:
@@ -72,21 +88,22 @@ def tags(repository: Repository) -> dict[str, str]:
 
 
 def parents(repository: Repository, commit: str) -> list[str]:
-    return [str(each) for each in repository.commit(commit).parent_ids]
+    ids = _with_parents(repository, commit).parent_ids
+    return [repository.replacements().checked(str(each)) for each in ids]
 
 
 def merge_base(repository: Repository, one: str, *others: str) -> str | None:
     """Return the merge base of one commit with another, or with a merge of several others."""
     with repository.attempting("find the merge base", one, *others):
-        base = _common(repository).merge_base_many([one, *others])
-    return str(base) if base else None
+        base = _history(repository).merge_base_many([one, *others])
+    return repository.replacements().checked(str(base)) if base else None
 
 
 def apart(repository: Repository, one: str, other: str) -> tuple[int, int]:
     """Return how many commits `one` is ahead of `other`, and how many behind."""
     ids = repository.resolve(one), repository.resolve(other)
     with repository.attempting("count commits", *ids):
-        return _common(repository).ahead_behind(*ids)
+        return _history(repository).ahead_behind(*ids)
 
 
 def fork_point(repository: Repository, base: str, tip: str) -> str:
@@ -107,9 +124,8 @@ def fork_of_working_tree(repository: Repository, base: str) -> str:
     with repository.attempting("find the merge base"):
         if merging := repository.raw.listall_mergeheads():
             sides = [repository.resolve(base), repository.resolve("HEAD"), *map(str, merging)]
-            with repository.attempting("find the merge base", *sides):
-                if found := _common(repository).merge_base_many([*sides]):
-                    return str(found)
+            if found := merge_base(repository, *sides):
+                return found
     return fork_point(repository, base, "HEAD")
 
 

@@ -13,6 +13,7 @@ import pygit2
 from graft.errors import RepositoryError
 from graft.fastpath import dependencies
 from graft.git import configuration, damage, opening, workarounds
+from graft.git.replacements import Replacements, find_refs
 from graft.git.workarounds import FAILURES, message_of
 from graft.system import files
 
@@ -49,6 +50,7 @@ class Repository:
         if not self._refs_are_files:
             dependencies.mark_uncacheable()
         self.borrowed: list[str] = []  # further object directories, which only this handle reads
+        self._replacements: tuple[Replacements, dependencies.Dependencies] | None = None
         self.owner_dir = self.common_dir  # the user's, even from a temporary worktree
         if self.common_dir != self.git_dir:
             with contextlib.suppress(FileNotFoundError):
@@ -155,18 +157,36 @@ class Repository:
         with self.attempting("read the git configuration"):
             configuration.track(paths + configuration.outer_files(self.raw))
 
+    def replacements(self) -> Replacements:
+        """Return what `git replace` has put in place of commits, and depend on that."""
+        if not self._replacements or not self._replacements[1].unchanged():
+            with dependencies.recording() as needs, self.attempting("read the replace refs"):
+                refs = find_refs(self.common_dir)
+                if refs and not self.enabled("core.useReplaceRefs", True):
+                    refs = {}
+                found = Replacements(self.raw, self.common_dir, refs, self.object_directories)
+            self._replacements = found, needs
+        found, needs = self._replacements
+        dependencies.include(needs)
+        return found
+
     def resolve(self, spec: str) -> str:
         """Return the full id of the commit that a revision names. Tags are peeled."""
         if dependencies.first_time(("revision", self.git_dir, spec)):
             self._track_revision(spec)
+        replacements, name = self.replacements(), re.sub(r"^@(?=$|[~^])", "HEAD", spec)
         try:
             if "\0" in spec:
                 raise KeyError(spec)
-            found = self.raw.revparse_single(re.sub(r"^@(?=$|[~^])", "HEAD", spec))
+            if replacements.commits and (parts := re.fullmatch(r"([^~^:]+)([~^].*)", name)):
+                start, steps = self.raw.revparse_single(parts[1]), parts[2]
+                found = replacements.history.revparse_single(f"{start.id}{steps}")
+            else:
+                found = self.raw.revparse_single(name)
         except FAILURES as error:
             raise self._revision_error(spec, error) from None
         try:
-            return str(found.peel(pygit2.Commit).id)
+            return replacements.checked(str(found.peel(pygit2.Commit).id))
         except FAILURES:
             self._refuse_unreadable(f"resolve '{spec}'", [str(found.id)], limit=1)
             raise RepositoryError(f"'{spec}' names a {found.type_str}, not a commit") from None

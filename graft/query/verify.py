@@ -49,7 +49,7 @@ def _in_whole_checkout(
     query, subject, checkout = request.query, request.subject, _check_out(project, request)
     present = {*commits.changed_paths(project.repository, None, subject.staged or subject.commit)}
     present.update(paths, subject.scan.signatures if subject.scan else ())
-    tool, variables = EachTool(project, query), {"GIT_NO_REPLACE_OBJECTS": "1"}
+    tool = EachTool(project, query)
     # One run, unless the system cannot pass that many arguments.
     longest = max(argument_size(as_argument(path, project.prefix)) for path in paths)
     at_once = max(1, tool.room() // longest)
@@ -59,7 +59,7 @@ def _in_whole_checkout(
         with checkout.guarded():
             for start in range(0, len(ordered), at_once):
                 batch = set(ordered[start : start + at_once])
-                values |= tool.run(checkout.root, batch, present, checkout.scratch, variables, None)
+                values |= tool.run(checkout.root, batch, present, checkout.scratch, {}, None)
     except QueryFailed as error:
         cause = f"in a whole checkout, {error.cause}"
         raise QueryFailed(cause, error.remedy, error.details) from None

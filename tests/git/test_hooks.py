@@ -85,4 +85,4 @@ def test_none_of_gits_local_variables_reach_a_temporary_worktree(repo):
     seen = set(repo.data("variables", "--commit", old, env=env).split())
 
     local = set(repo.git("rev-parse", "--local-env-vars").split())
-    assert seen & local == {"GIT_NO_REPLACE_OBJECTS"}
+    assert seen and not seen & local

@@ -25,10 +25,3 @@ def test_what_is_not_one_commit_is_refused(repo, ref):
 
     assert ref.lower() in refusal(repo, "value", "--commit", ref)
     assert repo.runs() == 0
-
-
-def test_git_in_a_temporary_worktree_agrees_with_its_files_despite_replace_refs(repo):
-    old = two_commits(repo, both='echo "[$(cat value), $(git show HEAD:value)]"')
-    repo.git("replace", old, repo.commit({"value": "3\n"}))
-
-    assert repo.data("both", "--commit", old) == [1, 1]

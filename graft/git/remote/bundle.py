@@ -47,6 +47,9 @@ def create(repository: Repository, wanted: Sequence[str], with_submodules: bool 
                     while isinstance(target, pygit2.Tag):
                         packer.builder.add(target.id)
                         target = raw[target.target]
+        for original, replacement in repository.replacements().commits.items():
+            refs[f"refs/replace/{original}"] = str(replacement.id)
+            tips.append(str(replacement.id))
         for each in commits.walk(repository, tips, all_parents=True):
             packer.builder.add(pygit2.Oid(hex=each.id))
             packer.add_tree(repository.commit(each.id).tree, swept=None)

@@ -17,12 +17,12 @@ from graft.query.project import Project
 from graft.system import files, process
 
 # `git rev-parse --local-env-vars`. In a hook they would aim the command at the commit being made.
-# GIT_CONFIG_COUNT stays: it is the user's own configuration, which graft obeys too.
+# GIT_CONFIG_COUNT and those about replace refs stay: they are the user's, and graft obeys them too.
 _GIT_VARIABLES = {
     "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG",
     "GIT_CONFIG_PARAMETERS", "GIT_DIR", "GIT_GRAFT_FILE", "GIT_IMPLICIT_WORK_TREE",
-    "GIT_INDEX_FILE", "GIT_INTERNAL_SUPER_PREFIX", "GIT_NO_REPLACE_OBJECTS", "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX", "GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
+    "GIT_INDEX_FILE", "GIT_INTERNAL_SUPER_PREFIX", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
+    "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
 }  # fmt: skip
 
 _STDOUT_SHOWN = 4000

@@ -39,11 +39,10 @@ def run(shell: Shell) -> Run:
             f"the checkout is incomplete, so nothing is cached: {path}{more}: {why}"
         )
     editable_install.warn(project, query)
-    variables = {"GIT_NO_REPLACE_OBJECTS": "1"}  # libgit2 ignored them when it checked out
     with checkout.guarded():
-        shell.set_up(checkout.root, variables)
+        shell.set_up(checkout.root, {})
         with _proving_by_products(project, key, checkout.root):
-            data, has_paths = shell.run(checkout.root, variables, checkout.scratch)
+            data, has_paths = shell.run(checkout.root, {}, checkout.scratch)
     doubt = Doubt.INCOMPLETE if others else Doubt.NONE
     return Run(data, has_paths, WORKTREE, doubt, missing=missing or None)
 
