@@ -19,7 +19,7 @@ NAMES = [
 ]  # fmt: skip
 CONTENTS = [
     b"", b"\n", b"one", b"TODO\n", b"TODO TODO\nx\n\n", b"a\r\nTODO\r\n", b"\0TODO\n", b"end\nx",
-    b"x" * 7999 + b"\0\nTODO\n", b"x" * 8000 + b"\0\nTODO\n", b"\xff\xfe TODO\nx\n", b"\rx\r",
+    b"x" * 7999 + b"\0\nTODO\n", b"x" * 8000 + b"\0\nTODO\n", b"\xff\xfd TODO\nx\n", b"\rx\r",
 ]  # fmt: skip
 RULES = [
     "*.py binary", "*.py -diff", "*.py diff", "*.py !diff", "*.bin diff", "* text=auto", "d binary",

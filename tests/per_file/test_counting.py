@@ -176,3 +176,13 @@ def test_mistakes_are_errors_with_their_line(repo, keys, message):
     for command in ("query", "history"):
         error = repo.graft("state", command, "q", status=1).stderr
         assert f"graft.yaml:{4 + keys.count(chr(10))}" in error and message in error
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_file_with_a_byte_order_mark_is_text(repo, encoding):
+    repo.define({"n": {"count": "lines", "files": "*.cs"}, "m": {"match": "^größe"}})
+    text = "\ufeffgröße\r\n\u0a0a\r\ngröße\r\n".encode(encoding)
+    files = {"a.cs": text, "cut.cs": text[:-1], "declared.cs": text}
+    files["data.cs"] = "\ufeff \0größe\n".encode(encoding)
+    repo.commit(files | {".gitattributes": "declared.cs binary\n"})
+    assert (repo.data("n"), repo.data("m")) == (6, 4)

@@ -1,8 +1,10 @@
 """The pool of measurers that need only committed bytes. It reads each blob once for them all."""
 
 import abc
+import codecs
 import contextlib
 import functools
+import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -19,6 +21,7 @@ from graft.system import forks
 
 _BLOBS_AT_ONCE = 1000
 _SNIFFED = 8000  # git takes a file for binary if there is a NUL within this many bytes
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)
 _BINARY, _TEXT = "b", "t"  # after the blob's id in a version, if attributes decide what a file is
 
 
@@ -52,7 +55,7 @@ class BlobMeasurer(Measurer):
 
 
 class TextMeasurer(BlobMeasurer):
-    """Takes a binary file for an empty one, as `git grep -I` does."""
+    """Takes a binary file for an empty one, as `git grep -I` does, but reads UTF-16 and UTF-32."""
 
     def __init__(self, repository: Repository, query: Query, prefix: str) -> None:
         super().__init__(repository, query, prefix)
@@ -67,6 +70,8 @@ class TextMeasurer(BlobMeasurer):
     def value(self, version: str, blob: Blob) -> bytes:
         declared = version[40:]
         text = b"" if declared == _BINARY else blob.content()
+        if text.startswith(_WIDE_MARKS):
+            text = text.decode(json.detect_encoding(text), "replace").encode()
         seems_binary = declared != _TEXT and text.find(b"\0", 0, _SNIFFED) >= 0
         return self.value_of_text(b"" if seems_binary else text)
 

@@ -1,5 +1,6 @@
 """Measure files for `match`, by counting the lines that RE2 patterns match."""
 
+import codecs
 import functools
 import re
 from typing import Any
@@ -24,6 +25,7 @@ class MatchCount(TextMeasurer):
         self._text, self._counts = b"", dict.fromkeys(self._patterns, 0)
 
     def value_of_text(self, text: bytes) -> bytes:
+        text = text.removeprefix(codecs.BOM_UTF8)
         removed, added = differing_lines(self._text, text)
         if len(removed) + len(added) >= len(text):
             removed, added, self._counts = b"", text, dict.fromkeys(self._patterns, 0)
