@@ -19,6 +19,8 @@ from graft.query import shaping
 from graft.system import files, jqlang, jsonio
 from graft.system.reporter import Reporter
 
+_NO_FILES = keys.digest("no files")
+
 
 @dataclass
 class Definitions:
@@ -137,8 +139,11 @@ class Definitions:
             self._selections[query.name] = FileSelection(query, self.prefix)
         return self._selections[query.name]
 
-    def hash_inputs(self, query: Query, commit: str) -> str | None:
-        """Return the digest of a commit's inputs, or None if the whole commit has to be the key."""
+    def hash_inputs(self, query: Query, commit: str, uncommitted: bool = False) -> str | None:
+        """Return the digest of a commit's inputs, or None if the whole commit has to be the key.
+
+        With `uncommitted`, the key has inputs from outside the commit, which then need have none.
+        """
         if (inputs := self.inputs(query)) is None:
             return None
         digest, _, leak, _ = inputs.hasher.hash(self.repository, commit)
@@ -146,16 +151,25 @@ class Definitions:
             fault = f"have the extended glob '{pattern}', which is not supported"
         elif leak:
             fault = f"lack {leak[1]}, which a link makes into {leak[0]}"
-        elif not digest:
-            fault = "match no file of the commit"
-        else:
+        elif digest or (uncommitted and not query.setup):  # `setup` may build them anew
             self.warn_of_unused_patterns(query, wildcards=True)
-            return digest
+            return digest or _NO_FILES
+        elif any(map(self._is_ignored, inputs.literal_paths)):
+            return None  # no mistake, but nothing in the commit stands for that file
+        else:
+            fault = "match no file of the commit"
         self.reporter.warn(
-            f"{query.lines['inputs']}: the inputs of '{query.name}' {fault}, so it is cached by "
-            "commit"
+            f"{query.lines['inputs']}: the inputs of '{query.name}' {fault}, so every file that "
+            "git does not ignore counts"
         )
         return None
+
+    def _is_ignored(self, path: str) -> bool:
+        """Return whether git ignores a path, be it a file or a directory."""
+        if self.repository.root is None:
+            return False
+        ignores = Ignores(self.repository)
+        return path in ignores or f"{path}/" in ignores
 
     def warn_of_unused_patterns(self, query: Query, wildcards: bool) -> None:
         """Name each pattern, with or without wildcards, that matches nothing at HEAD."""
@@ -170,8 +184,7 @@ class Definitions:
                 if wildcards == bool(alone.literal_paths):
                     continue
                 if not alone.hasher.selects_any(self.repository, head) and not any(
-                    os.path.lexists(f"{self.repository.root}/{path}")
-                    or path in Ignores(self.repository)
+                    os.path.lexists(f"{self.repository.root}/{path}") or self._is_ignored(path)
                     for path in alone.literal_paths
                 ):
                     self.reporter.warn(

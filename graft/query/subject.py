@@ -92,8 +92,8 @@ def make_request(
     content = subject.staged or subject.commit
     hash_inputs = functools.partial(project.definitions.hash_inputs, query, content)
     key = Key(query, subject.commit, definition, hash_inputs, differences)
-    if tree and not tree.uses_inputs:
-        key.hash_inputs = lambda: None
+    if tree:
+        key.hash_inputs = lambda: tree.inputs_digest
     return Request(query, subject, parts, tree, changes, key)
 
 

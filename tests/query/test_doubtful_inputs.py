@@ -91,3 +91,24 @@ def test_a_first_input_behind_a_committed_link_is_seen(repo):
     assert (repo.data("q"), repo.runs()) == (0, 1)
     repo.write({"lib/new.py": "\n"})
     assert repo.data("q") == 1
+
+
+@pytest.mark.parametrize("ignored", ["data\n", ""])
+def test_inputs_that_are_only_uncommitted_narrow_the_working_tree(repo, ignored):
+    repo.define({"q": {"run": f"{COUNT}cat data", "cache": {"inputs": ["data"]}}})
+    repo.commit({".gitignore": ignored})
+    repo.write({"data": "1"})
+    assert repo.graft("state", "query", "q").stderr == ""
+    repo.git("commit", "--allow-empty", "-m", "other")
+    repo.write({"README": ""})
+    assert (repo.data("q"), repo.runs()) == (1, 1)
+    repo.write({"data": "22"})
+    assert repo.data("q") == 22
+
+
+def test_commits_stay_apart_if_their_only_input_is_built(repo):
+    repo.define({"q": {"setup": "cp a built", "run": "cat built", "cache": {"inputs": ["built"]}}})
+    commits = [repo.commit({".gitignore": "built\n", "a": size}) for size in ("1", "2")]
+    repo.commit()  # HEAD would be measured in place
+    done = [repo.graft("state", "query", "q", "-c", each, "--raw") for each in commits]
+    assert [(each.stdout, each.stderr) for each in done] == [("1\n", ""), ("2\n", "")]

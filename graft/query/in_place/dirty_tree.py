@@ -24,6 +24,7 @@ class RelevantChanges:
         self._all = [each for each in scan.changes if not self._is_config_file(each)]
         self._in_place_only: set[Change] = set()
         self._inputs = project.definitions.inputs(query)
+        self.inputs_digest: str | None = None  # of HEAD's inputs, unless the whole tree counts
         if self._inputs:
             self._apply_inputs(self._inputs)
         self.relevant = [change for change in self._all if self.concerns(change.path)]
@@ -38,8 +39,6 @@ class RelevantChanges:
                 f"{query.lines['inputs']}: an uncommitted change may reach the inputs of "
                 f"'{query.name}' through the link {links[0]}, so every file counts"
             )
-        if not project.definitions.hash_inputs(query, scan.commit) or links:
-            self._inputs = None
         if hidden := dict(hidden_inputs.unscanned(inputs, scan, root, [*links, *committed])):
             self._all += hidden
             self.signatures = scan.signatures | {each.path: known for each, known in hidden.items()}
@@ -51,6 +50,12 @@ class RelevantChanges:
             if not inputs.names_exact_path(each.path)
             or hidden_inputs.is_behind_scanned_link(each.path, scan)
         }
+        uncommitted = any(inputs.matches(change.path) for change in self.overlay)
+        digest = project.definitions.hash_inputs(query, scan.commit, uncommitted)
+        if digest and not links:
+            self.inputs_digest = digest
+        else:
+            self._inputs = None
 
     def rescanned(self) -> "RelevantChanges":
         scan = self._project.scanner.scan(self._project.repository)
@@ -59,11 +64,6 @@ class RelevantChanges:
     @functools.cached_property
     def written_files(self) -> WrittenFiles:
         return WrittenFiles(self._project.cache, self._query.name, self._project.repository.root)
-
-    @property
-    def uses_inputs(self) -> bool:
-        """Whether the query's `inputs` narrow this tree, or the whole of it has to count."""
-        return self._inputs is not None
 
     @property
     def counted(self) -> list[Change]:
