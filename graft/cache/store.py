@@ -25,13 +25,22 @@ _MAX_TREE_BYTES = 256 << 20
 
 
 class Cache:
+    """`owner` is a repository's git directory or, with `shared`, the origin of many clones."""
+
     def __init__(
-        self, root: str, common_dir: str, prefix: str, name: str, reporter: Reporter
+        self,
+        root: str,
+        owner: str,
+        prefix: str,
+        name: str,
+        reporter: Reporter,
+        shared: bool = False,
     ) -> None:
-        self.root, self.id = root, keys.digest(common_dir, prefix)[:16]
+        self.root, self.id = root, keys.digest(["origin", owner] if shared else owner, prefix)[:16]
         self.directory = f"{root}/{self.id}/{name}/state"
         self.written = self.write_failed = False
-        self._owner = {"repository": common_dir, "place": prefix}
+        # `prune` removes a cache whose repository is gone, so a shared one names none.
+        self._owner = {"repository": None if shared else owner, "place": prefix}
         self._reporter, self._staging = reporter, files.staging_in(root)
         self._prepared = False
         self._last_recorded: dict[str, float] = {}

@@ -80,12 +80,23 @@ def assemble(
     scanner: Scanner | None = None,
 ) -> Project:
     """Build a project from the usual parts."""
-    name = loaded.name or repository.name
-    cache = Cache(fastpath.cache_root(), repository.owner_dir, prefix, name, reporter)
+    cache = _cache_of(repository, loaded.name, prefix, reporter)
     definitions, worktrees = Definitions(repository, prefix, reporter), Worktrees(repository)
     return Project(
         repository, loaded, prefix, definitions, cache, worktrees, scanner or Scanner(), reporter
     )
+
+
+def _cache_of(repository: Repository, name: str | None, prefix: str, reporter: Reporter) -> Cache:
+    """In a GRAFT_CACHE_DIR, clones of one origin share a cache, unless one already has its own."""
+    root = fastpath.cache_root()
+    own = Cache(root, repository.owner_dir, prefix, name or repository.name, reporter)
+    if not os.environ.get("GRAFT_CACHE_DIR") or dependencies.exists(os.path.dirname(own.directory)):
+        return own
+    from graft.git import origin
+
+    address = origin.identity(repository)
+    return Cache(root, address, prefix, name or "origin", reporter, shared=True) if address else own
 
 
 def open_project(
