@@ -1,93 +1,55 @@
-"""Warn when Python in a temporary worktree would import the code of the user's own checkout."""
+"""Keep today's code away from the Pythons that a command starts in a temporary worktree.
 
-import contextlib
-import glob
+An editable install or PYTHONPATH may lead into the user's checkout. Both are pointed at the
+worktree: PYTHONPATH here, and installs by `import_hook`, which each Python finds on PYTHONPATH.
+"""
+
 import os
 import re
-import threading
-from collections.abc import Iterator
-from urllib.parse import unquote, urlsplit
-from weakref import WeakKeyDictionary
+import shlex
 
-from graft.config import Query
-from graft.query.project import Project
-from graft.system import files, jsonio
-from graft.system.reporter import Reporter
+from graft.git.repository import Repository
+from graft.query.command import import_hook
+from graft.system import files
 
-_RECORDS = ("*.pth", "*.egg-link", "*editable*.py", "*.dist-info/direct_url.json")
-_MAX_BYTES = 1 << 20
-
-_lock = threading.Lock()
-_checked: WeakKeyDictionary[Reporter, set[tuple[str, ...]]] = WeakKeyDictionary()
-
-
-def warn(project: Project, query: Query) -> None:
-    """Warn if the query's environment is tied to the checkout. Each one is looked at only once."""
-    repository, env = project.repository, {**os.environ, **dict(query.env)}
-    search_paths = env.get("PATH", ""), env.get("PYTHONPATH", "")
-    with _lock:
-        checked = _checked.setdefault(project.reporter, set())
-        if (key := (repository.git_dir, *search_paths)) in checked:
-            return
-        checked.add(key)
-    main, name = os.path.split(repository.common_dir)
-    checkouts = repository.root, main if name == ".git" else None
-
-    def in_checkout(path: str) -> bool:
-        path = os.path.realpath(path)
-        installed = "/site-packages/" in f"{path}/"  # the environment may lie in the checkout
-        return not installed and any(files.within(path, each) for each in checkouts)
-
-    # Relative entries lead into the temporary worktree, as they should.
-    programs, modules = (list(filter(os.path.isabs, each.split(":"))) for each in search_paths)
-    effect = "so Python imports today's code at every commit"
-    forget = "then drop what was cached with `graft state invalidate`"
-    if entry := next(filter(in_checkout, modules), None):
-        project.reporter.warn(
-            f"PYTHONPATH has {entry}, which is in your checkout like an editable install, "
-            f"{effect}. Make that entry relative, {forget}."
-        )
-    for prefix in _environments(programs):
-        for record, target in _targets(prefix):
-            if in_checkout(target) and not files.within(os.path.realpath(target), prefix):
-                project.reporter.warn(
-                    f"{files.display_path(record)} is an editable install of your checkout, "
-                    f"{effect}. Deactivate that environment and have the query's `setup` "
-                    f"install the worktree's own code, {forget}."
-                )
-                return
+# Quoted text and comments, which are passed over, or the start of a shell's assignment.
+_ASSIGNMENT = re.compile(
+    r"""
+    '[^']*' | "(?:\\.|(?!\$\()[^"\\])*" | \\. | (?<!\S)\#.*
+    | (?P<start>
+        (?:^ | [;&|({`!] | \b(?:env(?:\ -i)?|export|if|then|else|do|time)\b)
+        (?:\s|\\\n)* (?:\w+=(?:'[^']*'|"[^"]*"|[^\s'"])*(?:\s|\\\n)+)*? PYTHONPATH=
+    ) (?P<empty>(?:''|"")?(?![^\s;&|)]))?
+    """,
+    re.VERBOSE | re.MULTILINE,
+)
 
 
-def _environments(directories: list[str]) -> list[str]:
-    """Return the prefix of each Python on PATH, and the user's own unless a virtualenv hides it."""
-    prefixes = [
-        os.path.realpath(os.path.dirname(directory.rstrip("/")))
-        for directory in directories
-        if any(os.path.exists(f"{directory}/{name}") for name in ("python", "python3"))
-    ]
-    if prefixes and not os.path.exists(f"{prefixes[0]}/pyvenv.cfg"):
-        prefixes.append(os.path.expanduser("~/.local"))
-    return list(dict.fromkeys(prefixes))
+class Redirection:
+    """Writes the hook for the worktree at `root` into `scratch`, where Python may compile it."""
 
+    def __init__(self, repository: Repository, root: str, scratch: str) -> None:
+        main, name = os.path.split(repository.owner_dir)
+        checkouts = list(filter(None, (repository.root, main if name == ".git" else None)))
+        worktree = os.path.realpath(root)
+        self._move, self._hook = import_hook.Move(checkouts, worktree), f"{scratch}/graft-python"
+        if not os.path.exists(path := f"{self._hook}/sitecustomize.py"):
+            call = f"install({[*map(os.fsencode, checkouts)]!r}, {os.fsencode(worktree)!r})\n"
+            with files.replacing(path, staging=scratch) as file:
+                file.writelines([files.read(import_hook.__file__, 1 << 20), call.encode()])
 
-def _targets(prefix: str) -> Iterator[tuple[str, str]]:
-    """Yield each file by which an environment imports from elsewhere, with the path it names."""
-    for packages in sorted(glob.glob(f"{glob.escape(prefix)}/lib/py*/site-packages")):
-        for pattern in _RECORDS:
-            for record in sorted(glob.glob(f"{glob.escape(packages)}/{pattern}")):
-                with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
-                    for path in _paths_in(record):
-                        if "\0" not in path:
-                            yield record, os.path.join(packages, path)
+    def environment(self, env: dict[str, str]) -> dict[str, str]:
+        entries = env["PYTHONPATH"].split(":") if env.get("PYTHONPATH") else []
+        return env | {"PYTHONPATH": ":".join([self._hook, *map(self._move.path, entries)])}
 
+    def script(self, script: str, shell: str) -> str:
+        """Return a script that keeps the hook where it sets PYTHONPATH itself."""
 
-def _paths_in(record: str) -> list[str]:
-    content = files.read(record, _MAX_BYTES)
-    if record.endswith(".json"):
-        origin = jsonio.loads(content)
-        editable = origin["dir_info"]["editable"]
-        return [unquote(urlsplit(str(origin["url"])).path)] if editable else []
-    text = os.fsdecode(content)
-    lines = [line.rstrip() for line in text.splitlines() if not line.startswith("#")]
-    quoted = [path for _, path in re.findall(r"""(['"])(/.*?)\1""", "\n".join(lines))]
-    return quoted if record.endswith(".py") else lines + quoted
+        def with_hook(found: re.Match[str]) -> str:
+            if not found["start"]:
+                return found[0]
+            return found["start"] + shlex.quote(self._hook) + (":" * (found["empty"] is None))
+
+        if not shell.endswith("sh") or "PYTHONPATH=" not in script:
+            return script
+        return _ASSIGNMENT.sub(with_hook, script)

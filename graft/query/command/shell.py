@@ -7,6 +7,7 @@ from typing import NamedTuple
 from graft.cache import checkout_path
 from graft.errors import ConfigError, QueryFailed
 from graft.query.command import script
+from graft.query.command.editable_install import Redirection
 from graft.query.project import Project
 from graft.query.subject import Request
 from graft.system import jsonio
@@ -24,10 +25,11 @@ class Shell(NamedTuple):
     project: Project
     request: Request
     stop: threading.Event | None
+    redirection: Redirection | None = None  # in a temporary worktree
 
     def set_up(self, root: str, git_variables: dict[str, str]) -> None:
         if setup := self.request.query.setup:
-            self._launcher(root, git_variables).set_up(setup)
+            self._launcher(root, git_variables).set_up(self._script(setup))
 
     def run(self, root: str, git_variables: dict[str, str], scratch: str) -> tuple[bytes, bool]:
         """Run the command in the checkout at `root`, and return its parsed output as JSON.
@@ -41,7 +43,7 @@ class Shell(NamedTuple):
         stdin = parts_as_json(self.request, root) + b"\n" if self.request.parts else b""
         launcher = self._launcher(root, git_variables)
         with script.output_directory(scratch) as directory:
-            done = launcher.run(query.run, directory, stdin=stdin)
+            done = launcher.run(self._script(query.run), directory, stdin=stdin)
             paths = result_paths.for_checkout(project, query, self.request.subject, root)
             with launcher.reading(done):
                 data = reports.of_run(query, done, directory, paths)
@@ -49,9 +51,15 @@ class Shell(NamedTuple):
         moved = checkout_path.move(data, {root, project.repository.root or own} - {own}, own)
         return moved, moved != data
 
+    def _script(self, written: str) -> str:
+        shell = self.request.query.shell[0]
+        return self.redirection.script(written, shell) if self.redirection else written
+
     def _launcher(self, root: str, git_variables: dict[str, str]) -> script.Launcher:
         project, query, directory = self.project, self.request.query, self._directory(root)
         env = script.environment(project, query, self.request.key.commit)
+        if self.redirection:
+            env = self.redirection.environment(env)
         return script.Launcher(project, query, root, directory, env, git_variables, self.stop)
 
     def _directory(self, root: str) -> str:

@@ -38,7 +38,8 @@ def run(shell: Shell) -> Run:
         project.reporter.warn(
             f"the checkout is incomplete, so nothing is cached: {path}{more}: {why}"
         )
-    editable_install.warn(project, query)
+    redirection = editable_install.Redirection(project.repository, checkout.root, checkout.scratch)
+    shell = shell._replace(redirection=redirection)
     with checkout.guarded():
         shell.set_up(checkout.root, {})
         with _proving_by_products(project, key, checkout.root):
