@@ -6,12 +6,22 @@ import sys
 from graft import fastpath
 
 
+def _in_utf8(argument: str) -> bytes:
+    """Convert what was typed in the locale's encoding, unless it is the name of a file."""
+    raw = os.fsencode(argument)
+    is_utf8 = raw.decode(errors="ignore").encode() == raw
+    if is_utf8 or os.path.lexists(raw) or os.path.isdir(os.path.dirname(raw)):
+        return raw
+    return argument.encode(errors="surrogateescape")
+
+
 def main() -> int:
     try:
         fastpath.replay(sys.argv[1:])
-        if sys.getfilesystemencoding() == "ascii":
+        if sys.getfilesystemencoding() != "utf-8":
             # Names and commands in graft.yaml may be any text. UTF-8 mode can only be set at start.
-            os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
+            python = [os.fsencode(sys.executable), b"-X", b"utf8"]
+            os.execv(sys.executable, python + [_in_utf8(each) for each in sys.orig_argv[1:]])
 
         from graft.cli.main import run
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import logging
 import os
 from collections.abc import Iterator
@@ -20,7 +21,7 @@ from graft.query import evaluation, invalidation
 from graft.query.groups import answer as groups
 from graft.query.project import Project as _Project
 from graft.query.project import ProjectWatcher
-from graft.system import jsonio
+from graft.system import jsonio, utf8
 from graft.system.reporter import Reporter
 
 __all__ = ["Project", "Result", "Row"]
@@ -67,21 +68,24 @@ class Project:
     Use one for each thread. Notes and warnings go to the logger `graft`.
     """
 
-    def __init__(self, watcher: ProjectWatcher) -> None:
-        self._watcher = watcher
+    def __init__(self, path: bytes, config: bytes | None) -> None:
+        self._path, self._config = path, config  # as bytes, they are the same in UTF-8 mode
 
     @classmethod
     def open(
         cls, path: str | os.PathLike[str] = ".", config: str | os.PathLike[str] | None = None
     ) -> Project:
         """Open the nearest graft.yaml in or above `path`, or use the file `config` there."""
-        config_file = None if config is None else os.path.abspath(config)
-        return cls(ProjectWatcher(os.path.abspath(path), config_file, _Logged()))
+        config_file = None if config is None else os.fsencode(os.path.abspath(config))
+        project = cls(os.fsencode(os.path.abspath(path)), config_file)
+        project._names()  # raises if there is no such project
+        return project
 
     @property
     def queries(self) -> list[str]:
-        return list(self._watcher.current().config.queries)
+        return self._names()
 
+    @utf8.required
     def query(
         self, name: str, commit: str | None = None, refresh: bool = False, *, by: str | None = None
     ) -> Result:
@@ -94,6 +98,7 @@ class Project:
                 metadata, json, cached = groups.answer(project, name, commit, by, options)
         return Result(metadata.to_json(), json, cached)
 
+    @utf8.required
     def history(
         self,
         name: str,
@@ -130,9 +135,19 @@ class Project:
                 found.append(row)
         return found
 
+    @utf8.required
     def invalidate(self, name: str | None = None, commit: str | None = None) -> int:
         """Forget results of one query or all, at one commit or all. Returns how many."""
         return invalidation.invalidate(self._watcher.current(), name, commit)
+
+    @utf8.required
+    def _names(self) -> list[str]:
+        return list(self._watcher.current().config.queries)
+
+    @functools.cached_property
+    def _watcher(self) -> ProjectWatcher:
+        config = None if self._config is None else os.fsdecode(self._config)
+        return ProjectWatcher(os.fsdecode(self._path), config, _Logged())
 
     def _for_one_call(self) -> _Project:
         """Return the project with worktrees of its own, since calls in threads may overlap."""

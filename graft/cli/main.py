@@ -2,7 +2,6 @@
 
 import gc
 import os
-import sys
 
 from graft.errors import AnswerIsNo, GraftError, Interrupted
 
@@ -54,11 +53,6 @@ def _run(argv: list[str]) -> int:
     except OSError as error:
         subject = f": {os.fsdecode(error.filename)}" if isinstance(error.filename, str) else ""
         return _fail(GraftError(f"{error.strerror or error}{subject}"))
-    except UnicodeEncodeError as error:
-        if (encoding := sys.getfilesystemencoding()) == "utf-8":
-            raise
-        cause = f"the locale's encoding, {encoding}, has no '{error.object[error.start]}'"
-        return _fail(GraftError(cause, "Use a UTF-8 locale, or set PYTHONUTF8=1."))
     except MemoryError:
         return _fail(GraftError("out of memory"))
 

@@ -1,10 +1,13 @@
 """Text that is not ASCII, under a locale that is not UTF-8."""
 
 import json
+import os
 import subprocess
 import sys
 
-from tests.support import COUNT, graft
+import pytest
+
+from tests.support import COUNT, Repo, graft
 
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 
@@ -30,16 +33,54 @@ def test_patterns_match_in_every_process_under_ascii(repo):
     assert [row["data"] for row in rows] == list(range(1, 1001))
 
 
-def test_text_that_the_encoding_lacks_is_a_clear_error(repo, monkeypatch):
-    """Without the restart in UTF-8 mode, ASCII stands in for a locale such as Latin-1."""
-    repo.define({"word": "echo '\"日本\"'"})
-    repo.commit()
-    for name, value in ASCII.items():
-        monkeypatch.setenv(name, value)
-    code = "from graft.cli.main import run; exit(run(['state', 'query', 'word']))"
-    done = subprocess.run([sys.executable, "-c", code], cwd=repo.path, capture_output=True)
-    assert done.returncode == 1
-    assert done.stderr.decode().splitlines() == [
-        "graft: error: the locale's encoding, ascii, has no '\\u65e5'",
-        "Use a UTF-8 locale, or set PYTHONUTF8=1.",
-    ]
+@pytest.fixture(params=["ascii", "iso8859-1"])
+def locale(request, tmp_path):
+    if request.param == "ascii":
+        return ASCII
+    make = f"localedef -f ISO-8859-1 -i en_US {tmp_path}/latin"
+    if subprocess.run(make, shell=True, capture_output=True).returncode:
+        pytest.skip("cannot make a Latin-1 locale")
+    return {"LOCPATH": str(tmp_path), "LC_ALL": "latin"}
+
+
+@pytest.fixture
+def german(tmp_path):
+    repo = Repo.init(tmp_path / "bücher")
+    repo.define(
+        {
+            "größe": {"files": "gr?[ßx]e/*", "match": "(?i)Ä"},
+            "run": {"run": "cat größe/日本 | wc -l", "cache": {"inputs": ["größe", "übrig/*"]}},
+            "each": {"each": """printf '{"%s": 1}' "$1" """, "files": "größe/*", "needs": "ö"},
+        }
+    )
+    repo.commit({"größe/日本": "ä\nb\n", "ö": "", "CODEOWNERS": "größe/ @a\n"})
+    return repo
+
+
+API = """
+import graft, json, sys
+assert sys.getfilesystemencoding() != "utf-8"
+project = graft.Project.open()
+name = next(each for each in project.queries if not each.isascii())
+found = [project.query(name, by=by).data["by"] for by in ("directory", "owner")]
+found += [project.query("each").data, project.history("run")[0].data]
+try:
+    project.query("unknown")
+except graft.GraftError as error:
+    print(json.dumps([*found, type(error).__name__]))
+"""
+
+
+def test_the_api_gives_and_stores_the_answers_of_utf8(german, locale):
+    command, env = [sys.executable, "-c", API], os.environ | locale
+    done = subprocess.run(command, cwd=german.path, env=env, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout) == [{"größe": 1}, {"@a": 1}, 1, 2, "ConfigError"]
+    assert b"matches no committed file" in done.stderr
+    assert [german.data(name, "--cached") for name in ("größe", "each", "run")] == [1, 1, 2]
+
+
+def test_a_name_may_be_typed_in_utf8_or_in_the_locales_encoding(german, locale):
+    for encoding in ["utf-8"] if locale is ASCII else ["utf-8", "latin-1"]:
+        name = os.fsdecode("größe".encode(encoding))
+        assert german.data(name, "--by", "file", env=locale)["by"] == {"größe/日本": 1}
