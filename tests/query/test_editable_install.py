@@ -52,6 +52,15 @@ def test_each_kind_of_install_leads_to_the_measured_commit(repo, packages, tmp_p
     assert repo.git("status", "--porcelain") == ""
 
 
+def test_the_tables_of_a_setuptools_finder_are_moved(repo, packages):
+    tables = f"MAPPING = {{'a': '{repo.path}/a'}}; NAMESPACES = {{'b': ['{repo.path}/b']}}"
+    name = "__editable___app_finder"
+    repo.write({packages / "a.pth": f"import {name}", packages / f"{name}.py": tables})
+    show = f'import {name} as f; print(f.MAPPING["a"], *f.NAMESPACES["b"])'
+    run = f"""test "$(python -c '{show}')" = "$(pwd -P)/a $(pwd -P)/b" && echo true"""
+    assert history(repo, run) == [True, True]
+
+
 def test_pythonpath_is_moved_from_a_linked_worktree_too(repo, packages, tmp_path):
     assert history(repo, SIZE, env={"PYTHONPATH": f"/elsewhere:{repo.path}/src"}) == [1, 22]
     repo.git("worktree", "add", "-q", linked := tmp_path / "linked")
@@ -87,6 +96,7 @@ def test_dependencies_and_the_environments_sitecustomize_stay(repo, packages):
     repo.write({editable / "library.py": "N = 4"})
     run = "python -c 'import sys, library; print([sys.own, library.N])'"
     assert history(repo, run) == [[3, 4]] * 2
+    assert history(repo, run, setup=f"mkdir -p {packages.relative_to(repo.path)}") == [[3, 4]] * 2
 
 
 def test_what_is_reached_through_graft_root_is_todays(repo, packages):

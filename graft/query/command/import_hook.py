@@ -8,8 +8,9 @@ import os
 import sys
 from importlib.machinery import FileFinder, ModuleSpec, PathFinder
 
-# Parts of a path that holds installed code. The last is setuptools' tree of links.
+# How the names of directories of installed code start. The last is setuptools' tree of links.
 _INSTALLED = ("site-packages", "dist-packages", "__editable__.")
+_PREFIXES = {os.path.realpath(sys.prefix), os.path.realpath(getattr(sys, "base_prefix", "/"))}
 
 
 class Move:
@@ -34,18 +35,25 @@ class Move:
                 old, new = checkout, self._worktree
                 for part in filter(None, path[len(checkout) :].split("/")):
                     old, new = old + "/" + part, new + "/" + part
-                    if not os.path.exists(new) and _holds_dependencies(old):
+                    if _is_environment(old) or (
+                        not os.path.exists(new) and _holds_dependencies(old)
+                    ):
                         return None
                 return new
         return None
 
 
-def _holds_dependencies(directory: str) -> bool:
-    """Return whether this is an environment, a target of `pip install`, or another repository."""
-    return os.path.basename(directory).startswith(_INSTALLED) or any(
-        name in ("pyvenv.cfg", "conda-meta", ".git") or name.endswith(".dist-info")
-        for name in _names_in(directory)
+def _is_environment(directory: str) -> bool:
+    return (
+        os.path.basename(directory).startswith(_INSTALLED)
+        or directory in _PREFIXES
+        or any(os.path.exists(directory + name) for name in ("/pyvenv.cfg", "/conda-meta"))
     )
+
+
+def _holds_dependencies(directory: str) -> bool:
+    """Return whether this is a target of `pip install`, or another repository."""
+    return any(name == ".git" or name.endswith(".dist-info") for name in _names_in(directory))
 
 
 def _names_in(directory: str) -> "list[str]":
