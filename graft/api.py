@@ -12,6 +12,7 @@ from typing import Any
 
 from graft.cache import entry
 from graft.cache.entry import Result as _Entry
+from graft.cache.entry import without_outside
 from graft.errors import GraftError, NotCached
 from graft.git.checkout.temporary import Worktrees
 from graft.history import rows, sweep
@@ -58,7 +59,7 @@ class Result:
     @classmethod
     def read(cls, entry: bytes) -> Result:
         """Return the result in the bytes of a cache entry. Raises ValueError if it is damaged."""
-        metadata, json, cached = _Entry.from_entry(entry)
+        metadata, json, cached = without_outside(_Entry.from_entry(entry))
         return cls(metadata.to_json(), json, cached)
 
 

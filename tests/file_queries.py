@@ -4,13 +4,15 @@ import json
 import os
 from pathlib import Path
 
-# A file's value is the number in it times $SCALE, which the definition does not know of.
+# A file's value is the number in it times $SCALE, which the command reads without naming it.
+# The run that verifies a first use, in a whole checkout, is not logged.
 EACH = """\
-printf '%s\\n' "$@" >> "$RUN_LOG"
+[ -e .git ] || printf '%s\\n' "$@" >> "$RUN_LOG"
+scale=$(env | sed -n 's/^SCALE=//p')
 for file; do
   while [ -e "$HOME/hold-$(cat "$file")" ]; do echo $$ > "$HOME/held"; sleep 0.05; done
   [ "$(cat "$file")" != bad ] || exit 9
-  all="$all${all:+,}\\"$file\\": $(( $(cat "$file") * ${SCALE:-1} ))"
+  all="$all${all:+,}\\"$file\\": $(( $(cat "$file") * ${scale:-1} ))"
 done
 echo "{$all}"
 """

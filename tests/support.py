@@ -66,6 +66,11 @@ def sealed_environment(base):
     }
 
 
+def unnamed(path):
+    """Spell a path for a command so that graft cannot see it, and no result depends on the file."""
+    return f"{Path(path).parent}/$(true){Path(path).name}"
+
+
 def seeds(usual):
     """The seeds of a randomised test: `usual` of them, or GRAFT_TEST_SEEDS in the long mode."""
     return range(int(OUTER_ENVIRONMENT.get("GRAFT_TEST_SEEDS", usual)))

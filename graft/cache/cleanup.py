@@ -54,6 +54,7 @@ def prune(older_than: float | None, max_size: int | None, dry_run: bool) -> Prun
             files.remove_if_empty(os.path.dirname(parent))
         files.delete_oldest(f"{root}/receipts", 0, 0)  # they hold copies of results
         files.remove_if_empty(f"{root}/receipts")
+        files.remove(f"{root}/digests")
         files.clear_abandoned(files.staging_in(root))
     count, size = len({entry.result_id for entry in to_drop}), sum(entry.size for entry in to_drop)
     return Pruned(count, size, sorted(set(vanished.values())), remaining)

@@ -39,6 +39,7 @@ class Metadata(NamedTuple):
     missing: dict[str, str] | None = None  # submodules that the checkout lacked -> their commits
     checkout: str | None = None  # the text in the data that stands for the checkout's root
     verified: bool = False  # a run in place was watched for everything that can move under it
+    outside: dict[str, str] | None = None  # what the command named outside the commit -> digests
     checksum: str = ""
     pulled: bool = False
     unknown: tuple[tuple[str, Any], ...] = ()  # fields that a later release added
@@ -75,7 +76,7 @@ class Metadata(NamedTuple):
 
 
 _TYPES = {name: get_args(kind) or kind for name, kind in Metadata.__annotations__.items()}
-_TYPES["missing"] = dict, type(None)  # `isinstance` takes no type arguments
+_TYPES["missing"] = _TYPES["outside"] = dict, type(None)  # `isinstance` takes no type arguments
 del _TYPES["unknown"]
 _DEFAULTS = {name: Metadata._field_defaults.get(name, ...) for name in _TYPES}
 
@@ -98,6 +99,13 @@ class Result(NamedTuple):
         if metadata.checksum != checksum(data):
             raise ValueError("its data does not match its checksum")
         return cls(metadata, data, cached=True)
+
+
+def without_outside(result: Result) -> Result:
+    """Return a result for a caller. A short variable could be guessed from its digest."""
+    if result.metadata.outside is None:
+        return result
+    return result._replace(metadata=result.metadata._replace(outside=None))
 
 
 def envelope(metadata: dict[str, Any], data: bytes, pretty: bool) -> Iterator[bytes]:

@@ -11,7 +11,16 @@ from itertools import chain
 from typing import Any
 
 from graft.cache import keys
-from graft.cache.entry import FORMAT, MAX_OUTPUT, Metadata, Result, UnknownFormat, read_metadata
+from graft.cache.entry import (
+    FORMAT,
+    IN_PLACE,
+    MAX_OUTPUT,
+    RECORDED,
+    Metadata,
+    Result,
+    UnknownFormat,
+    read_metadata,
+)
 from graft.errors import GraftError
 from graft.fastpath import dependencies
 from graft.system import files, jsonio
@@ -64,6 +73,11 @@ class Cache:
 
     def write(self, query: str, name: str, result: Result) -> bool:
         """Store a result. If the cache cannot be written, warn and return False."""
+        if (other := read_metadata(self.path(query, name))) and _both_serve(other, result.metadata):
+            if other.ran != IN_PLACE:
+                name = in_place_name(name)
+            elif displaced := self.read(query, name):
+                self.write(query, in_place_name(name), displaced)
         if not self._write(path := self.path(query, name), chain(result.envelope(), [b"\n"])):
             return False
         self.written = True
@@ -140,6 +154,20 @@ class Cache:
             with files.replacing(f"{self.root}/.gitignore", staging=self._staging) as file:
                 file.write(b"*\n")
         self._prepared = True
+
+
+def in_place_name(name: str) -> str:
+    """Return where the result of a run in place goes if one from a worktree has its own name."""
+    return f"in-place/{name}"
+
+
+def _both_serve(one: Metadata, other: Metadata) -> bool:
+    """Return whether a history may need one result of a commit, and a plain query the other."""
+    if one.definition != other.definition or (one.ran == IN_PLACE) == (other.ran == IN_PLACE):
+        return False
+    return RECORDED not in (one.ran, other.ran) and (
+        one.outside != other.outside or not one.deterministic
+    )
 
 
 def remove(path: str) -> None:

@@ -20,6 +20,8 @@ from graft.system import files, jqlang, text, values
 
 __all__ = ["Verdict", "run", "validate"]
 
+_AGAINST_THE_BASE = ("max_new", *limits.ON_DELTA)  # the limits for which the base is measured
+
 
 def run(
     project: Project,
@@ -68,6 +70,18 @@ def validate(check: Check) -> None:
 
 
 def _run_one(project: Project, check: Check, sides: Sides) -> Verdict:
+    verdict = _judge(project, check, sides)
+    if verdict.error or check.limits.keys().isdisjoint(_AGAINST_THE_BASE):
+        return verdict
+    has_failed = any(breach.limit in _AGAINST_THE_BASE for breach in verdict.breaches)
+    try:
+        renewed = sides.confirm(check, has_failed)
+    except GraftError as error:
+        return Verdict(check, base_commit=verdict.base_commit, error=error)
+    return _judge(project, check, sides) if renewed else verdict
+
+
+def _judge(project: Project, check: Check, sides: Sides) -> Verdict:
     verdict, old, comparison = Verdict(check), None, None
     try:
         validate(check)
@@ -80,7 +94,7 @@ def _run_one(project: Project, check: Check, sides: Sides) -> Verdict:
             if check.names_culprits:
                 comparison = Comparison(project, query, base.subject, current.subject)
                 _ = comparison.patch  # read the files now, as they may be edited during a long run
-            if not check.limits.keys().isdisjoint(("max_new", *limits.ON_DELTA)):
+            if not check.limits.keys().isdisjoint(_AGAINST_THE_BASE):
                 old, incomplete = base.measure(check, group_of)
                 number = old if values.is_number(old) else None
                 verdict = verdict._replace(base=number, incomplete=incomplete)

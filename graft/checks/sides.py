@@ -3,10 +3,13 @@
 import contextlib
 import functools
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from graft.cache.entry import RECORDED
 from graft.checks import groups, picking
+from graft.checks.freshness import Freshness
 from graft.config.model import Check, Query
 from graft.errors import GraftError, RepositoryError
 from graft.git import commits
@@ -30,13 +33,32 @@ class Side:
         self._evaluation = Evaluation(project, subject, options)
 
     def measure(self, check: Check, group_of: GroupOf | None = None) -> Measurement:
-        try:
+        with self._naming_the_side():
             query = self._project.config.queries[check.query]
             if group_of and not check.names_culprits:
                 result = grouped(self._project, self._evaluation, query, group_of)
                 return Measurement(groups.pick(check, result.json), result.metadata.incomplete)
             result = self._evaluation.answer(query)
             return Measurement(self._pick(check, query, result.json), result.metadata.incomplete)
+
+    def renew(self, query: Query, freshness: Freshness) -> bool:
+        """Run a command again unless its result is known to be fresh. Returns whether it ran."""
+        with self._naming_the_side():
+            result = self._evaluation.answer(query)
+            if result.metadata.ran == RECORDED or freshness.is_fresh(query, result):
+                return False
+            freshness.note(query, self._evaluation.measure_again(query))
+        return True
+
+    def note_run(self, query: Query, freshness: Freshness) -> None:
+        """Note an answered query's result as fresh if all of it has just been measured."""
+        if not query.per_file and not (result := self._evaluation.answer(query)).cached:
+            freshness.note(query, result)
+
+    @contextlib.contextmanager
+    def _naming_the_side(self) -> Iterator[None]:
+        try:
+            yield
         except GraftError as error:
             raise GraftError(f"{self._where}: {error.cause}", error.remedy, error.details) from None
 
@@ -64,6 +86,7 @@ class Sides:
         self._project, self._staged, self._options = project, staged, options
         self._base = base or ("HEAD" if staged else None)
         self._current: dict[bool, Side] = {}
+        self._freshness = Freshness(project.cache)
 
     def current(self, isolated: bool) -> Side:
         """Return what is staged, which is always isolated, or else the commit or working tree."""
@@ -77,6 +100,27 @@ class Sides:
                 subject, where = find_subject(project, None, isolated), "in the working tree"
             self._current[isolated] = Side(project, subject, where, self._options)
         return self._current[isolated]
+
+    def confirm(self, check: Check, has_failed: bool) -> bool:
+        """Before a check fails against its base, measure again what may be from older tools.
+
+        Returns whether anything was. The two sides must have been measured.
+        """
+        if self._options.cached_only or not (base := self.base):
+            return False
+        project, current, renewed = self._project, self.current(isolated=True), False
+        for query in project.with_parts(project.config.queries[check.query]):
+            if not query.has_command:
+                continue
+            base.note_run(query, self._freshness)
+            current.note_run(query, self._freshness)
+            if has_failed:
+                was_old = base.renew(query, self._freshness)
+                # While the base is fresh, so are the values of all files that were measured since.
+                if was_old or not query.per_file:
+                    was_old |= current.renew(query, self._freshness)
+                renewed |= was_old
+        return renewed
 
     def warn_if_unstaged(self, file: str) -> None:
         """Warn if a file that is read from the working tree differs from the staged one."""

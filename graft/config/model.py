@@ -83,8 +83,8 @@ class Query(NamedTuple):
     """Untracked paths, such as `.venv`, that [survive between the commits](#kept-paths) of a sweep.
     They lie below graft.yaml's directory, and have no globs. `setup` must bring them up to date."""
     deterministic: Annotated[bool, YamlKey(readers.boolean, "cache.deterministic")] = True
-    """Whether the same content always gives the same result. This is only recorded in the
-    metadata, and `false` does not stop caching. For that, set `cache.ttl`."""
+    """Whether the same content always gives the same result. With `false` and no `cache.ttl`, a
+    plain `query` reuses a result for a day. Histories keep theirs."""
     ttl: Annotated[float | None, YamlKey(readers.duration, "cache.ttl")] = None
     """How long a result stays valid, written like `timeout`. If unset, it never expires. With
     `0`, nothing is cached."""
@@ -92,11 +92,11 @@ class Query(NamedTuple):
     """The files that the result depends on, as gitignore [patterns](#inputs) relative to
     graft.yaml; all files if unset. After a change to any other file, the result is reused."""
     tools: Annotated[Texts, YamlKey(readers.file_names, "cache.tools", shapes=False)] = ()
-    """Files in your checkout that the command uses at every commit, such as scripts that it
-    reaches through `GRAFT_ROOT`. When one changes, the query runs again."""
+    """Files in your checkout that the command uses at every commit but does not name, such as a
+    module that its script imports. When one changes, the query runs again."""
     cache_env: Annotated[Texts, YamlKey(readers.variable_names, "cache.env", shapes=False)] = ()
-    """Environment variables that the result depends on. When a value changes, the query runs
-    again. Only a digest of the values is stored."""
+    """Environment variables that the result depends on, although the command does not name them.
+    When a value changes, the query runs again. Only a digest of the values is stored."""
     parse: Annotated[str, YamlKey(readers.one_of(FORMATS))] = "json"
     """The [format](#report-formats) of what the command prints, or leaves in `$GRAFT_OUTPUT`:
     `json`, `jsonl`, `lines`, `junit`, `cobertura`, `lcov`, `jacoco`, `gocover`, `sarif`,
@@ -121,6 +121,12 @@ class Query(NamedTuple):
     by: Annotated[str, YamlKey(readers.grouping, shapes=False)] = ""
     """The [groups](#per-file-queries) that the dashboard shows for this query: `directory`,
     `directory:DEPTH`, `extension`, `owner` or `file`."""
+    programs: Annotated[
+        Texts | None, YamlKey(readers.file_names, "cache.programs", shapes=False)
+    ] = None
+    """The programs that the result depends on, in place of those that graft
+    [finds in the command](cache.md#what-a-result-depends-on). List `ruff` for a `make lint` that
+    calls it. With `[]`, no program counts."""
 
     @property
     def command(self) -> str:
@@ -137,6 +143,10 @@ class Query(NamedTuple):
     def reads_tree(self) -> bool:
         """Return whether the result depends on files, and not only on the queries it composes."""
         return bool(self.run or self.recorded or self.per_file)
+
+    @property
+    def has_command(self) -> bool:
+        return bool(self.run or self.each)
 
     @property
     def per_file(self) -> bool:

@@ -20,7 +20,7 @@ KEYS = [*keys_of(Query), *keys_of(IndirectKeys)]
 CACHE_KEYS = [*keys_of(Query, "cache")]
 _FOR_COMMANDS = ("compose", "shell", "setup", "keep", "exit_codes", "timeout")
 _NOT_PER_FILE = ("run", "source", "compose", "setup", "keep", "inputs", "ttl")
-_ONLY_FOR_EACH = ("needs", "parse", "shell", "env", "exit_codes", "timeout", "tools")
+_ONLY_FOR_EACH = ("needs", "parse", "shell", "env", "exit_codes", "timeout", "tools", "programs")
 
 
 def read_queries(section: Node, commands: Node | None) -> dict[str, Query]:

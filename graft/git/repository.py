@@ -270,6 +270,10 @@ class Repository:
         if re.fullmatch(r"[0-9a-fA-F]{4,40}", name):
             objects = f"{self.common_dir}/objects"
             dependencies.track(f"{objects}/pack", f"{objects}/{name[:2].lower()}")
+        self.track_ref(name)
+
+    def track_ref(self, name: str) -> None:
+        """Depend on the files that decide which ref a short name means, and where that points."""
         dependencies.track(f"{self.common_dir}/packed-refs")
         for ref_format in _REF_FORMATS:
             ref = ref_format.format(name)

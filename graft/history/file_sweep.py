@@ -1,17 +1,20 @@
 """Answer per-file queries at a history's commits, from stored sums or else from one sweep."""
 
+import contextlib
 from collections.abc import Generator, Mapping, Sequence
 
 from graft.config import Query
 from graft.errors import GraftError, NotCached, QueryFailed, RepositoryError
 from graft.git.commits import Commit
 from graft.history.sweep import Runner
-from graft.per_file.sweep import Sweep
+from graft.per_file.measurers.base import Workers
+from graft.per_file.sweep import FileQuery, Sweep
 from graft.per_file.tally import GroupOf
 from graft.per_file.track import Route
-from graft.query import file_queries
+from graft.query import file_queries, verify
 from graft.query.groups.sums import Shaper
 from graft.query.project import Project
+from graft.query.subject import Subject, make_request
 
 
 class FileSweep:
@@ -29,14 +32,16 @@ class FileSweep:
         self._sums: dict[str, dict[str, bytes]] = {}  # by query and commit
         self._opened, routes = {}, {}
         queries = [project.config.queries[name] for name in grouped]
+        workers = runner.for_files(project, queries) if runner else None
         for query in queries:
             project.definitions.validate(query)
             opened = self._opened[query.name] = file_queries.open_query(project, query)
+            if workers and not workers.cluster and verify.is_due(project, query):
+                _verify_at(project, opened, commits[-1].id, workers)
             ids = () if grouped[query.name] or refresh else (commit.id for commit in commits)
             sums = self._sums[query.name] = opened.store.sums(ids)
             rest = {commit.id: commit.parent for commit in commits if commit.id not in sums}
             routes[opened] = Route(rest, refresh=refresh)
-        workers = runner.for_files(project, queries) if runner else None
         self._sweep = Sweep(routes, workers, project.reporter)
 
     def close(self) -> None:
@@ -71,3 +76,9 @@ class FileSweep:
         finally:
             if not (group_of or opened.measurer.runs_commands):
                 opened.store.add_sums(new)
+
+
+def _verify_at(project: Project, query: FileQuery, commit: str, workers: Workers) -> None:
+    request = make_request(project, query.measurer.query, Subject(commit, isolated=True), {})
+    with contextlib.suppress(RepositoryError):  # the sweep makes this commit a gap
+        verify.first_use(project, request, query.tally_at(commit, workers))

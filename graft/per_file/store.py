@@ -4,6 +4,7 @@ import contextlib
 import os
 import time
 from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
 
 from graft.cache import keys
 from graft.cache.file_store import FileStore
@@ -14,6 +15,7 @@ from graft.errors import GraftError
 from graft.per_file import versions
 from graft.per_file.versions import Pair, Step
 from graft.system.reporter import Reporter
+from graft.system.text import brief_list
 
 # A value is reused whichever files are selected and whatever is made of their sum.
 _NOT_IN_VALUES = {"name", "files", "needs", "attributes", "jq", "schema", "deterministic"}
@@ -23,28 +25,31 @@ _SECONDS_BETWEEN_LOOKS = 0.1
 _STALLED_SECONDS = 20
 
 
-class ValueStore:
-    """New values are stored only while `fits_definition` says that `definition` is the query's.
+class Scope(NamedTuple):
+    """Which of a query's values may be used, and whether new ones may be stored."""
 
-    With `draft`, new values are of uncommitted files. They stay apart, and so are not shared.
-    """
+    definition: Definition
+    variant: str  # names the programs, files and variables that the command was run with
+    changed: Callable[[], list[str]]  # names what of these two has changed since
+
+
+class ValueStore:
+    """With `draft`, new values are of uncommitted files. They stay apart, and so are not shared."""
 
     def __init__(
-        self,
-        cache: Cache,
-        query: Query,
-        definition: Definition,
-        fits_definition: Callable[[], bool],
-        reporter: Reporter,
-        draft: bool = False,
+        self, cache: Cache, query: Query, scope: Scope, reporter: Reporter, draft: bool = False
     ) -> None:
         self._cache, self._name, self._reporter = cache, query.name, reporter
-        self.fits_definition, self._draft = fits_definition, draft
+        self.scope, self._draft = scope, draft
         self.database = FileStore(cache, query.name, reporter)
-        components = definition.components
+        components = scope.definition.components
         shaping = {name: each for name, each in components.items() if name not in _NOT_IN_VALUES}
-        self.value_space = keys.digest("values", shaping)
-        self._draft_space = keys.digest("drafts", shaping)
+        variant = [scope.variant] if scope.variant else []
+        self.shared_name = keys.digest("values", shaping)  # of the definition, on a remote
+        self.value_space = keys.digest("values", shaping, *variant)
+        self._draft_space = keys.digest("drafts", shaping, *variant)
+        # A command's pulled values are the team's word, and so serve every variant.
+        self.pulled_space = keys.digest("pulled", shaping) if query.each else self.value_space
         self._step_space = keys.digest("steps", bool(query.each), [*map(components.get, _IN_STEPS)])
         self._sum_space = keys.digest("sums", self.value_space, self._step_space)
         self._locks = contextlib.ExitStack()
@@ -55,6 +60,8 @@ class ValueStore:
 
     def values(self, wanted: Collection[str]) -> dict[str, bytes]:
         found = self.database.get(self.value_space, wanted)
+        if len(found) < len(wanted) and self.pulled_space != self.value_space:
+            found |= self.database.get(self.pulled_space, set(wanted) - found.keys())
         if len(found) < len(wanted) and self.database.uses(self._draft_space):
             drafted = self.database.get(self._draft_space, set(wanted) - found.keys())
             if not self._draft:  # they have been committed since
@@ -62,11 +69,16 @@ class ValueStore:
             found |= drafted
         return found
 
+    def has_values(self) -> bool:
+        return any(
+            map(self.database.uses, (self.value_space, self.pulled_space, self._draft_space))
+        )
+
     def add_values(self, values: dict[str, bytes]) -> None:
-        if not self.fits_definition():
+        if changed := self.scope.changed():
             self._reporter.warn(
-                f"a tool of '{self._name}' changed, so the values are not cached, and the output "
-                "may mix those of both versions; ask again"
+                f"{brief_list(changed)} changed while '{self._name}' ran, so its values are not "
+                "cached, and the output may mix those of before and after; ask again"
             )
             self.database.healthy = False
             return
@@ -75,11 +87,15 @@ class ValueStore:
     def drop_values(self, unwanted: Collection[str]) -> None:
         """Drop values, and the query's results, any of which may hold them. Warn if that fails."""
         try:
-            self.database.delete(unwanted, [self.value_space, self._draft_space])
+            self.database.delete(unwanted, [self.value_space, self.pulled_space, self._draft_space])
             for path, _ in self._cache.entries(self._name):
                 self._cache.drop(path)
         except GraftError as error:
             self._reporter.warn(f"{error.cause}. Later answers may still use old values.")
+
+    def drop_all(self) -> None:
+        spaces = self.value_space, self._draft_space
+        self.drop_values([row.key for space in spaces for row in self.database.rows(space)])
 
     def take_turn(self, missing: Collection[str]) -> dict[str, bytes]:
         """Wait while another sweep measures, and return those of the values that it has stored.

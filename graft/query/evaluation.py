@@ -4,7 +4,7 @@ import contextlib
 from dataclasses import replace
 
 from graft.cache import checkout_path, locking
-from graft.cache.entry import Result
+from graft.cache.entry import IN_PLACE, Result, without_outside
 from graft.cache.keys import PROVISIONAL, fingerprints
 from graft.config import Query
 from graft.errors import GraftError
@@ -16,6 +16,8 @@ from graft.query.results import Doubt, Run
 from graft.query.sources import Options as Options
 from graft.query.sources import Source
 from graft.query.subject import Request, Subject, find_staged, find_subject, make_request
+from graft.query.validity import Conditions
+from graft.system import text
 
 USUAL, CACHED_ONLY = Options(), Options(cached_only=True)
 
@@ -54,7 +56,18 @@ class Evaluation:
 
     def answer(self, query: Query) -> Result:
         self._asked.append(query)
-        return checkout_path.restore_root(self._result(query), self._project.definitions.checkout)
+        result = without_outside(self._result(query))
+        return checkout_path.restore_root(result, self._project.definitions.checkout)
+
+    def measure_again(self, query: Query) -> Result:
+        """Replace the stored result of a query, but not those of its parts."""
+        queries = self._project.config.queries
+        self._results = {
+            name: it for name, it in self._results.items() if not queries[name].compose
+        }
+        source = sources.of(self._project, query, self.options._replace(refresh=True))
+        self._results[query.name] = self._on_miss(self.request(query), source, refresh=True)
+        return self.answer(query)
 
     def request(self, query: Query) -> Request:
         """Answer the query's parts, and return its request about the tree as they left it."""
@@ -66,6 +79,8 @@ class Evaluation:
             if query.compose and not self.options.cached_only:
                 self._project.definitions.validate(query)  # before its parts take their time
             request, source = self.request(query), sources.of(self._project, query, self.options)
+            if self._project.reporter.verbose:
+                explain_miss.say_what_counts(self._project, request)
             refresh = self.options.refresh and source.may_measure
             if self.options.refresh and not refresh:
                 self._project.reporter.note(f"'{query.name}' has no command, so its record stays")
@@ -102,29 +117,34 @@ class Evaluation:
             if refresh:
                 names = [name for _, name, _ in lookup.candidates(request)]
                 invalidation.drop_for_refresh(project, request.key, names)
+            before = validity.conditions_of(project, request)
             with project.reporter.busy(f"running {query.name}"):
                 run = measure()
             if run.after and self._subject.scan:
                 self._follow(run.after.scan)
-            return self._store(request, run, source.is_worth_storing)
+            return self._store(request, run, before, source.is_worth_storing)
 
     def _follow(self, scan: Scan) -> None:
         """Make later requests about the working tree as a run has left it."""
         self._subject = self._subject._replace(commit=scan.commit, scan=scan)
 
-    def _store(self, request: Request, run: Run, is_worth_it: bool) -> Result:
+    def _store(self, request: Request, run: Run, before: Conditions, is_worth_it: bool) -> Result:
         """Return a run's result, and store it unless it or one of its parts is in doubt."""
         project, query, key, doubt = self._project, request.query, request.key, run.doubt
         for name in request.parts:
             doubt |= self._doubts.get(name, Doubt.NONE)
-        if not validity.still_holds(project, query, request.parts, key.definition):
-            project.reporter.warn(f"the result is not cached: a tool of '{query.name}' changed")
+        if changed := validity.broken(project, query, before, in_place := run.ran == IN_PLACE):
+            project.reporter.warn(
+                f"the result of '{query.name}' is not cached: {text.brief_list(changed)} changed "
+                "while it ran"
+            )
             doubt |= Doubt.CHANGED
         if run.provisional and run.after:  # it may answer only for the tree as the run left it
             key = replace(key, differences=[*fingerprints(run.after.counted), PROVISIONAL])
-        result = results.of_run(
-            project, request._replace(key=key), run._replace(doubt=doubt), self._asked
+        run = run._replace(
+            doubt=doubt, outside=before.outside[in_place] if query.has_command else None
         )
+        result = results.of_run(project, request._replace(key=key), run, self._asked)
         results.warn_if_incomplete(project, request, result)
         if doubt:
             self._doubts[query.name] = doubt

@@ -5,8 +5,11 @@ from typing import Any
 
 from graft.cache.entry import IN_PLACE, Result, read_metadata
 from graft.cache.keys import Key
+from graft.cache.store import in_place_name
+from graft.config import Query
 from graft.errors import NotCached, RepositoryError, Unmeasured
 from graft.git import commits
+from graft.query import validity
 from graft.query.project import Project
 from graft.query.subject import Request
 from graft.system.text import brief_list
@@ -23,6 +26,24 @@ def remember_run(project: Project, request: Request, result: Result) -> None:
     project.cache.record_run(request.query.name, run)
 
 
+def depends_on(project: Project, query: Query, in_place: bool) -> list[str]:
+    """Name what a query's commands, and those of its parts, take from outside the commit."""
+    found: dict[str, object] = {}
+    for each in project.with_parts(query):
+        if each.has_command:
+            found |= project.tracker(each, in_place and bool(each.run)).inputs()
+        found |= dict.fromkeys(f"file {path}" for path in each.tools)
+        found |= dict.fromkeys(f"variable {name}" for name in each.cache_env)
+    return list(found)
+
+
+def say_what_counts(project: Project, request: Request) -> None:
+    query, subject = request.query, request.subject
+    in_place = bool(subject.scan and not subject.isolated)
+    if query.has_command and (names := depends_on(project, query, in_place)):
+        project.reporter.explain(f"{query.name}: depends on {', '.join(names)}")
+
+
 def why_hit(key: Key, result: Result) -> str:
     metadata = result.metadata
     subject = f"commit {metadata.commit_hash[:7]}"
@@ -37,6 +58,8 @@ def not_cached(project: Project, request: Request) -> NotCached:
     """Return the error for a miss when no command may run."""
     name = request.query.name
     cause = f"no cached result of '{name}' for {_subject(request)}"
+    if why := _outdated(project, request):
+        return NotCached(f"{cause}: {why}")
     if _ran_in_place(project, request):
         return NotCached(
             f"{cause}: the one there ran in place, so it cannot be compared",
@@ -75,14 +98,31 @@ def _ran_in_place(project: Project, request: Request) -> bool:
     )
 
 
+def _outdated(project: Project, request: Request) -> str | None:
+    """Return why a result that is stored under the request's key is out of date, if one is."""
+    query, key, subject = request.query, request.key, request.subject
+    names = [*filter(None, (key.name, key.content_name))]
+    for name in names if subject.isolated else [*map(in_place_name, names), *names]:
+        stored = read_metadata(project.cache.path(query.name, name))
+        if not stored or stored.definition != key.definition.digest:
+            continue
+        if subject.isolated and stored.ran == IN_PLACE:
+            continue
+        if changed := validity.changed_outside(project, query, stored, subject):
+            return f"{brief_list(changed)} changed"
+        if stored.expires:
+            return f"its ttl expired at {stored.expires}"
+        if validity.end_of_use(query, stored, subject) is not None:
+            return "it is not deterministic, and its result is more than a day old"
+    return None
+
+
 def why(project: Project, request: Request) -> str:
     query, key = request.query, request.key
     if query.ttl == 0:
         return "its ttl is 0"
-    for name in filter(None, (key.name, key.content_name)):
-        stored = read_metadata(project.cache.path(query.name, name))
-        if stored and stored.definition == key.definition.digest and stored.expires:
-            return f"its ttl expired at {stored.expires}"
+    if outdated := _outdated(project, request):
+        return outdated
     if _ran_in_place(project, request):
         return "the cached result ran in place, so it cannot be compared"
     last, now, reasons = project.cache.last_runs().get(query.name), key.definition.components, []

@@ -12,7 +12,7 @@ from graft.git.repository import Repository
 from graft.per_file.measurers import count
 from graft.per_file.measurers.base import Measurer, Workers
 from graft.per_file.measurers.match import MatchCount
-from graft.per_file.store import ValueStore
+from graft.per_file.store import Scope, ValueStore
 from graft.per_file.sweep import FileQuery
 from graft.per_file.tally import Tally
 from graft.query import shaping, validity
@@ -41,18 +41,18 @@ def measurer_of(
 
 
 def store_of(project: Project, query: Query, draft: bool = False) -> ValueStore:
-    definition = project.definitions.resolve(query, {})
-    fits = functools.partial(validity.still_holds, project, query, {}, definition)
-    return ValueStore(project.cache, query, definition, fits, project.reporter, draft)
+    before = validity.conditions_of_values(project, query)
+    changed = functools.partial(validity.broken, project, query, before)
+    scope = Scope(before.definition, validity.variant_of_values(project, query), changed)
+    return ValueStore(project.cache, query, scope, project.reporter, draft)
 
 
 def open_query(project: Project, query: Query, draft: bool = False) -> FileQuery:
     return FileQuery(measurer_of(project, query), store_of(project, query, draft))
 
 
-def run(project: Project, request: Request, workers: Workers | None, refresh: bool) -> Run:
-    """Add up the values of a request's files, measuring those that have none."""
-    query, tally = request.query, tally_of(project, request, workers, refresh)
+def run_of(project: Project, query: Query, tally: Tally) -> Run:
+    """Return the sum of a tally as a query's data. Raises the error of a file with no value."""
     data = shaping.finish(query, project.definitions.schema(query), tally.to_json())
     done = Run(data, False, WORKTREE, cached=tally.cached)
     if not tally.disturbed:
@@ -72,7 +72,7 @@ def tally_of(
         return open_query(project, query, draft=True).tally_at(subject.staged, workers, refresh)
     if not (scan and request.changes):
         used = project.file_queries.pop(query.name, None)  # no other thread gets it meanwhile
-        if used is None or not used.store.fits_definition():
+        if used is None or used.store.scope.changed():
             used = open_query(project, query)
         tally = used.tally_at(subject.commit, workers, refresh)
         project.file_queries[query.name] = used

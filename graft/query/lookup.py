@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from graft.cache.entry import Result
 from graft.cache.keys import PROVISIONAL, Key, fingerprints
+from graft.cache.store import in_place_name
 from graft.fastpath import dependencies
 from graft.query import explain_miss, validity
 from graft.query.project import Project
@@ -19,13 +20,13 @@ def lookup(project: Project, request: Request) -> Result | None:
             continue
         if provisional:
             project.reporter.hint("untracked files were written during the run of this result")
-        if query.ttl:
-            dependencies.expire_at(result.metadata.expires_at)
+        if (end := validity.end_of_use(query, result.metadata, request.subject)) is not None:
+            dependencies.expire_at(end)
         if project.reporter.verbose:
             project.reporter.explain(f"{query.name}: hit: {explain_miss.why_hit(key, result)}")
         if result.metadata.commit_hash != key.commit:
             result = result._replace(metadata=result.metadata._replace(commit_hash=key.commit))
-        if name != key.name:  # found by content, so store it under this commit too
+        if name not in (key.name, in_place_name(key.name)):  # found by content, so file it here too
             cache.write(query.name, key.name, result)
         return result
     return None
@@ -34,9 +35,16 @@ def lookup(project: Project, request: Request) -> Result | None:
 def candidates(request: Request) -> Iterator[tuple[Key, str, bool]]:
     """Yield each key and entry name that the result may have, and whether it is provisional."""
     for key, provisional in _keys(request):
-        yield key, key.name, provisional
-        if name := key.content_name:
+        for name in _names(key):
             yield key, name, provisional
+            if not request.subject.isolated:
+                yield key, in_place_name(name), provisional
+
+
+def _names(key: Key) -> Iterator[str]:
+    yield key.name
+    if name := key.content_name:  # which costs more to work out
+        yield name
 
 
 def _keys(request: Request) -> Iterator[tuple[Key, bool]]:

@@ -19,6 +19,7 @@ from graft.git.drafts import Drafts
 from graft.git.repository import Repository
 from graft.git.status.scan import Scanner
 from graft.query.definitions import Definitions
+from graft.query.outside.tracker import Tracker
 from graft.system import files
 from graft.system.reporter import SILENT, Reporter
 
@@ -43,6 +44,7 @@ class Project:
     scanner: Scanner
     reporter: Reporter
     file_queries: dict[str, FileQuery] = field(default_factory=dict)  # by name, once used
+    trackers: dict[tuple[str, bool], Tracker] = field(default_factory=dict)
 
     def __enter__(self) -> Project:
         return self
@@ -54,6 +56,12 @@ class Project:
     @functools.cached_property
     def drafts(self) -> Drafts:
         return Drafts(self.repository)
+
+    def tracker(self, query: Query, in_place: bool = False) -> Tracker:
+        """Return what follows the things that a query's commands name outside the commit."""
+        if (key := (query.name, in_place)) not in self.trackers:
+            self.trackers[key] = Tracker(self.definitions, self.cache, query, in_place)
+        return self.trackers[key]
 
     def with_parts(self, query: Query) -> list[Query]:
         """Return a query and all that it composes, each part before the queries that use it."""

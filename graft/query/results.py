@@ -38,6 +38,7 @@ class Run(NamedTuple):
     provisional: bool = False  # files appeared that the command is not known to write
     missing: dict[str, str] | None = None  # submodules that the worktree lacked -> their commits
     cached: bool = False  # it was added up from stored values alone
+    outside: dict[str, str] | None = None  # what its command named, as it was before the run
 
 
 def of_run(project: Project, request: Request, run: Run, asked: list[Query]) -> Result:
@@ -74,6 +75,7 @@ def of_run(project: Project, request: Request, run: Run, asked: list[Query]) -> 
         missing=missing or None,
         checkout=placeholder,
         verified=in_place and not doubt,
+        outside=run.outside,
         checksum=checksum(data),
     )
     return Result(metadata, data, run.cached)

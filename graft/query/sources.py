@@ -73,10 +73,19 @@ class _Files(Source):
 
     def prepare(self, request: Request) -> Callable[[], Run]:
         from graft.per_file.measurers.base import Workers
-        from graft.query import file_queries
+        from graft.query import file_queries, verify
 
-        workers = Workers(stop=self.options.stop) if self.may_measure else None
-        return lambda: file_queries.run(self.project, request, workers, self.options.refresh)
+        project, query, options = self.project, request.query, self.options
+        workers = Workers(stop=options.stop) if self.may_measure else None
+
+        def measure() -> Run:
+            is_first_use = self.may_measure and verify.is_due(project, query)
+            tally = file_queries.tally_of(project, request, workers, options.refresh)
+            if is_first_use:
+                verify.first_use(project, request, tally)
+            return file_queries.run_of(project, query, tally)
+
+        return measure
 
 
 class _Records(Source):

@@ -1,15 +1,19 @@
 """Test whether a query's `each` really is per-file, by running it once on a whole checkout."""
 
+import contextlib
 import os
 from collections.abc import Collection
 
+from graft.cache import keys
+from graft.config import Query
 from graft.errors import AnswerIsNo, QueryFailed, RepositoryError
 from graft.git import commits
 from graft.git.checkout import overlay
 from graft.git.checkout.checkout import Checkout
 from graft.per_file.measurers.base import Workers
 from graft.per_file.measurers.each.batching import argument_size, as_argument
-from graft.per_file.tally import Findings, Value, parse_value
+from graft.per_file.store import ValueStore
+from graft.per_file.tally import Findings, Tally, Value, parse_value
 from graft.query import file_queries
 from graft.query.command.each import EachTool
 from graft.query.project import Project
@@ -21,9 +25,50 @@ _SHOWN = 20  # files
 
 def verify(project: Project, request: Request) -> int:
     """Return how many files were compared. Raises AnswerIsNo if the values of some differ."""
-    query, tally = request.query, file_queries.tally_of(project, request, Workers())
+    tally = file_queries.tally_of(project, request, Workers())
     tally.require_values()
-    apart = tally.values
+    return _compare(project, request, tally.values)
+
+
+def is_due(project: Project, query: Query) -> bool:
+    """Return whether this is the first use of an `each`. Until it has passed, every use is.
+
+    Values that were pulled, or stored by a release that did not verify, come from earlier uses.
+    """
+    if not query.each:
+        return False
+    with contextlib.closing(file_queries.store_of(project, query)) as store:
+        if project.cache.read_hint(_hint(query, store)).get("passed"):
+            return False
+        was_ever_due = os.path.isdir(f"{project.cache.directory}/{query.name}/verified")
+        if not was_ever_due and store.has_values():
+            return False
+        project.cache.write_hint(_hint(query, store), {"passed": False})
+    return True
+
+
+def first_use(project: Project, request: Request, tally: Tally) -> None:
+    """Verify the files of a request's tally that have values. Those of a failure are dropped."""
+    query = request.query
+    if not tally.values:
+        return
+    with contextlib.closing(file_queries.store_of(project, query)) as store:
+        try:
+            _compare(project, request, tally.values)
+        except AnswerIsNo:
+            store.drop_all()
+            raise
+        except (QueryFailed, RepositoryError) as error:
+            project.reporter.warn(f"cannot tell whether '{query.name}' is per-file: {error.cause}")
+        project.cache.write_hint(_hint(query, store), {"passed": True})
+
+
+def _hint(query: Query, store: ValueStore) -> str:
+    return f"{query.name}/verified/{keys.digest(store.shared_name, query.needs)}"
+
+
+def _compare(project: Project, request: Request, apart: dict[str, Value]) -> int:
+    query = request.query
     whole = _in_whole_checkout(project, request, apart) if apart else {}
     together = {path: parse_value(value) for path, value in whole.items()}
     if not (differing := sorted(p for p in apart if _plain(apart[p]) != _plain(together[p]))):

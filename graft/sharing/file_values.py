@@ -20,7 +20,8 @@ def add_to(project: Project, query: Query, files: Listing, theirs: Listing) -> i
     """Put the query's values into `files`, and return how many the packs in `theirs` lack."""
     folder = packs.folder_of(project, query.name)
     with contextlib.closing(file_queries.store_of(project, query)) as stored:
-        space, own = stored.value_space, list(stored.database.rows(stored.value_space))
+        space, spaces = stored.shared_name, {stored.value_space, stored.pulled_space}
+        own = list(_latest(list(stored.database.rows(each)) for each in spaces).values())
     shared = _read(project, query, space, files, lambda path, _: files.pop(path))
     latest = _latest(shared.values())
     known = _latest(rows for path, rows in shared.items() if path in theirs)
@@ -51,11 +52,11 @@ def import_from(
     """
     folder = f"v1/{packs.folder_of(project, query.name)}/"
     with contextlib.closing(file_queries.store_of(project, query)) as stored:
-        space = stored.value_space
+        space = stored.shared_name
         latest = _latest(_read(project, query, space, files, skip).values())
         present = stored.values(latest)
         new = [row for key, row in latest.items() if key not in present]
-        pulled = len(new) if stored.database.put_rows(space, new) else 0
+        pulled = len(new) if stored.database.put_rows(stored.pulled_space, new) else 0
     unusable = sum(path.startswith(folder) and not path.endswith(space) for path in files)
     return {"pulled": pulled, "present": len(latest) - pulled, "unusable": unusable}
 

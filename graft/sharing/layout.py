@@ -31,7 +31,7 @@ def path_of(project: Project, metadata: Metadata) -> str:
 
 def encode(result: Result) -> bytes:
     """Return a result's file, without the fields that say something about this machine."""
-    metadata = result.metadata._replace(pulled=False, unknown=())
+    metadata = result.metadata._replace(outside=None, pulled=False, unknown=())
     return b"".join(Result(metadata, result.json).envelope()) + b"\n"
 
 
@@ -40,7 +40,7 @@ def decode(content: bytes) -> Result:
     result = Result.from_entry(content)
     metadata = result.metadata
     local = metadata.unknown or metadata.pulled or metadata.incomplete or metadata.tree is not None
-    if local or metadata.missing or metadata.checkout == "":
+    if local or metadata.missing or metadata.outside is not None or metadata.checkout == "":
         raise ValueError("its metadata is malformed")
     if metadata.dirty is None or not re.fullmatch("[0-9a-f]{40}", metadata.commit_hash):
         raise ValueError("its metadata is malformed")

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from graft import config
 from graft.cache.entry import Result, checksum, envelope
 from graft.cache.inputs import Inputs
-from graft.cli.output import tables, timeline
+from graft.cli.output import tables, trends
 from graft.config import checks, nodes, queries
 from graft.errors import GraftError
 from graft.history import selection
@@ -203,7 +203,7 @@ def test_a_cell_stays_in_its_row_and_column(rows, size):
 @fuzz
 @given(st.lists(NUMBERS, min_size=1, max_size=5))
 def test_numbers_of_any_size_are_drawn_and_averaged(series):
-    line = timeline.sparkline(series, 10)
+    line = trends.sparkline(series, 10)
     assert len(line) == len(series)
     assert "▁" in line
     assert display.signed(values.delta(series[0], series[-1]))

@@ -199,6 +199,7 @@ def test_a_read_only_database_still_answers(repo):
 
 def start_held(repo):
     """Start a sweep, and return it and its command once only the last version is left."""
+    history(repo, "--range", "HEAD~3")  # a first use would start with the last commit
     (Path.home() / "hold-3").touch()
     sweep = repo.start("state", "history", "n", "--all", "--format", "jsonl", "-j1")
     for _ in SUMS[:-1]:
@@ -247,6 +248,6 @@ def test_values_of_a_tool_that_changed_meanwhile_are_not_stored(repo):
     repo.commit({"a.n": "1", "tool": "1"})
     each = 'echo 2 > "$GRAFT_ROOT/tool"; echo \'{"a.n": 2}\''
     repo.define({"n": {"files": ["*.n"], "each": each, "cache": {"tools": ["tool"]}}})
-    assert "a tool of 'n' changed" in history(repo).stderr
+    assert "changed while 'n' ran" in history(repo).stderr
     repo.write({"tool": "1"})
     repo.graft("state", "query", "n", "--cached", status=3)

@@ -4,12 +4,12 @@ import pytest
 
 import graft
 from tests.history.series import data, history, series
-from tests.support import COUNT
+from tests.support import COUNT, unnamed
 
 
 def test_the_selected_commits_run_again_once_for_each_distinct_inputs(repo, tmp_path):
     (outside := tmp_path / "outside").write_text("1")
-    series(repo, [1, 2, 2, 3], run=f"{COUNT}cat {outside}", cache={"inputs": ["n"]})
+    series(repo, [1, 2, 2, 3], run=f"{COUNT}cat {unnamed(outside)}", cache={"inputs": ["n"]})
     assert data(repo) == [1] * 4 and repo.runs() == 3
     outside.write_text("2")
     assert data(repo, "-n2", "--refresh") == [2, 2] and repo.runs() == 5
@@ -29,7 +29,7 @@ def test_parts_run_again_once_and_records_stay(repo):
 
 def test_a_per_file_query_forgets_its_values_and_its_results(repo, tmp_path):
     (outside := tmp_path / "outside").write_text('{"a.txt": 1}')
-    repo.define({"n": {"files": ["a.txt"], "each": f"cat {outside} #"}})
+    repo.define({"n": {"files": ["a.txt"], "each": f"cat {unnamed(outside)} #"}})
     repo.commit({"a.txt": "1"})
     assert repo.data("n") == 1
     outside.write_text('{"a.txt": 2}')

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from tests.history.series import READ, data, history, rows, series
-from tests.support import wait_until
+from tests.support import unnamed, wait_until
 
 
 def test_a_failing_commit_is_a_gap(repo):
@@ -59,7 +59,9 @@ def test_only_kept_paths_survive(repo, keep):
 def test_rows_stream_and_an_interrupt_loses_only_what_was_running(repo, tmp_path):
     hold, pid = tmp_path / "hold", tmp_path / "pid"
     hold.touch()
-    run = f"{READ}; if grep -q 3 n && [ -e {hold} ]; then echo $$ > {pid}; exec sleep 60; fi"
+    run = (
+        f"{READ}; if grep -q 3 n && [ -e {unnamed(hold)} ]; then echo $$ > {pid}; exec sleep 60; fi"
+    )
     series(repo, [1, 2, 3, 4], run=run)
     before = repo.snapshot()
     with repo.start("state", "history", "n", "--format=jsonl") as process:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tests.support import ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 _FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
 _HERE_DOCUMENT = re.compile(r"<<'EOF'\n.*?^EOF$", re.M | re.S)
 

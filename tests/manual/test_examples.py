@@ -196,4 +196,4 @@ def test_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     table = PAGES[0].read_text().partition("## Guides")[2]
-    assert [name for name in map(name_of, PAGES[1:]) if f"(docs/{name})" not in table] == []
+    assert [name for name in map(name_of, PAGES[2:]) if f"(docs/{name})" not in table] == []

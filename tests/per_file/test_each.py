@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from tests.per_file.tools import checksums, checksums_on_disk, numbers, python, sweep
-from tests.support import wait_until
+from tests.support import unnamed, wait_until
 
+VERIFICATION = 1  # the run on a whole checkout, at the first use
 ODD = ["a b.n", "new\nline.n", "-rf.n", "@args.n", "a=b.n", "caf\udce9.n", "é.n", "back\\slash.n"]
 
 
@@ -23,7 +24,7 @@ def test_a_tool_starts_as_often_as_the_busiest_file_changed(repo, jobs):
     before = repo.snapshot()
     assert sweep(repo, "-j", jobs) == expected
     assert sweep(repo, "-j", jobs) == expected
-    assert repo.runs() == 3
+    assert repo.runs() == 3 + VERIFICATION
     assert repo.snapshot() == before
 
 
@@ -37,8 +38,9 @@ def test_a_file_becomes_a_directory_and_back(repo):
 
 
 def test_the_directory_holds_only_the_batch_and_its_needs(repo, tmp_path):
-    log = 'find . ! -type d | sort | xargs >> "$HOME/seen"; mkdir cache; touch cache/x; '
-    repo.define({"q": numbers(log + "! git rev-parse || exit 9; ", needs=["conf*"])})
+    log = 'find . ! -type d | sort | xargs >> "$HOME/seen"; mkdir cache; touch cache/x'
+    in_batch = f"[ -e .git ] || {{ {log}; ! git rev-parse || exit 9; }}; "
+    repo.define({"q": numbers(in_batch, needs=["conf*"])})
     (repo.path / "conf").symlink_to("conf.real")
     repo.commit({"a.n": "1", "d/b.n": "1", "other": "", "conf.real": "1"})
     repo.commit({"a.n": "2"})
@@ -47,7 +49,7 @@ def test_the_directory_holds_only_the_batch_and_its_needs(repo, tmp_path):
     assert sweep(repo, "-j", 1) == [2, 3, 3]
     everything = "./a.n ./conf ./conf.real ./d/b.n"
     seen = (Path.home() / "seen").read_text().splitlines()
-    assert seen == [everything, "./a.n ./conf ./conf.real", everything]
+    assert seen == [everything, everything, "./a.n ./conf ./conf.real"]
 
 
 def test_each_commit_has_its_own_needs(repo):
@@ -96,14 +98,16 @@ def test_many_long_paths_fit_the_limit_on_arguments(repo):
     repo.define({"q": numbers('/bin/echo "$*" > /dev/null || exit; ')})
     repo.commit({f"{'d' * 250}/{'e' * 240}{number}.n": "1" for number in range(500)})
     assert repo.data("q") == 500
-    assert repo.runs() == 3
+    assert repo.runs() == 3 + VERIFICATION
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_sweep_leaves_nothing_and_goes_on(repo, number):
-    wait = 'if [ "$(cat "$1")" = 2 -a ! -e "$HOME/once" ]; then touch "$HOME/once"; sleep 60; fi; '
+    once = unnamed(Path.home() / "once")
+    wait = f'if [ "$(cat "$1")" = 2 -a ! -e {once} ]; then touch {once}; sleep 60; fi; '
     repo.define({"q": numbers(wait)})
     repo.commit({"a.n": "1"})
+    assert sweep(repo) == [1]
     repo.commit({"a.n": "2"})
     with repo.start("state", "history", "q", "--all", "-j", 1, "--format", "jsonl") as process:
         process.stdout.readline()
@@ -111,7 +115,7 @@ def test_a_stopped_sweep_leaves_nothing_and_goes_on(repo, number):
         process.send_signal(number)
         process.communicate(timeout=20)
     assert sweep(repo) == [1, 2]
-    assert repo.runs() == 3
+    assert repo.runs() == 3 + VERIFICATION
     assert os.listdir(os.environ["TMPDIR"]) == []
 
 

@@ -12,7 +12,7 @@ def test_a_per_file_tool_passes_and_runs_every_time(repo):
     repo.define({"q": numbers()})
     repo.commit({"a.n": "1", "d/b.n": "2"})
     before = repo.snapshot()
-    for runs in (2, 3, 4):
+    for runs in (3, 4, 5):  # the first use is verified even without the flag
         done = repo.graft("state", "query", "q", "--verify", "--raw")
         assert done.stdout == "3\n"
         assert "the same for 2 files" in done.stderr

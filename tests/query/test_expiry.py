@@ -79,7 +79,7 @@ def test_listed_variables_join_the_key_and_no_others(repo):
     assert repo.data("q") == "unset"
     assert repo.data("q", env={"FLAVOUR": "a"}) == "a"
 
-    why = repo.graft("state", "query", "q", "-v", env={"FLAVOUR": "b"}).stderr
+    why = repo.graft("state", "query", "q", "-v", env={"FLAVOUR": "b"}).stderr.partition("miss:")[2]
     assert "FLAVOUR" in why
     assert "STEADY" not in why
 

@@ -97,13 +97,16 @@ def test_an_unverified_result_of_a_pipeline_that_lacks_its_program_is_no_hit(rep
     (tmp_path / "mylint").symlink_to(require("true"))
     env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
     start_with(repo, "mylint | wc -l")
-    assert repo.data("q", env=env) == repo.data("q", "--cached") == 0
+    assert repo.data("q", env=env) == 0
     (path,) = repo.entries()
     entry = json.loads(path.read_bytes())
-    del entry["metadata"]["verified"]
+    del entry["metadata"]["verified"], entry["metadata"]["outside"]
+    path.write_text(json.dumps(entry))
+    repo.graft("state", "query", "q", "--cached", status=3)
+    repo.graft("state", "invalidate", "q")
+    path.parent.mkdir()
     path.write_text(json.dumps(entry))
     assert repo.data("q", "--cached", env=env) == 0
-    repo.graft("state", "query", "q", "--cached", status=3)
 
 
 def test_the_setup_is_held_to_the_same(repo):

@@ -18,8 +18,8 @@ HEAD, OTHER = "a" * 40, "b" * 40
 COMMIT = Subject(HEAD)
 
 
-def key(commit=HEAD, inputs=None, edit=None, run="echo 1", ttl=None):
-    query = Query("q", {}, run=run, ttl=ttl)
+def key(commit=HEAD, inputs=None, edit=None, jq=".", ttl=None):
+    query = Query("q", {}, jq=jq, ttl=ttl)
     changes = [Change("a.py", ChangeKind.EDITED, Content("file", edit))] if edit else []
     definition = keys.definition(query, "", None)
     return keys.Key(query, commit, definition, lambda: inputs, keys.fingerprints(changes))
@@ -42,10 +42,10 @@ def is_valid(result, key, subject):
     [
         ({}, {}, True),
         ({}, {"commit": OTHER}, False),
-        ({}, {"run": "echo 2"}, False),
+        ({}, {"jq": ".a"}, False),
         ({"inputs": "x"}, {"inputs": "x", "commit": OTHER}, True),
         ({"inputs": "x"}, {"inputs": "y", "commit": OTHER}, False),
-        ({"inputs": "x"}, {"inputs": "x", "commit": OTHER, "run": "echo 2"}, False),
+        ({"inputs": "x"}, {"inputs": "x", "commit": OTHER, "jq": ".a"}, False),
         ({"edit": "1"}, {"edit": "1"}, True),
         ({"edit": "1"}, {"edit": "2"}, False),
         ({"edit": "1"}, {}, False),

@@ -5,6 +5,8 @@ import time
 from tests.sharing.team import SIZE
 from tests.support import COUNT
 
+WHO = "env | sed -n s/^WHO=//p"  # graft cannot tell that this reads a variable
+
 
 def test_a_pulled_result_answers_with_no_run(team, ann):
     ann.sweep()
@@ -73,7 +75,7 @@ def test_inputs_and_composed_queries(team, ann):
 def test_a_valid_local_result_is_never_replaced(team, ann):
     bob = team.clone()
     for each in (ann, bob):
-        each.define({"who": 'echo "$WHO"'})
+        each.define({"who": WHO})
     bob.sweep("who", "HEAD~2..HEAD~1", env={"WHO": "1"})
     assert bob.query("who", env={"WHO": "1"})["metadata"]["ran"] == "in-place"
     before = bob.cached()
@@ -86,7 +88,7 @@ def test_a_valid_local_result_is_never_replaced(team, ann):
 def test_nor_is_one_that_answers_through_its_inputs(team, ann):
     bob = team.clone()
     for each in (ann, bob):
-        each.define({"who": {"run": 'echo "$WHO"', "cache": {"inputs": ["*.yaml"]}}})
+        each.define({"who": {"run": WHO, "cache": {"inputs": ["*.yaml"]}}})
     bob.sweep("who", "-n", "1", env={"WHO": "1"})
     ann.sweep("who", env={"WHO": "2"})
     ann.push()

@@ -10,7 +10,7 @@ from graft.cache import cleanup
 from graft.cli.output import terminal
 from graft.cli.output.terminal import Console, styled
 from graft.errors import RepositoryError
-from graft.query import evaluation, invalidation
+from graft.query import evaluation, explain_miss, invalidation
 from graft.query.project import open_project
 from graft.system import files, times
 from graft.system.text import plural, printable, printable_block
@@ -25,6 +25,8 @@ def list_queries(args: argparse.Namespace) -> None:
         {"name": query.name, "description": query.description, "command": query.command}
         for query in queries
     ]
+    for row, query in zip(rows, queries, strict=True):
+        row["depends_on"] = explain_miss.depends_on(project, query, bool(project.repository.root))
     if args.cache:
         cached = {}
         with contextlib.suppress(RepositoryError):  # no commits yet
@@ -51,6 +53,8 @@ def _describe(row: dict[str, Any]) -> Iterator[str]:
     if row["description"]:
         yield "  " + printable(" ".join(row["description"].split()))
     yield "  Command: " + printable_block(row["command"].strip()).replace("\n", "\n" + " " * 11)
+    if row["depends_on"]:
+        yield "  Depends on: " + printable(", ".join(row["depends_on"]))
     if row.get("cached"):
         changes = " with uncommitted changes" if row["dirty"] else ""
         subject = f"commit {row['commit_hash'][:7]}{changes}"

@@ -111,6 +111,9 @@ class _Dispatch:
             self._project.reporter.warn(warning)
         for result in delivery.stored:
             query = self._project.config.queries[result.metadata.query_name]
+            # The workers stand in for this machine, so their results last as long as its own would.
+            outside = self._project.tracker(query).now().present if query.has_command else None
+            result = result._replace(metadata=result.metadata._replace(outside=outside))
             importing.import_result(self._project, query, result, isolated=True)
         for commit, outcome in delivery.outcomes:
             self._deliver(commit, outcome)

@@ -35,7 +35,8 @@ class EachTool:
         paths = output.BatchPaths(present, root, project.prefix, checkouts)
         arguments = [batching.as_argument(path, project.prefix) for path in sorted(batch)]
         with script.output_directory(scratch) as directory:
-            done = launcher.run(query.each, directory, arguments)
+            with project.tracker(query).running():
+                done = launcher.run(query.each, directory, arguments)
             if query.parse == "json" and any(batching.lossy(path) != path for path in batch):
                 # A script that echoes such a name prints what is not UTF-8, and so not yet JSON.
                 done.stdout[:] = os.fsdecode(bytes(done.stdout)).encode(errors="backslashreplace")

@@ -40,7 +40,7 @@ def run(shell: Shell) -> Run:
         )
     redirection = editable_install.Redirection(project.repository, checkout.root, checkout.scratch)
     shell = shell._replace(redirection=redirection)
-    with checkout.guarded():
+    with checkout.guarded(), project.tracker(query).running():
         shell.set_up(checkout.root, {})
         with _proving_by_products(project, key, checkout.root):
             data, has_paths = shell.run(checkout.root, {}, checkout.scratch)

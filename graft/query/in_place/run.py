@@ -50,7 +50,8 @@ def tree_for(project: Project, request: Request, require_clean: bool) -> Relevan
 def run(shell: Shell, before: RelevantChanges) -> Run:
     project, name, reporter = shell.project, shell.request.query.name, shell.project.reporter
     with contextlib.closing(movement.Observer(project.repository, before)) as observer:
-        with _scratch_outside_the_tree(project) as scratch:
+        tracker = project.tracker(shell.request.query, in_place=True)
+        with _scratch_outside_the_tree(project) as scratch, tracker.running():
             variables = _users_git_variables(project, scratch)
             data, _ = shell.run(project.repository.root or "", variables, scratch)
         after, problem, written, transient = observer.finish()

@@ -60,7 +60,7 @@ def test_without_a_miss_nothing_is_sent(repo, cluster):
 
 def test_ctrl_c_keeps_the_values_that_have_arrived(repo, cluster, tmp_path):
     build(repo)
-    wait = f'[ "$(cat a.n)" != 3 ] || {{ touch {tmp_path}/held; sleep 99; }}\n'
+    wait = f'[ "$(cat a.n)" != 3 ] || {{ true > {tmp_path}/held; sleep 99; }}\n'
     repo.define({"n": QUERY | {"each": wait + QUERY["each"]}})
     arguments = "state", "history", "n", "--format", "jsonl", "--scheduler", cluster.address
     with repo.start(*arguments) as sweep:

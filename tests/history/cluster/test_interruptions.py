@@ -10,7 +10,7 @@ import pytest
 
 from tests.history.cluster.processes import Cluster
 from tests.history.cluster.sweeps import data, numbered, rows, start
-from tests.support import ROOT, wait_until
+from tests.support import ROOT, unnamed, wait_until
 
 
 @contextlib.contextmanager
@@ -18,7 +18,7 @@ def held_sweep(repo, cluster, workers=("one", "two")):
     """graft, its commands and the file that holds them, once two of six commits are done."""
     hold = repo.path.parent / "hold"
     hold.touch()
-    wait = f"echo $$ > {hold}-$WORKER; while [ -e {hold} ]; do sleep 0.05; done"
+    wait = f"echo $$ > {hold}-$WORKER; while [ -e {unnamed(hold)} ]; do sleep 0.05; done"
     # Quicker commits would be sent, and come back, several at a time.
     numbered(repo, 6, run=f"if [ $(cat n) -ge 2 ]; then {wait}; else sleep 0.5; fi; cat n")
     marks = [hold.with_name(f"hold-{name}") for name in workers]

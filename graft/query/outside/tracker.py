@@ -1,0 +1,85 @@
+"""Tell which of the things that a query's commands name have changed since a run."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from graft.cache import keys
+from graft.cache.entry import IN_PLACE, WORKTREE
+from graft.cache.store import Cache
+from graft.config import Query
+from graft.fastpath import dependencies
+from graft.fastpath.dependencies import Dependencies
+from graft.query.definitions import Definitions
+
+if TYPE_CHECKING:
+    from graft.query.outside.survey import Survey
+
+
+class Tracker:
+    """For one query's runs in place, or for those in temporary worktrees."""
+
+    def __init__(
+        self, definitions: Definitions, cache: Cache, query: Query, in_place: bool
+    ) -> None:
+        self._definitions, self._cache, self._query = definitions, cache, query
+        self._in_place = in_place
+        commands = query.run, query.setup, query.each, query.env, query.shell, query.working_dir
+        self._hints = f"{query.name}/outside/{keys.digest(commands)}"
+        self._latest: tuple[Survey, Dependencies] | None = None
+
+    def now(self) -> "Survey":
+        if (latest := self._latest) and latest[1].unchanged():
+            dependencies.include(latest[1])
+            return latest[0]
+        from graft.query.outside import survey
+
+        with dependencies.recording() as needs:
+            found = survey.take(self._definitions, self._query, self._in_place)
+        self._latest = found, needs
+        return found
+
+    def inputs(self) -> dict[str, str]:
+        """Return the digests of those that are there now, and that runs do not write."""
+        present, outputs = self.now().present, self._outputs()
+        return {name: state for name, state in present.items() if name not in outputs}
+
+    def changed_since(self, then: Mapping[str, str] | None) -> list[str]:
+        """Name what differs from an earlier `Survey.present`, or else from `first_seen`."""
+        if not (states := self.now().states):
+            return []
+        then = self.first_seen() if then is None else then
+        changed = [name for name, state in states.items() if then.get(name) != state]
+        outputs = self._outputs() if changed else ()
+        return [name for name in changed if name not in outputs]
+
+    def first_seen(self) -> dict[str, str]:
+        """Return how things were when this was first asked. It stands in where no run has said."""
+        known = self._cache.read_hint(self._hint("first", self._in_place)).get("present")
+        if not isinstance(known, dict):
+            known = self.now().present
+            self._cache.write_hint(self._hint("first", self._in_place), {"present": known})
+        return known
+
+    @contextlib.contextmanager
+    def running(self) -> Iterator[None]:
+        """Take the files that change during the block for outputs, until the next run.
+
+        A file that someone else happened to save meanwhile thus counts again after one more run.
+        """
+        before = self.now().versions
+        yield
+        after = self.now().versions
+        written = [name for name in before | after if before.get(name) != after.get(name)]
+        if before and written != self._written(self._in_place):
+            self._cache.write_hint(self._hint("outputs", self._in_place), {"written": written})
+
+    def _outputs(self) -> list[Any]:
+        return self._written(in_place=False) + self._written(in_place=True)
+
+    def _written(self, in_place: bool) -> list[Any]:
+        written = self._cache.read_hint(self._hint("outputs", in_place)).get("written")
+        return written if isinstance(written, list) else []
+
+    def _hint(self, topic: str, in_place: bool) -> str:
+        return f"{self._hints}-{topic}-{IN_PLACE if in_place else WORKTREE}"
