@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from graft.checks import groups, limits, new_failures, new_findings, patch_coverage
-from graft.checks.patch_coverage import PatchCoverage
 from graft.checks.sides import Sides
 from graft.checks.verdict import Failure, Reading, Verdict
 from graft.config.model import Check
@@ -16,7 +15,7 @@ from graft.query.evaluation import Options
 from graft.query.groups import owners
 from graft.query.groups.naming import grouper
 from graft.query.project import Project
-from graft.system import files, jqlang, text, values
+from graft.system import files, jqlang, values
 
 __all__ = ["Verdict", "run", "validate"]
 
@@ -109,7 +108,7 @@ def _judge(project: Project, check: Check, sides: Sides) -> Verdict:
             judged = _judge_new(verdict, new, old, comparison)
             return groups.judge_new(judged, split) if split else judged
         patch = patch_coverage.measure(new["files"], comparison.patch) if comparison else None
-        judged = _judge_patch(verdict, new, old, patch)
+        judged = patch_coverage.judge(verdict, new, old, patch)
         return groups.judge_patch(judged, patch, split) if split else judged
     except GraftError as error:
         return verdict._replace(error=error)
@@ -144,24 +143,3 @@ def _count(data: dict[str, Any]) -> int:
     if kinds.kind_of(data) is Kind.TESTS:
         return sum(status in kinds.FAILING for status in data["cases"].values())
     return len(data["findings"])
-
-
-def _judge_patch(verdict: Verdict, new: Any, old: Any, found: PatchCoverage | None) -> Verdict:
-    """Hold the changed lines' coverage to `min_patch`, and that of all lines to the rest."""
-    check = verdict.check
-    if len(check.limits) > 1:
-        overall = Reading(new["percent"], old["percent"] if old else None)
-        verdict = verdict._replace(overall=overall, breaches=limits.breaches(check.limits, overall))
-    if found is None:
-        return verdict
-    too_low = limits.breaches(check.limits, Reading(found.percent), ["min_patch"])
-    note = "No line that the report measures has changed."
-    if found.total:
-        covered = found.total - len(found.missed)
-        note = f"{covered:,} of {text.plural(found.total, 'changed line')} covered."
-    return verdict._replace(
-        value=found.percent,
-        missed=found.missed,
-        breaches=[*too_low, *verdict.breaches],
-        notes=[note],
-    )

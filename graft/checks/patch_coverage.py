@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from graft.checks.verdict import Line
+from graft.checks import limits
+from graft.checks.verdict import Line, Reading, Verdict
 from graft.errors import GraftError
 from graft.git.patch import Patch
 from graft.system import text, values
@@ -36,6 +37,27 @@ class PatchCoverage(NamedTuple):
         for line in self.missed:
             parts[group_of(line.path)].missed.append(line)
         return {group: parts[group] for group in sorted(parts) if parts[group].total}
+
+
+def judge(verdict: Verdict, new: Any, old: Any, found: PatchCoverage | None) -> Verdict:
+    """Hold the changed lines' coverage to `min_patch`, and that of all lines to the rest."""
+    check = verdict.check
+    if len(check.limits) > 1:
+        overall = Reading(new["percent"], old["percent"] if old else None)
+        verdict = verdict._replace(overall=overall, breaches=limits.breaches(check.limits, overall))
+    if found is None:
+        return verdict
+    too_low = limits.breaches(check.limits, Reading(found.percent), ["min_patch"])
+    note = "No line that the report measures has changed."
+    if found.total:
+        covered = found.total - len(found.missed)
+        note = f"{covered:,} of {text.plural(found.total, 'changed line')} covered."
+    return verdict._replace(
+        value=found.percent,
+        missed=found.missed,
+        breaches=[*too_low, *verdict.breaches],
+        notes=[note],
+    )
 
 
 def measure(files: Mapping[str, Any], patch: Patch) -> PatchCoverage:

@@ -204,18 +204,20 @@ class Check(NamedTuple):
     """The name of the query to measure."""
     value: Annotated[str, YamlKey(readers.text)] = "."
     """A jq expression that picks what to judge: a number, or an object of numbers, each of
-    which must meet the limits. For `max_new` and `min_patch`, it picks findings, tests or
-    coverage."""
+    which must meet the limits. For `max_new`, `max_removed` and `min_patch`, it picks findings,
+    tests or coverage."""
     description: Annotated[str, YamlKey(readers.text)] = ""
     """What the check is for."""
     by: Annotated[str, YamlKey(readers.grouping)] = ""
     """Applies the limits to each [group](#per-file-queries) of files separately: `directory`,
     `directory:DEPTH`, `extension`, `owner` or `file`."""
+    exclude: Annotated[Texts, YamlKey(readers.patterns)] = ()
+    """The files that `min_patch` leaves out, as patterns like those of `cache.inputs`."""
 
     @property
     def names_culprits(self) -> bool:
         """Return whether the check reads findings, tests or coverage rather than numbers."""
-        return not self.limits.keys().isdisjoint(("max_new", "min_patch"))
+        return not self.limits.keys().isdisjoint(("max_new", "max_removed", "min_patch"))
 
     @property
     def relative(self) -> bool:
@@ -236,6 +238,9 @@ class LimitKeys:
     """How far the value may fall from the merge base's: a number, or a share such as `2%`."""
     max_new: Annotated[str, YamlKey(readers.count)]
     """How many findings may be new since the merge base, or how many tests may newly fail."""
+    max_removed: Annotated[str, YamlKey(readers.count)]
+    """How many of the tests that ran at the merge base may be gone or skipped. A test that only
+    moved to another file or class does not count."""
     min_patch: Annotated[str, YamlKey(readers.percentage)]
     """The lowest percentage of the lines changed since the merge base that must be covered. Only
     lines that the coverage report measures count."""
