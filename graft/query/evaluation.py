@@ -1,10 +1,11 @@
 """Answer queries about one subject: look each up and, on a miss, lock, measure and store it."""
 
 import contextlib
+from collections.abc import Iterator
 from dataclasses import replace
 
 from graft.cache import checkout_path, locking
-from graft.cache.entry import IN_PLACE, Result, without_outside
+from graft.cache.entry import IN_PLACE, RECORDED, Result, without_outside
 from graft.cache.keys import PROVISIONAL, fingerprints
 from graft.config import Query
 from graft.errors import GraftError
@@ -113,16 +114,47 @@ class Evaluation:
                 request = self.request(query)
             if not refresh and (result := self._lookup(request)):
                 return result
-            measure = source.prepare(request)
-            if refresh:
-                names = [name for _, name, _ in lookup.candidates(request)]
-                invalidation.drop_for_refresh(project, request.key, names)
-            before = validity.conditions_of(project, request)
-            with project.reporter.busy(f"running {query.name}"):
-                run = measure()
-            if run.after and self._subject.scan:
-                self._follow(run.after.scan)
-            return self._store(request, run, before, source.is_worth_storing)
+            return self._measure(request, source, refresh)
+
+    def _measure(self, request: Request, source: Source, refresh: bool) -> Result:
+        """Measure a request, and store its result and those of the queries that share its run."""
+        project, name = self._project, request.query.name
+        sharers = list(self._sharers(request, refresh))
+        measure = source.prepare(request, sharers)
+        requests = {each.query.name: each for each in (request, *sharers)}
+        before = {each: validity.conditions_of(project, it) for each, it in requests.items()}
+        if refresh:
+            self._drop(request)
+        with project.reporter.busy(f"running {name}"):
+            runs = measure()
+        if (after := runs[name].after) and self._subject.scan:
+            self._follow(after.scan)
+        for each, run in runs.items():
+            if refresh and each != name:
+                self._drop(requests[each])
+            stored = self._store(requests[each], run, before[each], source.is_worth_storing)
+            self._results[each] = stored
+        return self._results[name]
+
+    def _sharers(self, request: Request, refresh: bool) -> Iterator[Request]:
+        """Yield the requests of other queries that need a run, and for which this one will do."""
+        from graft.query.command import shared_runs
+
+        query = request.query
+        for other in shared_runs.with_same_command(self._project.config, query):
+            with contextlib.suppress(GraftError):
+                self._project.definitions.validate(other)
+                shared = self.request(other)
+                # A run is watched, and its tree is judged, only as far as the query's inputs reach.
+                is_covered = not query.inputs or other.inputs == query.inputs
+                if is_covered and set(shared.changes) <= set(request.changes):
+                    known = self._results.get(other.name) or self._lookup(shared)
+                    if not known or (refresh and known.metadata.ran != RECORDED):
+                        yield shared
+
+    def _drop(self, request: Request) -> None:
+        names = [name for _, name, _ in lookup.candidates(request)]
+        invalidation.drop_for_refresh(self._project, request.key, names)
 
     def _follow(self, scan: Scan) -> None:
         """Make later requests about the working tree as a run has left it."""

@@ -2,16 +2,19 @@
 
 import contextlib
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from graft.cache.entry import WORKTREE
 from graft.config import Query
-from graft.errors import NotCached
+from graft.errors import GraftError, NotCached
 from graft.query import explain_miss, shaping
 from graft.query.project import Project
 from graft.query.results import Run
 from graft.query.subject import Request
+
+# Gives a run for the query that was asked, and for each sharer that the same run served.
+Measure = Callable[[], dict[str, Run]]
 
 
 class Options(NamedTuple):
@@ -40,23 +43,33 @@ class Source:
         """Answer without measuring anything, or raise NotCached."""
         raise explain_miss.not_cached(self.project, request)
 
-    def prepare(self, request: Request) -> Callable[[], Run]:
+    def prepare(self, request: Request, sharers: Sequence[Request] = ()) -> Measure:
         """Return what measures a request. A refusal raises here, before anything is dropped."""
         from graft.query.command import worktree
         from graft.query.command.shell import Shell, parts_as_json
         from graft.query.in_place import run as in_place
 
         project, query = self.project, request.query
-        shell = Shell(project, request, self.options.stop)
+        shell = Shell(project, request, self.options.stop, sharers=sharers)
         tree = query.run and in_place.tree_for(project, request, self.options.require_clean)
 
-        def measure() -> Run:
+        def shaped(name: str, run: Run) -> Run:
+            each = project.config.queries[name]
+            return run._replace(
+                data=shaping.finish(each, project.definitions.schema(each), run.data)
+            )
+
+        def measure() -> dict[str, Run]:
             if not query.run:
-                done = Run(parts_as_json(request, project.definitions.checkout), False, WORKTREE)
+                parts = parts_as_json(request, project.definitions.checkout)
+                runs = {query.name: Run(parts, False, WORKTREE)}
             else:
-                done = in_place.run(shell, tree) if tree else worktree.run(shell)
-            schema = project.definitions.schema(query)
-            return done._replace(data=shaping.finish(query, schema, done.data))
+                runs = in_place.run(shell, tree) if tree else worktree.run(shell)
+            found = {query.name: shaped(query.name, runs.pop(query.name))}
+            for name, run in runs.items():
+                with contextlib.suppress(GraftError):  # its own run will say what is wrong
+                    found[name] = shaped(name, run)
+            return found
 
         return measure
 
@@ -68,22 +81,22 @@ class _Files(Source):
 
     def recall(self, request: Request) -> Run:
         with contextlib.suppress(NotCached):
-            return self.prepare(request)()
+            return self.prepare(request)()[request.query.name]
         return super().recall(request)
 
-    def prepare(self, request: Request) -> Callable[[], Run]:
+    def prepare(self, request: Request, sharers: Sequence[Request] = ()) -> Measure:
         from graft.per_file.measurers.base import Workers
         from graft.query import file_queries, verify
 
         project, query, options = self.project, request.query, self.options
         workers = Workers(stop=options.stop) if self.may_measure else None
 
-        def measure() -> Run:
+        def measure() -> dict[str, Run]:
             is_first_use = self.may_measure and verify.is_due(project, query)
             tally = file_queries.tally_of(project, request, workers, options.refresh)
             if is_first_use:
                 verify.first_use(project, request, tally)
-            return file_queries.run_of(project, query, tally)
+            return {query.name: file_queries.run_of(project, query, tally)}
 
         return measure
 

@@ -18,6 +18,7 @@ from graft.errors import GraftError
 from graft.git import settings
 from graft.git.remote import bundle
 from graft.history.cluster import worker
+from graft.query.command import shared_runs
 from graft.query.project import Project
 from graft.system.signals import shielded
 
@@ -147,7 +148,9 @@ def _job(project: Project, query: Query, commits: list[str]) -> worker.Job:
         tools[project.prefix + path] = project.definitions.read_tool(user, path), mode
     variables = {name: os.environ.get(name) for each in queries for name in each.cache_env}
     schemas = {each.name: project.definitions.schema(each) for each in queries}
-    config = project.config._replace(queries={each.name: each for each in queries}, checks={})
+    # Those with the same command tell which of its reports are not the query's own.
+    alike = [it for each in queries for it in shared_runs.with_same_command(project.config, each)]
+    config = project.config._replace(queries={it.name: it for it in queries + alike}, checks={})
     checks_out = any(each.run for each in queries)
     packed = bundle.create(project.repository, commits, with_submodules=checks_out)
     prefix, checkout = project.prefix, project.definitions.checkout

@@ -41,7 +41,7 @@ class EachTool:
                 # A script that echoes such a name prints what is not UTF-8, and so not yet JSON.
                 done.stdout[:] = os.fsdecode(bytes(done.stdout)).encode(errors="backslashreplace")
             with launcher.reading(done):
-                data = reports.of_run(query, done, directory, paths)
+                data = reports.of_run(project.config, query, done, directory, paths)
                 return output.split(query, data, batch, paths)
 
     def _environment(self) -> dict[str, str]:

@@ -6,19 +6,23 @@ from collections.abc import Sequence
 
 from graft.cache import checkout_path
 from graft.cache.entry import MAX_OUTPUT
-from graft.config import Query
+from graft.config import Config, Query
 from graft.errors import QueryFailed
 from graft.parsers import formats, kinds
 from graft.parsers.formats import BadReport, Report
 from graft.parsers.paths import PathResolver
+from graft.query.command import shared_runs
 from graft.system import files, jsonio, process
 
 _OUTPUT = "$GRAFT_OUTPUT"  # how messages and results name that directory
 
 
-def of_run(query: Query, done: process.Completed, directory: str, paths: PathResolver) -> bytes:
+def of_run(
+    config: Config, query: Query, done: process.Completed, directory: str, paths: PathResolver
+) -> bytes:
     """Parse the files that a command left in `directory` or, if there are none, its stdout."""
     left = read(query, directory, _OUTPUT) if os.path.lexists(directory) else []
+    left = shared_runs.own_reports(config, query, left)
     data = parse(query, left or [Report("stdout", bytes(done.stdout))], paths)
     if query.parse == "diagnostics" and data.startswith(b'{"count":0,'):
         _require_truly_none(query, done, paths)

@@ -1,12 +1,15 @@
 """Run a query's `setup` and `run` in a checkout, and parse what `run` reports."""
 
+import contextlib
 import os
 import threading
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from graft.cache import checkout_path
+from graft.config import Query
 from graft.errors import ConfigError, QueryFailed
-from graft.query.command import script
+from graft.query.command import script, shared_runs
 from graft.query.command.editable_install import Redirection
 from graft.query.project import Project
 from graft.query.subject import Request
@@ -19,6 +22,11 @@ def parts_as_json(request: Request, root: str) -> bytes:
     return jsonio.dumps({name: jsonio.Verbatim(part.json) for name, part in parts.items()})
 
 
+class Output(NamedTuple):
+    data: bytes  # parsed, with its paths moved to the caller's own checkout
+    has_paths: bool  # whether any were moved
+
+
 class Shell(NamedTuple):
     """Runs the scripts of one request."""
 
@@ -26,15 +34,24 @@ class Shell(NamedTuple):
     request: Request
     stop: threading.Event | None
     redirection: Redirection | None = None  # in a temporary worktree
+    sharers: Sequence[Request] = ()  # of other queries, for which the same run will do
+
+    @contextlib.contextmanager
+    def tracking(self, in_place: bool) -> Iterator[None]:
+        """Learn which of the files that the command names are written during the block."""
+        with contextlib.ExitStack() as stack:
+            for request in (self.request, *self.sharers):
+                stack.enter_context(self.project.tracker(request.query, in_place).running())
+            yield
 
     def set_up(self, root: str, git_variables: dict[str, str]) -> None:
         if setup := self.request.query.setup:
             self._launcher(root, git_variables).set_up(self._script(setup))
 
-    def run(self, root: str, git_variables: dict[str, str], scratch: str) -> tuple[bytes, bool]:
-        """Run the command in the checkout at `root`, and return its parsed output as JSON.
+    def run(self, root: str, git_variables: dict[str, str], scratch: str) -> dict[str, Output]:
+        """Run the command in the checkout at `root`, and return its output by query.
 
-        Paths in it are moved to the caller's own checkout. The flag says whether any were.
+        A sharer that cannot use the run is left out, and so will make its own.
         """
         from graft.query import result_paths
         from graft.query.command import reports
@@ -42,14 +59,25 @@ class Shell(NamedTuple):
         project, query = self.project, self.request.query
         stdin = parts_as_json(self.request, root) + b"\n" if self.request.parts else b""
         launcher = self._launcher(root, git_variables)
+        own = project.definitions.checkout  # on a cluster's worker, not its repository's root
+
+        def read(each: Query) -> Output:
+            paths = result_paths.for_checkout(project, each, self.request.subject, root)
+            data = reports.of_run(project.config, each, done, directory, paths)
+            moved = checkout_path.move(data, {root, project.repository.root or own} - {own}, own)
+            return Output(moved, moved != data)
+
         with script.output_directory(scratch) as directory:
             done = launcher.run(self._script(query.run), directory, stdin=stdin)
-            paths = result_paths.for_checkout(project, query, self.request.subject, root)
             with launcher.reading(done):
-                data = reports.of_run(query, done, directory, paths)
-        own = project.definitions.checkout  # on a cluster's worker, not its repository's root
-        moved = checkout_path.move(data, {root, project.repository.root or own} - {own}, own)
-        return moved, moved != data
+                outputs = {query.name: read(query)}
+            others = [it.query for it in self.sharers if done.status in it.query.exit_codes]
+            graft_root, start = project.definitions.directory, launcher.directory
+            if others and not shared_runs.has_script_that_asks_who(query, graft_root, start):
+                for other in others:
+                    with contextlib.suppress(QueryFailed):
+                        outputs[other.name] = read(other)
+        return outputs
 
     def _script(self, written: str) -> str:
         shell = self.request.query.shell[0]

@@ -16,7 +16,8 @@ from graft.query.results import Doubt, Run
 from graft.query.subject import NO_COMMIT
 
 
-def run(shell: Shell) -> Run:
+def run(shell: Shell) -> dict[str, Run]:
+    """Return the run as each query that it served sees it."""
     project, (query, subject, _, tree, changes, key) = shell.project, shell.request
     keep = tuple(project.prefix + path for path in query.keep)
     checkout = project.worktrees.check_out(subject.staged or subject.commit, keep)
@@ -40,12 +41,14 @@ def run(shell: Shell) -> Run:
         )
     redirection = editable_install.Redirection(project.repository, checkout.root, checkout.scratch)
     shell = shell._replace(redirection=redirection)
-    with checkout.guarded(), project.tracker(query).running():
+    with checkout.guarded(), shell.tracking(in_place=False):
         shell.set_up(checkout.root, {})
         with _proving_by_products(project, key, checkout.root):
-            data, has_paths = shell.run(checkout.root, {}, checkout.scratch)
+            outputs = shell.run(checkout.root, {}, checkout.scratch)
     doubt = Doubt.INCOMPLETE if others else Doubt.NONE
-    return Run(data, has_paths, WORKTREE, doubt, missing=missing or None)
+    return {
+        name: Run(*it, WORKTREE, doubt, missing=missing or None) for name, it in outputs.items()
+    }
 
 
 @contextlib.contextmanager

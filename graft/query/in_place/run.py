@@ -13,6 +13,7 @@ from graft.query.command import worktree
 from graft.query.command.shell import Shell
 from graft.query.in_place import movement
 from graft.query.in_place.dirty_tree import RelevantChanges
+from graft.query.in_place.movement import Movement
 from graft.query.project import Project
 from graft.query.results import Doubt, Run
 from graft.query.subject import Request
@@ -47,15 +48,26 @@ def tree_for(project: Project, request: Request, require_clean: bool) -> Relevan
     return None
 
 
-def run(shell: Shell, before: RelevantChanges) -> Run:
-    project, name, reporter = shell.project, shell.request.query.name, shell.project.reporter
+def run(shell: Shell, before: RelevantChanges) -> dict[str, Run]:
+    """Return the run as each query that it served sees it."""
+    project, name = shell.project, shell.request.query.name
     with contextlib.closing(movement.Observer(project.repository, before)) as observer:
-        tracker = project.tracker(shell.request.query, in_place=True)
-        with _scratch_outside_the_tree(project) as scratch, tracker.running():
+        with _scratch_outside_the_tree(project) as scratch, shell.tracking(in_place=True):
             variables = _users_git_variables(project, scratch)
-            data, _ = shell.run(project.repository.root or "", variables, scratch)
-        after, problem, written, transient = observer.finish()
-    done = Run(data, False, IN_PLACE, after=after)
+            outputs = shell.run(project.repository.root or "", variables, scratch)
+        moved = observer.finish()
+    judged = _judge(shell, before, moved, Run(b"", False, IN_PLACE, after=moved.after))
+    if judged is None:
+        return {each: it._replace(after=moved.after) for each, it in worktree.run(shell).items()}
+    # Each query keeps its own record of the files that its runs leave.
+    served = [name] if judged.provisional else outputs
+    return {each: judged._replace(data=outputs[each].data) for each in served}
+
+
+def _judge(shell: Shell, before: RelevantChanges, moved: Movement, done: Run) -> Run | None:
+    """Return a run with its doubts, or None if it has to be made again in a worktree."""
+    name, reporter = shell.request.query.name, shell.project.reporter
+    after, problem, written, transient = moved
     if error := before.scan.error or after.scan.error:
         cause = f"the result is not cached, as the tree's state is unknown: {error.cause}."
         reporter.warn(f"{cause} {error.remedy}")
@@ -68,7 +80,7 @@ def run(shell: Shell, before: RelevantChanges) -> Run:
         # The answer has to be the commit's, and in a worktree nobody can disturb the run.
         cause = problem or f"{unclear} appeared"
         reporter.note(f"{cause} during the run, so '{name}' runs again in a worktree")
-        return worktree.run(shell)._replace(after=after)
+        return None
     if problem:
         reporter.warn(
             f"the result of '{name}' is not cached: {problem} while it ran. "
