@@ -72,8 +72,8 @@ def ratios(lab):
 
 def dense_matches(lab):
     repo = lab.generate(1, 1)
-    repo.define({"marks": {"files": "*.log", "match": r"\bTODO\b"}})
+    repo.define({"marks": {"files": "*.log", "match": "TODO"}})
     repo.commit({"a.log": "".join(f"x = 1 # TODO {n:06}\n" for n in range(1_000_000))})
     match = cold(lab, repo, "`match` on a million matching lines, 20 MB, cold", "marks", "-n", "1")
-    grep = lab.git(repo, "grep", "-cE", r"\bTODO\b", "HEAD", "--", "*.log")
+    grep = lab.git(repo, "grep", "-c", "TODO", "HEAD", "--", "*.log")
     return Ratio(match, grep, at_most=8, rounds=7)
