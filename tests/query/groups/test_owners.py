@@ -1,4 +1,4 @@
-"""CODEOWNERS is read by the rules in GitHub's documentation."""
+"""CODEOWNERS is read by the rules in the documentation of GitHub and GitLab."""
 
 import pytest
 
@@ -70,3 +70,52 @@ def test_an_invalid_line_is_skipped_with_a_warning():
     found = Owners("* @ana\n!a @bob\n\\#b @bob\nc bob\nd\\", "CODEOWNERS", warnings := Warnings())
     assert {found.of(path) for path in ("a", "!a", "#b", "c", "d")} == {"@ana"}
     assert [each.split(":")[1] for each in warnings.seen] == ["2", "3", "4", "5"]
+
+
+def test_each_of_gitlabs_sections_adds_its_owners():
+    found = owners(
+        "* @all",
+        "!*.lock",
+        "[Docs and guides][2] @writers @ana",
+        "*.md",
+        "/api/*.md @shop/server/api # and @bob",
+        "^[Back end] @@maintainer",
+        "!/api/old/",
+        "api/",
+        "[DOCS AND GUIDES] @editors",
+        "news.md",
+    )
+    expected = {
+        "a.c": "@all",
+        "a.lock": "",
+        "a.md": "@all @writers @ana",
+        "api/a.md": "@all @shop/server/api @bob @@maintainer",
+        "api/a.lock": "@@maintainer",
+        "api/old/a.c": "@all",
+        "api/news.md": "@all @editors @@maintainer",
+    }
+    assert {path: found.of(path) for path in expected} == expected
+
+
+@pytest.mark.parametrize(
+    ("pattern", "owned", "others"),
+    [
+        ("*", ["a", ".hidden", "a/b/c.rs"], []),
+        ("/", ["a", "a/b"], []),
+        ("ui/a.md", ["ui/a.md", "web/ui/a.md"], ["a.md"]),
+        ("web/ui/", ["web/ui/a", "x/web/ui/b/c"], ["web/ui"]),
+        ("/lib", ["lib"], ["lib/a", "x/lib"]),
+        ("/lib/*", ["lib/a"], ["lib/a/b"]),
+        ("/lib/**", ["lib/a"], ["lib/a/b"]),
+        ("/lib/**/*.c", ["lib/a.c", "lib/a/b/c.c"], ["x/lib/a.c"]),
+        ("[ab].c", ["a.c"], ["c.c"]),
+        (r"\#a\ b", ["#a b"], ["a"]),
+    ],
+)
+def test_gitlabs_patterns(pattern, owned, others):
+    found = Owners(f"{pattern} @ana", ".gitlab/CODEOWNERS", Reporter())
+    assert [path for path in owned + others if found.of(path)] == owned
+
+
+def test_githubs_own_directory_has_no_sections():
+    assert Owners("[id] @ana", ".github/CODEOWNERS", Reporter()).of("pages/[id]/a") == "@ana"
