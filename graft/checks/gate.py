@@ -29,10 +29,11 @@ def run(
     cached_only: bool = False,
     staged: bool = False,
     commit: str | None = None,
+    heed_ci: bool = False,
 ) -> list[Verdict]:
     """Run the named checks, or all. One that cannot be measured is an error; the rest go on."""
     chosen = _chosen(project, names)
-    sides = Sides(project, base, staged, Options(cached_only=cached_only), commit)
+    sides = Sides(project, base, staged, Options(cached_only=cached_only), commit, heed_ci)
     if staged:
         sides.warn_if_unstaged(project.config.path)
         for place in owners.PLACES if any(check.by == "owner" for check in chosen) else ():
@@ -76,7 +77,9 @@ def _run_one(project: Project, check: Check, sides: Sides) -> Verdict:
     try:
         renewed = sides.confirm(check, has_failed)
     except GraftError as error:
-        return Verdict(check, base_commit=verdict.base_commit, error=error)
+        return Verdict(
+            check, base_commit=verdict.base_commit, base_reason=verdict.base_reason, error=error
+        )
     return _judge(project, check, sides) if renewed else verdict
 
 
@@ -89,7 +92,8 @@ def _judge(project: Project, check: Check, sides: Sides) -> Verdict:
         base = sides.base if check.relative else None
         current = sides.current(isolated=check.relative)  # a staged draft must precede any worktree
         if base:
-            verdict = verdict._replace(base_commit=base.subject.commit)
+            commit, reason = sides.chosen_base
+            verdict = verdict._replace(base_commit=commit, base_reason=reason)
             if check.names_culprits:
                 comparison = Comparison(project, query, base.subject, current.subject)
                 _ = comparison.patch  # read the files now, as they may be edited during a long run

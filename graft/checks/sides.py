@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from graft.cache.entry import RECORDED
-from graft.checks import groups, picking
+from graft.checks import ci, groups, picking
 from graft.checks.freshness import Freshness
 from graft.config.model import Check, Query
 from graft.errors import GraftError, RepositoryError
 from graft.git import commits
+from graft.git.repository import Repository
 from graft.query import result_paths
 from graft.query.evaluation import Evaluation, Options
 from graft.query.groups.answer import grouped
@@ -80,8 +81,15 @@ class Sides:
     """Finds each side when a check first needs it, and keeps it for the other checks."""
 
     def __init__(
-        self, project: Project, base: str | None, staged: bool, options: Options, commit: str | None
+        self,
+        project: Project,
+        base: str | None,
+        staged: bool,
+        options: Options,
+        commit: str | None,
+        heed_ci: bool = False,
     ) -> None:
+        self._in_ci = heed_ci and not staged and ci.is_running()
         self._commit = commit
         self._project, self._staged, self._options = project, staged, options
         self._base = base or ("HEAD" if staged else None)
@@ -137,28 +145,48 @@ class Sides:
 
     @functools.cached_property
     def base(self) -> Side | None:
-        """The merge base, or None if a repository's first commit is being made."""
-        project = self._project
-        if self._staged and self._base == "HEAD" and project.repository.raw.head_is_unborn:
+        """The side to compare with, or None for a repository's first commit."""
+        if (commit := self.chosen_base.commit) is None:
             return None
-        fork = _fork_point(project, self._base, self._commit)
-        subject = find_subject(project, fork, isolated=True)
-        return Side(project, subject, f"at the base, {fork[:7]}", self._options)
+        subject = find_subject(self._project, commit, isolated=True)
+        return Side(self._project, subject, f"at the base, {commit[:7]}", self._options)
+
+    @functools.cached_property
+    def chosen_base(self) -> ci.Base:
+        """The base's commit and, in CI, the reason for it."""
+        repository, named = self._project.repository, self._base
+        if self._staged and named == "HEAD" and repository.raw.head_is_unborn:
+            return ci.Base(None)
+        head = repository.resolve("HEAD")
+        if self._in_ci and not named and (found := ci.base_of_job(repository)):
+            return found
+        named = named or commits.default_branch(repository)
+        fork = _fork_point(repository, named, self._commit)
+        if not self._in_ci:
+            return ci.Base(fork)
+        if fork == head:
+            return ci.Base(fork, "the commit itself, so only uncommitted changes were compared")
+        return ci.Base(fork, f"the merge base with {named}")
 
 
-def _fork_point(project: Project, base: str | None, tip: str | None) -> str:
-    repository = project.repository
-    repository.resolve("HEAD")
-    base = base or commits.default_branch(repository)
-    branch = (base or "main").removeprefix("origin/")
-    git = "git fetch --unshallow" if repository.shallow else "git fetch"
-    fetch = f"{git} origin +refs/heads/{branch}:refs/remotes/origin/{branch}"
-    remedy = f"If this clone lacks it, run `{fetch}` and pass --base origin/{branch}."
+def _fork_point(repository: Repository, base: str | None, tip: str | None) -> str:
+    name = (base or "main").removeprefix("origin/")
+    fetch = ci.fetch_command(repository, name)
+    then = "" if ci.COMMIT_ID.fullmatch(name) else f" and pass --base origin/{name}"
+    remedy = f"If this clone lacks it, run `{fetch}`{then}."
     if base is None:
         raise RepositoryError("cannot tell the default branch to compare with", remedy)
     try:
         repository.resolve(base)
     except RepositoryError as error:
+        if ".." in base:
+            start = base.partition("..")[0] or "HEAD"
+            each = f"git rebase --keep-base -r --exec 'graft state check --base HEAD^' {start}"
+            raise RepositoryError(
+                f"--base takes one commit, and '{base}' is a range",
+                f"To check all that the working tree adds to {start}, pass --base {start}.\n"
+                f"To check each commit against its parent, run `{each}`.",
+            ) from None
         remedy = error.remedy if set(base) & set("~^@") else remedy
         raise RepositoryError(f"no base: {error.cause}", remedy) from None
     if tip is not None:

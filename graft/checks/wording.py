@@ -28,10 +28,17 @@ def notes_of(verdict: Verdict) -> list[str]:
     return [*counts, *verdict.notes]
 
 
+def base_of(verdicts: list[Verdict]) -> str | None:
+    for each in verdicts:
+        if each.base_commit:
+            why = f": {printable(each.base_reason)}" if each.base_reason else ""
+            return f"the base {each.base_commit[:7]}{why}"
+    return None
+
+
 def tally(verdicts: list[Verdict]) -> str:
     passed = sum(verdict.status == "pass" for verdict in verdicts)
-    base = next((each.base_commit for each in verdicts if each.base_commit), None)
-    against = f", against the base {base[:7]}" if base else ""
+    against = f", against {base}" if (base := base_of(verdicts)) else ""
     missing = " Files were missing from the tree." if any(v.incomplete for v in verdicts) else ""
     return f"{passed} of {plural(len(verdicts), 'check')} passed{against}.{missing}"
 

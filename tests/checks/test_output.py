@@ -44,7 +44,7 @@ def test_messages_stay_text(lint):
     message = "::add-mask::x\n::stop ##[error]\x1b[2J <b> @me [a](b)"
     lint.write({"n": findings((None, None, None, message), (None, None, None, "# title"))})
     table, markdown = printed(lint, "table"), printed(lint, "markdown")
-    assert r"  \x3a:add-mask::x\n::stop \x23#[error]\x1b[2J" in table
+    assert r"  \u003a:add-mask::x\n::stop \u0023#[error]\x1b[2J" in table
     assert r"##\[error\]\\x1b\[2J &lt;b&gt; @&#8203;me \[a\](b)" in markdown
     assert "- \\# title" in markdown
 
@@ -55,7 +55,7 @@ def test_a_failing_command_cannot_start_a_workflow_command(repo):
     repo.commit()
     done = check(repo, "--format=github", status=1)
     assert [line.split()[0] for line in done.stdout.splitlines()] == ["::notice", "::error"]
-    assert "::add-mask::x" in done.stdout and r" \x3a:add-mask::x" in done.stderr
+    assert "::add-mask::x" in done.stdout and r" \u003a:add-mask::x" in done.stderr
 
 
 def test_github_gets_the_summary_first_and_escaped_annotations(repo):

@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from graft.checks import gate
+from graft.checks import gate, wording
 from graft.checks.verdict import Reading, Verdict
 from graft.cli.output import annotations, checks, tables, terminal
 from graft.cli.output.terminal import Console
@@ -18,14 +18,16 @@ _NUMBERS = ("value", "base", "delta")
 
 def check(args: argparse.Namespace) -> int:
     with open_project(os.getcwd(), args.config, Console()) as project:
-        verdicts = gate.run(project, args.checks, args.base, staged=args.staged)
+        verdicts = gate.run(project, args.checks, args.base, staged=args.staged, heed_ci=True)
     if args.format == "json":
         terminal.write(tables.json_rows(map(_as_json, verdicts), "json"))
     elif args.format == "gitlab":
         issues = annotations.gitlab(verdicts, _config_path(project))
         terminal.write(tables.json_rows(issues, "json"))
+        if any(verdict.base_reason for verdict in verdicts):  # the report has no place for it
+            Console().note(f"compared with {wording.base_of(verdicts)}")
     elif args.format == "github":
-        terminal.print_lines(*annotations.github(verdicts))
+        terminal.write_as_is([terminal.encode_lines(annotations.github(verdicts))])
     else:
         terminal.print_lines(*checks.table(verdicts, args.format == "markdown"))
     _print_errors(verdicts)
@@ -48,7 +50,7 @@ def _print_errors(verdicts: list[Verdict]) -> None:
             names_by_error.setdefault(parts, []).append(verdict.check.name)
     for (cause, *rest), names in names_by_error.items():
         error = GraftError(f"check {brief_list(names)}: {cause}", *rest)
-        terminal.write_stderr(checks.defused(terminal.format_error(error)))
+        terminal.write_stderr(terminal.defused(terminal.format_error(error)))
 
 
 def _as_json(verdict: Verdict) -> dict[str, Any]:
@@ -80,6 +82,8 @@ def _as_json(verdict: Verdict) -> dict[str, Any]:
         row |= {"new": [each._asdict() for each in verdict.new], "fixed": verdict.fixed}
     if verdict.missed is not None:
         row["missed"] = [each._asdict() for each in verdict.missed]
+    if verdict.base_reason:
+        row["base_reason"] = verdict.base_reason
     if verdict.notes:
         row["notes"] = list(verdict.notes)
     if verdict.error:

@@ -151,4 +151,4 @@ def print_left_out(notes: list[str]) -> None:
 
 def print_sheets(found: sheets.Sheets, args: argparse.Namespace) -> None:
     lines = (sheets.csv if args.format == "csv" else sheets.markdown)(found, args.tags is not None)
-    terminal.write(terminal.encode_lines([line]) for line in lines)
+    terminal.write((terminal.encode_lines([line]) for line in lines), args.format == "csv")

@@ -28,7 +28,9 @@ Ask = Callable[[Console, Scanner, bool], Reply]
 def print_reply(args: argparse.Namespace, ask: Ask) -> int:
     console, scanner = Console(args.verbose), Scanner()
     reply, needs = _record(args, ask, console, scanner, args.cached)
-    wanted = fastpath.enabled() and not args.verbose
+    is_csv = getattr(args, "format", None) == "csv"
+    depends_on_stdout = is_csv and os.environ.get(terminal.ACTIONS_VARIABLE)  # see terminal.write
+    wanted = fastpath.enabled() and not args.verbose and not depends_on_stdout
     if wanted and reply.cache_changed:
         # A receipt repeats a hit, so look the new result up, in the tree as it was last scanned.
         scanner.freeze()
@@ -37,11 +39,12 @@ def print_reply(args: argparse.Namespace, ask: Ask) -> int:
             wanted = again.identity == reply.identity
         except GraftError:
             wanted = False
-    output = reply.output
     if wanted and needs.cacheable:
-        stderr = terminal.encode_lines(console.messages)
-        output = receipt.tee(output, args.invocation, needs, stderr, reply.status)
-    terminal.write(output)
+        stdout = map(terminal.for_the_log, reply.output)
+        stderr = terminal.for_the_log(terminal.encode_lines(console.messages))
+        terminal.write_as_is(receipt.tee(stdout, args.invocation, needs, stderr, reply.status))
+    else:
+        terminal.write(reply.output, is_csv)
     return reply.status
 
 
@@ -50,6 +53,7 @@ def _record(
 ) -> tuple[Reply, Dependencies]:
     with dependencies.recording() as needs:
         dependencies.track(fastpath.__file__)  # reinstalling graft ends every receipt
+        dependencies.getenv(terminal.ACTIONS_VARIABLE)
         for name in terminal.COLOUR_VARIABLES if os.isatty(1) or os.isatty(2) else ():
             dependencies.getenv(name)
         if args.directory:

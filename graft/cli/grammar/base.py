@@ -109,10 +109,11 @@ class Parser(argparse.ArgumentParser):
         return text
 
     def error(self, message: str) -> NoReturn:
+        from graft.cli.output.terminal import write_stderr
         from graft.system.text import printable
 
-        sys.stderr.write(f"graft: error: {printable(message)}\n{self.format_usage()}")
-        sys.stderr.write(f"See '{self.prog} --help'.\n")
+        write_stderr(f"graft: error: {printable(message)}\n{self.format_usage()}")
+        write_stderr(f"See '{self.prog} --help'.\n")
         sys.exit(2)
 
 

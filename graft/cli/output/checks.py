@@ -9,7 +9,7 @@ from graft.checks.culprits import culprits_of
 from graft.checks.verdict import Breach, Reading, Verdict
 from graft.checks.wording import MOST_LISTED, describe, label_of, notes_of, shortened, tally
 from graft.cli.output import tables
-from graft.cli.output.terminal import styled
+from graft.cli.output.terminal import defused, styled
 from graft.system import display
 from graft.system.text import plural, printable
 
@@ -17,7 +17,6 @@ _COLOURS = {"pass": "green", "fail": "red", "error": "yellow"}
 _HEAD = ["result", "check", "value", "base", "delta", "limit"]
 _LONGEST_CULPRIT = 400
 _WIDEST_LIMITS = 30
-_WORKFLOW_COMMAND = re.compile(r"^([^\S\n]*):(?=:)|#(?=#\[)", re.MULTILINE)
 _MARKDOWN_BLOCK = re.compile(r"^(\d*)([-+#.)])(?=[-# ]|$)")
 
 
@@ -27,11 +26,6 @@ def numbers_of(of: Verdict | Reading) -> list[str]:
     if isinstance(of, Verdict) and of.groups:
         sides[0] = sides[0] or plural(len(of.groups), "value" if of.check.by else "key")
     return [*sides, display.signed(of.delta)]
-
-
-def defused(text: str) -> str:
-    """Escape what GitHub's runner would obey in a log: `::` at a line's start, `##[` anywhere."""
-    return _WORKFLOW_COMMAND.sub(lambda found: f"{found[1] or ''}\\x{ord(found[0][-1]):02x}", text)
 
 
 def table(verdicts: list[Verdict], markdown: bool) -> list[str]:
@@ -49,7 +43,8 @@ def table(verdicts: list[Verdict], markdown: bool) -> list[str]:
         keyed = () if markdown else (each for each in verdict.breaches[:MOST_LISTED] if each.group)
         cut = [describe(each) for each in keyed if f"  {label_of(each)} " not in shown]
         lines += _details(verdict, cut, markdown)
-    return [*map(defused, lines), "", tally(verdicts)]
+    # Always defused, as a check often runs in a container that was not told of GitHub Actions.
+    return defused("\n".join([*lines, "", tally(verdicts)])).split("\n")
 
 
 def _rows(verdict: Verdict, markdown: bool) -> Iterator[list[str]]:

@@ -2,6 +2,8 @@
 
 import contextlib
 import os
+import re
+import stat
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -14,6 +16,9 @@ from graft.system.text import printable, printable_block
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 COLOUR_VARIABLES = ("NO_COLOR", "TERM")
+ACTIONS_VARIABLE = "GITHUB_ACTIONS"
+# The first character of `::` at a line's start or of `##[` anywhere, or of one that is cut off.
+_WORKFLOW_COMMAND = r"(?<![^\r\n])([^\S\r\n]*):(?=:|\Z)|#(?=#\[|#?\Z)"
 
 
 def interactive(stream: int) -> bool:
@@ -26,7 +31,28 @@ def styled(text: str, style: str, stream: int = 1) -> str:
     return f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
 
 
-def write(chunks: Iterable[bytes]) -> None:
+def defused(text: str) -> str:
+    """Escape what GitHub's runner would obey in a log, even if the next text completes it.
+
+    JSON keeps its meaning: the escape is its own, and it has such text only in strings.
+    """
+    return re.sub(_WORKFLOW_COMMAND, lambda it: f"{it[1] or ''}\\u{ord(it[0][-1]):04x}", text)
+
+
+def for_the_log(chunk: bytes) -> bytes:
+    """Return output as it may be written: defused, if this is GitHub Actions."""
+    if not os.environ.get(ACTIONS_VARIABLE):
+        return chunk
+    return defused(str(chunk, errors="surrogateescape")).encode(errors="surrogateescape")
+
+
+def write(chunks: Iterable[bytes], is_csv: bool = False) -> None:
+    # CSV has no escape that keeps a cell's text. So it is left alone in a file, which is no log.
+    is_exact = is_csv and stat.S_ISREG(os.fstat(1).st_mode)
+    write_as_is(chunks if is_exact else map(for_the_log, chunks))
+
+
+def write_as_is(chunks: Iterable[bytes]) -> None:
     for chunk in chunks:
         fastpath.write(1, chunk)
 
@@ -50,7 +76,7 @@ def print_either(as_json: bool, value: object, lines: Iterable[str]) -> None:
 
 def write_stderr(message: str) -> None:
     with contextlib.suppress(OSError, AttributeError):  # stderr may be closed
-        sys.stderr.write(message)
+        sys.stderr.write(defused(message) if os.environ.get(ACTIONS_VARIABLE) else message)
         sys.stderr.flush()
 
 
