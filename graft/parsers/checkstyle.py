@@ -11,8 +11,9 @@ from graft.parsers.report import BadReport
 def read(content: bytes, _: PathResolver) -> ByPath:
     files: ByPath = defaultdict(list)
     for element in xml.elements(content, "checkstyle"):
-        if element.name == "exception":
-            first = "".join(element.text).strip().partition("\n")[0]
+        # Told to go on after an exception, Checkstyle writes it as a finding.
+        if element.name == "exception" or element.get("message").startswith("Got an exception - "):
+            first = (element.get("message") or "".join(element.text)).strip().partition("\n")[0]
             raise BadReport(f"it says that the tool failed on a file: {first[:200]!r}")
         if element.name == "file":
             files.setdefault(element["name"], [])  # a clean file helps to place the others' paths

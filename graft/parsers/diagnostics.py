@@ -3,6 +3,7 @@
 import itertools
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 
 from graft.parsers import detect, text
 from graft.parsers.findings import ByPath
@@ -28,6 +29,8 @@ _LAYOUTS = [
 _ARROW = re.compile(rf" *--> {_PLACE}")  # below its message, from ruff and rustc
 _INDENTED = re.compile(rf" +(?:cell \d+:)?{_LINE}:{_COLUMN} +{_TEXT}")  # below its path
 _STYLISH = re.compile(r"(error|warning|✖|⚠) +(.*?)(?:  ([\w@/-]+))?")
+_STYLISH_START = re.compile(r" +\d+:\d+ +(?:error|warning)  ")
+_STYLISH_RULE = re.compile(r"(?<=[^\s|])  +[a-z@][\w@/-]+$")
 _CARETS = re.compile(r"[\s~]*+\^[\s~^]*+")
 _NUMBERED_EXCERPT = re.compile(r" *+\d*+ \|")
 _TEMPLATE_TRACE = re.compile(r"(?:recursively )?required (?:from|by|for)|in .?constexpr.? exp")
@@ -83,20 +86,35 @@ _TOTAL = re.compile(
     r"(?:Found |✖ |\d+ files? inspected, )?(\d{1,9})"
     r" (?:errors?(?:\.$| in )|problems?(?:$| \()|offenses? detected|issues?:$)"
 )
+# After an error in the project's settings, or one without a line, little or nothing is checked.
+_GAVE_UP = re.compile(
+    r"(?:[^:]+\.json(?:\(\d+,\d+\):|:\d+:\d+ -) )?error TS\d+:"  # tsc
+    r"|(?:[A-Za-z]:)?[^:|]*[^:|)\s] ?: (?:fatal )?error (?:[A-Z]+\d+ ?)?:"  # MSBuild's tools
+    r"|[^|]*\) ?: error (?:MSB|NETSDK|NU)\d+:"  # MSBuild itself
+    r"|\S+:\d+:\d+: F00\d\d: "  # pylint
+)
+_SUMMARY = re.compile(r"Build (?:succeeded|FAILED)\.$|\[ERROR\] Failed to execute goal ")
+_BUILD_NODE = re.compile(r"^ *\d+(?::\d+)?>(?=\S)")  # MSBuild's prefix in a parallel build
 _ONE_A_LINE = "Have the tool print `path:line:column: message`, or write SARIF for `parse: sarif`."
 
 
 def read(content: bytes, paths: PathResolver) -> ByPath:
     if (other := detect.format_of(content)) not in (None, "diagnostics"):
         raise BadReport(f"it is {other}, not lines of `path:line: message`")
-    lines = [line.rstrip() for line in text.lines(content)]
+    lines = [_BUILD_NODE.sub("", line.rstrip()) for line in text.lines(content)]
+    lines = list(_with_first_lines_only(lines))
     files: ByPath = defaultdict(list)
     passed_over = []
     heading = ""  # the last line that is neither indented nor a diagnostic
     found_at = -2
+    in_summary = False  # where MSBuild and Maven repeat what they have said
+    said = set()
     for at, line in enumerate(lines):
         if found_at == at - 1 and _is_excerpt(lines, at):
             continue
+        if _GAVE_UP.match(line):
+            raise BadReport(f"the tool could not check the project: {line[:300]!r}")
+        in_summary = in_summary or _SUMMARY.match(line) is not None
         if fields := _on_one_line(line, paths) or _below_heading(line, heading, paths):
             found_at = at
             body = fields["text"] + _wrapped_rest(lines, at, fields["text"])
@@ -104,12 +122,29 @@ def read(content: bytes, paths: PathResolver) -> ByPath:
             if not _is_note(rule, level) and not _TEMPLATE_TRACE.match(message):
                 level = level or {"e": "error", "w": "warning"}.get(fields["level"][:1].lower(), "")
                 place = int(fields["line"] or -1), int(fields["column"] or -1)
-                files[fields["path"]].append((*place, fields["rule"] or rule, level, message))
+                if not (in_summary and (fields["path"], place, body) in said):
+                    files[fields["path"]].append((*place, fields["rule"] or rule, level, message))
+                said.add((fields["path"], place, body))
         elif line:
             passed_over.append(line)
             heading = heading if line[0].isspace() else line
     _check_complete(passed_over, sum(map(len, files.values())))
     return files
+
+
+def _with_first_lines_only(lines: list[str]) -> Iterator[str]:
+    """Cut eslint's messages of several lines to their first, with the rule that ends their last."""
+    at = 0
+    while at < len(lines):
+        line, at = lines[at], at + 1
+        if _STYLISH_START.match(line) and not _STYLISH_RULE.search(line):
+            for end in range(at, len(lines)):
+                if _STYLISH_START.match(lines[end]) or _TOTAL.match(lines[end]):
+                    break
+                if rule := _STYLISH_RULE.search(lines[end]):
+                    line, at = line + rule[0], end + 1
+                    break
+        yield line
 
 
 def _split(body: str) -> tuple[str, str, str]:
@@ -181,8 +216,6 @@ def _wrapped_rest(lines: list[str], at: int, start: str) -> str:
 def _check_complete(passed_over: list[str], count: int) -> None:
     """Refuse output that holds findings which were not read."""
     for line in itertools.filterfalse(_NUMBERED_EXCERPT.match, passed_over):
-        if re.match(r"error TS\d+:", line):
-            raise BadReport(f"tsc could not check the project: {line[:200]!r}")
         if _OTHER_LAYOUT.match(line) or (not count and _SOME_FINDING.search(line)):
             raise BadReport(f"graft does not know the layout of {line[:100]!r}", _ONE_A_LINE)
         if (total := _TOTAL.match(line)) and int(total[1]) > count:

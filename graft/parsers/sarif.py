@@ -30,8 +30,8 @@ def read(content: bytes, _: PathResolver) -> ByPath:
         raise BadReport("it holds no run of a tool", _TOOL_FAILED)
     files: ByPath = defaultdict(list)
     for fields in runs:
-        _check_success(fields)
         run = _Run(fields)
+        _check_success(fields, run)
         for result in filter(_is_finding, _objects(fields, "results")):
             path, row = run.finding(result)
             files[path].append(row)
@@ -60,15 +60,18 @@ def _item(items: list[Object], index: int) -> Object:
     return items[index] if 0 <= index < len(items) else {}
 
 
-def _check_success(run: Object) -> None:
-    for invocation in _objects(run, "invocations"):
-        if invocation.get("executionSuccessful") is False:
-            notes = _objects(invocation, "toolExecutionNotifications")
-            notes = notes + _objects(invocation, "toolConfigurationNotifications")
-            why = _get(_get(_item(notes, 0), "message", dict), "text", str)
-            cause = "it says that the tool failed (`executionSuccessful` is false)"
-            raise BadReport(f"{cause}: {why[:200]!r}" if why else cause, _TOOL_FAILED)
-    if run.get("results") is None:
+def _check_success(fields: Object, run: "_Run") -> None:
+    for invocation in _objects(fields, "invocations"):
+        notes = _objects(invocation, "toolExecutionNotifications")
+        notes = notes + _objects(invocation, "toolConfigurationNotifications")
+        errors = [note for note in notes if run.level_of(note) == "error"]
+        if errors or invocation.get("executionSuccessful") is False:
+            sign = "an error notification" if errors else "`executionSuccessful` is false"
+            cause = f"it says that the tool failed ({sign})"
+            path, (*_, message) = run.finding(_item(errors or notes, 0))
+            why = ": ".join(filter(None, (path, message[:200])))
+            raise BadReport(f"{cause}: {why!r}" if why else cause, _TOOL_FAILED)
+    if fields.get("results") is None:
         raise BadReport("a run has no `results`, so its tool did not finish", _TOOL_FAILED)
 
 
@@ -89,6 +92,7 @@ class _Component:
         self.messages = _get(fields, "globalMessageStrings", dict)
         self.rules = _objects(fields, "rules")
         self.rules_by_id = {_get(rule, "id", str): rule for rule in self.rules}
+        self.notifications = _objects(fields, "notifications")
 
 
 class _Run:
@@ -124,6 +128,13 @@ class _Run:
             level.strip().lower(),
             _message(_get(result, "message", dict), rule, component),
         )
+
+    def level_of(self, notification: Object) -> str:
+        reference, known = _get(notification, "descriptor", dict), self.driver.notifications
+        named = (each for each in known if each.get("id") == reference.get("id"))
+        descriptor = next(named, _item(known, _get(reference, "index", int)))
+        default = _get(_get(descriptor, "defaultConfiguration", dict), "level", str)
+        return str(_get(notification, "level", str) or default).lower()
 
     def _path(self, location: Object) -> str:
         if "uri" not in location:

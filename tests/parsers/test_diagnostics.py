@@ -95,3 +95,46 @@ def test_a_name_that_is_not_utf8_is_found(start):
     path = "src/d\udcff/caf\udce9.c"
     output = start + b"d\xff/caf\xe9.c:1: bad"
     assert rows("diagnostics", output, files=[path], directory="src/")[0][0] == path
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "tsconfig.json(1,38): error TS5101: Option 'baseUrl' is deprecated",
+        "web/tsconfig.app.json:3:5 - error TS5023: Unknown compiler option",
+        "CSC : error CS5001: no entry point [App.csproj]",
+        "  2>LINK : fatal error LNK1104: cannot open file",
+        "C:\\app\\App.csproj : error NU1101: Unable to find package",
+        "EXEC : error : it broke",
+        "App.csproj(3,5): error MSB4019: The imported project was not found",
+        "setup.cfg:1:0: F0011: error while parsing the configuration (config-parse-error)",
+    ],
+)
+def test_an_error_in_the_settings_or_without_a_line_is_refused(line):
+    assert line[-20:] in refusal("diagnostics", f"A.cs(5,9): warning CS0168: Old\n{line}")
+
+
+@pytest.mark.parametrize(
+    ("line", "summary"),
+    [
+        ("A.cs(5,9): warning CS0168: Bad [App.csproj]", "Build succeeded."),
+        ("A.cs(5,9): error CS0103: Bad [App.csproj]", "Build FAILED."),
+        ("[ERROR] A.java:[5,9] Bad", "[ERROR] Failed to execute goal compile on project app:"),
+    ],
+)
+def test_a_closing_summary_is_not_counted_again(line, summary):
+    assert len(rows("diagnostics", f"{line}\n{summary}\n{line}")) == 1
+    assert len(rows("diagnostics", f"{summary}\n{line}")) == 1
+
+
+def test_eslint_with_a_message_of_several_lines():
+    text = (
+        "a.js\n  1:1  error  No\n\nAsk why  no-x\n  2:1  error  No\n\nAsk why  no-x\n\n"
+        "b.js\n  3:1  error  Parsing error\n\nc.js\n  4:1  warning  Bad  no-y\n\n✖ 4 problems"
+    )
+    assert rows("diagnostics", text) == [
+        ("a.js", 1, 1, "no-x", "error", "No"),
+        ("a.js", 2, 1, "no-x", "error", "No"),
+        ("b.js", 3, 1, None, "error", "Parsing error"),
+        ("c.js", 4, 1, "no-y", "warning", "Bad"),
+    ]

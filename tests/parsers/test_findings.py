@@ -93,3 +93,20 @@ def test_checkstyle():
 def test_checkstyle_that_crashed_on_a_file():
     text = '<checkstyle><file name="A"><exception>\nboom\nat x</exception></file></checkstyle>'
     assert "'boom'" in refusal("checkstyle", text)
+    text = '<checkstyle><file name="A"><error message="Got an exception - x"/></file></checkstyle>'
+    assert "exception - x" in refusal("checkstyle", text)
+
+
+@pytest.mark.parametrize("key", ["toolExecutionNotifications", "toolConfigurationNotifications"])
+def test_an_error_notification_means_that_the_tool_failed(key):
+    def log(**fields):
+        place = {"physicalLocation": {"artifactLocation": {"uri": "b.py"}}}
+        note = {"message": {"text": "not read"}, "locations": [place], **fields}
+        driver = {"notifications": [{"id": "n", "defaultConfiguration": {"level": "error"}}]}
+        invocation = {"executionSuccessful": True, key: [note]}
+        run = {"tool": {"driver": driver}, "results": [], "invocations": [invocation]}
+        return json.dumps({"runs": [run]})
+
+    assert "b.py: not read" in refusal("sarif", log(level="error"))
+    assert "b.py: not read" in refusal("sarif", log(descriptor={"id": "n"}))
+    assert rows("sarif", log(level="warning")) == rows("sarif", log()) == []

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from tests.parsers.reading import raw, read
+from tests.parsers.reading import raw, read, refusal
 
 
 def suite(*cases, name="s"):
@@ -77,3 +77,41 @@ def test_namespaces():
     plain = '<testsuite xmlns="urn:x"><testcase name="t"><failure/></testcase></testsuite>'
     prefixed = plain.replace("<", "<j:").replace("<j:/", "</j:").replace("xmlns", "xmlns:j")
     assert read("junit", plain)["cases"] == read("junit", prefixed)["cases"] == {"t": "failed"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        suite(case(), '<error message="boom"/>'),
+        suite(case("<failure/>"), "<error>boom\nat x</error>"),
+        suite(suite(case()), '<failure message="boom"/>'),
+        f"<testsuites>{suite(case())}<error>boom</error></testsuites>",
+    ],
+)
+def test_a_suite_that_broke_beside_its_cases_is_refused(text):
+    assert "did not finish: 'boom'" in refusal("junit", text)
+
+
+def test_a_suite_may_sum_up_its_failures():
+    assert read("junit", suite(case("<failure/>"), "<failure/>"))["cases"] == {"c::t": "failed"}
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        (case('<skipped type="todo" message="later"/><failure/>'), "skipped"),
+        (case('<failure/><skipped message="TODO"/>'), "skipped"),
+        (case("<failure/>", name="t # TODO later"), "skipped"),
+        (case("<failure/>", name="adds a TODO"), "failed"),
+        (case('<skipped message="todo"/><error/>'), "error"),
+    ],
+)
+def test_a_todo_test_may_fail(text, status):
+    assert list(read("junit", suite(text))["cases"].values()) == [status]
+
+
+def test_the_ids_of_node_hold_their_suites():
+    node = case(more='classname="test"')
+    text = f"<testsuites>{node}{suite(node, suite(node, name='b'), name='a')}</testsuites>"
+    assert list(read("junit", text)["cases"]) == ["a::b::test::t", "a::test::t", "test::t"]
+    assert list(read("junit", suite(node, name="pytest"))["cases"]) == ["test::t"]

@@ -50,7 +50,7 @@ def test_the_output_directory_never_shows_in_an_answer(repo):
         ({"run": 'echo "<testsuite>" > "$GRAFT_OUTPUT/j.xml"'}, "$GRAFT_OUTPUT/j.xml"),
         ({"run": 'mkfifo "$GRAFT_OUTPUT/pipe"'}, "$GRAFT_OUTPUT/pipe"),
         ({"run": "echo crashed >&2"}, "crashed"),
-        ({"run": "exit 1"}, "exit_codes"),
+        ({"run": junit("a", "<failure/>") + "; exit 1"}, "exit_codes"),
         (
             {"run": "echo oops >&2; exit 1", "exit_codes": [0, 1], "parse": "diagnostics"},
             "yet printed no diagnostics",

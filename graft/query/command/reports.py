@@ -11,7 +11,7 @@ from graft.errors import QueryFailed
 from graft.parsers import formats, kinds
 from graft.parsers.formats import BadReport, Report
 from graft.parsers.paths import PathResolver
-from graft.query.command import shared_runs
+from graft.query.command import shared_runs, unfinished
 from graft.system import files, jsonio, process
 
 _OUTPUT = "$GRAFT_OUTPUT"  # how messages and results name that directory
@@ -25,12 +25,13 @@ def of_run(
     left = shared_runs.own_reports(config, query, left)
     data = parse(query, left or [Report("stdout", bytes(done.stdout))], paths)
     if query.parse == "diagnostics" and data.startswith(b'{"count":0,'):
-        _require_truly_none(query, done, paths)
+        _require_none_on_stderr(query, done, paths)
+    unfinished.require_finished(query, done, data, lambda: _others_failed(query, directory, paths))
     return checkout_path.move(data, [directory], _OUTPUT)
 
 
-def _require_truly_none(query: Query, done: process.Completed, paths: PathResolver) -> None:
-    """Raise if a command whose output held no diagnostics seems to have had something to say."""
+def _require_none_on_stderr(query: Query, done: process.Completed, paths: PathResolver) -> None:
+    """Raise if a command whose output held no diagnostics printed some to stderr."""
     on_stderr = []
     with contextlib.suppress(BadReport):
         data = formats.parse("diagnostics", [Report("stderr", bytes(done.stderr))], paths)
@@ -40,11 +41,19 @@ def _require_truly_none(query: Query, done: process.Completed, paths: PathResolv
             f"query '{query.name}' printed diagnostics to stderr only",
             "Add `2>&1` to the command to count them, or `2>/dev/null` if they are none.",
         )
-    if done.status:
-        raise QueryFailed(
-            f"query '{query.name}' exited with status {done.status}, yet printed no diagnostics",
-            "graft reads lines such as `path:line: message`. See whether the tool has crashed.",
-        )
+
+
+def _others_failed(query: Query, directory: str, paths: PathResolver) -> bool:
+    """Return whether a run left failing tests or findings in a format that is not the query's."""
+    from graft.parsers import detect
+
+    for report in read(query, directory, _OUTPUT) if os.path.lexists(directory) else []:
+        format = detect.format_of(report.content) or ""
+        if format != query.parse and format in unfinished.WITH_FAILURES:
+            with contextlib.suppress(BadReport):
+                if unfinished.has_failures(formats.parse(format, [report], paths)):
+                    return True
+    return False
 
 
 def read(query: Query, path: str, shown_as: str) -> list[Report]:

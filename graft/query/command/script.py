@@ -12,7 +12,7 @@ from graft.cache import locking
 from graft.cache.entry import MAX_OUTPUT
 from graft.config import Query
 from graft.errors import QueryFailed, TimedOut
-from graft.query.command import shell_errors
+from graft.query.command import shell_errors, unfinished
 from graft.query.project import Project
 from graft.system import files, process
 
@@ -25,7 +25,8 @@ _GIT_VARIABLES = {
     "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
 }  # fmt: skip
 
-_STDOUT_SHOWN = 4000
+_STDOUT_SHOWN = 2000  # bytes of its start, and of its end
+_ACCEPT_STATUS = "If this status means success, list it under `exit_codes:` in graft.yaml."
 _WITHOUT_ARGV0 = ("fish", "python", "pypy")  # these take no `$0` after the script of `-c`
 
 
@@ -69,17 +70,31 @@ class Launcher(NamedTuple):
     def run(
         self, script: str, reports_in: str, arguments: Sequence[str] = (), stdin: bytes = b""
     ) -> process.Completed:
-        """Run a script that measures something, with `reports_in` as its $GRAFT_OUTPUT."""
+        """Run a script that measures something, with `reports_in` as its $GRAFT_OUTPUT.
+
+        Read its reports within `reading`, which judges the exit status.
+        """
         what = f"query '{self.query.name}'"
         return self._start(script, what, arguments, stdin, {"GRAFT_OUTPUT": reports_in})
 
     @contextlib.contextmanager
     def reading(self, done: process.Completed) -> Iterator[None]:
-        """Add a run's output to an error in reading it. If all is well, point to its stderr."""
+        """Add a run's output to an error in reading it, and require one of the `exit_codes`.
+
+        Only a status that came with a whole report is worth accepting, so only that gets the hint.
+        """
+        query, accepted = self.query, done.status in self.query.exit_codes
+        failed = f"query '{query.name}' failed with exit status {done.status}"
         try:
             yield
         except QueryFailed as error:
-            raise QueryFailed(error.cause, error.remedy, self._excerpt(done)) from None
+            cause, remedy = (error.cause, error.remedy) if accepted else (failed, "")
+            raise QueryFailed(cause, remedy, self._excerpt(done)) from None
+        if not accepted:
+            # Any text is `lines`, and so is none: there, stderr is the only sign of trouble.
+            complained = query.parse in ("lines", "jsonl") and done.stderr.strip()
+            remedy = "" if complained else _ACCEPT_STATUS
+            raise QueryFailed(failed, remedy, self._excerpt(done))
         if done.stderr.strip():
             self.project.reporter.hint(
                 f"query '{self.query.name}' wrote to stderr; `state query --refresh -v` shows it"
@@ -93,7 +108,7 @@ class Launcher(NamedTuple):
         stdin: bytes | None,
         variables: dict[str, str],
     ) -> process.Completed:
-        """Run a script and require that it succeeds. `stdin` is None for the setup."""
+        """Run a script and require that it ends by itself. `stdin` is None for the setup."""
         query, reporter, own = self.query, self.project.reporter, dict(self.query.env)
         added = {k: v for k, v in (self.git_variables | variables).items() if k not in own}
         env = self.env | added | {"PWD": self.directory}
@@ -107,7 +122,7 @@ class Launcher(NamedTuple):
             if reporter.verbose:
                 reporter.stderr(chunk)
 
-        limit, accepted = (None, (0,)) if stdin is None else (MAX_OUTPUT, query.exit_codes)
+        limit = None if stdin is None else MAX_OUTPUT
         argv = [*query.shell, "-c"]
         if arguments and not os.path.basename(argv[0]).startswith(_WITHOUT_ARGV0):
             arguments = [argv[0], *arguments]
@@ -117,7 +132,7 @@ class Launcher(NamedTuple):
         except OSError as error:
             cause = f"{what} cannot start the shell '{query.shell[0]}': {error.strerror}"
             raise QueryFailed(cause) from None
-        if failure := _failure(done, query, accepted):
+        if failure := _failure(done, query, is_setup=stdin is None):
             kind = TimedOut if done.cut_short == "time" else QueryFailed
             raise kind(f"{what} {failure[0]}", failure[1], self._excerpt(done))
         if complaint := watcher.complaint(lambda probe: start([*argv, probe], limit=None), env):
@@ -135,21 +150,20 @@ class Launcher(NamedTuple):
 
 
 def _excerpt(done: process.Completed) -> str:
-    """Return the start of a command's stdout and the end of its stderr, for an error message."""
-    stdout = bytes(done.stdout[:_STDOUT_SHOWN])
-    if (more := len(done.stdout) - len(stdout)) > 0:
-        stdout += f"\n[{more:,} more bytes]".encode()
+    """Return both ends of a command's stdout and the end of its stderr, for an error message."""
+    stdout = done.stdout
+    if (more := len(stdout) - 2 * _STDOUT_SHOWN) > 0:
+        gap = f"\n[{more:,} more bytes]\n".encode()
+        stdout = stdout[:_STDOUT_SHOWN] + gap + stdout[-_STDOUT_SHOWN:]
     return "\n".join(
         f"{name}:\n  " + os.fsdecode(text).rstrip().replace("\n", "\n  ")
-        for name, text in (("stdout", stdout), ("stderr", bytes(done.stderr)))
+        for name, text in (("stdout", bytes(stdout)), ("stderr", bytes(done.stderr)))
         if text.strip()
     )
 
 
-def _failure(
-    done: process.Completed, query: Query, accepted: tuple[int, ...]
-) -> tuple[str, str] | None:
-    """Return the cause and the remedy if a command failed."""
+def _failure(done: process.Completed, query: Query, is_setup: bool) -> tuple[str, str] | None:
+    """Return the cause and the remedy if a command failed, whatever it has reported."""
     if done.cut_short == "time":
         cause = f"timed out after {query.timeout:g} second{'s' * (query.timeout != 1)}"
         return cause, "If it needs longer, raise `timeout:` in graft.yaml."
@@ -158,8 +172,7 @@ def _failure(
     if done.status < 0:
         names = {each.value: each.name for each in signal.Signals}
         return "was killed by " + names.get(-done.status, f"signal {-done.status}"), ""
-    if done.status not in accepted:
-        has_report = query.parse != "json" or done.stdout[:100].lstrip().startswith((b"{", b"["))
-        remedy = "If this status means success, list it under `exit_codes:` in graft.yaml."
-        return f"failed with exit status {done.status}", remedy if has_report else ""
+    aborted = done.status not in query.exit_codes and unfinished.was_aborted(query, done.status)
+    if done.status and (is_setup or aborted):
+        return f"failed with exit status {done.status}", ""
     return None
