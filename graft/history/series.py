@@ -89,14 +89,20 @@ def tabulate(rows: Iterable[Row], grouped: bool) -> SeriesTable:
     kept: list[Row] = []
     table: list[Cells | None] = []
     leaves: dict[tuple[Any, ...], Any] = {}  # by their keys, which begin with the group if any
+    flat_keys: list[Any] = [ABSENT]  # those of an object with one value for each series
     document: bytes | None = None
     cells: Cells = []
     for row in rows:
         if row.json is not None and row.json != document:
             document, data = row.json, row.data
-            leaves = dict.fromkeys(leaves, ABSENT)
-            leaves.update(_leaves({None: data["total"], **data["by"]} if grouped else data))
-            cells = _sharing_with(cells, list(leaves.values()))
+            data = {None: data["total"], **data["by"]} if grouped else data
+            if _is_flat(data) and list(data) == flat_keys:  # as is usual, the series are the same
+                cells = _sharing_with(cells, list(data.values()))
+            else:
+                leaves = dict.fromkeys(leaves, ABSENT)
+                leaves.update(_leaves(data))
+                flat_keys = [keys[0] if len(keys) == 1 else ABSENT for keys in leaves]
+                cells = _sharing_with(cells, list(leaves.values()))
         has_arrays = not grouped and row.json is not None and b"[" in row.json
         kept.append(row._replace(json=document if has_arrays else None))
         table.append(None if row.json is None else cells)
@@ -104,6 +110,10 @@ def tabulate(rows: Iterable[Row], grouped: bool) -> SeriesTable:
         each += [ABSENT] * (len(leaves) - len(each))  # the series that came later
     series = [Series(keys[0], keys[1:]) if grouped else Series(None, keys) for keys in leaves]
     return SeriesTable(kept, series, table, grouped)
+
+
+def _is_flat(data: Any) -> bool:
+    return type(data) is dict and set(map(type, data.values())).isdisjoint(_PARENTS)
 
 
 def _leaves(data: Any) -> Iterator[tuple[Keys, Any]]:

@@ -25,6 +25,8 @@ from graft.git.status.directories import Directory, DirectoryReader, add_deletio
 from graft.git.status.index import Index
 
 WORTH_SAVING = 1000  # files that had to be read afresh
+# In the name of a saved scan, since an editable install keeps them while its code changes.
+_FORM = repr([Index._fields, Directory._fields])
 
 
 @dataclass
@@ -110,7 +112,7 @@ class Scanner:
         fresh = (each for path, each in directories.items() if each is not known.get(path))
         if sum(len(each.files) for each in fresh) >= WORTH_SAVING:
             saved = {path: each.to_saved() for path, each in directories.items()}
-            receipt.save_value(name, (scan.commit, tuple(entries), saved), needs)
+            receipt.save_value(name + _FORM, (scan.commit, tuple(entries), saved), needs)
         return scan
 
     def _starting_point(self, name: str, commit: str) -> tuple[Index | None, dict[str, Directory]]:
@@ -118,7 +120,7 @@ class Scanner:
         previous = self._previous.pop(name, None)
         if previous and previous.scan.commit == commit and previous.needs.unchanged():
             return previous.entries, previous.directories
-        saved_commit, entries, directories = receipt.load_value(name) or (None, (), {})
+        saved_commit, entries, directories = receipt.load_value(name + _FORM) or (None, (), {})
         if saved_commit != commit:
             return None, {}
         return Index(*entries), {path: Directory(*each) for path, each in directories.items()}
