@@ -23,11 +23,17 @@ _BY_PRODUCTS = (".git", "__pycache__")
 
 def status_of(path: str) -> os.stat_result | None:
     """Return the status of a regular file or a directory, and depend on it."""
-    if not f"{path}/".startswith(_NO_CONTENT):
-        with contextlib.suppress(OSError, ValueError):
-            found = dependencies.stat(path)
-            if found and (stat.S_ISREG(found.st_mode) or stat.S_ISDIR(found.st_mode)):
-                return found
+    if f"{path}/".startswith(_NO_CONTENT):
+        return None
+    with contextlib.suppress(OSError, ValueError):
+        # A word may be a secret from a variable, so a receipt gets only names that are on the disk.
+        nearest = next(filter(os.path.lexists, files.upwards(path)), "/")
+        found = dependencies.stat(nearest)
+        if not os.path.lexists(path):
+            return None
+        found = found if nearest == path else dependencies.stat(path)  # it has just appeared
+        if found and (stat.S_ISREG(found.st_mode) or stat.S_ISDIR(found.st_mode)):
+            return found
     return None
 
 

@@ -49,5 +49,5 @@ def states(
         yield "the current branch", keys.digest_bytes(refs.current_branch(repository))
     for word in rest if subcommand != "ls-files" else ():
         for name in re.split(r"\.\.\.?|[~^:=]|@\{", word):
-            if re.fullmatch(r"\w[\w./+#@-]*", name) and name != "HEAD":
+            if re.fullmatch(r"\w[\w./+#-]*", name) and name != "HEAD" and "://" not in word:
                 yield f"ref {name}", refs.target_of(repository, name)

@@ -93,7 +93,8 @@ class Named:
         for name, value in query.env:
             if name not in _NO_INPUTS:
                 self._add_paths(Word(value))
-                self._add_program(value.partition(" ")[0])
+                if not re.fullmatch(f"{_UTILITIES}|{_WRAPPERS}|git", first := value.split(" ")[0]):
+                    self._add_program(first)
                 for entry in value.split(":") if name.endswith("PATH") else ():
                     self._add_paths(Word(entry))
         shell = list(map(Word, query.shell))

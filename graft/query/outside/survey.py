@@ -36,11 +36,8 @@ def take(definitions: Definitions, query: Query, in_place: bool) -> Survey:
 
 class _Surveyor:
     def __init__(self, definitions: Definitions, query: Query, in_place: bool) -> None:
-        self._definitions, self._query, self._repository = (
-            definitions,
-            query,
-            definitions.repository,
-        )
+        self._definitions, self._query = definitions, query
+        self._repository = definitions.repository
         self._root = self._repository.root or self._repository.git_dir
         self._in_place, self._found = in_place, Survey({}, {})
         scripts = filter(None, (None if in_place else query.setup, query.run, query.each))

@@ -77,7 +77,7 @@ def test_no_program(script):
 
 def test_the_shell_and_the_querys_variables_name_programs():
     assert programs("print(1)", shell=("python3", "-S")) == {"python3"}
-    assert programs("make", env=(("CC", "clang -O2"),)) == {"clang"}
+    assert programs("make", env=(("CC", "clang -O2"), ("CI", "true"))) == {"clang"}
 
 
 @pytest.mark.parametrize(

@@ -208,6 +208,16 @@ def test_a_variable(repo):
     assert ask(repo) == 0
 
 
+def test_the_value_of_a_variable_is_written_nowhere(repo, install):
+    install("fetch", "echo 1")
+    define(repo, 'fetch "$TOKEN" "/api/$TOKEN"; git ls-remote "file://x:$TOKEN@/none" 2>&-; true')
+    for where in ([], ["--commit", "HEAD"]):
+        assert ask(repo, *where, env={"TOKEN": "s3cret"}) == 1
+    stored = [path for path in (Path.home() / ".cache").rglob("*") if path.is_file()]
+    assert any("receipts" in path.parts for path in stored)
+    assert [path for path in stored if b"s3cret" in path.read_bytes()] == []
+
+
 def test_tags_count_and_branches_do_not_for_git_describe(repo):
     define(repo, "git describe --tags", parse="lines")
     repo.git("tag", "v1")
