@@ -114,3 +114,11 @@ def test_metadata_beside_the_code_is_found_without_its_modules(repo, packages):
     version = "python -c 'import importlib.metadata as m; print(m.version(\"app\"))'"
     assert history(repo, version) == [7, 7]
     assert history(repo, HAS_NEW) == [False, True]
+
+
+def test_pytest_runs_under_the_hook(repo):
+    run = 'pytest -q -p no:cacheprovider --junitxml="$GRAFT_OUTPUT/junit.xml"'
+    repo.define({"q": {"run": run, "parse": "junit", "jq": ".passed"}})
+    old = repo.commit({"test_a.py": "def test_a(): pass"})
+    repo.commit({"test_a.py": ""})
+    assert repo.data("q", "--commit", old) == 1

@@ -121,7 +121,11 @@ def _move_found_modules(finder: object, move: Move) -> None:
         moved = move.path(spec.origin)
         return spec if moved == spec.origin else _spec_at(spec.name, moved)
 
-    replacement = staticmethod(find_spec) if isinstance(finder, type) else find_spec
+    def of_class(_: object, *arguments: object, **keywords: object) -> "ModuleSpec | None":
+        return find_spec(*arguments, **keywords)
+
+    # It must stay a bound method, since pytest makes PathFinder's an attribute of its own class.
+    replacement = classmethod(of_class) if isinstance(finder, type) else find_spec
     finder.find_spec = replacement  # type: ignore[attr-defined]
 
 
