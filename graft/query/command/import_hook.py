@@ -121,12 +121,13 @@ def _move_found_modules(finder: object, move: Move) -> None:
         moved = move.path(spec.origin)
         return spec if moved == spec.origin else _spec_at(spec.name, moved)
 
-    def of_class(_: object, *arguments: object, **keywords: object) -> "ModuleSpec | None":
-        return find_spec(*arguments, **keywords)
+    def of_class(*arguments: object, **keywords: object) -> "ModuleSpec | None":
+        return find_spec(*arguments[1:], **keywords)
 
     # It must stay a bound method, since pytest makes PathFinder's an attribute of its own class.
-    replacement = classmethod(of_class) if isinstance(finder, type) else find_spec
-    finder.find_spec = replacement  # type: ignore[attr-defined]
+    finder.find_spec = (  # type: ignore[attr-defined]
+        classmethod(of_class) if isinstance(finder, type) else find_spec
+    )
 
 
 def _spec_at(name: str, path: str) -> "ModuleSpec | None":
