@@ -111,6 +111,7 @@ set -g _shtab_graft_opts_with_value \
   'state bisect:-C' \
   'state bisect:--config' \
   'state check:--base' \
+  'state check:--limits-from' \
   'state check:--format' \
   'state check:-C' \
   'state check:--config' \
@@ -436,6 +437,8 @@ complete -c graft -n '_shtab_graft_using state; and test $_shtab_graft_npos -eq 
 complete -c graft -n '_shtab_graft_using state check' -s h -l help -d 'show this help message and exit'
 complete -c graft -n '_shtab_graft_using state check' -l base -xka "(_graft_candidates refs)" -d 'take deltas from the merge base with REF (default: the default branch)'
 complete -c graft -n '_shtab_graft_using state check' -l staged -d 'check what git commit would record; the base defaults to HEAD'
+complete -c graft -n '_shtab_graft_using state check' -l limits-from -xka "(_graft_candidates refs)" -d 'take the checks and queries from REF'"'"'s graft.yaml'
+complete -c graft -n '_shtab_graft_using state check' -s r -l refresh -d 'drop the cached results of both sides and run again'
 complete -c graft -n '_shtab_graft_using state check' -l format -xka "table json markdown github gitlab" -d 'the default is table'
 complete -c graft -n '_shtab_graft_using state check' -l json -d 'short for --format json'
 complete -c graft -n '_shtab_graft_using state check' -s C -xka "(__fish_complete_directories)" -d 'run as if started in DIR'

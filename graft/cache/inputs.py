@@ -69,6 +69,16 @@ class Inputs:
         is_directory = os.path.isdir(f"{root}/{path}")
         return self.matches(path) or (is_directory and self.may_match_below(path))
 
+    def leaves_out(self, path: str) -> bool:
+        """Return whether no input can be at or below a path, whatever files it may hold."""
+        included = reversed(self._included)
+        for rule, keep in reversed(self._rules):
+            if keep and _leads_into(next(included), path.split("/")):
+                return False
+            if not keep and rule.search(f"{path}/\0/\0"):  # only a rule for all of it matches that
+                break
+        return True
+
     def names_literally(self, path: str) -> bool:
         """Return whether a pattern without wildcards names the path or a directory above it."""
         return any(rule.search(path) for rule in self._literal)

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from graft.checks.verdict import Failure, Line, Verdict
+from graft.checks.verdict import Case, Line, Verdict
 
 
 class Culprit(NamedTuple):
@@ -27,9 +27,9 @@ class Culprit(NamedTuple):
 def culprits_of(verdict: Verdict) -> list[Culprit]:
     found = [
         Culprit(each.id, each.status)
-        if isinstance(each, Failure)
+        if isinstance(each, Case)
         else Culprit(each.message, each.rule, each.path, each.line, None, each.column)
-        for each in verdict.new or ()
+        for each in (*(verdict.new or ()), *(verdict.removed or ()))
     ]
     return [*found, *_ranges(verdict.missed or ())]
 

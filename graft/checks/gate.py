@@ -1,25 +1,27 @@
 """Run checks: measure what is being checked and its base, and give each check a verdict."""
 
+import contextlib
 from collections.abc import Sequence
 from typing import Any
 
-from graft.checks import groups, limits, new_failures, new_findings, patch_coverage
-from graft.checks.sides import Sides
-from graft.checks.verdict import Failure, Reading, Verdict
-from graft.config.model import Check
+from graft.checks import groups, limits, new_findings, patch_coverage, rules, suites
+from graft.checks.missing_files import MissingFiles
+from graft.checks.sides import Measurement, Sides
+from graft.checks.verdict import Loosening, Reading, Verdict
+from graft.config.model import Check, Config
 from graft.errors import ConfigError, GraftError, suggest
 from graft.parsers import kinds
-from graft.parsers.kinds import Finding, Kind
+from graft.parsers.kinds import Kind
 from graft.query.comparison import Comparison
 from graft.query.evaluation import Options
 from graft.query.groups import owners
 from graft.query.groups.naming import grouper
 from graft.query.project import Project
-from graft.system import files, jqlang, values
+from graft.system import files, jqlang, text, values
 
-__all__ = ["Verdict", "run", "validate"]
+__all__ = ["Verdict", "all_removed", "run", "validate"]
 
-_AGAINST_THE_BASE = ("max_new", *limits.ON_DELTA)  # the limits for which the base is measured
+_AGAINST_THE_BASE = ("max_new", "max_removed", *limits.ON_DELTA)  # for these, the base is measured
 
 
 def run(
@@ -30,12 +32,53 @@ def run(
     staged: bool = False,
     commit: str | None = None,
     heed_ci: bool = False,
+    refresh: bool = False,
+    limits_from: str | None = None,
 ) -> list[Verdict]:
     """Run the named checks, or all. One that cannot be measured is an error; the rest go on."""
-    chosen = _chosen(project, names)
-    sides = Sides(project, base, staged, Options(cached_only=cached_only), commit, heed_ci)
+    own, options = project.config, Options(refresh=refresh, cached_only=cached_only)
+    with contextlib.ExitStack() as stack:
+        if limits_from is not None:
+            project = stack.enter_context(rules.taken_from(project, limits_from))
+        sides = Sides(project, base, staged, options, commit, heed_ci)
+        # The working tree's graft.yaml says nothing about what another commit changed.
+        old = _config_of_base(project, sides) if commit is None else None
+        if old and old.checks and not project.config.checks:
+            verdicts = [Verdict(check, error=_no_checks(own)) for check in old.checks.values()]
+        else:
+            chosen = _chosen(project, names)
+            if staged and limits_from is None:
+                sides.warn_if_unstaged(own.path)
+            verdicts = _run_all(project, chosen, sides, staged)
+    return _with_loosenings(verdicts, old, own) if old else verdicts
+
+
+def all_removed(project: Project, base: str | None) -> list[Verdict]:
+    """Return an error for each check that the base has, given a project that has none."""
+    with contextlib.suppress(ConfigError):  # neither has any
+        return run(project, [], base)
+    return []
+
+
+def _config_of_base(project: Project, sides: Sides) -> Config | None:
+    with contextlib.suppress(GraftError):  # the checks that need a base say why there is none
+        return rules.at_base(project, sides.base.subject.commit) if sides.base else None
+    return None
+
+
+def _with_loosenings(verdicts: list[Verdict], old: Config, new: Config) -> list[Verdict]:
+    """Give each verdict its check's. Those of removed checks go to the first verdict."""
+    by_check: dict[str, list[Loosening]] = {each.check.name: [] for each in verdicts}
+    for each in rules.loosenings(old, new):
+        if each.check in by_check:
+            by_check[each.check].append(each)
+        elif each.key is None:
+            by_check[verdicts[0].check.name].append(each)
+    return [each._replace(loosened=by_check[each.check.name]) for each in verdicts]
+
+
+def _run_all(project: Project, chosen: list[Check], sides: Sides, staged: bool) -> list[Verdict]:
     if staged:
-        sides.warn_if_unstaged(project.config.path)
         for place in owners.PLACES if any(check.by == "owner" for check in chosen) else ():
             sides.warn_if_unstaged(f"{project.repository.root}/{place}")
     # Relative checks go first: a run in place may leave files that their worktree would copy.
@@ -47,14 +90,18 @@ def run(
 def _chosen(project: Project, names: Sequence[str]) -> list[Check]:
     defined = project.config.checks
     if not defined:
-        raise ConfigError(
-            f"no checks are defined in {files.display_path(project.config.path)}",
-            "Add some, such as:\n  checks:\n    no-new-todos: {query: todos, max_increase: 0}",
-        )
+        raise _no_checks(project.config)
     for name in names or defined:
         if name not in defined:
             raise ConfigError(f"unknown check '{name}'", suggest(name, defined, "checks"))
     return [defined[name] for name in dict.fromkeys(names or defined)]
+
+
+def _no_checks(config: Config) -> ConfigError:
+    return ConfigError(
+        f"no checks are defined in {files.display_path(config.path)}",
+        "Add some, such as:\n  checks:\n    no-new-todos: {query: todos, max_increase: 0}",
+    )
 
 
 def validate(check: Check) -> None:
@@ -62,11 +109,12 @@ def validate(check: Check) -> None:
         jqlang.check(check.value)
     except GraftError as error:
         raise ConfigError(f"{check.where}: {error.cause}") from None
-    if {"max_new", "min_patch"} <= check.limits.keys():
-        raise ConfigError(
-            f"{check.where}: max_new needs findings or tests, and min_patch needs coverage",
-            "Give each a check of its own.",
-        )
+    for limit, needs in (("max_new", "findings or tests"), ("max_removed", "tests")):
+        if {limit, "min_patch"} <= check.limits.keys():
+            raise ConfigError(
+                f"{check.where}: {limit} needs {needs}, and min_patch needs coverage",
+                "Give each a check of its own.",
+            )
 
 
 def _run_one(project: Project, check: Check, sides: Sides) -> Verdict:
@@ -84,7 +132,7 @@ def _run_one(project: Project, check: Check, sides: Sides) -> Verdict:
 
 
 def _judge(project: Project, check: Check, sides: Sides) -> Verdict:
-    verdict, old, comparison = Verdict(check), None, None
+    verdict, before, comparison = Verdict(check), Measurement(None), None
     try:
         validate(check)
         query = project.config.queries[check.query]
@@ -98,28 +146,55 @@ def _judge(project: Project, check: Check, sides: Sides) -> Verdict:
                 comparison = Comparison(project, query, base.subject, current.subject)
                 _ = comparison.patch  # read the files now, as they may be edited during a long run
             if not check.limits.keys().isdisjoint(_AGAINST_THE_BASE):
-                old, incomplete = base.measure(check, group_of)
-                number = old if values.is_number(old) else None
-                verdict = verdict._replace(base=number, incomplete=incomplete)
+                before = base.measure(check, group_of)
+                if values.is_number(before.data):
+                    verdict = verdict._replace(base=before.data)
         elif check.relative:
             verdict = verdict._replace(notes=["The first commit has no base to compare with."])
-        new, incomplete = current.measure(check, group_of)
-        verdict = verdict._replace(incomplete=incomplete or verdict.incomplete)
+        after = current.measure(check, group_of)
+        if after.tests is not None and not suites.any_ran(after.tests):
+            _refuse_if_base_ran_tests(check, sides, after.tests)
+        old, new = before.data, after.data
         if not check.names_culprits:
+            if before.tests is not None and after.tests is not None:
+                verdict = _with_tests(verdict, before.tests, after.tests)
             return (groups.judge if group_of else limits.judge)(verdict, new, old)
         split = groups.split(query, new, old, group_of) if group_of else None
-        if "max_new" in check.limits:
+        if "min_patch" not in check.limits:
             judged = _judge_new(verdict, new, old, comparison)
             return groups.judge_new(judged, split) if split else judged
         patch = patch_coverage.measure(new["files"], comparison.patch) if comparison else None
         judged = patch_coverage.judge(verdict, new, old, patch)
         return groups.judge_patch(judged, patch, split) if split else judged
     except GraftError as error:
-        return verdict._replace(error=error)
+        return verdict._replace(error=error, incomplete=isinstance(error, MissingFiles))
+
+
+def _refuse_if_base_ran_tests(check: Check, sides: Sides, now: suites.Statuses) -> None:
+    """A run of no tests meets any limit on failures, so even `max` has to look at the base."""
+    had = None
+    with contextlib.suppress(GraftError):  # a check that needs the base has measured it already
+        had = sides.base.measure(check).tests if sides.base else None
+    if had and suites.any_ran(had):
+        found = "all are skipped" if now else "there are none"
+        raise GraftError(
+            f"no tests ran: the base has {text.plural(len(had), 'test')}, and now {found}",
+            f"See why the command of '{check.query}' finds no test to run.",
+        )
+
+
+def _with_tests(verdict: Verdict, old: suites.Statuses, new: suites.Statuses) -> Verdict:
+    """Add the tests that stopped running and, for `max_new`, those that broke."""
+    changes = suites.compare(old, new)
+    notes = [*verdict.notes, *changes.notes, *suites.doubts(new)]
+    verdict = verdict._replace(removed=changes.removed, notes=notes)
+    if "max_new" in verdict.check.limits:
+        return verdict._replace(new=changes.broken, fixed=changes.fixed)
+    return verdict
 
 
 def _judge_new(verdict: Verdict, new: Any, old: Any, comparison: Comparison | None) -> Verdict:
-    """Hold what is new to `max_new`, and the count of all findings or failures to the rest."""
+    """Hold what is new or removed to its limit, and all findings or failures to the rest."""
     if comparison is None:
         return limits.judge(verdict, _count(new), None)
     check, kind = verdict.check, kinds.kind_of(new)
@@ -128,18 +203,20 @@ def _judge_new(verdict: Verdict, new: Any, old: Any, comparison: Comparison | No
             f"'{check.query}' gives tests on one side and findings on the other",
             "Make it give the same kind of result at every commit.",
         )
-    added: Sequence[Finding | Failure]
     if kind is Kind.TESTS:
-        added = new_failures.broken(old["cases"], new["cases"])
-        fixed = new_failures.count_fixed(old["cases"], new["cases"])
-        verdict = verdict._replace(notes=[*verdict.notes, *new_failures.doubts(new["cases"])])
+        verdict = _with_tests(verdict, old["cases"], new["cases"])
     else:
         after = kinds.findings_in(new)
         unpaired = new_findings.compare(kinds.findings_in(old), after, comparison.patch)
-        added, fixed = [after[at] for at in unpaired.new], len(unpaired.fixed)
+        added = [after[at] for at in unpaired.new]
+        verdict = verdict._replace(new=added, fixed=len(unpaired.fixed))
     verdict = limits.judge(verdict, _count(new), _count(old))
-    too_many = limits.breaches(check.limits, Reading(len(added)), ["max_new"])
-    return verdict._replace(new=added, fixed=fixed, breaches=[*too_many, *verdict.breaches])
+    too_many = [
+        breach
+        for limit, culprits in (("max_new", verdict.new), ("max_removed", verdict.removed))
+        for breach in limits.breaches(check.limits, Reading(len(culprits or ())), [limit])
+    ]
+    return verdict._replace(breaches=[*too_many, *verdict.breaches])
 
 
 def _count(data: dict[str, Any]) -> int:

@@ -1,5 +1,6 @@
 """Hold each group of files to a check's limits on its own, for checks with `by`."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ class Picked(NamedTuple):
 
     total: Number | None
     numbers: dict[Label, Number | None]
+    of_no_files: Any  # 0 for a sum, and anything else for a ratio; or an object of those
 
 
 class Split(NamedTuple):
@@ -39,8 +41,11 @@ def split(query: Query, new: Any, old: Any, group_of: GroupOf) -> Split:
     return Split(reports.split(query, new, group_of), before, group_of)
 
 
-def pick(check: Check, document: bytes) -> Picked:
-    """Pick from a grouped result. A group may lack the number, but the total must have it."""
+def pick(check: Check, document: bytes, empty: bytes) -> Picked:
+    """Pick from a grouped result. A group may lack the number, but the total must have it.
+
+    `empty` is the data of a group with no files.
+    """
     data = jsonio.loads(document)
     total = picking.pick(check, jsonio.dumps(data["total"]))
     numbers: dict[Label, Number | None] = {}
@@ -52,32 +57,54 @@ def pick(check: Check, document: bytes) -> Picked:
             continue
         by_key = picked if isinstance(picked, dict) else {None: picked}
         numbers |= {(group, key): number for key, number in by_key.items()}
-    return Picked(total if values.is_number(total) else None, numbers)
+    return Picked(total if values.is_number(total) else None, numbers, _of_no_files(check, empty))
+
+
+def _of_no_files(check: Check, empty: bytes) -> Any:
+    try:
+        picked = jsonio.loads(values.jq_value(check.value, empty))
+    except GraftError:  # such as a division by 0
+        return None
+    # To jq, the sum of an empty list is null.
+    return 0 if picked is None and re.search(r"\badd\b", check.value) else picked
 
 
 def judge(verdict: Verdict, new: Picked, old: Picked | None) -> Verdict:
     verdict = verdict._replace(value=new.total, base=old.total if old else None)
-    return _judge_known(verdict, new.numbers, old.numbers if old else None)
+    return _judge_known(verdict, new, old)
 
 
-def _judge_known(
-    verdict: Verdict, new: Mapping[Label, Number | None], old: Mapping[Label, Number | None] | None
-) -> Verdict:
+def _judge_known(verdict: Verdict, new: Picked, old: Picked | None) -> Verdict:
     """Judge the groups that have a number now or are gone, and name the others in a note."""
-    lacking = {group for (group, _), number in new.items() if number is None}
-
-    def known(numbers: Mapping[Label, Number | None]) -> dict[Label, Number]:
-        return {key: n for key, n in numbers.items() if n is not None and key[0] not in lacking}
-
+    lacking = {group for (group, _), number in new.numbers.items() if number is None}
     if lacking:
         note = f"Passing over {text.brief_list(sorted(lacking))}, with no number to judge."
         verdict = verdict._replace(notes=[*verdict.notes, note])
-    return limits.judge_each(verdict, known(new), None if old is None else known(old))
+    labels = [
+        label
+        for side in filter(None, (new, old))
+        for label, number in side.numbers.items()
+        if number is not None and label[0] not in lacking
+    ]
+    return limits.judge_each(verdict, _known(new, labels), _known(old, labels) if old else None)
+
+
+def _known(side: Picked, labels: list[Label]) -> dict[Label, Number | None]:
+    """Return a side's numbers. A ratio that it lacks is None, and a sum is left out to count 0."""
+    groups, empty = {group for group, _ in side.numbers}, side.of_no_files
+    found = {}
+    for group, key in labels:
+        is_sum = (empty.get(key, 0) if isinstance(empty, dict) else empty) == 0
+        if (group, key) in side.numbers:
+            found[group, key] = side.numbers[group, key]
+        elif (group, None) in side.numbers or not (is_sum or group in groups):
+            found[group, key] = None
+    return found
 
 
 def judge_new(verdict: Verdict, split: Split) -> Verdict:
     """Judge anew, by group, a verdict whose findings were paired over the whole result."""
-    verdict = _judge_field(verdict, split, "count")
+    verdict = _judge_field(verdict, split, "count", 0)
     if verdict.new is None:
         return verdict
     added = [
@@ -103,7 +130,7 @@ def judge_patch(verdict: Verdict, patch: PatchCoverage | None, split: Split) -> 
     """Judge anew, by group, a verdict on the coverage of a whole patch."""
     verdict, group_of = verdict._replace(breaches=()), split.group_of
     if verdict.overall:
-        verdict = _judge_field(verdict, split, "percent")
+        verdict = _judge_field(verdict, split, "percent", None)
     parts = patch.by_group(group_of) if patch else {}
     readings = [Reading(part.percent, None, group) for group, part in parts.items()]
     held_to = verdict.check.limits
@@ -117,10 +144,10 @@ def judge_patch(verdict: Verdict, patch: PatchCoverage | None, split: Split) -> 
     )
 
 
-def _judge_field(verdict: Verdict, split: Split, field: str) -> Verdict:
-    def numbers(groups: Groups) -> dict[Label, Number | None]:
-        return {(group, None): data[field] for group, data in groups.items()}
+def _judge_field(verdict: Verdict, split: Split, field: str, of_no_files: int | None) -> Verdict:
+    def picked(groups: Groups) -> Picked:
+        numbers: dict[Label, Any] = {(group, None): data[field] for group, data in groups.items()}
+        return Picked(None, numbers, of_no_files)
 
-    return _judge_known(
-        verdict, numbers(split.new), None if split.old is None else numbers(split.old)
-    )
+    old = None if split.old is None else picked(split.old)
+    return _judge_known(verdict, picked(split.new), old)

@@ -47,13 +47,15 @@ def _keyed(numbers: dict[str, Number]) -> dict[Label, Number]:
 
 
 def judge_each(
-    verdict: Verdict, value: dict[Label, Number], base: dict[Label, Number] | None
+    verdict: Verdict,
+    value: Mapping[Label, Number | None],
+    base: Mapping[Label, Number | None] | None,
 ) -> Verdict:
     """Hold several numbers to the limits, each on its own. One that a side lacks is 0 there."""
     check = verdict.check
     groups = [
         Reading(value.get(key, 0), None if base is None else base.get(key, 0), *key)
-        for key in value | (base or {})
+        for key in {**value, **(base or {})}
     ]
     shares = {name: limit for name, limit in check.limits.items() if limit.endswith("%")}
     plain = {name: limit for name, limit in check.limits.items() if name not in shares}

@@ -9,8 +9,13 @@ from graft.parsers import kinds
 from graft.parsers.kinds import Kind
 from graft.system import jsonio, values
 
-_KINDS = {"max_new": (Kind.FINDINGS, Kind.TESTS), "min_patch": (Kind.COVERAGE,)}
+_KINDS = {
+    "max_removed": (Kind.TESTS,),  # first, as it asks for more than `max_new` beside it
+    "max_new": (Kind.FINDINGS, Kind.TESTS),
+    "min_patch": (Kind.COVERAGE,),
+}
 _FORMATS = {
+    "max_removed": "junit",
     "max_new": "sarif, checkstyle, diagnostics or junit",
     "min_patch": "cobertura, lcov, jacoco or gocover",
 }
@@ -31,6 +36,12 @@ def pick(check: Check, document: bytes) -> Any:
             _see_data(check),
         )
     return picked
+
+
+def tests_in(document: bytes, picked: Any) -> dict[str, str] | None:
+    """Return the status of each test of a whole result, or else of the tests picked from it."""
+    whole = jsonio.loads(document) if b'"cases"' in document else {}
+    return next((it["cases"] for it in (whole, picked) if kinds.kind_of(it) is Kind.TESTS), None)
 
 
 def _require_numbers(check: Check, picked: Any) -> None:
@@ -62,7 +73,7 @@ def _wrong_kind(check: Check, limit: str, picked: Any, whole: Any) -> GraftError
     wanted = _KINDS[limit]
     if kind := kinds.kind_of(picked):
         why = f"it is {kind.name.lower()}"
-        remedy = f"Use {next(name for name in _KINDS if kind in _KINDS[name])} at {check.where}."
+        remedy = f"Use {'min_patch' if kind is Kind.COVERAGE else 'max_new'} at {check.where}."
     else:
         meant = (each for each in wanted if isinstance(picked, dict) and each.value in picked)
         why = str(kinds.mismatch(next(meant, wanted[0]), picked))

@@ -8,15 +8,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from graft.cache.entry import RECORDED
-from graft.checks import ci, groups, picking
+from graft.checks import ci, groups, missing_files, picking
 from graft.checks.freshness import Freshness
+from graft.checks.missing_files import MissingFiles
 from graft.config.model import Check, Query
 from graft.errors import GraftError, RepositoryError
 from graft.git import commits
 from graft.git.repository import Repository
 from graft.query import result_paths
 from graft.query.evaluation import Evaluation, Options
-from graft.query.groups.answer import grouped
+from graft.query.groups.answer import grouped_with_empty
 from graft.query.groups.naming import GroupOf
 from graft.query.project import Project
 from graft.query.subject import Subject, find_staged, find_subject
@@ -25,7 +26,7 @@ from graft.system import jsonio
 
 class Measurement(NamedTuple):
     data: Any  # what the check's `value` picks
-    incomplete: bool  # the tree lacked files
+    tests: dict[str, str] | None = None  # the status of each, if the result is of tests
 
 
 class Side:
@@ -36,11 +37,13 @@ class Side:
     def measure(self, check: Check, group_of: GroupOf | None = None) -> Measurement:
         with self._naming_the_side():
             query = self._project.config.queries[check.query]
+            missing_files.refuse(self._project, self._evaluation, query)
             if group_of and not check.names_culprits:
-                result = grouped(self._project, self._evaluation, query, group_of)
-                return Measurement(groups.pick(check, result.json), result.metadata.incomplete)
+                result, empty = grouped_with_empty(self._project, self._evaluation, query, group_of)
+                return Measurement(groups.pick(check, result.json, empty))
             result = self._evaluation.answer(query)
-            return Measurement(self._pick(check, query, result.json), result.metadata.incomplete)
+            picked = self._pick(check, query, result.json)
+            return Measurement(picked, picking.tests_in(result.json, picked))
 
     def renew(self, query: Query, freshness: Freshness) -> bool:
         """Run a command again unless its result is known to be fresh. Returns whether it ran."""
@@ -61,7 +64,8 @@ class Side:
         try:
             yield
         except GraftError as error:
-            raise GraftError(f"{self._where}: {error.cause}", error.remedy, error.details) from None
+            kind = MissingFiles if isinstance(error, MissingFiles) else GraftError
+            raise kind(f"{self._where}: {error.cause}", error.remedy, error.details) from None
 
     def _pick(self, check: Check, query: Query, document: bytes) -> Any:
         """Apply `value`. Where the limits read paths, it sees and gives them from the root."""

@@ -1,7 +1,7 @@
 """What a check found: its numbers, the limits that they broke, and the culprits."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graft.config.model import Check
 from graft.errors import GraftError
@@ -36,8 +36,8 @@ def label(group: str | None, key: str | None) -> str:
     return ": ".join(part for part in (group, key) if part is not None)
 
 
-class Failure(NamedTuple):
-    """A test that failed, or ended in an error."""
+class Case(NamedTuple):
+    """A test that is to blame, and what has become of it."""
 
     id: str
     status: str
@@ -48,6 +48,15 @@ class Line(NamedTuple):
     line: int
 
 
+class Loosening(NamedTuple):
+    """A change to graft.yaml that may let pass what the base's check would not."""
+
+    check: str
+    key: str | None  # one of the check's, or `state.QUERY`; None if the whole check is gone
+    old: Any
+    new: Any
+
+
 class Verdict(NamedTuple):
     check: Check
     value: Number | None = None
@@ -56,12 +65,14 @@ class Verdict(NamedTuple):
     base_reason: str | None = None  # in CI, what that commit is
     breaches: Sequence[Breach] = ()
     error: GraftError | None = None
-    incomplete: bool = False  # a tree that it measured lacks files
+    incomplete: bool = False  # the error is that a tree lacks files
     groups: Sequence[Reading] = ()  # for an object of numbers, and with `by`
     overall: Reading | None = None  # the whole coverage, if `min_patch` has other limits beside it
     overall_groups: Sequence[Reading] = ()  # the same for each group
-    new: Sequence[Finding | Failure] | None = None
+    new: Sequence[Finding | Case] | None = None
     fixed: int = 0
+    removed: Sequence[Case] | None = None  # the tests that ran at the base, and do not now
+    loosened: Sequence[Loosening] = ()  # the first verdict also has those of checks that are gone
     missed: Sequence[Line] | None = None
     notes: Sequence[str] = ()  # such as which limits were passed over, and why
 

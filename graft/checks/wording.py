@@ -1,11 +1,14 @@
 """Put verdicts into words, for the terminal, for CI and for the report page."""
 
+from collections.abc import Sequence
+
 from graft.checks import limits
-from graft.checks.verdict import Breach, Reading, Verdict, label
+from graft.checks.verdict import Breach, Loosening, Reading, Verdict, label
 from graft.system import display
 from graft.system.text import plural, printable
 
 MOST_LISTED = 20
+LOOSENED = "This branch changes its own checks"
 
 
 def limits_of(verdict: Verdict) -> list[str]:
@@ -25,7 +28,27 @@ def label_of(of: Breach | Reading) -> str:
 
 def notes_of(verdict: Verdict) -> list[str]:
     counts = [] if verdict.new is None else [f"{len(verdict.new):,} new, {verdict.fixed:,} fixed."]
+    if verdict.removed:
+        counts.append(f"{plural(len(verdict.removed), 'test')} removed or skipped.")
     return [*counts, *verdict.notes]
+
+
+def loosenings_of(verdicts: Sequence[Verdict]) -> list[str]:
+    return [describe_loosening(each) for verdict in verdicts for each in verdict.loosened]
+
+
+def describe_loosening(loosening: Loosening) -> str:
+    check, key, old, new = loosening
+    if key is None:
+        what = f"the check was removed; it had {limits.written(old)}"
+    elif key.startswith("state."):
+        what = f"the query '{key.removeprefix('state.')}' changed in {', '.join(old)}"
+    elif new is None:
+        what = f"{key} {old} was removed"
+    else:
+        old, new = (it if isinstance(it, str) else ", ".join(it) for it in (old, new))
+        what = f"{key} changed from {old or 'none'} to {new or 'none'}"
+    return printable(f"{check}: {what}")
 
 
 def base_of(verdicts: list[Verdict]) -> str | None:
@@ -39,8 +62,7 @@ def base_of(verdicts: list[Verdict]) -> str | None:
 def tally(verdicts: list[Verdict]) -> str:
     passed = sum(verdict.status == "pass" for verdict in verdicts)
     against = f", against {base}" if (base := base_of(verdicts)) else ""
-    missing = " Files were missing from the tree." if any(v.incomplete for v in verdicts) else ""
-    return f"{passed} of {plural(len(verdicts), 'check')} passed{against}.{missing}"
+    return f"{passed} of {plural(len(verdicts), 'check')} passed{against}."
 
 
 def shortened(items: list[str]) -> list[str]:

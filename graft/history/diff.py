@@ -15,7 +15,7 @@ from graft.parsers import kinds
 from graft.per_file.tally import Value
 from graft.query.comparison import Comparison
 from graft.query.evaluation import Evaluation
-from graft.query.groups.answer import grouped
+from graft.query.groups.answer import grouped_with_empty
 from graft.query.groups.naming import GroupOf, grouper
 from graft.query.project import Project
 from graft.query.subject import Subject, find_subject, make_request
@@ -34,6 +34,7 @@ class Diff(NamedTuple):
 class _Side(NamedTuple):
     subject: Subject
     json: bytes
+    empty: bytes = b"0"  # the data of a group with no files
 
 
 def diff(
@@ -64,7 +65,8 @@ def diff(
     old_side, new_side = (_measure(project, query, each, group_of) for each in (start, end))
     documents = old_side.json, new_side.json
     if group_of:
-        before, after = group_changes.aligned(*map(jsonio.loads, documents))
+        before, after, empty = map(jsonio.loads, (*documents, new_side.empty))
+        before, after = group_changes.aligned(before, after, empty)
         if jq is None:
             totals = (kinds.summary(side["total"]) for side in (before, after))
             return Diff(compare(*totals), groups=group_changes.between(before, after))
@@ -87,10 +89,10 @@ def _measure(project: Project, query: Query, commit: str | None, group_of: Group
     try:
         subject = find_subject(project, commit, isolated=True)
         evaluation = Evaluation(project, subject)
-        result = (
-            grouped(project, evaluation, query, group_of) if group_of else evaluation.answer(query)
-        )
-        return _Side(subject, result.json)
+        if group_of is None:
+            return _Side(subject, evaluation.answer(query).json)
+        result, empty = grouped_with_empty(project, evaluation, query, group_of)
+        return _Side(subject, result.json, empty)
     except QueryFailed as error:
         where = f"at {commit[:7]}" if commit else "in the working tree"
         raise QueryFailed(f"{where}, {error.cause}", error.remedy, error.details) from None

@@ -1,4 +1,4 @@
-"""Compare two grouped results. A group that one side lacks is 0 there."""
+"""Compare two grouped results. Where a side lacks a group, a sum is 0 and a ratio is null."""
 
 from typing import Any, NamedTuple
 
@@ -17,21 +17,26 @@ class GroupChange(NamedTuple):
     difference: Difference  # its path lies within the group's data
 
 
-def aligned(old: Grouped, new: Grouped) -> tuple[Grouped, Grouped]:
-    """Return both results with the same groups."""
+def aligned(old: Grouped, new: Grouped, empty: Any) -> tuple[Grouped, Grouped]:
+    """Return both results with the same groups. `empty` is the data of a group with no files."""
     both = old["by"] | new["by"]
 
     def filled(side: Grouped) -> Grouped:
         own = side["by"]
-        return side | {"by": {name: own.get(name, _zero(both[name])) for name in sorted(both)}}
+        groups = {name: own.get(name, _absent(both[name], empty)) for name in sorted(both)}
+        return side | {"by": groups}
 
     return filled(old), filled(new)
 
 
-def _zero(data: Any) -> Any:
+def _absent(data: Any, empty: Any) -> Any:
+    """Return what stands for a group's data on the side that lacks the group."""
     if kinds.kind_of(data) in (Kind.FINDINGS, Kind.COVERAGE):
         return reports.empty_like(data)
-    return {key: _zero(each) for key, each in data.items()} if isinstance(data, dict) else 0
+    if isinstance(data, dict):
+        inner = empty if isinstance(empty, dict) else dict.fromkeys(data, empty)
+        return {key: _absent(each, inner.get(key, 0)) for key, each in data.items()}
+    return 0 if empty == 0 else None
 
 
 def between(old: Grouped, new: Grouped) -> list[GroupChange]:

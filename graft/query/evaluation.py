@@ -54,6 +54,7 @@ class Evaluation:
         self._results: dict[str, Result] = {}  # as they are stored, without the checkout's path
         self._doubts: dict[str, Doubt] = {}  # of the results that were not stored
         self._asked: list[Query] = []
+        self.lacked: dict[str, dict[str, str]] = {}  # each `Run.lacking`, by query
 
     def answer(self, query: Query) -> Result:
         self._asked.append(query)
@@ -178,6 +179,7 @@ class Evaluation:
         )
         result = results.of_run(project, request._replace(key=key), run, self._asked)
         results.warn_if_incomplete(project, request, result)
+        self.lacked[query.name] = run.lacking or {}
         if doubt:
             self._doubts[query.name] = doubt
         elif query.ttl != 0 and is_worth_it:

@@ -37,6 +37,7 @@ class Run(NamedTuple):
     after: RelevantChanges | None = None  # the working tree as a run in place left it
     provisional: bool = False  # files appeared that the command is not known to write
     missing: dict[str, str] | None = None  # submodules that the worktree lacked -> their commits
+    lacking: dict[str, str] | None = None  # the other paths that it lacked -> why
     cached: bool = False  # it was added up from stored values alone
     outside: dict[str, str] | None = None  # what its command named, as it was before the run
 

@@ -100,6 +100,8 @@ def report(project: Project, queries: Sequence[Query], wanted: Wanted) -> Dashbo
     # Last, since a check that runs in place may leave files in the working tree.
     cached_only = wanted.runner is None
     verdicts = gate.run(project, checks, wanted.base, cached_only, commit=end) if checks else []
+    if not project.config.checks and end is None:
+        verdicts = gate.all_removed(project, wanted.base)
     tagged = (
         (name, commits.describe(repository, it)) for name, it in commits.tags(repository).items()
     )

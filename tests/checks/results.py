@@ -49,3 +49,16 @@ def check(repo, *args, **options):
 def verdicts(repo, *args, **options):
     done = check(repo, "--format=json", *args, **options)
     return {each["check"]: each for each in json.loads(done.stdout)}
+
+
+def in_every_format(repo, *args, **options):
+    """What `check` prints for people in each format, without Markdown's escapes."""
+    formats = ("table", "markdown", "github", "gitlab")
+    shown = (check(repo, "--format", each, *args, **options).stdout for each in formats)
+    return [text.replace("\\", "") for text in shown]
+
+
+def dashboard(repo):
+    page = repo.path.parent / "report.html"
+    repo.graft("state", "report", "--all", "-o", page)
+    return page.read_text()

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 from tests.checks.results import verdicts
-from tests.history.series import rows, series
+from tests.history.series import series
 from tests.support import Repo
 
 NO_MORE = {"no-more": {"query": "n", "max_increase": 0}}
@@ -116,11 +116,11 @@ def test_a_merge_has_the_same_base_before_and_after_it_is_committed(repo):
     assert verdicts(repo, status=3) == during
 
 
-def test_a_tree_that_lacks_files_is_marked(repo):
-    [commit] = series(repo, [5], NO_MORE)
-    repo.git("update-index", "--add", "--cacheinfo", f"160000,{commit},lib")
-    repo.git("commit", "-qm", "Add a submodule that this clone lacks")
-    (repo.path / "lib").mkdir()
-    assert verdicts(repo)["no-more"]["incomplete"] is True
-    assert "Files were missing" in repo.graft("state", "check", "--format=markdown").stdout
-    assert [row.get("incomplete") for row in rows(repo)] == [None, True]
+def test_refresh_measures_both_sides_again(repo):
+    series(repo, [5], NO_MORE)
+    repo.write({"n": "4"})
+    verdicts(repo)
+    verdicts(repo)
+    assert repo.runs() == 2
+    verdicts(repo, "--refresh")
+    assert repo.runs() == 4

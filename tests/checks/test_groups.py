@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.checks.results import cases, check, coverage, define, findings, source, verdicts
 
 
@@ -97,3 +99,42 @@ def test_each_groups_changed_lines_have_their_own_coverage(repo):
         "c: z: min 50 broken by 50 (0)",
         "not covered",
     ]
+
+
+@pytest.mark.parametrize(
+    ("value", "is_sum"),
+    [
+        (".percent", False),
+        ("100 - .percent", False),
+        (".covered / .total", False),
+        ("if .total > 0 then .covered / .total else 1 end", False),
+        (".total - .covered", True),
+        (".files | map(.total) | add", True),
+    ],
+)
+def test_where_a_group_is_absent_a_sum_is_0_and_a_ratio_is_nothing(repo, value, is_sum):
+    define(repo, c={"by": "directory", "value": value, "max_increase": 0, "max_decrease": 0})
+    repo.commit({"n": coverage({"kept/a": "+-", "gone/a": "+-"})})
+    repo.write({"n": coverage({"kept/a": "+-", "new/a": "+-"})})
+    found = verdicts(repo, status=3 if is_sum else 0)["c"]
+    absent = 0 if is_sum else None
+    assert (found["value"]["gone"], found["base"]["new"]) == (absent, absent)
+    assert {group for group, *_ in broken(found)} == ({"gone", "new"} if is_sum else set())
+
+
+def test_a_new_groups_ratio_still_has_to_meet_absolute_limits(repo):
+    limits = {"by": "directory", "min": 60, "max_decrease": 0}
+    define(repo, keys={"value": "{percent}", **limits}, patch={"min_patch": 0, **limits})
+    repo.commit({"gone/a": source("g"), "n": coverage({"gone/a": "+"})})
+    repo.write({"gone/a": None, "new/a": source(*"ab"), "n": coverage({"new/a": "+-"})})
+    for verdict in verdicts(repo, status=3).values():
+        assert broken(verdict) == [("new", "min", 10)]
+
+
+def test_a_querys_own_ratio_is_nothing_for_an_absent_group_in_diff_too(repo):
+    per_file(repo, {"match": {"a": "a", "b": "b"}, "jq": ".a / .b"}, max_decrease=0)
+    repo.commit({"x/a.txt": "ab\n", "y/a.txt": "ab\n"})
+    repo.write({"y/a.txt": None})
+    assert verdicts(repo)["c"]["delta"] == {"x": 0, "y": None}
+    done = repo.graft("state", "diff", "n", "HEAD", "--by=directory", "--format=json")
+    assert [(each["new"], each["delta"]) for each in json.loads(done.stdout)] == [(None, None)]

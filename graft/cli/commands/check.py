@@ -18,7 +18,15 @@ _NUMBERS = ("value", "base", "delta")
 
 def check(args: argparse.Namespace) -> int:
     with open_project(os.getcwd(), args.config, Console()) as project:
-        verdicts = gate.run(project, args.checks, args.base, staged=args.staged, heed_ci=True)
+        verdicts = gate.run(
+            project,
+            args.checks,
+            args.base,
+            staged=args.staged,
+            heed_ci=True,
+            refresh=args.refresh,
+            limits_from=args.limits_from,
+        )
     if args.format == "json":
         terminal.write(tables.json_rows(map(_as_json, verdicts), "json"))
     elif args.format == "gitlab":
@@ -80,6 +88,10 @@ def _as_json(verdict: Verdict) -> dict[str, Any]:
             row["overall"] = _by_group(verdict.overall_groups, _NUMBERS)
     if verdict.new is not None:
         row |= {"new": [each._asdict() for each in verdict.new], "fixed": verdict.fixed}
+    if verdict.removed is not None:
+        row["removed"] = [each._asdict() for each in verdict.removed]
+    if verdict.loosened:
+        row["loosened"] = [each._asdict() for each in verdict.loosened]
     if verdict.missed is not None:
         row["missed"] = [each._asdict() for each in verdict.missed]
     if verdict.base_reason:

@@ -108,6 +108,7 @@ def declare_check(parser: Parser) -> None:
     parser.example("May this branch merge?", "graft state check --base origin/main")
     parser.example("One check, for a comment", "graft state check no-new-lint --format markdown")
     parser.example("Annotate a pull request", "graft state check --format github")
+    parser.example("By limits that the branch cannot edit", "graft state check --limits-from main")
     parser.example("In a pre-commit hook", "graft state check --staged")
     parser.answer_is_no = "A limit is breached."
     parser.argument(
@@ -120,6 +121,10 @@ def declare_check(parser: Parser) -> None:
     )
     add_base(parser)
     parser.flag("--staged", "check what git commit would record; the base defaults to HEAD")
+    parser.option(
+        "--limits-from REF", "take the checks and queries from REF's graft.yaml", completes="refs"
+    )
+    parser.flag("-r --refresh", "drop the cached results of both sides and run again")
     add_format(parser, "table json markdown github gitlab")
 
 

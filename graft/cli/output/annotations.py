@@ -21,6 +21,8 @@ def github(verdicts: list[Verdict]) -> Iterator[str]:
     """Yield workflow commands. A step shows the first ten of a level, so the order matters."""
     summary = [wording.tally(verdicts), *filter(None, map(_summary, verdicts))]
     yield _command("notice", "\n".join(summary), title="graft state check")
+    if loosened := wording.loosenings_of(verdicts):
+        yield _command("warning", "\n".join(loosened), title=wording.LOOSENED)
     for verdict in verdicts:
         for _, message in _problems_without_culprit(verdict):
             yield _command("error", message, title=verdict.check.name)
@@ -69,6 +71,7 @@ def gitlab(verdicts: list[Verdict], config_path: str) -> Iterator[dict[str, Any]
         name, check_line = verdict.check.name, verdict.check.where.rpartition(":")[2]
         found = [(key, Culprit(message)) for key, message in _problems_without_culprit(verdict)]
         found += ((_identity(each), each) for each in culprits_of(verdict))
+        found += ((each, Culprit(each)) for each in wording.loosenings_of([verdict]))
         for key, each in found:
             identity = ascii((name, key))
             seen[identity] += 1  # GitLab shows equal fingerprints once

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from graft.checks import limits
+from graft.checks import limits, wording
 from graft.checks.culprits import culprits_of
 from graft.checks.verdict import Breach, Reading, Verdict
 from graft.checks.wording import MOST_LISTED, describe, label_of, notes_of, shortened, tally
@@ -43,6 +43,8 @@ def table(verdicts: list[Verdict], markdown: bool) -> list[str]:
         keyed = () if markdown else (each for each in verdict.breaches[:MOST_LISTED] if each.group)
         cut = [describe(each) for each in keyed if f"  {label_of(each)} " not in shown]
         lines += _details(verdict, cut, markdown)
+    if loosened := wording.loosenings_of(verdicts):
+        lines += _loosenings(loosened, markdown)
     # Always defused, as a check often runs in a container that was not told of GitHub Actions.
     return defused("\n".join([*lines, "", tally(verdicts)])).split("\n")
 
@@ -114,6 +116,13 @@ def _details(verdict: Verdict, cut: list[str], markdown: bool) -> list[str]:
         title = styled(name, "bold") + title[len(name) :]
     body = (line for each in [*more, *shortened(items)] for line in _wrapped(each, "  "))
     return ["", title, *rest, *body]
+
+
+def _loosenings(items: list[str], markdown: bool) -> list[str]:
+    if markdown:
+        return ["", f"**{wording.LOOSENED}:**", "", *map(_bullet, items)]
+    body = (line for each in items for line in _wrapped(each, "  "))
+    return ["", styled(f"{wording.LOOSENED}:", "bold"), *body]
 
 
 def _bullet(text: str) -> str:

@@ -27,7 +27,8 @@ def run(shell: Shell) -> dict[str, Run]:
     if tree and changes:
         lacking = overlay.apply(checkout, project.repository, tree.overlay, tree.signatures)
     if lacking and key.inputs and (inputs := project.definitions.inputs(query)):
-        lacking = {path: why for path, why in lacking.items() if inputs.reach(path, checkout.root)}
+        roots = checkout.root, project.repository.root or checkout.root  # a submodule may be new
+        lacking = {p: why for p, why in lacking.items() if any(inputs.reach(p, r) for r in roots)}
     missing = {
         path: commit
         for path, commit in checkout.missing_submodules.items()
@@ -47,7 +48,8 @@ def run(shell: Shell) -> dict[str, Run]:
             outputs = shell.run(checkout.root, {}, checkout.scratch)
     doubt = Doubt.INCOMPLETE if others else Doubt.NONE
     return {
-        name: Run(*it, WORKTREE, doubt, missing=missing or None) for name, it in outputs.items()
+        name: Run(*it, WORKTREE, doubt, missing=missing or None, lacking=others)
+        for name, it in outputs.items()
     }
 
 

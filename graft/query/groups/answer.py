@@ -7,6 +7,7 @@ from graft.query.groups import reports
 from graft.query.groups.naming import GroupOf, grouper
 from graft.query.project import Project
 from graft.query.subject import find_staged, find_subject
+from graft.system import jsonio
 
 
 def answer(
@@ -27,6 +28,13 @@ def answer(
 
 
 def grouped(project: Project, evaluation: Evaluation, query: Query, group_of: GroupOf) -> Result:
+    return grouped_with_empty(project, evaluation, query, group_of)[0]
+
+
+def grouped_with_empty(
+    project: Project, evaluation: Evaluation, query: Query, group_of: GroupOf
+) -> tuple[Result, bytes]:
+    """Return the grouped result, and the data that a group with no files would have in it."""
     reports.require_groupable(query)
     result = evaluation.answer(query)
     request, cached = evaluation.request(query), result.cached
@@ -38,9 +46,10 @@ def grouped(project: Project, evaluation: Evaluation, query: Query, group_of: Gr
         workers = None if evaluation.options.cached_only else Workers()
         tally = file_queries.tally_of(project, request, workers)
         in_groups = tally.grouped(group_of)
-        data = Shaper(project, query).data(in_groups, sorted(in_groups.groups))
+        shaper = Shaper(project, query)
+        data, empty = shaper.data(in_groups, sorted(in_groups.groups)), shaper.of_no_files()
         cached &= tally.cached
     else:
         total, by = reports.regroup(project, query, request.subject, result.json, group_of)
-        data = reports.to_json(total, by)
-    return Result(result.metadata._replace(checksum=checksum(data)), data, cached)
+        data, empty = reports.to_json(total, by), jsonio.dumps(reports.empty_like(total))
+    return Result(result.metadata._replace(checksum=checksum(data)), data, cached), empty

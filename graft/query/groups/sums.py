@@ -55,6 +55,11 @@ class Shaper:
         self._data = b'{"total":%b,"by":{%b}}' % (total, b",".join(self._members.values()))
         return self._data
 
+    def of_no_files(self) -> bytes:
+        """Return the data of no files, in the shape of the last tally. A ratio of them is null."""
+        zero = _zero_like(self.latest_sum)
+        return self._shaped(zero, b"null") if self._query.jq else zero
+
     def _apply_jq(self, document: bytes, otherwise: bytes) -> bytes:
         try:
             return shaping.apply_jq(self._query, document)

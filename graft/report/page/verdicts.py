@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from graft.checks.culprits import culprits_of
 from graft.checks.verdict import Verdict, worst_status
-from graft.checks.wording import limits_of, notes_of
+from graft.checks.wording import LOOSENED, limits_of, loosenings_of, notes_of
 from graft.report.page.markup import Markup, prose, signed, tag
 from graft.system import display
 from graft.system.text import plural
@@ -30,7 +30,10 @@ def table(verdicts: Sequence[Verdict]) -> Markup:
     start = tag("th", "Result"), tag("th", "Check"), tag("th.number", "Value")
     head = tag("tr", *start, *compared, tag("th", "Limit"))
     rows = (row for verdict in verdicts for row in _rows(verdict, with_base))
-    return tag("div.scroll", tag("table.checks", tag("thead", head), tag("tbody", *rows)))
+    parts = [tag("table.checks", tag("thead", head), tag("tbody", *rows))]
+    if loosened := loosenings_of(verdicts):
+        parts += tag("p.problem", f"{LOOSENED}:"), *(tag("samp", each) for each in loosened)
+    return tag("div.scroll", *parts)
 
 
 def _rows(verdict: Verdict, with_base: bool) -> Iterator[Markup]:
