@@ -29,7 +29,7 @@ def read(content: bytes, paths: PathResolver) -> list[tuple[str, coverage.FileCo
             recognised |= "line-rate" in element.attributes
     if not files and not recognised:
         raise BadReport("it has no <packages>")
-    return coverage.renamed(files, _resolve(list(files), sources, paths))
+    return coverage.renamed(files, _resolve(files, sources, paths), paths)
 
 
 def _lines_of_class(own: coverage.Lines, in_methods: coverage.Lines) -> coverage.Lines:
@@ -38,7 +38,9 @@ def _lines_of_class(own: coverage.Lines, in_methods: coverage.Lines) -> coverage
     return own if own.covered or own.missed else in_methods
 
 
-def _resolve(names: list[str], sources: list[str], paths: PathResolver) -> dict[str, str]:
+def _resolve(
+    names: dict[str, coverage.Lines], sources: list[str], paths: PathResolver
+) -> dict[str, str]:
     """Find each file below one of the source roots, or without them if they lead nowhere."""
     prefixes = {source.strip().rstrip("/\\") + "/" for source in sources if source.strip()}
     absolute = {name for name in names if paths.is_absolute(name)}
@@ -52,5 +54,7 @@ def _resolve(names: list[str], sources: list[str], paths: PathResolver) -> dict[
         if not found and len(prefixes) == 1:  # an untracked file, or an installed one
             whole = min(prefixes) + name
             found = {paths.below_root(whole) or (whole if is_installed(whole) else name)}
-        resolved[name] = found.pop() if len(found) == 1 else name
+        if len(found) > 1 and not (names[name].covered or names[name].missed):
+            found = set()  # nothing depends on which empty __init__.py it is
+        resolved[name] = coverage.only_one(name, found, paths) or name
     return resolved

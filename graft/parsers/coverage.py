@@ -2,14 +2,13 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Protocol, Self, TypeVar
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, Protocol, Self
 
-from graft.parsers.paths import PathResolver
+from graft.parsers.paths import PathResolver, is_installed
 from graft.parsers.report import BadReport, whole_number
-from graft.system import jsonio
+from graft.system import jsonio, text
 
-K = TypeVar("K")
 Ranges = list[tuple[int, int]]  # the first and the last line of each
 
 
@@ -58,10 +57,38 @@ def file_summary(covered: int, total: int, hit: Ranges, missed: Ranges) -> dict[
 
 
 def renamed(
-    files: Mapping[K, FileCoverage], paths: Mapping[K, str]
+    files: Mapping[str, FileCoverage], resolved: Mapping[str, str], paths: PathResolver
 ) -> list[tuple[str, FileCoverage]]:
-    """Return each file under its path from the repository's root."""
-    return [(paths[written], file) for written, file in files.items()]
+    """Return each file under its path from the repository's root. None may mean several files."""
+    lost = [name for name in files if not paths.has(resolved[name])]
+    endings = {}
+    for name in lost:
+        steps = [step for step in name.replace("\\", "/").split("/") if step.strip(".")]
+        if not paths.is_absolute(name):
+            endings[name] = "/".join(steps)
+        elif len(lost) == len(files):  # or else it lies outside the checkout that the others show
+            endings[name] = "/".join(steps[-2:])
+    candidates = paths.ending_with(set(endings.values()))
+    placed = {
+        name: only_one(name, candidates[ending], paths)
+        for name, ending in endings.items()
+        if len(candidates.get(ending, ())) > 1
+        and not is_installed(resolved[name])
+        and files[name].summary()["total"]
+    }
+    return [(placed.get(name) or resolved[name], file) for name, file in files.items()]
+
+
+def only_one(written: str, candidates: Collection[str], paths: PathResolver) -> str | None:
+    """Return the file that a path means, if any. To guess could merge two files' lines."""
+    found = paths.near_report(candidates) or list(candidates)
+    if len(found) > 1:
+        raise BadReport(
+            f"its {written} could be any of {text.brief_list(sorted(found), 3)}",
+            "Have the tool write paths from the repository's root, or give each package a report "
+            "in a directory of the package's name, such as $GRAFT_OUTPUT/packages/api/.",
+        )
+    return found[0] if found else None
 
 
 def result(reports: Sequence[Iterable[tuple[str, FileCoverage]]], _: PathResolver) -> bytes:

@@ -21,6 +21,7 @@ _KINDS = {
     "jacoco": "jacoco",  # coverage, once the files of its modules are told apart
     **dict.fromkeys(("sarif", "checkstyle", "diagnostics"), "findings"),
 }
+_COVERAGE = ("cobertura", "lcov", "gocover", "jacoco")
 _MAY_BE_EMPTY = ("json", "jsonl", "lines", "diagnostics")  # `json` has its own message
 _XML_FORMATS = "The XML formats of `parse` are junit, cobertura, jacoco and checkstyle."
 
@@ -49,13 +50,18 @@ def parse(format: str, reports: Sequence[Report], paths: PathResolver) -> bytes:
         return jsonio.dumps([line for part in each(text.lines) for line in part])
     kind = importlib.import_module(f"graft.parsers.{_KINDS[format]}")
     reader = importlib.import_module(f"graft.parsers.{format}")
-    result: bytes = kind.result(each(lambda content: reader.read(content, paths)), paths)
+
+    def part_of(report: Report) -> object:
+        placed = paths.for_report(report.location) if format in _COVERAGE else paths
+        return _read(format, report, lambda content: reader.read(content, placed))
+
+    result: bytes = kind.result(list(map(part_of, reports)), paths)
     return result
 
 
 def _read(format: str, report: Report, read: Callable[[bytes], T]) -> T:
     """Read one report. An error gets the report's name, and the format that it looks like."""
-    name, content = report
+    name, content, _ = report
     if len(content) > MAX_SIZE:
         raise BadReport(
             f"{name} is larger than the limit of {MAX_SIZE >> 20} MiB",

@@ -73,7 +73,7 @@ def read(content: bytes, paths: PathResolver) -> list[tuple[str, coverage.FileCo
             if number == len(lines):
                 raise BadReport(f"line {number} is cut short", CUT_SHORT)
             raise BadReport(f"line {number} is not a block of statements: {line[:60]!r}")
-    return coverage.renamed(files, _resolve(list(files), paths))
+    return coverage.renamed(files, _resolve(list(files), paths), paths)
 
 
 def _resolve(names: list[str], paths: PathResolver) -> dict[str, str]:
@@ -103,5 +103,5 @@ def _in_module(name: str, modules: dict[str, list[str]], paths: PathResolver) ->
         files = [directory + name[len(module) + 1 :] for directory in modules.get(module, ())]
         if found := [path for path in files if paths.tree.has(path)]:
             found = [path for path in found if path.startswith(paths.directory)] or found
-            return found[0] if len(found) == 1 else None
+            return coverage.only_one(name, found, paths)
     return None

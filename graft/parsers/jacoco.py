@@ -83,15 +83,19 @@ def _listed(lines: coverage.Lines) -> tuple[int, ...]:
 def _resolve(files: dict[Source, coverage.Lines], paths: PathResolver) -> dict[Source, str]:
     """Find each file by its package. Among several, take the one in the module of that name."""
     endings = paths.ending_with({name for _, name in files})
+    modules = {module.name for module, _ in files}
     resolved, owners = {}, {}
     for source in files:
         module, name = source
         found = endings.get(name, [])
         found = [path for path in found if path.startswith(paths.directory)] or found
         own = [path for path in found if f"/{module.name}/" in "/" + path[: -len(name)]]
-        found = own or found
+        if own:
+            found = own
+        elif len(found) > 1:  # those of the report's other modules are taken
+            found = [path for path in found if modules.isdisjoint(path[: -len(name)].split("/"))]
         found = [path for path in found if "/src/test/" not in "/" + path] or found
-        resolved[source] = found[0] if len(found) == 1 else paths.below_root(name) or name
+        resolved[source] = coverage.only_one(name, found, paths) or paths.below_root(name) or name
         if own or resolved[source] not in owners:
             owners[resolved[source]] = source
     for source, path in resolved.items():

@@ -36,4 +36,4 @@ def read(content: bytes, paths: PathResolver) -> list[tuple[str, coverage.FileCo
         raise BadReport("it is cut short: the last file has no `end_of_record`", CUT_SHORT)
     if not files:
         raise BadReport("it names no file with `SF:`")
-    return coverage.renamed(files, paths.resolve_all(files))
+    return coverage.renamed(files, paths.resolve_all(files), paths)

@@ -1,12 +1,13 @@
 """Turn the paths that tools write into paths from the repository's root."""
 
+import copy
 import functools
 import os
 import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import Protocol, Self
 
 _ABSOLUTE = r"[/\\]|[A-Za-z]:[/\\]|file:/"
 _INSTALLED = (
@@ -48,6 +49,33 @@ class PathResolver:
         self.directory = directory
         # The longest comes first, since a temporary worktree may lie within the checkout.
         self._roots = sorted({root.rstrip("/") + "/" for root in roots}, key=len, reverse=True)
+        self._by_name = functools.cache(lambda: _by_name(tree))  # which copies share
+        self._location = ""
+
+    def for_report(self, location: str) -> Self:
+        """Return a resolver that also goes by where a report lies, such as `api/lcov.info`."""
+        resolver = copy.copy(self)
+        resolver._location = location
+        return resolver
+
+    def near_report(self, candidates: Collection[str]) -> list[str]:
+        """Return the files, or directories with a final slash, that the report's location names."""
+        folders = {each: re.sub("/src/.*", "/", each).split("/")[:-1] for each in candidates}
+        shared = {name for names in folders.values() for name in names}
+        shared.intersection_update(*folders.values())
+        scores = {}
+        for candidate, names in folders.items():
+            telling = [name for name in names if name not in shared]
+            if telling and (innermost := self._naming(telling[-1])):
+                scores[candidate] = innermost, sum(map(self._naming, telling))
+        return [each for each, score in scores.items() if score == max(scores.values())]
+
+    def _naming(self, folder: str) -> int:
+        """Return how well the location names a folder: as `api/x.info` does, or `x-api.info`."""
+        stem = posixpath.splitext(self._location)[0]
+        if folder in stem.split("/"):
+            return len(self._location)  # more than any words
+        return len(folder) if re.search(rf"(?<![^\W_]){re.escape(folder)}(?![^\W_])", stem) else 0
 
     def resolve_all(self, written: Iterable[str]) -> dict[str, str]:
         """Return the path from the root for each path of one report."""
@@ -63,13 +91,13 @@ class PathResolver:
             path = self._with_lost_bytes(_normalise(name))
             if "\0" in path:
                 continue
-            if "\\" in name and self._has(self.directory + name):
+            if "\\" in name and self.has(self.directory + name):
                 found[name] = self.directory + name
             elif not self.is_absolute(path):
                 relative[name] = path
             elif inside := self._with_lost_bytes(self.below_root(name) or ""):
                 ran_here = True
-                if self._has(inside):
+                if self.has(inside):
                     found[name] = inside
             else:
                 elsewhere[name] = path
@@ -106,18 +134,11 @@ class PathResolver:
         """Return the tracked files whose last components are each of `endings`."""
         found = defaultdict(list)
         for name in {posixpath.basename(ending) for ending in endings}:
-            for path in self._by_name.get(name, ()):
+            for path in self._by_name().get(name, ()):
                 for _, ending in _splits("/" + path):
                     if ending in endings:
                         found[ending].append(path)
         return found
-
-    @functools.cached_property
-    def _by_name(self) -> dict[str, list[str]]:
-        files = defaultdict(list)
-        for path in self.tree.paths():
-            files[path.rpartition("/")[2]].append(path)
-        return files
 
     def _with_lost_bytes(self, path: str) -> str:
         """Restore the names that are not UTF-8, in which decoding left replacement characters."""
@@ -135,7 +156,8 @@ class PathResolver:
                 names[os.fsencode(name).decode(errors="replace")].add(name)
         return names
 
-    def _has(self, path: str) -> bool:
+    def has(self, path: str) -> bool:
+        """Return whether any text is the path of a file, from the root."""
         outside = path.partition("/")[0] in ("", ".", "..")
         return not outside and len(path) < 4096 and "\0" not in path and self.tree.has(path)
 
@@ -143,60 +165,71 @@ class PathResolver:
         path = posixpath.normpath(directory + relative)
         if path.startswith("../"):  # it may come back in, by the name of a root
             inside = (self.below_root(root + path) for root in self._roots)
-            return next((file for file in inside if file and self._has(file)), None)
-        return path if self._has(path) else None
+            return next((file for file in inside if file and self.has(file)), None)
+        return path if self.has(path) else None
 
     def _find_relative(self, paths: set[str]) -> dict[str, str]:
-        """Find paths from the command's directory, from the root, or from where it went by `cd`."""
+        """Find paths from near the report, the command's directory, the root, or where it went."""
         found = {
             path: file
             for path in paths
             if (file := self._from(self.directory, path) or self._from("", path))
         }
-        if len(found) == len(paths):
+        if len(found) == len(paths) and not self._location:
             return found
         endings = self.ending_with(paths)
         votes = Counter(file[: -len(path)] for path, files in endings.items() for file in files)
-        fitting = [d for d, n in votes.items() if n == len(endings) and d != self.directory]
-        below = [directory for directory in fitting if directory.startswith(self.directory)]
-        if len(below) == 1 and endings.keys() - found.keys():
-            return found | {path: file for path in paths if (file := self._from(below[0], path))}
+        fitting = [directory for directory, count in votes.items() if count == len(endings)]
+        homes = self.near_report(fitting)
+        if not homes and endings.keys() - found.keys():
+            homes = [d for d in fitting if d.startswith(self.directory) and d != self.directory]
+        if len(homes) == 1:
+            return found | {path: file for path in paths if (file := self._from(homes[0], path))}
         ran_in_place = bool(found)
         for path in endings.keys() - found.keys():
             files = [file for file in endings[path] if file.startswith(self.directory)]
-            files = files or endings[path]
+            files = self.near_report(endings[path]) or files or endings[path]
             if len(files) == 1 and ("/" in path or not ran_in_place):
                 found[path] = files[0]
         return found
 
     def _find_foreign(self, paths: set[str], by_name_alone: bool) -> dict[str, str]:
         """Find absolute paths from another machine, by the checkout that explains the most."""
-        readings = {path: self._readings(path) for path in paths}
+        bases = {"", self.directory, *(above for above, _ in _splits(self._location))}
+        readings = {path: self._readings(path, bases) for path in paths}
         votes = Counter(mount for mounts in readings.values() for mount in mounts)
         most = max(votes.values(), default=0)
         found = {}
         for path, mounts in readings.items():
             # A path below the best checkout that is no file there is untracked, not another file.
             best = max(
-                (votes[start, base] for start, _ in _splits(path) for base in ("", self.directory)),
+                (votes[start, base] for start, _ in _splits(path) for base in bases),
                 default=0,
             )
             files = {file for mount, file in mounts.items() if votes[mount] == best}
+            files = set(self.near_report(files)) or files
             if len(files) == 1 and ("/" in min(files) or (by_name_alone and best == most)):
                 found[path] = files.pop()
         return found
 
-    def _readings(self, path: str) -> dict[tuple[str, str], str]:
+    def _readings(self, path: str, bases: set[str]) -> dict[tuple[str, str], str]:
         """Return the files that a path may mean, by its start and the directory that stands for."""
         checkout = re.match(_GITHUB_CHECKOUT, path)
-        if checkout and self._has(rest := path[checkout.end() :]):
+        if checkout and self.has(rest := path[checkout.end() :]):
             return {(checkout[0], ""): rest}
         return {
             (start, base): base + rest
             for start, rest in _splits(path)
-            for base in {"", self.directory}
-            if self._has(base + rest) and not is_installed(start)
+            for base in bases
+            if self.has(base + rest) and not is_installed(start)
         }
+
+
+def _by_name(tree: Tree) -> dict[str, list[str]]:
+    files = defaultdict(list)
+    for path in tree.paths():
+        files[path.rpartition("/")[2]].append(path)
+    return files
 
 
 def _normalise(written: str) -> str:

@@ -11,6 +11,7 @@ CUT_SHORT = "Check that the tool ran to its end, and that the whole report was s
 class Report(NamedTuple):
     name: str  # for messages, such as "stdout" or "$GRAFT_OUTPUT/junit.xml"
     content: bytes
+    location: str = ""  # its file's path from $GRAFT_OUTPUT or from the repository's root
 
 
 class BadReport(GraftError):

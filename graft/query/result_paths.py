@@ -12,6 +12,7 @@ from typing import Any
 
 from graft.config import Query
 from graft.config.model import PLAIN_FORMATS
+from graft.errors import GraftError
 from graft.git import commits
 from graft.parsers import kinds
 from graft.parsers.kinds import Kind
@@ -40,12 +41,24 @@ def resolve(
     found = for_subject(project, query, subject).resolve_all(pending)
     for result in results:
         if kinds.kind_of(result) is Kind.COVERAGE:
-            result["files"] = {found.get(path, path): it for path, it in result["files"].items()}
+            result["files"] = _renamed(result["files"], found)
             continue
         for finding in result["findings"]:
             if finding.get("path") in found:
                 finding["path"] = found[finding["path"]]
     return {found.get(path, path) for path in paths}
+
+
+def _renamed(coverage: dict[str, Any], found: dict[str, str]) -> dict[str, Any]:
+    renamed = {}
+    for written, file in coverage.items():
+        if (path := found.get(written, written)) in renamed:
+            raise GraftError(
+                f"the coverage lists {path} twice, under different paths",
+                "Give each file one entry, with its path from the repository's root.",
+            )
+        renamed[path] = file
+    return renamed
 
 
 def resolve_whole(project: Project, query: Query, subject: Subject, data: Any) -> set[str]:

@@ -1,10 +1,13 @@
 """The four formats of coverage."""
 
+import json
 import random
 
 import pytest
 
-from tests.parsers.reading import read
+from graft.parsers.formats import BadReport, Report, parse
+from graft.parsers.paths import PathResolver
+from tests.parsers.reading import ROOTS, Tree, read
 
 
 def lines(**hits):
@@ -95,14 +98,13 @@ def jacoco_module(tag, name, line=3, hits=0):
     )
 
 
-@pytest.mark.parametrize("files", [[], ["one/x/A.java", "two/x/A.java"]])
 @pytest.mark.parametrize("names", ["ab", "aa"])
-def test_jacoco_counts_each_of_two_files_that_it_cannot_find(files, names):
+def test_jacoco_counts_each_of_two_files_that_it_cannot_find(names):
     groups = "".join(jacoco_module("group", name, hits=at) for at, name in enumerate(names))
     report = f'<report name="r">{groups}</report>'
     separate = jacoco_module("report", names[0], 3), jacoco_module("report", names[1], 4, 1)
     for reports in ([report], [report, report], separate):
-        found = read("jacoco", *reports, files=files)
+        found = read("jacoco", *reports)
         assert (found["covered"], found["total"]) == (1, 2)
         assert list(found["files"]) == ["x/A.java", "x/A.java #2"]
 
@@ -165,3 +167,50 @@ def test_go_import_paths(name, path):
     files["cmd/t/go.mod"] = 'module "x.org/m/v2/tool"\r\n'
     result = read("gocover", f"mode: set\n{name}:1.1,2.2 1 1\n", files=files)
     assert list(result["files"]) == [path]
+
+
+def one_file(format, hits, root=""):
+    """Return a report of the file x/a.c, whose path does not say which package it is in."""
+    return {
+        "lcov": f"SF:{root}x/a.c\nDA:1,{hits}\nend_of_record\n",
+        "cobertura": cobertura(a_class("x/a.c", lines(n1=hits)), root or "."),
+        "gocover": f"mode: set\nm/x/a.c:1.1,1.9 1 {hits}\n",
+        "jacoco": '<report name="r"><package name="x"><sourcefile name="a.c">'
+        f'<line nr="1" ci="{hits}"/></sourcefile></package></report>',
+    }[format]
+
+
+def in_packages(format, reports, packages=("libs/api/", "libs/api-v2/")):
+    files = {f"{it}{name}": "module m" for it in packages for name in ("go.mod", "x/a.c")}
+    placed = [Report(where, content.encode(), where) for where, content in reports.items()]
+    found = json.loads(parse(format, placed, PathResolver(Tree(files), "", ROOTS)))["files"]
+    return {path: file["covered"] for path, file in found.items()}
+
+
+@pytest.mark.parametrize("where", ["libs/{}/out/report", "{}/report", "{}.xml", "cov-{}.xml"])
+@pytest.mark.parametrize("format", ["lcov", "cobertura", "gocover", "jacoco"])
+@pytest.mark.parametrize("root", ["", "/container/"])
+def test_namesakes_are_placed_by_where_their_reports_lie(format, where, root):
+    hits = {"api": 1, "api-v2": 0}
+    reports = {where.format(name): one_file(format, hit, root) for name, hit in hits.items()}
+    assert in_packages(format, reports) == {"libs/api/x/a.c": 1, "libs/api-v2/x/a.c": 0}
+
+
+@pytest.mark.parametrize("format", ["lcov", "cobertura"])
+@pytest.mark.parametrize("root", ["", "/container/"])
+def test_a_namesake_in_the_root_does_not_take_a_package_s_lines(format, root):
+    reports = {"out/report": one_file(format, 0, root), "api/out/report": one_file(format, 1, root)}
+    assert in_packages(format, reports, ["", "api/"]) == {"x/a.c": 0, "api/x/a.c": 1}
+
+
+@pytest.mark.parametrize("format", ["lcov", "cobertura", "gocover", "jacoco"])
+@pytest.mark.parametrize("root", ["", "/container/"])
+def test_a_path_that_could_mean_several_files_is_an_error(format, root):
+    with pytest.raises(BadReport, match=r"could be any of libs/api-v2/x/a\.c.* libs/api/x/a\.c"):
+        in_packages(format, {"libs/other/report": one_file(format, 1, root)})
+
+
+def test_a_file_below_two_of_cobertura_s_sources_is_an_error():
+    report = cobertura(a_class("a.py", lines(n1=1)), "src", "lib")
+    with pytest.raises(BadReport, match="could be any of"):
+        read("cobertura", report, files=["a.py", "src/a.py", "lib/a.py"])

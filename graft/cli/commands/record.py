@@ -22,6 +22,8 @@ def record(args: argparse.Namespace) -> None:
         query = project.config.query(args.name)
         names = {os.path.realpath(name): name for name in args.files or ["-"]}.values()
         found = [report for name in names for report in _read(query, name)]
+        root = project.repository.root or os.getcwd()
+        found = [each._replace(location=os.path.relpath(each.name, root)) for each in found]
         result = recording.record(project, query, args.commit, found)
     if args.json:
         terminal.write([*result.envelope(pretty=True), b"\n"])

@@ -69,7 +69,10 @@ def read(query: Query, path: str, shown_as: str) -> list[Report]:
             walk = os.walk(path, onerror=fail)
             found = sorted(os.path.join(above, name) for above, _, names in walk for name in names)
         for file in found:
-            reports.append(Report(shown_as + file[len(path) :], files.read(file, MAX_OUTPUT)))
+            below = file[len(path) :]
+            reports.append(
+                Report(shown_as + below, files.read(file, MAX_OUTPUT), below.lstrip("/"))
+            )
             if (room := room - len(reports[-1].content)) < 0:
                 limit = f"the limit of {MAX_OUTPUT >> 20} MiB"
                 raise QueryFailed(f"query '{query.name}': {shown_as} holds more than {limit}")
