@@ -163,7 +163,11 @@ def _judge(project: Project, check: Check, sides: Sides) -> Verdict:
         if "min_patch" not in check.limits:
             judged = _judge_new(verdict, new, old, comparison)
             return groups.judge_new(judged, split) if split else judged
-        patch = patch_coverage.measure(new["files"], comparison.patch) if comparison else None
+        patch = (
+            patch_coverage.measure(project, check, new["files"], comparison.patch)
+            if comparison
+            else None
+        )
         judged = patch_coverage.judge(verdict, new, old, patch)
         return groups.judge_patch(judged, patch, split) if split else judged
     except GraftError as error:

@@ -242,8 +242,8 @@ class LimitKeys:
     """How many of the tests that ran at the merge base may be gone or skipped. A test that only
     moved to another file or class does not count."""
     min_patch: Annotated[str, YamlKey(readers.percentage)]
-    """The lowest percentage of the lines changed since the merge base that must be covered. Only
-    lines that the coverage report measures count."""
+    """The lowest percentage of the lines changed since the merge base that must be covered. A
+    source file that the report lacks is not covered."""
 
 
 class FileKeys:
