@@ -24,9 +24,8 @@ def refuse(project: Project, evaluation: Evaluation, query: Query) -> None:
                 f"the tree lacks files that '{part.name}' may read: "
                 f"{text.brief_list(sorted(lacking))}",
                 f"{text.printable(path)}: {why}.\n"
-                "If the query does not read them, leave them out of its `cache.inputs`, as "
-                '["/src/"] or ["**", "!/vendor/"] would. Without a "/" in front, a name matches '
-                "at any depth.",
+                "If the query does not read them, leave them out of its `cache.inputs`,\n"
+                'as ["/src/"] or ["**", "!/vendor/"] would. A plain "src/" matches at any depth.',
             )
 
 

@@ -42,7 +42,7 @@ def describe_loosening(loosening: Loosening) -> str:
     if key is None:
         what = f"the check was removed; it had {limits.written(old)}"
     elif key.startswith("state."):
-        what = f"the query '{key.removeprefix('state.')}' changed in {', '.join(old)}"
+        what = f"the query '{key.removeprefix('state.')}' was edited ({', '.join(old)})"
     elif new is None:
         what = f"{key} {old} was removed"
     else:

@@ -58,7 +58,7 @@ def test_a_changed_query_is_told_even_as_a_part(repo):
     repo.commit()
     with_part(run="echo 0", timeout=9)
     assert loosened(repo) == [("c", "state.part", {"run": "echo 1"}, {"run": "echo 0"})]
-    assert "c: the query 'part' changed in run" in check(repo).stdout
+    assert "c: the query 'part' was edited (run)" in check(repo).stdout
 
 
 def test_deleting_every_check_is_an_error_that_names_them(repo):
