@@ -190,8 +190,8 @@ def _refuse_if_base_ran_tests(check: Check, sides: Sides, now: suites.Statuses) 
 def _with_tests(verdict: Verdict, old: suites.Statuses, new: suites.Statuses) -> Verdict:
     """Add the tests that stopped running and, for `max_new`, those that broke."""
     changes = suites.compare(old, new)
-    notes = [*verdict.notes, *changes.notes, *suites.doubts(new)]
-    verdict = verdict._replace(removed=changes.removed, notes=notes)
+    notes = [*verdict.notes, *suites.doubts(new)]
+    verdict = verdict._replace(removed=changes.removed, moved=changes.moved, notes=notes)
     if "max_new" in verdict.check.limits:
         return verdict._replace(new=changes.broken, fixed=changes.fixed)
     return verdict

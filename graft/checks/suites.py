@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from graft.checks.verdict import Case
 from graft.parsers.kinds import FAILING, STATUSES
-from graft.system import text
 
 Statuses = Mapping[str, str]  # by a test's id
 
@@ -19,13 +18,6 @@ class SuiteChanges(NamedTuple):
     fixed: int  # skipping or deleting a test does not fix it
     removed: list[Case]  # they ran before, and are now "removed" or "skipped"
     moved: dict[str, str]  # new ids by old id
-
-    @property
-    def notes(self) -> list[str]:
-        if not self.moved:
-            return []
-        moves = [f"{old} to {new}" for old, new in self.moved.items()]
-        return [f"{text.plural(len(moves), 'test')} moved: {text.brief_list(moves, 1)}."]
 
 
 def compare(old: Statuses, new: Statuses) -> SuiteChanges:

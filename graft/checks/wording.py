@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from graft.checks import limits
 from graft.checks.verdict import Breach, Loosening, Reading, Verdict, label
 from graft.system import display
-from graft.system.text import plural, printable
+from graft.system.text import brief_list, plural, printable
 
 MOST_LISTED = 20
 LOOSENED = "This branch changes its own checks"
@@ -30,6 +30,9 @@ def notes_of(verdict: Verdict) -> list[str]:
     counts = [] if verdict.new is None else [f"{len(verdict.new):,} new, {verdict.fixed:,} fixed."]
     if verdict.removed:
         counts.append(f"{plural(len(verdict.removed), 'test')} removed or skipped.")
+    if verdict.moved:
+        moves = [f"{old} to {new}" for old, new in verdict.moved.items()]
+        counts.append(f"{plural(len(moves), 'test')} moved: {brief_list(moves, 1)}.")
     return [*counts, *verdict.notes]
 
 

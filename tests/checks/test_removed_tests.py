@@ -44,7 +44,9 @@ def test_a_test_that_moves_keeps_its_past(repo):
     repo.commit({"n": cases(**passing("a::x", "a::y[p::q]"), **{"a::old": "failed"})})
     moved = {**passing("b::x", "b.Y::y[p::q]"), "b::old": "failed"}
     repo.write({"n": cases(**moved)})
-    assert verdicts(repo)["c"]["notes"] == ["3 tests moved: a::x to b::x and 2 more."]
+    assert sorted(verdicts(repo)["c"]["moved"].values()) == sorted(moved)
+    for shown in (*in_every_format(repo)[:3], dashboard(repo)):  # GitLab's has only problems
+        assert "3 tests moved: a::x to b::x and 2 more." in shown
     repo.write({"n": cases(**moved | {"b::x": "failed", "b.Y::y[p::q]": "skipped"})})
     found = verdicts(repo, status=3)["c"]
     assert [each["id"] for each in found["new"] + found["removed"]] == ["b::x", "b.Y::y[p::q]"]

@@ -90,6 +90,8 @@ def _as_json(verdict: Verdict) -> dict[str, Any]:
         row |= {"new": [each._asdict() for each in verdict.new], "fixed": verdict.fixed}
     if verdict.removed is not None:
         row["removed"] = [each._asdict() for each in verdict.removed]
+    if verdict.moved:
+        row["moved"] = verdict.moved
     if verdict.loosened:
         row["loosened"] = [each._asdict() for each in verdict.loosened]
     if verdict.missed is not None:

@@ -102,7 +102,7 @@ def _details(verdict: Verdict, cut: list[str], markdown: bool) -> list[str]:
     if error:  # in a terminal, the remedy follows on stderr
         items = [printable(each) for each in (error.summary, markdown and error.remedy) if each]
     explained = verdict.status != "pass" and check.description
-    if not (items or verdict.notes or verdict.fixed or explained):
+    if not (items or verdict.notes or verdict.fixed or verdict.moved or explained):
         return []
     name, description = printable(check.name), printable(" ".join(check.description.split()))
     notes = printable(" ".join(notes_of(verdict)))
