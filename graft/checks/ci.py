@@ -87,7 +87,9 @@ def _on_github(repository: Repository) -> _Target | None:
     except (OSError, ValueError):
         event = None
     own, head = os.environ.get("GITHUB_SHA"), _field(event, "pull_request.head.sha")
-    if _is_another(repository, own, head or _field(event, "after")):
+    if _is_another(
+        repository, own, head, _field(event, "after"), _field(event, "merge_group.head_sha")
+    ):
         return None
 
     branch = os.environ.get("GITHUB_BASE_REF") or _field(event, "pull_request.base.ref")

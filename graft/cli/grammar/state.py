@@ -104,7 +104,8 @@ def declare_batch(parser: Parser) -> None:
 def declare_check(parser: Parser) -> None:
     parser.description = """Tests the working tree against the limits under checks: in graft.yaml.
         It says which are broken, by how much, and which findings, tests or lines are to blame. A
-        check that cannot be measured is an error, never a pass."""
+        check that cannot be measured is an error, never a pass. In GitHub Actions and GitLab CI,
+        the base comes from the job unless --base or --staged is given."""
     parser.example("May this branch merge?", "graft state check --base origin/main")
     parser.example("One check, for a comment", "graft state check no-new-lint --format markdown")
     parser.example("Annotate a pull request", "graft state check --format github")
