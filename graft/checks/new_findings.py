@@ -49,11 +49,22 @@ def compare(old: Sequence[Finding], new: Sequence[Finding], patch: Patch) -> Unp
 def _on_the_same_word(pool: Pool) -> None:
     """Pair findings in code whose words are as they were, however it is now split into lines."""
     old, new = reflowed(pool.lines)
-    pool.pair(
+    came_from = pool.pair(
         lambda each, at: old.key(at, each.column),
         lambda each, at: new.key(at, each.column),
         pool.gist,
     )
+    forward = pool.lines.forward
+
+    def traded(at: int) -> int | None:
+        """If a twin was just paired where this line went, return where that twin went."""
+        twin = came_from.get(forward.get(at))
+        if twin is None or twin == at or pool.lines.old.bare[twin] != pool.lines.old.bare[at]:
+            return None
+        return forward.get(twin)
+
+    # Where two functions end alike, the lines may have been followed crosswise.
+    pool.pair_lines(traded, lambda at: at)
 
 
 def _on_the_same_line(pool: Pool) -> None:

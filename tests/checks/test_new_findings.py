@@ -29,8 +29,18 @@ def send(socket, data):
     except:  #! E722 Bare except
         pass
 """
+ENDING = """\
+    except KeyError:  #! E1
+        result = None
+    if result is not None:
+        return result[2]
+    return None
+"""
+GROUP = "def group(name):\n    try:\n        result = find_group(name)\n" + ENDING + "\n"
+USER = "def user(name):\n    try:\n        result = find_user(name)\n" + ENDING + "\n"
 FILLER = "".join(f"setting_{number} = {number}\n" for number in range(12))
 OTHER = "".join(f"register(option{number})\n" for number in range(12))
+REST = "def rest():\n" + textwrap.indent(FILLER, "    ")
 
 
 def added(text):
@@ -262,6 +272,10 @@ CASES = {
     "about a block that shrank": (
         "'Doc'\nimport sys  #! I001\nimport re\nimport abc\n",
         "'Doc'\nimport re  #! I001\nimport abc\n",
+    ),
+    "re-indented, and one of two functions that end alike moved": (
+        GROUP + USER + REST + OTHER,
+        (GROUP + "\n" + REST).replace("    ", "\t") + OTHER + USER,
     ),
     "blank lines": (
         FILLER + "   #! W293\n" + OTHER,

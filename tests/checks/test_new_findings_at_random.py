@@ -65,9 +65,18 @@ def pick_function(chance, files):
     return lines, slice(start, lines.index(last, start) + 1 if last in lines[start:] else start + 1)
 
 
+def pick_place(chance, lines):
+    """Return where to insert. If a tiny function is split and moves, no piece of it is telling."""
+    at = chance.randint(0, len(lines))
+    for start in range(max(0, at - 2), at):
+        if lines[start].last_of_function in lines[at : start + 3]:
+            return start
+    return at
+
+
 def insert_lines(chance, files):
     lines = chance.choice(list(files.values()))
-    at = chance.randint(0, len(lines))
+    at = pick_place(chance, lines)
     harmless = [line.text for line in lines if not line.rules()]
     lines[at:at] = map(Line, chance.choices([*harmless, "# A note"], k=chance.randint(1, 5)))
 
@@ -115,7 +124,7 @@ def plant(chance, files, text, fixed):
     """Insert a line, though not right by a twin or a fix, where nobody could tell which is new."""
     while True:
         lines = chance.choice(list(files.values()))
-        at = chance.randint(0, len(lines))
+        at = pick_place(chance, lines)
         nearby = lines[max(0, at - 3) : at + 3]
         if not any(each in fixed or each.text.strip() == text.strip() for each in nearby):
             lines.insert(at, Line(text))
@@ -131,7 +140,9 @@ def commit(repo, files, gone=()):
     return repo.commit({**dict.fromkeys(gone), **texts})
 
 
-@pytest.mark.parametrize("seed", seeds(20))
+# With Python 3.11's sources: a fix leaves a new file clean; two functions end alike, and one
+# moves; a tiny function moves, and lines are inserted or planted in it.
+@pytest.mark.parametrize("seed", sorted({*seeds(20), 216, 598, 1412, 1681}))
 def test_only_a_planted_finding_is_new(repo, seed):
     chance = random.Random(seed)
     files = {f"src/{module}.py": read(module) for module in chance.sample(MODULES, 3)}
@@ -150,6 +161,9 @@ def test_only_a_planted_finding_is_new(repo, seed):
     fixed = [fix(chance, files) for _ in range(chance.randint(0, 5))]
     # Half the time it is the very text that was fixed elsewhere.
     twin = chance.choice(fixed if fixed and chance.random() < 0.5 else list(texts))
-    planted = plant(chance, files, texts[twin], fixed)
+    # A file without findings is not read, so a line that was fixed there would pass for moved.
+    home = next(lines for lines in files.values() if twin in lines)
+    text = texts[twin] if any(line.rules() for line in home) else "raise Planted"
+    planted = plant(chance, files, text, fixed)
     expected = [finding for finding, line in lint(files).items() if line is planted]
     assert judge(commit(repo, files)) == (expected, sum(line in fixed for line in old.values()))

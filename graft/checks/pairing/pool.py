@@ -29,8 +29,12 @@ class Pool:
 
     def pair(
         self, old_key: FindingKey, new_key: FindingKey, detail: Callable[[Finding], Hashable]
-    ) -> None:
-        """Pair, in order, the findings that agree in rule, key and detail. None is no key."""
+    ) -> dict[int | None, int | None]:
+        """Pair, in order, the findings that agree in rule, key and detail. None is no key.
+
+        Returns the old line of each new line on which a finding was paired.
+        """
+        came_from = {}
         # A list for each key would double the memory, so twins are chained instead.
         first: dict[Hashable, int | None] = {}
         next_twin: list[int | None] = [None] * len(self.old_findings)
@@ -44,7 +48,8 @@ class Pool:
             key = finding.rule, new_key(finding, self.new[position]), detail(finding)
             if (twin := first.get(key)) is not None:
                 first[key] = next_twin[twin]
-                del self.old[twin], self.new[position]
+                came_from[self.new.pop(position)] = self.old.pop(twin)
+        return came_from
 
     def pair_lines(self, old_key: LineKey, new_key: LineKey) -> None:
         """Pair the findings in changed files that agree in rule, gist and the key of their line."""
