@@ -3,6 +3,7 @@
 This goes by Pygments' tokens and by brackets, so that one reading serves every language.
 """
 
+import bisect
 import functools
 import itertools
 import posixpath
@@ -20,9 +21,9 @@ _STRING_PIECE = re.compile(r".*\n|.+")
 _CODE_PIECE = re.compile(r"\n|[^\S\n]+|[][(){},;]|[^][(){},;\s]+")
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 _BEFORE_A_LITERAL = ("=", "(", "[", "]", ",", ":", "?", "<", "|", "&", "return", "default")
-_LEAVES_OPEN = re.compile(r"[-+*/%&|^=,.]|&&|\|\||\?\?|[-+*/|&=!:]=+|=>")  # at a line's end
-_CARRIES_ON = re.compile(r"[-+/%&|?:.{]|&&|\|\||\?[.?]|[=!]==?")  # at a line's start
-_OPERATOR = re.compile(r"[-+*/%&|^!~.]+|[<>=!]=+|[<>]|not|and|or")
+_LEAVES_OPEN = re.compile(r"[-+*/%&|^=,.<]|&&|\|\||\?\?|[-+*/|&=!:]=+|=>")  # at a line's end
+_CARRIES_ON = re.compile(r"[-+/%&|?:.{>]|&&|\|\||\?[.?]|[=!]==?")  # at a line's start
+_BINDS_TIGHTLY = re.compile(r"[-+*/%&^!~.]+|<<|>>|not|and")  # so parentheses beside it matter
 _DECLARATION = re.compile(
     r"(export |declare |pub |public )*"
     r"((import|package|use|using|interface|type|declare) [\w\"{*]|import \(|from .* import )"
@@ -30,6 +31,8 @@ _DECLARATION = re.compile(
 )
 # In these, coverage tools measure nothing but the bodies of functions.
 _COMPILED = ("C", "C++", "C#", "Go", "Java", "Objective-C", "Rust")
+# A function whose body does not plainly follow its parameters, as in `func F() interface{} {`.
+_OTHER_FUNCTION = re.compile(r"\b(fn|func) \w(\[[^][]*\]|[^;{}[])*\{|=>")
 _REACH = 50  # how many hunks a diff may have cut one reformatted stretch into
 
 
@@ -99,58 +102,62 @@ class SourceCode:
         lines = set()
         for start, tokens in self._outermost.items():
             words = " ".join(each.text for each in tokens[:100] if each.text != ";")
-            is_outermost = not tokens[0].column and start not in self._with_functions
-            if is_outermost and _DECLARATION.match(words):
+            is_indented = tokens[0].column > 0  # in Python, it then belongs to a block
+            if not is_indented and start not in self._with_functions and _DECLARATION.match(words):
                 lines |= {each.line for each in tokens}
         return lines
 
     @property
     def has_nothing_to_run(self) -> bool:
-        return self._language in _COMPILED and not self._with_functions
+        if self._language not in _COMPILED or self._with_functions:
+            return False
+        words = " ".join(each.text for each in self._tokens)
+        return not _OTHER_FUNCTION.search(words)
 
-    def without_layout(self) -> dict[int, str]:
-        """Return what no formatter would change of each line."""
-        lines: dict[int, str] = defaultdict(str)
-        calls: list[bool] = []  # for each open parenthesis, whether it has a meaning
+    def without_layout(self, cuts: list[int]) -> list[str]:
+        """Return what no formatter would change, from each of the lines `cuts` to the next."""
+        parts: list[list[str]] = [[] for _ in range(len(cuts) + 1)]
+        needed: list[bool] = []  # for each open parenthesis, whether it has a meaning
         indents = [0]
         padded = [_Token(0, ""), *self._tokens, _Token(0, "")]
         for before, this, after in zip(padded, padded[1:], padded[2:], strict=False):
+            part = parts[bisect.bisect(cuts, this.line)]
             if self._language == "Python" and before.line < this.line == self.starts.get(this.line):
                 indents = [*(each for each in indents if each < this.column), this.column]
-                lines[this.line] += "\t" * len(indents)
+                part.append("\t" * len(indents))
             if this.text == "(":
                 follows_value = before.is_name or before.text in (")", "]")
-                calls.append(follows_value or bool(_OPERATOR.fullmatch(before.text)))
-                matters = calls[-1]
-            elif this.text == ")" and calls:
-                matters = calls.pop() or bool(_OPERATOR.fullmatch(after.text))
+                needed.append(follows_value or bool(_BINDS_TIGHTLY.fullmatch(before.text)))
+                matters = needed[-1]
+            elif this.text == ")" and needed:
+                matters = needed.pop() or bool(_BINDS_TIGHTLY.fullmatch(after.text))
             else:
-                is_last_comma = this.text == "," and after.text in _CLOSING
-                matters = this.text not in (";", "\\") and not is_last_comma
-            if matters:
-                lines[this.line] += this.string or this.text
-        return lines
+                is_last_comma = this.text == "," and after.text in (*_CLOSING, ">")
+                is_first_bar = this.text == "|" and before.text in ("=", ":", "(", "<")
+                matters = not (this.text in (";", "\\") or is_last_comma or is_first_bar)
+            is_key = this.string and before.text in ("{", ",") and after.text == ":"
+            if is_key and self._language != "Python":
+                part.append(this.string.strip('"'))
+            elif matters:
+                part.append(this.string or this.text)
+        return ["".join(part) for part in parts[1:]]
 
 
 def changed_lines(old: SourceCode, new: SourceCode, hunks: list[Hunk]) -> set[int]:
     """Return the lines with code that hunks add, unless they change only comments and layout."""
-    was, now = old.without_layout(), new.without_layout()
-
-    def code(lines: dict[int, str], first: range, last: range) -> str:
-        return "".join(lines.get(line, "") for line in range(first.start, last.stop))
-
-    growth = [len(code(now, it.new, it.new)) - len(code(was, it.old, it.old)) for it in hunks]
+    was = old.without_layout([hunk.old.start for hunk in hunks])
+    now = new.without_layout([hunk.new.start for hunk in hunks])
+    growth = [len(after) - len(before) for before, after in zip(was, now, strict=True)]
     changed: set[int] = set()
     at = 0
     while at < len(hunks):
         # A diff cuts a reformatted stretch wherever a line happens to stay, such as a bracket.
         balances = itertools.accumulate(growth[at : at + _REACH])
-        end = next((end for end, balance in enumerate(balances, at) if not balance), at)
-        first, last = hunks[at], hunks[end]
-        if code(was, first.old, last.old) == code(now, first.new, last.new):
-            at = end + 1
+        end = next((end for end, balance in enumerate(balances, at + 1) if not balance), at + 1)
+        if "".join(was[at:end]) == "".join(now[at:end]):
+            at = end
         else:
-            changed.update(first.new)
+            changed.update(hunks[at].new)
             at += 1
     return changed & new.starts.keys()
 

@@ -59,7 +59,8 @@ class MeasuredPlaces:
 
     @functools.cached_property
     def _places(self) -> set[_Place]:
-        places = set(filter(None, map(self._place, self._reported)))
+        in_tree = (path for path in self._reported if self._patch.new_text(path) is not None)
+        places = set(filter(None, map(self._place, in_tree)))
         return places | set(map(_in_any_sibling, places))
 
     def _place(self, path: str) -> _Place | None:

@@ -105,7 +105,8 @@ def test_source_files_that_the_report_lacks_are_missed_and_named(repo):
     before = dict.fromkeys([*measured, *manifests, "src/old.js"], "\n")
     after = dict.fromkeys([*sources, *others], "run()\n")
     after["src/ignored.js"] = "/* istanbul ignore file */\nrun()\n"
-    found = judged(repo, before, after, dict.fromkeys(measured, "+"), exclude=["gen/"])
+    report = dict.fromkeys([*measured, "/usr/lib/x.py"], "+")
+    found = judged(repo, before, after, report, exclude=["gen/"])
     assert found == (0, sorted(f"{path}:1" for path in sources))
     assert "Not in the report, so not covered: flat/b/b.py" in check(repo).stdout
 

@@ -31,6 +31,10 @@ def changed(path, old, new):
     ("path", "old", "new"),
     [
         ("a.py", "if a and b:\n  c('d', e)\n", 'if (\n    a\n    and b\n):\n    c(\n"d", e,\n)\n'),
+        ("a.py", "if a and f(\n  b\n):\n  c\n", "if (\n  a\n  and f(b)\n):\n  c\n"),
+        ("a.py", "def f() -> a | b: ...\n", "def f() -> (\n  a\n  | b\n): ...\n"),
+        ("a.js", "f(a && b || c, {'d': 1})\n", "f((a && b) || c, { d: 1 });\n"),
+        ("a.ts", "let a: B<C> | D\n", "let a:\n  | B<\n    C,\n  >\n  | D;\n"),
         ("a.py", "a = 1\r\n", "a = 1  # why\n"),
         ("a.py", "a = f(b,\n  c,\n  d)\n", "a = f(\n  b,\n  c,\n  d,\n)\n"),
         ("a.ts", "f(x => { g('it\\'s') })\n", 'f((x) => {\n  g("it\'s");\n});\n'),
@@ -57,3 +61,17 @@ def test_a_reformat_changes_no_line(path, old, new):
 )
 def test_a_small_change_of_meaning_is_no_reformat(old, new):
     assert changed("a.py", f"if x:\n y\n{old}\n", f"if x:\n y\n{new}\n") == {3}
+
+
+@pytest.mark.parametrize(
+    ("path", "runs", "declares"),
+    [
+        ("a.rs", "fn f() -> [u8; 2] { g() }", "trait A { fn f() -> u8; }\nstruct B { c: u8 }"),
+        ("a.go", "func F() interface{} {\n}", "type F func()\ntype B struct {\n}"),
+        ("A.java", "class A { int f() throws E { g(); } }", "@B(1) interface A { int f(); }"),
+        ("A.cs", "class A { int F() => 1; }", "enum A { B }"),
+    ],
+)
+def test_a_compiled_file_runs_only_if_it_has_a_function(path, runs, declares):
+    assert not SourceCode(path, runs.encode()).has_nothing_to_run
+    assert SourceCode(path, declares.encode()).has_nothing_to_run
