@@ -47,7 +47,7 @@ def broken(project: Project, query: Query, then: Conditions, in_place: bool = Fa
     now = project.definitions.resolve(query, then.parts).components
     changed = [name for name, state in now.items() if then.definition.components.get(name) != state]
     if query.has_command:
-        changed += project.tracker(query, in_place).changed_since(then.outside[in_place])
+        changed += project.tracker(query, in_place).changed_during_run(then.outside[in_place])
     return changed
 
 

@@ -19,7 +19,7 @@ _KEYWORDS = {"!", "{", "}", "do", "done", "elif", "else", "fi", "if", "then", "u
 _DECLARATIONS = {"declare", "export", "local", "readonly"}
 _SHELLS = {"ash", "bash", "dash", "ksh", "sh", "zsh"}
 # These write nothing, so a file that they are given at the start of a command is no output.
-_READERS = {"cat", "cut", "echo", "grep", "head", "jq", "read", "set", "tail", "test", "wc", "["}
+_READERS = r"\[|cat|cut|echo|grep|head|jq|read|set|sleep|tail|test|wc"
 # POSIX's utilities and their usual companions, as patterns. These start another program:
 _WRAPPERS = "command|env|eval|exec|find|for|nice|nohup|sh|stdbuf|time|timeout|trap|type|which|xargs"
 _UTILITIES = (
@@ -75,6 +75,7 @@ class Named:
         self._given, self._own = given, dict(query.env)
         # What the commands leave in $GRAFT_OUTPUT is no input, and nothing lies below /dev/null.
         self._values = self._own | {"GRAFT_ROOT": root, "GRAFT_OUTPUT": os.devnull, "PWD": "."}
+        self._values |= {"GRAFT_QUERY": query.name, "GRAFT_COMMIT": UNKNOWN}
         self._may_have_written = False
         self._named_early: set[str] = set()  # paths, before any program that might write them
         self._written: set[str] = set()  # by redirections
@@ -101,9 +102,9 @@ class Named:
         is_shell = os.path.basename(query.shell[0]) in {*_SHELLS, "env", "fish"}
         self._add_command(SimpleCommand(shell, [], []))
         self._may_have_written = not is_shell
+        for name in re.findall(_READS_VARIABLE, "\n".join([*scripts, query.jq or ""])):
+            self._value_of(name)
         for script in scripts:
-            for name in re.findall(_READS_VARIABLE, script):
-                self._value_of(name)
             if is_shell:
                 shell_words.read(script, self._value_of, self._add_command)
             else:
@@ -138,8 +139,8 @@ class Named:
         elif words[0].text in (".", "source"):
             self._add_sourced(words[1:])
         else:
-            self._may_have_written |= name not in _READERS
-            self._add_call(words)
+            self._may_have_written |= not re.fullmatch(_READERS, name)
+            self._add_call(_without_pattern(words))
             if name == "for" and len(words) > 1:
                 self._values[words[1].text] = UNKNOWN
         if assigned:  # they were for this command alone
@@ -164,7 +165,7 @@ class Named:
                 if words[0].text not in ("find", "for"):  # which may go on with another program
                     return
             elif not re.fullmatch(_WRAPPERS, name) and (at == 0 or not word.is_glob):
-                self._add_program(word.text)
+                self._add_program(_from_here(word.text))
             takes_script |= os.path.basename(word.text) in _TAKE_SCRIPTS
 
     def _add_program(self, name: str) -> None:
@@ -186,6 +187,8 @@ class Named:
     def _add_paths(self, word: Word, may_be_directory: bool = True) -> None:
         """Add a word, the value of an option in it, and each part that a script might open."""
         text = _from_here(word.text)
+        if re.fullmatch(rf"[^\s{UNKNOWN}]*/\S*{UNKNOWN}\S*", text):  # as in `out/$(uname).json`
+            self._add_paths(Word(text.replace(UNKNOWN, "*"), is_glob=True), may_be_directory=False)
         whole = {text, re.sub(r"^(?:-\w(?=[/.])|[\w-]+=)", "", text)}
         parts = set(re.split(_BETWEEN_PATHS, text)) - whole
         for each in sorted(whole | parts):
@@ -203,6 +206,15 @@ class Named:
 
 def _assignment(word: Word) -> re.Match[str] | None:
     return re.fullmatch(r"([A-Za-z_]\w*)=(.*)", word.text, re.DOTALL)
+
+
+def _without_pattern(words: list[Word]) -> list[Word]:
+    """Leave out what a plain `grep` or `git grep` searches for, which names no file and no ref."""
+    line = "".join(f"{word.text}\n" for word in words)
+    if before := re.match(r"(?:git\n)?[ef]?grep\n(?:-[^\Wef]+\n)*(?!-)", line):
+        at = before[0].count("\n")
+        return words[:at] + words[at + 1 :]
+    return words
 
 
 def _utility_name(word: str) -> str:

@@ -101,6 +101,9 @@ class _Surveyor:
             return  # a temporary worktree has only what the commit holds
         full = os.path.normpath(os.path.join(self._root, path.text))
         matches = [full]
+        directory, pattern = os.path.split(full)
+        if pattern == "*" and not path.may_be_directory and self._only_says_where(directory):
+            return  # such as `/tmp/$name`
         if path.is_glob:
             base = self._root if files.within(full, self._root) else ""
             matches += digests.expand(base, full.removeprefix(base))

@@ -61,25 +61,42 @@ class Tracker:
             self._cache.write_hint(self._hint("first", self._in_place), {"present": known})
         return known
 
+    def changed_during_run(self, before: Mapping[str, str]) -> list[str]:
+        """Name what differs from before a run that has just ended, without what runs write."""
+        written = self._written(in_place=False) | self._written(in_place=True)
+        return [name for name in self.changed_since(before) if name not in written]
+
     @contextlib.contextmanager
     def running(self) -> Iterator[None]:
         """Take the files that change during the block for outputs, until the next run.
 
-        A file that someone else happened to save meanwhile thus counts again after one more run.
+        Someone else may have saved one meanwhile. So until a second run has written it too, it is
+        an output only for as long as it stays as this run left it.
         """
         before = self.now().versions
         yield
-        after = self.now().versions
-        written = [name for name in before | after if before.get(name) != after.get(name)]
-        if before and written != self._written(self._in_place):
+        (states, after), known = self.now(), self._written(self._in_place)
+        written = {
+            name: None if name in known else states.get(name)
+            for name in before | after
+            if before.get(name) != after.get(name)
+        }
+        if before and written != known:
             self._cache.write_hint(self._hint("outputs", self._in_place), {"written": written})
 
-    def _outputs(self) -> list[Any]:
-        return self._written(in_place=False) + self._written(in_place=True)
+    def _outputs(self) -> set[str]:
+        states = self.now().states
+        return {
+            name
+            for in_place in (False, True)
+            for name, left in self._written(in_place).items()
+            if left is None or states.get(name) in (left, None)
+        }
 
-    def _written(self, in_place: bool) -> list[Any]:
+    def _written(self, in_place: bool) -> dict[str, Any]:
+        """Return what the last run wrote, each with the digest that it left, or None if sure."""
         written = self._cache.read_hint(self._hint("outputs", in_place)).get("written")
-        return written if isinstance(written, list) else []
+        return written if isinstance(written, dict) else {}
 
     def _hint(self, topic: str, in_place: bool) -> str:
         return f"{self._hints}-{topic}-{IN_PLACE if in_place else WORKTREE}"

@@ -75,6 +75,10 @@ def test_no_program(script):
     assert programs(script) == set()
 
 
+def test_a_program_below_a_directory_that_a_command_prints():
+    assert programs('"$(git rev-parse --show-toplevel)/.venv/bin/lint"') == {"./.venv/bin/lint"}
+
+
 def test_the_shell_and_the_querys_variables_name_programs():
     assert programs("print(1)", shell=("python3", "-S")) == {"python3"}
     assert programs("make", env=(("CC", "clang -O2"), ("CI", "true"))) == {"clang"}
@@ -113,6 +117,13 @@ def test_where_a_program_is_looked_for(script, search_path):
         ("""python -c "print(open('a.json').read())" """, "a.json"),
         (". /etc/limits", "/etc/limits"),
         ("for f in a b; do cat $f; done", "b"),
+        ("cat out/$GRAFT_QUERY.json", "out/q.json"),
+        ('cat "$GRAFT_ROOT/out/$GRAFT_COMMIT.json"', "/app/out/*.json"),
+        ("cat out/r-$(uname).json", "out/r-*.json"),
+        ("grep -c x a", "a"),
+        ("grep -cf a b", "a"),
+        ("grep -e x a", "a"),
+        ("grep --exclude-from a -r x", "a"),
     ],
 )
 def test_a_path(script, path):
@@ -121,6 +132,16 @@ def test_a_path(script, path):
 
 def test_what_is_only_written_to_is_no_path():
     assert not named("true >a 2>>b &>c >|d").paths
+
+
+def test_what_grep_searches_for_is_no_path_and_no_ref():
+    found = named("git grep -n main v1 | grep -v build/")
+    assert found.git_commands == [["grep", "-n", "v1"]]
+    assert not {"main", "build"} & {each.text for each in found.paths}
+
+
+def test_a_variable_of_the_querys_jq():
+    assert "N" in named("true", jq="$ENV.N").variables
 
 
 def test_only_a_wildcard_outside_quotes_is_a_glob():

@@ -199,6 +199,31 @@ def test_a_file_that_is_edited_during_the_run_is_no_output(repo, run):
     assert ask(repo, *where, "--allow-dirty") == 22
 
 
+def test_a_file_that_only_one_run_wrote_counts_once_it_is_edited(repo):
+    define(repo, "test -f n || echo 1 > n; cat n", "n")
+    assert (ask(repo), repo.runs()) == (1, 1)
+    for number in (2, 3):
+        repo.write({"n": str(number)})
+        assert ask(repo) == number
+
+
+def test_a_file_that_every_run_writes_may_be_edited(repo):
+    define(repo, "echo 1 > n; cat n", "n")
+    for text in "234":
+        assert ask(repo) == 1
+        repo.write({"n": text})
+    assert (ask(repo), repo.runs()) == (1, 2)
+
+
+def test_a_file_that_is_named_after_the_commit(repo):
+    head = define(repo, 'cat "$GRAFT_ROOT/out/$GRAFT_COMMIT"; : "$HOME/$$"', "out")
+    for number in (1, 2):
+        repo.write({f"out/{head}": str(number)})
+        assert ask(repo) == number
+    (Path.home() / "unrelated").write_text("x")
+    assert (ask(repo), repo.runs()) == (2, 2)
+
+
 def test_a_variable(repo):
     define(repo, 'echo "${LIMIT:-0}"; : $HOME $TMPDIR')
     assert ask(repo) == 0
