@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from graft.checks.verdict import Case
-from graft.parsers.kinds import FAILING, STATUSES
+from graft.parsers.kinds import FAILING
 
 Statuses = Mapping[str, str]  # by a test's id
 
@@ -53,15 +53,18 @@ def doubts(statuses: Statuses) -> list[str]:
 
 def _moves(old: Statuses, new: Statuses) -> dict[str, str]:
     """Pair each test that is gone with a new one of the same name in another file or class."""
-    gone, added = _by_name(old, new), _by_name(new, old)
-    return {a: b for name in gone for a, b in zip(gone[name], added[name], strict=False)}
+    moves: dict[str, str] = {}
+    for by_status in (True, False):  # among namesakes, those with the same status come first
+        gone = _by_name(old, {*new, *moves}, by_status)
+        added = _by_name(new, {*old, *moves.values()}, by_status)
+        moves |= {a: b for key in gone for a, b in zip(gone[key], added[key], strict=False)}
+    return moves
 
 
-def _by_name(side: Statuses, other: Statuses) -> dict[str, list[str]]:
-    """Return the ids that only one side has. Namesakes are in the order of their statuses."""
+def _by_name(side: Statuses, taken: set[str], by_status: bool) -> dict[tuple[str, str], list[str]]:
     found = defaultdict(list)
-    for id in sorted(side.keys() - other.keys(), key=lambda id: (STATUSES.index(side[id]), id)):
-        found[_own_name(id)].append(id)
+    for id in sorted(side.keys() - taken):
+        found[_own_name(id), side[id] if by_status else ""].append(id)
     return found
 
 

@@ -46,10 +46,17 @@ def test_a_test_that_moves_keeps_its_past(repo):
     repo.write({"n": cases(**moved)})
     assert sorted(verdicts(repo)["c"]["moved"].values()) == sorted(moved)
     for shown in (*in_every_format(repo)[:3], dashboard(repo)):  # GitLab's has only problems
-        assert "3 tests moved: a::x to b::x and 2 more." in shown
+        assert "3 tests moved: a::old to b::old and 2 more." in shown
     repo.write({"n": cases(**moved | {"b::x": "failed", "b.Y::y[p::q]": "skipped"})})
     found = verdicts(repo, status=3)["c"]
     assert [each["id"] for each in found["new"] + found["removed"]] == ["b::x", "b.Y::y[p::q]"]
+
+
+def test_a_failing_test_moves_to_its_failing_namesake(repo):
+    define(repo, c={"max_new": 0})
+    repo.commit({"n": cases(**{"c::t": "failed"})})
+    repo.write({"n": cases(**{"a::c::t": "passed", "b::c::t": "failed"})})
+    assert verdicts(repo)["c"]["moved"] == {"c::t": "b::c::t"}
 
 
 def test_a_namesake_that_was_there_before_is_no_move(repo):
