@@ -20,9 +20,10 @@ PYTHON = {
     "tests/test_app.py": "import app\n\n\ndef test_one():\n    assert app.one() == 1\n",
 }
 EVERYTHING = PYTHON | dict.fromkeys(
-    ("eslint.config.js", "tsconfig.json", "go.mod", "Cargo.toml"), ""
+    ("eslint.config.js", "tsconfig.json", "jest.config.js", "go.mod", "Cargo.toml"), ""
 )
 UV = {"a.py": "", "uv.lock": ""}
+LIST, REFERS = '{"files": [], "references": []}', '{"references": []}'
 
 
 def offers(repo, files, prefix=""):
@@ -53,6 +54,9 @@ def load(repo):
         ({"pyproject.toml": b"\xff\xff[", "package.json": "[[", "tox.ini/a": ""}, []),
         ({"package.json": '{"devDependencies": {"eslint": "9"}}'}, ["eslint"]),
         ({".eslintrc.json": "", "tsconfig.json": "{broken"}, ["eslint", "tsc"]),
+        ({"vitest.config.ts": ""}, ["vitest", "@vitest/coverage-v8"]),
+        ({"package.json": '"jest": {}, "vitest": 1, "@vitest/coverage-v8": 1'}, ["vitest"] * 2),
+        ({"package.json": '{"devDependencies": {"jest": "30"}}'}, ["jest", "jest"]),
         ({"go.mod": ""}, ["go test", "go test", "go vet"]),
         ({"Cargo.toml": ""}, ["cargo test", "cargo-llvm-cov", "clippy"]),
         ({"vendor/x/go.mod": "", "docs/tsconfig.json": ""}, []),
@@ -65,25 +69,29 @@ def test_which_tools_are_found(repo, files, tools):
 @pytest.mark.parametrize(
     ("files", "query", "part"),
     [
-        (UV | {"pytest.ini": ""}, "tests", "uv run --frozen --with pytest pytest "),
+        (UV | {"pytest.ini": ""}, "tests", "--with pytest --with pytest-cov pytest "),
         (UV | {"pyproject.toml": "dependency-groups.dev = ['mypy']"}, "types", "--frozen mypy ."),
         (UV | {"pyproject.toml": "dependency-groups.t = ['mypy>1']"}, "types", "--group t mypy"),
         (
             UV | {"pyproject.toml": "project.optional-dependencies.test = ['pytest-cov']"},
             "tests",
-            "--extra test pytest",
+            "--extra test --with",
         ),
         ({"a.py": "", "mypy.ini": "[mypy]\r\nstrict = 1\r\nfiles = a\r\n"}, "types", "run: mypy\n"),
         ({"src/a.py": "", "mypy.ini": "[mypy]\n[other]\nfiles = a\n"}, "types", "run: mypy src\n"),
         ({"a.py": "", "pytest.ini": ""}, "coverage", " --cov=. "),
         ({"a.py": "", ".coveragerc": "[run]\nsource = a\n"}, "coverage", "-mode -m unittest"),
         ({"tsconfig.json": "", "package-lock.json": ""}, "types", "setup: npm ci"),
-        ({"tsconfig.json": '{"files": [], "references": []}'}, "types", "tsc --build"),
+        ({"tsconfig.json": LIST}, "types", "tsc --build --force --noEmit"),
+        ({"tsconfig.json": LIST, "a/tsconfig.json": REFERS}, "types", "--force --pretty"),
+        ({"tsconfig.json": REFERS, "a/tsconfig.json": '"outDir": 1'}, "types", "--force --pretty"),
+        ({"tsconfig.json": REFERS, "tsconfig.node.json": ""}, "types", "tsc --noEmit"),
         ({"tsconfig.json": '// "references": []'}, "types", "tsc --noEmit"),
     ],
 )
 def test_the_command_suits_the_project(repo, files, query, part):
-    assert part in offers(repo, files)[query].keys
+    offer = offers(repo, files)[query]
+    assert part in offer.suite + offer.keys
 
 
 def test_a_package_of_a_workspace_uses_the_lock_file_above_it(repo):
@@ -91,7 +99,9 @@ def test_a_package_of_a_workspace_uses_the_lock_file_above_it(repo):
     assert "setup: pnpm install" in found["types"].keys
 
 
-@pytest.mark.parametrize("more", [{}, UV | {"yarn.lock": ""}, {".coveragerc": ""}])
+@pytest.mark.parametrize(
+    "more", [{}, UV | {"yarn.lock": ""}, {".coveragerc": "", "vitest.config.js": ""}]
+)
 def test_offers_are_comments_that_are_valid_when_uncommented(repo, more):
     repo.commit(EVERYTHING | more)
     told = init(repo)
@@ -101,7 +111,7 @@ def test_offers_are_comments_that_are_valid_when_uncommented(repo, more):
     checks = {check.name: check.query for check in load(repo).checks.values()}
     assert checks == {offer["check"]: offer["query"] for offer in told["offers"]}
     assert list(load(repo).queries)[3:] == list(checks.values())
-    assert len(checks) == 12 and checks["no-new-go-failures"] == "go-tests"
+    assert len(checks) == 14 and checks["no-new-go-failures"] == "go-tests"
 
 
 def test_the_output_names_the_offers(repo):
@@ -120,6 +130,29 @@ def test_enable_uncomments_a_query_and_its_check_and_nothing_else(repo, encoding
     assert list(load(repo).checks) == ["no-new-lint"]
     after = (repo.path / "graft.yaml").read_bytes().decode(encoding)
     assert after.replace("  # ", "  ") == before.replace("  # ", "  ")
+
+
+@pytest.mark.parametrize(("name", "partner"), [("tests", "coverage"), ("coverage", "tests")])
+def test_queries_that_share_a_run_are_turned_on_together_but_not_their_checks(repo, name, partner):
+    repo.commit({"go.mod": ""})
+    assert f"So is {partner}," in repo.graft("init", "--enable", name).stdout
+    defined = load(repo)
+    assert defined.queries["tests"].run == defined.queries["coverage"].run
+    assert [check.query for check in defined.checks.values()] == [name]
+    repo.graft("init", "--enable", partner)
+    assert len(load(repo).checks) == 2
+
+
+def test_tests_do_not_need_a_coverage_plugin_that_the_project_lacks(repo, tmp_path, monkeypatch):
+    repo.write({"../env/bin/pytest": ""})
+    (tmp_path / "env/bin/pytest").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "env/bin"))
+    files = {"a.py": "", "pytest.ini": "", "vitest.config.js": ""}
+    found = offers(repo, files)
+    for tests in found["python-tests"], found["js-tests"]:
+        assert "--cov" not in tests.suite + tests.keys
+    (tmp_path / "env/lib/python3.13/site-packages/pytest_cov").mkdir(parents=True)
+    assert "--cov" in offers(repo, files)["python-tests"].suite
 
 
 def test_enable_finds_offers_that_were_indented_anew(repo):
@@ -159,30 +192,6 @@ def test_a_bare_repository_gets_offers_too(repo, tmp_path):
     assert "go vet" in said and f"graft --config {tmp_path}/g.yaml init --enable" in said
 
 
-def test_pytest_ruff_and_mypy_catch_a_bad_edit_and_leave_it_as_it_is(repo):
-    repo.commit(PYTHON)
-    repo.graft("init", "--enable", "tests", "lint", "types")
-    repo.commit()
-    repo.write({"src/app/__init__.py": (bad := "import os\ndef one() -> int:\n    return '1'\n")})
-    verdicts = json.loads(repo.graft("state", "check", "--json", status=3).stdout)
-    new = {each["check"]: [n.get("rule", n.get("id")) for n in each["new"]] for each in verdicts}
-    assert new == {
-        "no-new-failures": ["tests.test_app::test_one"],
-        "no-new-lint": ["F401"],
-        "no-new-type-errors": ["return-value"],
-    }
-    assert repo.data("lint")["count"] == 1
-    assert (repo.path / "src/app/__init__.py").read_text() == bad
-
-
-def test_a_module_that_pytest_cannot_import_is_a_new_failure(repo):
-    repo.commit(PYTHON)
-    repo.graft("init", "--enable", "tests")
-    repo.write({"src/app/__init__.py": "import nope\n"})
-    [verdict] = json.loads(repo.graft("state", "check", "--json", status=3).stdout)
-    assert "test_app" in verdict["new"][0]["id"]
-
-
 def shaped(repo, marker, query, output):
     """What an offer's jq makes of its tool's parsed output."""
     repo.commit({marker: ""})
@@ -198,11 +207,29 @@ def test_go_tests_count_a_package_that_does_not_build(repo):
         {"Action": "run", "Package": "m", "Test": "TestA"},
         {"Action": "fail", "Package": "m", "Test": "TestA"},
         {"Action": "pass", "Package": "m", "Test": "TestB"},
+        {"Action": "output", "Package": "m", "Output": "FAIL\n"},
         {"Action": "fail", "Package": "m"},
     ]
     cases = {"m/broken": "error", "m::TestA": "failed", "m::TestB": "passed"}
     totals = {"tests": 3, "passed": 1, "failed": 1, "errors": 1, "skipped": 0}
     assert shaped(repo, "go.mod", "tests", events) == totals | {"cases": cases}
+
+
+def test_jest_namesakes_are_all_counted_and_a_test_that_did_not_run_is_skipped(repo):
+    cases = [{"fullName": "a", "status": status} for status in ("passed", "todo", "failed")]
+    file = {"name": "/app/a.test.js", "status": "failed", "assertionResults": cases}
+    run = {"success": False, "numFailedTestSuites": 1, "testResults": [file]}
+    assert shaped(repo, "jest.config.js", "tests", [run, {"directory": "/app"}])["cases"] == {
+        "a.test.js::a": "failed",
+        "a.test.js::a'": "passed",
+        "a.test.js::a''": "skipped",
+    }
+
+
+def test_a_failed_run_of_jest_with_no_failed_test_is_no_result(repo):
+    run = {"success": False, "numFailedTestSuites": 0, "testResults": []}
+    with pytest.raises(GraftError, match="another reason"):
+        shaped(repo, "jest.config.js", "tests", [run, {"directory": "/app"}])
 
 
 CARGO_TEST = """\

@@ -42,11 +42,12 @@ def init(args: argparse.Namespace) -> None:
             f"     {graft} state report --all -o report.html",
         ]
     if args.enable:
-        text.enable(args.enable)
-        lines += _enabled_lines(text.parse(), args.enable, graft)
+        partners = text.enable(args.enable)
+        lines += _enabled_lines(text.parse(), args.enable, partners, graft)
     text.save()
-    offers = [offer for offer in offers if offer.query not in args.enable]
-    told: dict[str, object] = {"path": path, "queries": list(text.parse().queries)}
+    queries = list(text.parse().queries)
+    offers = [offer for offer in offers if offer.query not in queries]
+    told: dict[str, object] = {"path": path, "queries": queries}
     if offers:
         told["offers"] = [{"query": o.query, "tool": o.tool, "check": o.check} for o in offers]
         lines += _offer_lines(offers, graft)
@@ -61,12 +62,16 @@ def _survey(repository: Repository, directory: str | None) -> Survey:
     return Survey(root, prefix, paths)
 
 
-def _enabled_lines(defined: config.Config, names: list[str], graft: str) -> list[str]:
+def _enabled_lines(
+    defined: config.Config, names: list[str], partners: list[str], graft: str
+) -> list[str]:
     lines = []
     for name in dict.fromkeys(names):
         checks = [check.name for check in defined.checks_of(name)]
         with_checks = f", with the check {', '.join(checks)}" if checks else ""
         lines.append(printable(f"The query {name} is on{with_checks}."))
+    for name in partners:
+        lines.append(f"So is {name}, which shares the run. Its check takes --enable {name}.")
     return [*lines, f"Try: {graft} state query {printable(shlex.quote(names[0]))}"]
 
 

@@ -12,6 +12,7 @@ from graft.system import files
 _EMPTY_SECTION = r"^{} *:[ \t]*(\{{ *\}}|~|null)?[ \t]*(#[^\r\n]*)?(\r?\n|\Z)"
 _OFFERED_QUERY = re.compile(r"^ +# ([\w-]+):\r?\n(?: +#   .*\n?)+", re.MULTILINE)
 _OFFERED_CHECK = re.compile(r"^ +# [\w-]+: \{query: ([\w-]+),.*", re.MULTILINE)
+_SHARED_KEYS = re.compile(r"^ +# +<<: [&*]([\w-]+)", re.MULTILINE)  # an anchor or its alias
 _NO_OFFERS = "It has no offers. For fresh ones, move it away and run `graft init` again."
 
 
@@ -47,18 +48,22 @@ class ConfigText:
                 f"Add this by hand:{whole.rstrip()}",
             ) from None
 
-    def enable(self, names: list[str]) -> None:
-        """Uncomment the named queries and their checks. Either may be uncommented already."""
-        offered, defined = _OFFERED_QUERY.findall(self._text), self.parse().queries
+    def enable(self, names: list[str]) -> list[str]:
+        """Uncomment the named queries and their checks. Either may be uncommented already.
+
+        Queries that share a run need each other, so this returns those that came with them.
+        """
+        offered = {found[1]: found[0] for found in _OFFERED_QUERY.finditer(self._text)}
+        defined = self.parse().queries
         for name in names:
             if name not in offered and name not in defined:
                 remedy = suggest(name, offered, "offers") if offered else _NO_OFFERS
                 raise ConfigError(f"{self._shown} does not offer the query '{name}'", remedy)
-
-        def uncomment(found: re.Match[str]) -> str:
-            return re.sub(r"(?m)^( +)# ", r"\1", found[0]) if found[1] in names else found[0]
-
-        self._text = _OFFERED_CHECK.sub(uncomment, _OFFERED_QUERY.sub(uncomment, self._text))
+        suites = {name: _SHARED_KEYS.findall(block) for name, block in offered.items()}
+        wanted = [suites[name] for name in names if suites.get(name)]
+        partners = [name for name in offered if suites[name] in wanted and name not in names]
+        self._uncomment(_OFFERED_QUERY, names + partners)
+        self._uncomment(_OFFERED_CHECK, names)
         try:
             enabled = self.parse()
             for name in names:
@@ -68,6 +73,13 @@ class ConfigText:
                 f"{self._shown} is left as it is, since uncommenting would give: {error.cause}",
                 "Edit it by hand.",
             ) from None
+        return partners
+
+    def _uncomment(self, offers: re.Pattern[str], names: list[str]) -> None:
+        def uncommented(found: re.Match[str]) -> str:
+            return re.sub(r"(?m)^( +)# ", r"\1", found[0]) if found[1] in names else found[0]
+
+        self._text = offers.sub(uncommented, self._text)
 
     def save(self) -> None:
         if self._text != self._saved:

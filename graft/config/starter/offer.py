@@ -17,12 +17,20 @@ _DESCRIPTIONS = {
     "types": "Type errors found by {}",
 }
 
+# The end of a jq program, which makes a result of an object from each test to its status.
+COUNT_CASES = """
+  | def n($s): map(select(. == $s)) | length;
+    {tests: length, passed: n("passed"), failed: n("failed"), errors: n("error"),
+     skipped: n("skipped"), cases: .}
+"""
+
 
 class Offer(NamedTuple):
     role: Role
     tool: str
     keys: str  # the query's YAML, not indented
     prefix: str = ""  # such as "go-", where several languages have an offer in this role
+    suite: str = ""  # the keys that tests and coverage have in common, so that they share a run
 
     @property
     def query(self) -> str:
@@ -34,8 +42,25 @@ class Offer(NamedTuple):
 
     def query_lines(self) -> list[str]:
         description = f"description: {_DESCRIPTIONS[self.role].format(self.tool)}"
-        keys = [description, *filter(None, self.keys.splitlines())]
-        return [f"{self.query}:", *(f"  {line}" for line in keys)]
+        keys = [description, *self._suite_lines(), *_lines(self.keys)]
+        return [f"{self.query}:", *_indented(keys)]
 
     def check_line(self) -> str:
         return f"{self.check}: {{query: {self.query}, {_CHECKS[self.role][1]}}}"
+
+    def _suite_lines(self) -> list[str]:
+        """Return the common keys under an anchor for the tests, and its alias for coverage."""
+        if not self.suite:
+            return []
+        if self.role == "tests":
+            why = f"# One run serves {self.query} and {self.prefix}coverage, so keep both queries."
+            return [why, f"<<: &{self.query}", *_indented(_lines(self.suite))]
+        return [f"<<: *{self.prefix}tests"]
+
+
+def _lines(keys: str) -> list[str]:
+    return [line for line in keys.splitlines() if line]
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"  {line}" for line in lines]

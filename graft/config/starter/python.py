@@ -2,8 +2,10 @@
 
 import contextlib
 import re
+import shutil
 import tomllib
 from collections.abc import Iterator
+from pathlib import Path
 
 from graft.config.starter.offer import Offer
 from graft.config.starter.survey import Survey
@@ -13,30 +15,32 @@ _MENTIONS = *_SETTINGS, "setup.py", "Pipfile", "*requirements*.txt", ".pre-commi
 _PYTEST = "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"
 _MYPY = "mypy.ini", ".mypy.ini"
 
-# Makes a module that cannot be imported a test with an error, and not a query that failed.
-_GO_ON = "--continue-on-collection-errors"
+# The run goes on after a module that cannot be imported, and after a failure despite `-x`.
+_PYTEST_OPTIONS = '--continue-on-collection-errors --maxfail=0 --junitxml="$GRAFT_OUTPUT/junit.xml"'
 
-_TESTS = """
-run: {pytest} --junitxml="$GRAFT_OUTPUT/junit.xml"
+_PYTEST_ALONE = """
+run: {pytest} {options}
 exit_codes: [0, 1]
-parse: junit
 timeout: 30m
 """
 # The data file stays out of the checkout, and must be gone before graft reads the reports.
-_DATA_FILE = """
-run: |
-  export COVERAGE_FILE="$GRAFT_OUTPUT/data"; trap 'rm -f "$COVERAGE_FILE"*' EXIT"""
+# Too little coverage must not look like a failed test.
 _PYTEST_COV = """
-  {pytest} --cov{source} --cov-report="xml:$GRAFT_OUTPUT/coverage.xml"
+run: |
+  export COVERAGE_FILE="$GRAFT_OUTPUT/data"; trap 'rm -f "$COVERAGE_FILE"*' EXIT
+  {pytest} {options} \\
+    --cov{source} --cov-fail-under=0 --cov-report="xml:$GRAFT_OUTPUT/coverage.xml"
 exit_codes: [0, 1]
-parse: cobertura
 timeout: 30m
 """
 _COVERAGE = """
-  {{ {coverage} run --parallel-mode{source} -m {runner} || [ $? = 1 ]; }} &&
-  {coverage} combine &&
-  {coverage} xml --fail-under=0 -o "$GRAFT_OUTPUT/coverage.xml"
-parse: cobertura
+run: |
+  export COVERAGE_FILE="$GRAFT_OUTPUT/data"; trap 'rm -f "$COVERAGE_FILE"*' EXIT
+  {coverage} run --parallel-mode{source} -m {runner}
+  status=$?
+  {coverage} combine && {coverage} xml --fail-under=0 -o "$GRAFT_OUTPUT/coverage.xml" || exit 2
+  exit $status
+exit_codes: [0, 1]
 timeout: 30m
 """
 # The project's settings may say `fix = true`, and a query must not edit the user's files.
@@ -71,23 +75,30 @@ def offers(survey: Survey) -> Iterator[Offer]:
     has_coverage = uses("coverage", ".coveragerc")
     has_plugin = survey.says(r"pytest[-_]cov|--cov\b", *_MENTIONS, *_PYTEST)
     has_source = _sets(survey, "coverage", "source|source_pkgs|source_dirs|include", ".coveragerc")
-    if has_pytest:
-        yield Offer(
-            "tests", "pytest", _TESTS.format(pytest=f"{command('pytest')} {_GO_ON}") + environment
-        )
     if has_pytest and (lock or has_plugin or not has_coverage):
-        pytest, source = command("pytest", "--with pytest-cov"), "" if has_source else f"={code}"
-        keys = _PYTEST_COV.format(pytest=f"{pytest} {_GO_ON}", source=source)
-        yield Offer("coverage", "pytest-cov", _DATA_FILE + keys + environment)
+        keys = _PYTEST_COV.format(
+            pytest=command("pytest", "--with pytest-cov"),
+            options=_PYTEST_OPTIONS,
+            source="" if has_source else f"={code}",
+        )
+        if lock or has_plugin or _is_pytest_cov_installed():
+            yield from _one_run("pytest-cov", keys + environment)
+        else:  # the tests must run without it
+            alone = _PYTEST_ALONE.format(pytest="pytest", options=_PYTEST_OPTIONS)
+            yield Offer("tests", "pytest", f"{alone}{environment}\nparse: junit")
+            yield Offer("coverage", "pytest-cov", f"{keys}{environment}\nparse: cobertura")
     elif has_coverage:
         keys = _COVERAGE.format(
             coverage=command("coverage"),
             source="" if has_source else f" --source={code}",
-            runner=f"pytest {_GO_ON}"
+            runner=f"pytest {_PYTEST_OPTIONS}"
             if has_pytest
             else "unittest discover" + _unittest_start(survey),
         )
-        yield Offer("coverage", "coverage.py", _DATA_FILE + keys + environment)
+        if has_pytest:
+            yield from _one_run("coverage.py", keys + environment)
+        else:
+            yield Offer("coverage", "coverage.py", f"{keys}{environment}\nparse: cobertura")
     if uses("ruff", "ruff.toml", ".ruff.toml"):
         if lock:  # today's ruff reads any commit, also one from before the lock file
             keys = _RUFF.format(ruff=command("ruff", '--project "$GRAFT_ROOT"'))
@@ -97,6 +108,18 @@ def offers(survey: Survey) -> Iterator[Offer]:
     if uses("mypy", *_MYPY):
         target = "" if _sets(survey, "mypy", "files|packages|modules", *_MYPY) else f" {code}"
         yield Offer("types", "mypy", _TYPES.format(mypy=command("mypy") + target))
+
+
+def _one_run(coverage_tool: str, suite: str) -> Iterator[Offer]:
+    yield Offer("tests", "pytest", "parse: junit", suite=suite)
+    yield Offer("coverage", coverage_tool, "parse: cobertura", suite=suite)
+
+
+def _is_pytest_cov_installed() -> bool:
+    """Return whether the environment of the pytest on PATH has the plugin."""
+    if not (pytest := shutil.which("pytest")):
+        return False
+    return any(Path(pytest).resolve().parent.parent.glob("lib/python*/*-packages/pytest_cov"))
 
 
 def _unittest_start(survey: Survey) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from graft.config.starter.offer import Offer
+from graft.config.starter.offer import COUNT_CASES, Offer
 from graft.config.starter.survey import Survey
 
 # Stable Rust writes no test report, so jq reads the lines for people. Cargo exits with 101 for a
@@ -10,10 +10,13 @@ from graft.config.starter.survey import Survey
 _TESTS = r"""
 run: cargo test --workspace --no-fail-fast --color never 2>&1
 exit_codes: [0, 101]
+keep: [target]
+timeout: 30m
 parse: lines
 jq: |
   {ok: "passed", FAILED: "failed", ignored: "skipped"} as $status
   | ([.[] | scan("^running (\\d+) tests?$")[] | tonumber] | add) as $announced
+  | (map(select(test("^error|process didn.t exit"))) | join("; ")) as $errors
   | reduce .[] as $line ({cases: {}};
       .suite = (($line | scan("^ +(?:Running .*/(.+)-\\w+\\)|(Doc-tests .+))$") | add) // .suite)
       | reduce ($line | scan("^test (.+) \\.\\.\\. (ok|FAILED|ignored)")) as [$name, $word] (.;
@@ -21,13 +24,9 @@ jq: |
           | "\(.suite)::\($name | sub(" \\(line \\d+\\)"; ""))" as $id
           | .cases[$id | until(in($seen) | not; . + "'")] = $status[$word]))
   | .cases
-  | if length != $announced then error("the tests did not build, or crashed") end
-  | def n($s): map(select(. == $s)) | length;
-    {tests: length, passed: n("passed"), failed: n("failed"), errors: 0,
-     skipped: n("skipped"), cases: .}
-keep: [target]
-timeout: 30m
+  | if length != $announced then error("the tests did not build, or crashed: \($errors)") end
 """
+# This is a run of its own, since on stable Rust it leaves out the doc tests.
 # Left to itself, cargo-llvm-cov would add a component to the user's toolchain.
 _COVERAGE = """
 run: cargo llvm-cov --workspace --ignore-run-fail --lcov --output-path "$GRAFT_OUTPUT/lcov.info"
@@ -53,6 +52,6 @@ timeout: 30m
 
 def offers(survey: Survey) -> Iterator[Offer]:
     if survey.has("Cargo.toml"):
-        yield Offer("tests", "cargo test", _TESTS)
+        yield Offer("tests", "cargo test", _TESTS + COUNT_CASES)
         yield Offer("coverage", "cargo-llvm-cov", _COVERAGE)
         yield Offer("lint", "clippy", _CLIPPY)
