@@ -228,7 +228,7 @@ def test_jest_namesakes_are_all_counted_and_a_test_that_did_not_run_is_skipped(r
 
 def test_a_failed_run_of_jest_with_no_failed_test_is_no_result(repo):
     run = {"success": False, "numFailedTestSuites": 0, "testResults": []}
-    with pytest.raises(GraftError, match="another reason"):
+    with pytest.raises(GraftError, match="though no test did"):
         shaped(repo, "jest.config.js", "tests", [run, {"directory": "/app"}])
 
 

@@ -50,7 +50,7 @@ parse: jsonl
 jq: |
   . as [$run, {$directory}]
   | if $run.wasInterrupted or ($run.success | not) and $run.numFailedTestSuites == 0 then
-      error("jest failed for another reason than a test") end
+      error("jest failed though no test did, as it does for an obsolete snapshot") end
   | [$run.testResults[] | (.name | ltrimstr($directory + "/")) as $file
      | (.assertionResults[] | ["\($file)::\(.fullName)",
          (.status | if IN("passed", "failed") then . else "skipped" end)]),
