@@ -9,7 +9,7 @@ from graft.parsers.paths import PathResolver
 from graft.parsers.report import MAX_SIZE, BadReport, Report
 from graft.system import jsonio
 
-__all__ = ["BadReport", "Report", "parse"]
+__all__ = ["COVERAGE", "BadReport", "Report", "parse"]
 
 T = TypeVar("T")
 
@@ -21,7 +21,7 @@ _KINDS = {
     "jacoco": "jacoco",  # coverage, once the files of its modules are told apart
     **dict.fromkeys(("sarif", "checkstyle", "diagnostics"), "findings"),
 }
-_COVERAGE = ("cobertura", "lcov", "gocover", "jacoco")
+COVERAGE = ("cobertura", "lcov", "gocover", "jacoco")
 _MAY_BE_EMPTY = ("json", "jsonl", "lines", "diagnostics")  # `json` has its own message
 _XML_FORMATS = "The XML formats of `parse` are junit, cobertura, jacoco and checkstyle."
 
@@ -52,7 +52,7 @@ def parse(format: str, reports: Sequence[Report], paths: PathResolver) -> bytes:
     reader = importlib.import_module(f"graft.parsers.{format}")
 
     def part_of(report: Report) -> object:
-        placed = paths.for_report(report.location) if format in _COVERAGE else paths
+        placed = paths.for_report(report.location) if format in COVERAGE else paths
         return _read(format, report, lambda content: reader.read(content, placed))
 
     result: bytes = kind.result(list(map(part_of, reports)), paths)

@@ -64,6 +64,13 @@ def test_a_query_that_cannot_use_the_run_fails_alone(repo):
         repo.graft("state", "query", name, status=1)
 
 
+@pytest.mark.parametrize(("name", "data"), [("tests", 1), ("coverage", 50)])
+def test_tests_and_coverage_need_no_query_for_the_other(repo, name, data):
+    repo.define({name: QUERIES[name]})
+    repo.commit(REPORTS)
+    assert repo.data(name) == data
+
+
 def test_a_missing_report_is_an_error_and_not_anothers_report(repo):
     repo.define(
         {name: it | {"run": 'cp junit.xml "$GRAFT_OUTPUT"'} for name, it in QUERIES.items()}

@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 
 from graft.config import Config, Query
+from graft.parsers import formats
 from graft.parsers.formats import Report
 from graft.query.outside.named import Named
 from graft.system import files
@@ -40,8 +41,12 @@ def has_script_that_asks_who(query: Query, graft_root: str, directory: str) -> b
 
 
 def own_reports(config: Config, query: Query, left: Sequence[Report]) -> list[Report]:
-    """Return the reports that a run left, without those in the formats of the other queries."""
+    """Return the reports that a run left, without those that are plainly for another query."""
     others = {each.parse for each in with_same_command(config, query)} - {query.parse}
+    if len(left) > 1 and query.parse in formats.COVERAGE:
+        others |= {"junit"}  # a suite writes both, whether or not a query reads the other
+    elif len(left) > 1 and query.parse == "junit":
+        others |= set(formats.COVERAGE)
     if not others:
         return list(left)
     from graft.parsers import detect
