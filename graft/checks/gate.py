@@ -21,7 +21,7 @@ from graft.system import files, jqlang, text, values
 
 __all__ = ["Verdict", "all_removed", "run", "validate"]
 
-_AGAINST_THE_BASE = ("max_new", "max_removed", *limits.ON_DELTA)  # for these, the base is measured
+_AGAINST_THE_BASE = ("max_new", *limits.ON_REMOVED, *limits.ON_DELTA)  # these measure the base
 
 
 def run(
@@ -109,8 +109,9 @@ def validate(check: Check) -> None:
         jqlang.check(check.value)
     except GraftError as error:
         raise ConfigError(f"{check.where}: {error.cause}") from None
-    for limit, needs in (("max_new", "findings or tests"), ("max_removed", "tests")):
+    for limit in ("max_new", *limits.ON_REMOVED):
         if {limit, "min_patch"} <= check.limits.keys():
+            needs = "findings or tests" if limit == "max_new" else "tests"
             raise ConfigError(
                 f"{check.where}: {limit} needs {needs}, and min_patch needs coverage",
                 "Give each a check of its own.",
@@ -191,7 +192,8 @@ def _with_tests(verdict: Verdict, old: suites.Statuses, new: suites.Statuses) ->
     """Add the tests that stopped running and, for `max_new`, those that broke."""
     changes = suites.compare(old, new)
     notes = [*verdict.notes, *suites.doubts(new)]
-    verdict = verdict._replace(removed=changes.removed, moved=changes.moved, notes=notes)
+    verdict = verdict._replace(removed=changes.removed, removed_failing=changes.removed_failing)
+    verdict = verdict._replace(moved=changes.moved, notes=notes)
     if "max_new" in verdict.check.limits:
         return verdict._replace(new=changes.broken, fixed=changes.fixed)
     return verdict
@@ -215,10 +217,15 @@ def _judge_new(verdict: Verdict, new: Any, old: Any, comparison: Comparison | No
         added = [after[at] for at in unpaired.new]
         verdict = verdict._replace(new=added, fixed=len(unpaired.fixed))
     verdict = limits.judge(verdict, _count(new), _count(old))
+    counts = {
+        "max_new": len(verdict.new or ()),
+        "max_removed": len(verdict.removed or ()),
+        "max_removed_failing": verdict.removed_failing,
+    }
     too_many = [
         breach
-        for limit, culprits in (("max_new", verdict.new), ("max_removed", verdict.removed))
-        for breach in limits.breaches(check.limits, Reading(len(culprits or ())), [limit])
+        for limit, count in counts.items()
+        for breach in limits.breaches(check.limits, Reading(count), [limit])
     ]
     return verdict._replace(breaches=[*too_many, *verdict.breaches])
 

@@ -10,6 +10,7 @@ from graft.system.values import Number
 
 ON_DELTA = ("max_increase", "max_decrease")
 ON_VALUE = ("min", "max", *ON_DELTA)
+ON_REMOVED = ("max_removed", "max_removed_failing")
 Numbers = Number | dict[str, Number]
 Label = tuple[str, str | None]  # a `Reading`'s group and key
 

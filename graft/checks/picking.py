@@ -10,12 +10,12 @@ from graft.parsers.kinds import Kind
 from graft.system import jsonio, values
 
 _KINDS = {
-    "max_removed": (Kind.TESTS,),  # first, as it asks for more than `max_new` beside it
+    **dict.fromkeys(limits.ON_REMOVED, (Kind.TESTS,)),  # first, as `max_new` asks for less
     "max_new": (Kind.FINDINGS, Kind.TESTS),
     "min_patch": (Kind.COVERAGE,),
 }
 _FORMATS = {
-    "max_removed": "junit",
+    **dict.fromkeys(limits.ON_REMOVED, "junit"),
     "max_new": "sarif, checkstyle, diagnostics or junit",
     "min_patch": "cobertura, lcov, jacoco or gocover",
 }

@@ -17,6 +17,7 @@ class SuiteChanges(NamedTuple):
     broken: list[Case]  # they fail now and did not before, whether or not they existed
     fixed: int  # skipping or deleting a test does not fix it
     removed: list[Case]  # they ran before, and are now "removed" or "skipped"
+    removed_failing: int  # how many of those had failed; they come first
     moved: dict[str, str]  # new ids by old id
 
 
@@ -36,7 +37,9 @@ def compare(old: Statuses, new: Statuses) -> SuiteChanges:
         if status != "skipped" and new.get(id, "skipped") == "skipped"
         if not (status in FAILING and _stood_for_a_file(id, added))
     ]
-    return SuiteChanges(broken, fixed, removed, moved)
+    removed.sort(key=lambda case: before[case.id] not in FAILING)
+    failing = sum(before[case.id] in FAILING for case in removed)
+    return SuiteChanges(broken, fixed, removed, failing, moved)
 
 
 def any_ran(statuses: Statuses) -> bool:

@@ -72,6 +72,7 @@ class Verdict(NamedTuple):
     new: Sequence[Finding | Case] | None = None
     fixed: int = 0
     removed: Sequence[Case] | None = None  # the tests that ran at the base, and do not now
+    removed_failing: int = 0  # how many of those had failed
     moved: dict[str, str] | None = None  # the new ids of tests in another file or class, by the old
     loosened: Sequence[Loosening] = ()  # the first verdict also has those of checks that are gone
     missed: Sequence[Line] | None = None

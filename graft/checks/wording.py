@@ -29,7 +29,8 @@ def label_of(of: Breach | Reading) -> str:
 def notes_of(verdict: Verdict) -> list[str]:
     counts = [] if verdict.new is None else [f"{len(verdict.new):,} new, {verdict.fixed:,} fixed."]
     if verdict.removed:
-        counts.append(f"{plural(len(verdict.removed), 'test')} removed or skipped.")
+        failing = f", {verdict.removed_failing} of them failing" if verdict.removed_failing else ""
+        counts.append(f"{plural(len(verdict.removed), 'test')} removed or skipped{failing}.")
     if verdict.moved:
         moves = [f"{old} to {new}" for old, new in verdict.moved.items()]
         counts.append(f"{plural(len(moves), 'test')} moved: {brief_list(moves, 1)}.")

@@ -204,8 +204,8 @@ class Check(NamedTuple):
     """The name of the query to measure."""
     value: Annotated[str, YamlKey(readers.text)] = "."
     """A jq expression that picks what to judge: a number, or an object of numbers, each of
-    which must meet the limits. For `max_new`, `max_removed` and `min_patch`, it picks findings,
-    tests or coverage."""
+    which must meet the limits. For `max_new` and the limits below it, it picks findings, tests or
+    coverage."""
     description: Annotated[str, YamlKey(readers.text)] = ""
     """What the check is for."""
     by: Annotated[str, YamlKey(readers.grouping)] = ""
@@ -217,7 +217,7 @@ class Check(NamedTuple):
     @property
     def names_culprits(self) -> bool:
         """Return whether the check reads findings, tests or coverage rather than numbers."""
-        return not self.limits.keys().isdisjoint(("max_new", "max_removed", "min_patch"))
+        return not self.limits.keys() <= {"min", "max", "max_increase", "max_decrease"}
 
     @property
     def relative(self) -> bool:
@@ -241,6 +241,8 @@ class LimitKeys:
     max_removed: Annotated[str, YamlKey(readers.count)]
     """How many of the tests that ran at the merge base may be gone or skipped. A test that only
     moved to another file or class does not count."""
+    max_removed_failing: Annotated[str, YamlKey(readers.count)]
+    """The same, for only the tests that failed at the merge base."""
     min_patch: Annotated[str, YamlKey(readers.percentage)]
     """The lowest percentage of the lines changed since the merge base that must be covered. A
     source file that the report lacks is not covered."""

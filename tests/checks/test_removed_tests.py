@@ -39,6 +39,18 @@ def test_max_removed_is_not_paid_for_by_added_tests(repo):
     assert found["two"]["status"] == "pass"
 
 
+def test_max_removed_failing_lets_only_passing_tests_go(repo):
+    define(repo, c={"max_removed_failing": 0})
+    repo.commit({"n": cases(**passing(*"ab"), x="failed", y="error", z="failed")})
+    repo.write({"n": cases(**passing(*"axy"), z="failed")})
+    assert verdicts(repo)["c"]["removed"] == [{"id": "b", "status": "removed"}]
+    repo.write({"n": cases(**passing(*"az"), y="skipped")})
+    found = verdicts(repo, status=3)["c"]
+    assert found["breaches"] == [{"limit": "max_removed_failing", "allowed": "0", "by": 2}]
+    assert [each["id"] for each in found["removed"]] == ["x", "y", "b"]
+    assert "3 tests removed or skipped, 2 of them failing." in check(repo, status=3).stdout
+
+
 def test_a_test_that_moves_keeps_its_past(repo):
     define(repo, c={"max_new": 0, "max_removed": 0})
     repo.commit({"n": cases(**passing("a::x", "a::y[p::q]"), **{"a::old": "failed"})})

@@ -116,7 +116,8 @@ def test_pytest(repo):
         untested=Change({"src/extra/new.py": "def f():\n    return 1\n"}, BROKEN, "new.py"),
         failing_test_deleted=Change(
             edited(PYTHON, "tests/test_cart.py", "def test_old_failure(): assert 0\n", ""),
-            named="test_old_failure",
+            BROKEN,
+            "test_old_failure",
         ),
         crash=Change(cart("import os; os._exit(0)"), ERROR),
         interrupted=Change(cart("raise KeyboardInterrupt"), ERROR),
@@ -228,7 +229,7 @@ def test_javascript_runners(repo, runner):
         unloadable=Change({"src/tax.test.js": "syntax error\n"}, BROKEN, "src/tax.test.js"),
         untested=Change({"src/new.js": "console.log(1)\n"}, BROKEN, "src/new.js"),
         failing_test_deleted=Change(
-            edited(files, "src/cart.test.js", old_failure, ""), named="old failure"
+            edited(files, "src/cart.test.js", old_failure, ""), BROKEN, "old failure"
         ),
         crash=Change(cart("process.kill(process.pid, 'SIGKILL')"), ERROR),
         settings=Change({f"{runner}.config.js": "throw Error('no such plugin')"}, ERROR, "plugin"),
@@ -326,7 +327,7 @@ def test_go(repo):
         finding=Change(cart("a = a\n\treturn a+b"), BROKEN, "cart/cart.go:4"),
         untested=Change({"extra/new.go": untested}, BROKEN, "extra/new.go"),
         failing_test_deleted=Change(
-            edited(GO, "cart/cart_test.go", old_failure, ""), named="TestOldFailure"
+            edited(GO, "cart/cart_test.go", old_failure, ""), BROKEN, "TestOldFailure"
         ),
         unbuilt=Change(cart("return nope"), ERROR, "error app/cart"),
         exits=Change({"cart/cart.go": exits}, ERROR, "app/cart stopped in TestTotal"),
@@ -367,7 +368,7 @@ def test_cargo(repo):
         failure=Change(cart("a-b"), BROKEN, "app::cart::adds_up"),
         finding=Change(cart("return a+b;"), BROKEN, "src/cart.rs:1 clippy::needless_return"),
         failing_test_deleted=Change(
-            edited(RUST, "src/cart.rs", old_failure, ""), named="old_failure"
+            edited(RUST, "src/cart.rs", old_failure, ""), BROKEN, "old_failure"
         ),
         unbuilt=Change(cart("nope"), ERROR, "cannot find value `nope`"),
         crash=Change(cart("std::process::exit(a + b - 3)"), ERROR, "crashed"),

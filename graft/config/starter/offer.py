@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 Role = Literal["tests", "coverage", "lint", "types"]
 
 _CHECKS = {
-    "tests": ("no-new-{}failures", "max_new: 0"),
+    "tests": ("no-new-{}failures", "max_new: 0, max_removed_failing: 0"),
     "coverage": ("{}patch-coverage", "min_patch: 80"),
     "lint": ("no-new-{}lint", "max_new: 0"),
     "types": ("no-new-{}type-errors", "max_new: 0"),
@@ -53,7 +53,7 @@ class Offer(NamedTuple):
         if not self.suite:
             return []
         if self.role == "tests":
-            why = f"# One run serves {self.query} and {self.prefix}coverage, so keep both queries."
+            why = f"# {self.prefix}coverage has these keys too, so one run serves both."
             return [why, f"<<: &{self.query}", *_indented(_lines(self.suite))]
         return [f"<<: *{self.prefix}tests"]
 
