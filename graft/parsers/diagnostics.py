@@ -208,7 +208,7 @@ def _wrapped_rest(lines: list[str], at: int, start: str) -> str:
     for end in range(at + 1, min(at + 20, len(lines))) if start.startswith("error:") else ():
         if lines[end].startswith("    ") and _is_excerpt(lines, end):
             return "".join(" " + line for line in lines[at + 1 : end])
-        if not lines[end] or lines[end][0].isspace() or _LAYOUTS[0].match(lines[end]):
+        if not lines[end] or lines[end].startswith(("  ", "\t")) or _LAYOUTS[0].match(lines[end]):
             break
     return ""
 

@@ -7,6 +7,7 @@ from tests.parsers.reading import refusal, rows
 STYLES = {
     "a.py:3: error: Bad [x]  [arg-type]": ("a.py", 3, None, "arg-type", "error", "Bad [x]"),
     "a.py:3:4:5:6: error: Bad  [misc]": ("a.py", 3, 4, "misc", "error", "Bad"),
+    "a.py:3: error: Bad\n [misc]\n    x\n    ^": ("a.py", 3, None, "misc", "error", "Bad"),
     "a.py: error: Duplicate module": ("a.py", None, None, None, "error", "Duplicate module"),
     "a b.py:1:8: F401 [*] Bad (x)": ("a b.py", 1, 8, "F401", None, "Bad (x)"),
     "a.py:1:8: invalid-syntax: Bad": ("a.py", 1, 8, "invalid-syntax", None, "Bad"),

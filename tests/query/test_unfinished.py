@@ -29,6 +29,8 @@ def ask(repo, query, status):
         (printing("junit", PASSING, 1, "a hook threw"), "no failing test"),
         (printing("sarif", NO_FINDINGS, 1), "no findings"),
         (printing("checkstyle", "<checkstyle/>", 1, key="each"), "no findings"),
+        ({"run": 'echo ...; : "$GRAFT_OUTPUT"', "parse": "junit"}, "left no junit report"),
+        (printing("diagnostics", "", 0, "mypy.ini: [mypy]: strict: Not a boolean"), "finish: mypy"),
         (printing("junit", FAILING, 137), "its tool did not finish"),
         (printing("junit", FAILING, 1, "Test Suites: 1 failed, 1 of 3 total"), "finish: Test"),
         (printing("diagnostics", WARNING, 1, "collect2: error: ld failed"), "finish: collect2"),

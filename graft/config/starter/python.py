@@ -101,7 +101,8 @@ def offers(survey: Survey) -> Iterator[Offer]:
             yield Offer("coverage", "coverage.py", f"{keys}{environment}\nparse: cobertura")
     if uses("ruff", "ruff.toml", ".ruff.toml"):
         if lock:  # today's ruff reads any commit, also one from before the lock file
-            keys = _RUFF.format(ruff=command("ruff", '--project "$GRAFT_ROOT"'))
+            # With --isolated, a check or a history leaves the user's .venv alone.
+            keys = _RUFF.format(ruff=command("ruff", '--isolated --project "$GRAFT_ROOT"'))
             yield Offer("lint", "ruff", f"{keys}cache: {{tools: [{lock}]}}")
         else:
             yield Offer("lint", "ruff", _RUFF.format(ruff="ruff"))

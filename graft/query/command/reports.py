@@ -15,6 +15,7 @@ from graft.query.command import shared_runs, unfinished
 from graft.system import files, jsonio, process
 
 _OUTPUT = "$GRAFT_OUTPUT"  # how messages and results name that directory
+_OF_A_SUITE = ("junit", *formats.COVERAGE)
 
 
 def of_run(
@@ -23,7 +24,15 @@ def of_run(
     """Parse the files that a command left in `directory` or, if there are none, its stdout."""
     left = read(query, directory, _OUTPUT) if os.path.lexists(directory) else []
     left = shared_runs.own_reports(config, query, left)
-    data = parse(query, left or [Report("stdout", bytes(done.stdout))], paths)
+    try:
+        data = parse(query, left or [Report("stdout", bytes(done.stdout))], paths)
+    except QueryFailed:
+        if left or query.parse not in _OF_A_SUITE or "GRAFT_OUTPUT" not in query.run:
+            raise
+        raise QueryFailed(
+            f"query '{query.name}' left no {query.parse} report in {_OUTPUT} or on stdout",
+            "Its tool may have crashed. The output below shows how far it came.",
+        ) from None
     if query.parse == "diagnostics" and data.startswith(b'{"count":0,'):
         _require_none_on_stderr(query, done, paths)
     unfinished.require_finished(query, done, data, lambda: _others_failed(query, directory, paths))

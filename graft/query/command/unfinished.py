@@ -35,6 +35,7 @@ _ANALYSER_STOPPED = (
     r"Found .*\(errors prevented further checking\)|\S+ error: INTERNAL ERROR"  # mypy
     # mypy goes on without settings that it cannot parse.
     r"|\S+\.(?:toml|ini|cfg): (?:[A-Z].*\(at (?:line|end)|(?:File|Source) contains )"
+    r"|\S+\.(?:toml|ini|cfg): \[[^\]]+\]: (?!python_version)\w+: "
     r"|compilation terminated|\S+ internal compiler error|fatal error: too many errors"  # C
 )
 _CRASHED = r"Traceback \(most recent call last\)|panic: |Exception in thread |thread .* panicked"
