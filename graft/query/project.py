@@ -60,7 +60,7 @@ class Project:
     def tracker(self, query: Query, in_place: bool = False) -> Tracker:
         """Return what follows the things that a query's commands name outside the commit."""
         if (key := (query.name, in_place)) not in self.trackers:
-            self.trackers[key] = Tracker(self.definitions, self.cache, query, in_place)
+            self.trackers[key] = Tracker(self.definitions, self.cache, self.config, query, in_place)
         return self.trackers[key]
 
     def with_parts(self, query: Query) -> list[Query]:

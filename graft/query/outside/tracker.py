@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from graft.cache import keys
 from graft.cache.entry import IN_PLACE, WORKTREE
 from graft.cache.store import Cache
-from graft.config import Query
+from graft.config import Config, Query
 from graft.fastpath import dependencies
 from graft.fastpath.dependencies import Dependencies
 from graft.query.definitions import Definitions
@@ -20,10 +20,10 @@ class Tracker:
     """For one query's runs in place, or for those in temporary worktrees."""
 
     def __init__(
-        self, definitions: Definitions, cache: Cache, query: Query, in_place: bool
+        self, definitions: Definitions, cache: Cache, config: Config, query: Query, in_place: bool
     ) -> None:
         self._definitions, self._cache, self._query = definitions, cache, query
-        self._in_place = in_place
+        self._config, self._in_place = config, in_place
         commands = query.run, query.setup, query.each, query.env, query.shell, query.working_dir
         self._hints = f"{query.name}/outside/{keys.digest(commands)}"
         self._latest: tuple[Survey, Dependencies] | None = None
@@ -70,8 +70,8 @@ class Tracker:
     def running(self) -> Iterator[None]:
         """Take the files that change during the block for outputs, until the next run.
 
-        Someone else may have saved one meanwhile. So until a second run has written it too, it is
-        an output only for as long as it stays as this run left it.
+        Someone else may have saved one meanwhile. So until a second run, of any query, has written
+        it too, it is an output only for as long as it stays as this run left it.
         """
         before = self.now().versions
         yield
@@ -90,8 +90,16 @@ class Tracker:
             name
             for in_place in (False, True)
             for name, left in self._written(in_place).items()
-            if left is None or states.get(name) in (left, None)
+            if left is None or states.get(name) in (left, None) or self._another_writes(name)
         }
+
+    def _another_writes(self, name: str) -> bool:
+        for query in self._config.queries.values():
+            other = Tracker(self._definitions, self._cache, self._config, query, self._in_place)
+            written = other._written(in_place=False) | other._written(in_place=True)
+            if query.name != self._query.name and name in written:
+                return True
+        return False
 
     def _written(self, in_place: bool) -> dict[str, Any]:
         """Return what the last run wrote, each with the digest that it left, or None if sure."""
