@@ -10,7 +10,7 @@ EACH = """\
 [ -e .git ] || printf '%s\\n' "$@" >> "$RUN_LOG"
 scale=$(env | sed -n 's/^SCALE=//p')
 for file; do
-  while [ -e "$HOME/hold-$(cat "$file")" ]; do echo $$ > "$HOME/held"; sleep 0.05; done
+  while [ -e "$(echo "$HOME/hold")-$(cat "$file")" ]; do echo $$ > "$HOME/held"; sleep 0.05; done
   [ "$(cat "$file")" != bad ] || exit 9
   all="$all${all:+,}\\"$file\\": $(( $(cat "$file") * ${scale:-1} ))"
 done

@@ -68,7 +68,7 @@ def sealed_environment(base):
 
 def unnamed(path):
     """Spell a path for a command so that graft cannot see it, and no result depends on the file."""
-    return f"{Path(path).parent}/$(true){Path(path).name}"
+    return f"$(printf %s%s {str(path)[:-1]} {str(path)[-1]})"
 
 
 def seeds(usual):

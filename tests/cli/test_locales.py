@@ -16,7 +16,7 @@ def test_names_commands_and_variables_work_under_ascii(repo):
     script = COUNT + 'printf \'["é%s", "%s"]\' "$WORD" "$PYTHONUTF8"'
     repo.define({"café": {"run": script, "env": {"WORD": "日本"}}})
     repo.commit()
-    for env in (ASCII, ASCII, {}):
+    for env in (ASCII, ASCII, {"PYTHONUTF8": "0"}):
         done = graft("state", "query", "café", "--raw", cwd=repo.path, env=env)
         assert (json.loads(done.stdout), done.stderr) == (["é日本", "0"], "")
     assert repo.runs() == 1

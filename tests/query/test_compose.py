@@ -84,7 +84,7 @@ def test_a_changed_part_is_named_and_the_other_is_kept(repo):
 
 def test_parts_share_one_worktree_at_an_old_commit(repo):
     where = 'echo "$PWD" >> "$HOME/where"; echo 0'
-    old, _ = two_commits(repo, a=where, b=where, top={"compose": ["a", "q", "b"]})
+    old, _ = two_commits(repo, a=where, b=f"{where}.0", top={"compose": ["a", "q", "b"]})
     before = repo.snapshot()
 
     data = repo.data("top", "--commit", old)
