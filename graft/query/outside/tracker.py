@@ -24,8 +24,6 @@ class Tracker:
     ) -> None:
         self._definitions, self._cache, self._query = definitions, cache, query
         self._config, self._in_place = config, in_place
-        commands = query.run, query.setup, query.each, query.env, query.shell, query.working_dir
-        self._hints = f"{query.name}/outside/{keys.digest(commands)}"
         self._latest: tuple[Survey, Dependencies] | None = None
 
     def now(self) -> "Survey":
@@ -55,15 +53,16 @@ class Tracker:
 
     def first_seen(self) -> dict[str, str]:
         """Return how things were when this was first asked. It stands in where no run has said."""
-        known = self._cache.read_hint(self._hint("first", self._in_place)).get("present")
+        hint = _hint(self._query, "first", self._in_place)
+        known = self._cache.read_hint(hint).get("present")
         if not isinstance(known, dict):
             known = self.now().present
-            self._cache.write_hint(self._hint("first", self._in_place), {"present": known})
+            self._cache.write_hint(hint, {"present": known})
         return known
 
     def changed_during_run(self, before: Mapping[str, str]) -> list[str]:
         """Name what differs from before a run that has just ended, without what runs write."""
-        written = self._written(in_place=False) | self._written(in_place=True)
+        written = self._written_anywhere(self._query)
         return [name for name in self.changed_since(before) if name not in written]
 
     @contextlib.contextmanager
@@ -75,36 +74,40 @@ class Tracker:
         """
         before = self.now().versions
         yield
-        (states, after), known = self.now(), self._written(self._in_place)
+        (states, after), known = self.now(), self._written(self._query, self._in_place)
         written = {
             name: None if name in known else states.get(name)
             for name in before | after
             if before.get(name) != after.get(name)
         }
         if before and written != known:
-            self._cache.write_hint(self._hint("outputs", self._in_place), {"written": written})
+            self._cache.write_hint(
+                _hint(self._query, "outputs", self._in_place), {"written": written}
+            )
 
     def _outputs(self) -> set[str]:
         states = self.now().states
         return {
             name
             for in_place in (False, True)
-            for name, left in self._written(in_place).items()
+            for name, left in self._written(self._query, in_place).items()
             if left is None or states.get(name) in (left, None) or self._another_writes(name)
         }
 
     def _another_writes(self, name: str) -> bool:
-        for query in self._config.queries.values():
-            other = Tracker(self._definitions, self._cache, self._config, query, self._in_place)
-            written = other._written(in_place=False) | other._written(in_place=True)
-            if query.name != self._query.name and name in written:
-                return True
-        return False
+        others = (each for each in self._config.queries.values() if each.name != self._query.name)
+        return any(name in self._written_anywhere(each) for each in others)
 
-    def _written(self, in_place: bool) -> dict[str, Any]:
+    def _written_anywhere(self, query: Query) -> set[str]:
+        return {*self._written(query, in_place=False), *self._written(query, in_place=True)}
+
+    def _written(self, query: Query, in_place: bool) -> dict[str, Any]:
         """Return what the last run wrote, each with the digest that it left, or None if sure."""
-        written = self._cache.read_hint(self._hint("outputs", in_place)).get("written")
+        written = self._cache.read_hint(_hint(query, "outputs", in_place)).get("written")
         return written if isinstance(written, dict) else {}
 
-    def _hint(self, topic: str, in_place: bool) -> str:
-        return f"{self._hints}-{topic}-{IN_PLACE if in_place else WORKTREE}"
+
+def _hint(query: Query, topic: str, in_place: bool) -> str:
+    commands = query.run, query.setup, query.each, query.env, query.shell, query.working_dir
+    place = IN_PLACE if in_place else WORKTREE
+    return f"{query.name}/outside/{keys.digest(commands)}-{topic}-{place}"
